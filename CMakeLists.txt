@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.22)
+project(aclbench VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Tests and times tensor operators on CPUs and OpenCL devices")
+
+option(ACLBENCH_TESTS "Build the tests" OFF)
+option(ACLBENCH_WERROR "Treat warnings as errors" OFF)
+option(ACLBENCH_UNITY "Compile each folder as a few large files: a quicker first build, slower rebuilds" ON)
+set(ACLBENCH_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
+
+include(cmake/Settings.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Highway.cmake)
+include(cmake/Targets.cmake)
+
+# Each folder may use only those before it.
+foreach(folder base yaml tensor op backend sweep check measure results run report)
+  add_subdirectory(src/${folder})
+endforeach()
+add_subdirectory(ops)
+add_subdirectory(src/cli)
+
+if(ACLBENCH_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,10 @@
+# Run by aclbench_embed: writes FILES into OUTPUT as raw string literals.
+set(code "#include <stdexcept>\n#include <string>\n#include <string_view>\nnamespace aclbench {\n")
+string(APPEND code "std::string_view ${FUNCTION}(std::string_view name) {\n")
+foreach(path IN LISTS FILES)
+  get_filename_component(name "${path}" NAME)
+  file(READ "${path}" text)
+  string(APPEND code "if (name == \"${name}\") return R\"aclbench_file(${text})aclbench_file\";\n")
+endforeach()
+string(APPEND code "throw std::logic_error(\"no embedded file \" + std::string(name));\n}\n}\n")
+file(WRITE "${OUTPUT}" "${code}")

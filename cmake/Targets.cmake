@@ -1,0 +1,29 @@
+# aclbench_library(NAME [FOLDERS sub...] [USES lib...] [HIDES lib...])
+# The static library aclbench_NAME, of every .cpp file in this folder and in FOLDERS. Its users also get USES.
+function(aclbench_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;USES;HIDES")
+  list(TRANSFORM arg_FOLDERS APPEND /*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp ${arg_FOLDERS})
+  if(NOT sources)
+    add_library(aclbench_${name} INTERFACE)
+    target_link_libraries(aclbench_${name} INTERFACE ${arg_USES})
+    return()
+  endif()
+  add_library(aclbench_${name} STATIC ${sources})
+  target_link_libraries(aclbench_${name} PUBLIC ${arg_USES} PRIVATE ${arg_HIDES})
+  set_target_properties(aclbench_${name} PROPERTIES UNITY_BUILD ${ACLBENCH_UNITY})
+  # Highway compiles these once for each instruction set, by including them again.
+  file(GLOB dispatched RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_simd.cpp */*_simd.cpp)
+  set_source_files_properties(${dispatched} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()
+
+# aclbench_embed(TARGET FUNCTION FILE...)
+# Adds `std::string_view aclbench::FUNCTION(std::string_view name)`, which returns the text of the file of that name.
+function(aclbench_embed target function)
+  set(output ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
+  set(script ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+  add_custom_command(OUTPUT ${output} DEPENDS ${ARGN} ${script} VERBATIM
+                     COMMAND ${CMAKE_COMMAND} -DFUNCTION=${function} -DOUTPUT=${output} "-DFILES=${ARGN}" -P ${script})
+  target_sources(${target} PRIVATE ${output})
+  set_source_files_properties(${output} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()

@@ -1,0 +1,8 @@
+file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
+list(FILTER folders EXCLUDE REGEX "[.]|^adapters$")
+aclbench_library(ops FOLDERS ${folders} USES aclbench_op HIDES aclbench_highway)
+target_include_directories(aclbench_ops PUBLIC ${PROJECT_SOURCE_DIR})
+
+# GCC's -O2 vectorises no loop of unknown length, and the references are most of a check's time.
+file(GLOB references CONFIGURE_DEPENDS */reference.cpp)
+set_source_files_properties(${references} PROPERTIES COMPILE_OPTIONS "-ftree-vectorize;-ffp-contract=off")

@@ -1,0 +1,1 @@
+aclbench_library(cpu USES aclbench_op HIDES aclbench_highway)

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "op/catalogue.h"
+
+namespace aclbench {
+
+/// A shared library written against aclbench/plugin.h. Throws Refusal if it cannot be loaded, lacks the entry point or
+/// has a version that this program does not know.
+std::unique_ptr<Backend> load_plugin(const std::string& path, const Catalogue& catalogue);
+
+}  // namespace aclbench

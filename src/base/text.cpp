@@ -1,0 +1,94 @@
+#include "base/text.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <numeric>
+
+namespace aclbench {
+namespace {
+
+size_t edit_distance(std::string_view from, std::string_view to) {
+    std::vector<size_t> row(to.size() + 1);
+    std::iota(row.begin(), row.end(), 0);
+    for (const char letter : from) {
+        size_t diagonal = row[0]++;
+        for (size_t column = 1; column < row.size(); ++column) {
+            const size_t replaced = diagonal + (letter == to[column - 1] ? 0 : 1);
+            diagonal = row[column];
+            row[column] = std::min({replaced, row[column] + 1, row[column - 1] + 1});
+        }
+    }
+    return row.back();
+}
+
+std::string in_units(double value, double step, const std::array<const char*, 4>& units) {
+    size_t unit = 0;
+    for (; value >= 999.5 && unit + 1 < units.size(); ++unit) {
+        value /= step;
+    }
+    return value >= 999.5 ? fmt::format("{:.0f} {}", value, units[unit]) : fmt::format("{:.3g} {}", value, units[unit]);
+}
+
+}  // namespace
+
+std::string lowercase(std::string_view text) {
+    std::string lower(text);
+    for (char& letter : lower) {
+        letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    }
+    return lower;
+}
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator) {
+    return fmt::format("{}", fmt::join(parts, separator));
+}
+
+std::string join(const std::vector<int64_t>& numbers, std::string_view separator) {
+    return fmt::format("{}", fmt::join(numbers, separator));
+}
+
+std::string suggestion(std::string_view typed, const std::vector<std::string>& known) {
+    const std::string lower = lowercase(typed.substr(0, 64));
+    const std::string* nearest = nullptr;
+    size_t nearest_distance = std::max<size_t>(2, lower.size() / 3) + 1;
+    for (const std::string& candidate : known) {
+        const size_t distance = edit_distance(lower, lowercase(candidate));
+        if (distance < nearest_distance && distance < std::max(lower.size(), candidate.size())) {
+            nearest = &candidate;
+            nearest_distance = distance;
+        }
+    }
+    return nearest != nullptr ? fmt::format("did you mean '{}'?", *nearest) : "expected one of: " + join(known);
+}
+
+std::string shell_quote(std::string_view word) {
+    const auto plain = [](unsigned char letter) {
+        return std::isalnum(letter) != 0 || std::string_view("_-+./:=@%,").find(letter) != std::string_view::npos;
+    };
+    if (!word.empty() && std::all_of(word.begin(), word.end(), plain)) {
+        return std::string(word);
+    }
+    std::string quoted = "'";
+    for (const char letter : word) {
+        quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+    }
+    return quoted + "'";
+}
+
+std::string format_bytes(double bytes) {
+    return in_units(bytes, 1024, {"B", "KiB", "MiB", "GiB"});
+}
+
+std::string format_duration(double nanoseconds) {
+    return in_units(nanoseconds, 1000, {"ns", "us", "ms", "s"});
+}
+
+std::string plural(int64_t count, std::string_view noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+}  // namespace aclbench

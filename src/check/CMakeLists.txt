@@ -1,0 +1,1 @@
+aclbench_library(check USES aclbench_cpu)

@@ -1,0 +1,126 @@
+#include "cli/command.h"
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <cmath>
+#include <map>
+
+#include "base/status.h"
+#include "base/text.h"
+
+namespace aclbench {
+namespace {
+
+double parse_quantity(const std::string& option, const std::string& typed, const std::map<std::string, double>& units,
+                      const std::string& example) {
+    char* rest = nullptr;
+    const double number = std::strtod(typed.c_str(), &rest);
+    const auto unit = units.find(lowercase(CLI::detail::trim_copy(rest)));
+    if (rest == typed.c_str() || unit == units.end() || !std::isfinite(number) || number <= 0) {
+        throw CLI::ValidationError(option, fmt::format("'{}' is not a positive value such as {}", typed, example));
+    }
+    return number * unit->second;
+}
+
+}  // namespace
+
+Command::Command(CLI::App& program, const std::string& name, const std::string& summary,
+                 const std::vector<std::string>& examples)
+    : app_(program.add_subcommand(name, summary)) {
+    app_->footer("Examples:\n  " + join(examples, "\n  "));
+}
+
+void Command::flag(const std::string& name, bool& target, const std::string& help) {
+    app_->add_flag(name, target, help);
+}
+
+void Command::text(const std::string& name, const std::string& placeholder, std::string& target,
+                   const std::string& help) {
+    app_->add_option(name, target, help)->type_name(placeholder);
+}
+
+void Command::texts(const std::string& name, const std::string& placeholder, std::vector<std::string>& target,
+                    const std::string& help) {
+    CLI::Option* option = app_->add_option(name, target, help)->type_name(placeholder);
+    if (name.starts_with('-')) {
+        option->allow_extra_args(false);
+    }
+}
+
+void Command::choice(const std::string& name, const std::vector<std::string>& choices, std::string& target,
+                     const std::string& help) {
+    const auto store = [name, choices, &target](const std::string& typed) {
+        target = lowercase(typed);
+        if (std::find(choices.begin(), choices.end(), target) == choices.end()) {
+            throw CLI::ValidationError(name, fmt::format("'{}' is unknown; {}", typed, suggestion(typed, choices)));
+        }
+    };
+    app_->add_option_function<std::string>(name, store, help)->type_name(join(choices, "|"));
+}
+
+void Command::integer(const std::string& name, int64_t low, int64_t high, int64_t& target, const std::string& help) {
+    // Not CLI11's own conversion, which reads 010 as eight.
+    const auto store = [name, low, high, &target](const std::string& typed) {
+        const auto [end, error] = std::from_chars(typed.data(), typed.data() + typed.size(), target);
+        if (error != std::errc{} || end != typed.data() + typed.size() || target < low || target > high) {
+            throw CLI::ValidationError(name, fmt::format("'{}' is not a whole number from {} to {}", typed, low, high));
+        }
+    };
+    app_->add_option_function<std::string>(name, store, help)->type_name("N");
+}
+
+void Command::seconds(const std::string& name, double& target, const std::string& help) {
+    const auto store = [name, &target](const std::string& typed) {
+        target = parse_quantity(name, typed, {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}},
+                                "30s, 500ms or 2m");
+    };
+    app_->add_option_function<std::string>(name, store, help)->type_name("SECONDS");
+}
+
+void Command::percentage(const std::string& name, double& target, const std::string& help) {
+    const auto store = [name, &target](const std::string& typed) {
+        target = parse_quantity(name, typed, {{"", 0.01}, {"%", 0.01}}, "5%");
+        if (typed.find('%') == std::string::npos && target < 0.01) {
+            throw CLI::ValidationError(name, fmt::format("'{}' could be a share or a percentage; add a % sign", typed));
+        }
+    };
+    app_->add_option_function<std::string>(name, store, help)->type_name("PERCENT");
+}
+
+void Command::required(const std::string& name) {
+    app_->get_option(name)->required();
+}
+
+void Command::hide() {
+    app_->group("");
+}
+
+void Command::on_run(std::function<int()> action) {
+    app_->callback([action = std::move(action)] { throw CLI::RuntimeError(action()); });
+}
+
+int run_program(int argc, char** argv, void (*declare)(CLI::App&)) {
+    CLI::App program("Tests and times tensor operators on CPUs and OpenCL devices.", "aclbench");
+    program.set_version_flag("--version", "aclbench " ACLBENCH_VERSION);
+    program.footer("Examples:\n  aclbench run configs/smoke.yaml\n  aclbench hunt --op conv2d --backend my-conv.yaml");
+    program.require_subcommand(0, 1);
+    declare(program);
+    try {
+        program.parse(argc, argv);
+        fmt::print(stderr, "{}", program.help());
+    } catch (const CLI::RuntimeError& ended) {
+        if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) {
+            return ended.get_exit_code();
+        }
+        std::perror("aclbench: cannot write to standard output");
+    } catch (const CLI::ParseError& error) {
+        return program.exit(error) == 0 ? exit_ok : exit_bad_input;
+    } catch (const std::exception& error) {
+        fmt::print(stderr, "aclbench: {}\n", error.what());
+    }
+    return exit_bad_input;
+}
+
+}  // namespace aclbench

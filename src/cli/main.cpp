@@ -1,0 +1,18 @@
+#include "cli/command.h"
+
+// Each has a file of its own, NAME_command.cpp. `--help` lists them in this order.
+// clang-format off
+#define ACLBENCH_COMMANDS(COMMAND) \
+    /* end */
+// clang-format on
+
+namespace aclbench {
+#define ACLBENCH_DECLARE(name) void add_##name##_command(CLI::App& program);
+ACLBENCH_COMMANDS(ACLBENCH_DECLARE)
+}  // namespace aclbench
+
+int main(int argc, char** argv) {
+#define ACLBENCH_ADD(name) aclbench::add_##name##_command(program);
+    return aclbench::run_program(argc, argv,
+                                 []([[maybe_unused]] CLI::App& program) { ACLBENCH_COMMANDS(ACLBENCH_ADD) });
+}

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "op/backend.h"
+#include "op/launch_plan.h"
+#include "op/operator.h"
+
+namespace aclbench {
+
+class OpenClDevice;
+
+/// A built-in CPU implementation. It only sees problems that their operator accepts. If the descriptors change after
+/// `configure`, it is configured again, so its kernel may plan for the exact strides.
+struct CpuImplementation {
+    std::string name;
+    /// Picks its instruction set here, through Highway's dispatch, which the backend steers for `--impl`.
+    std::unique_ptr<Kernel> (*configure)(const Problem&) = nullptr;
+    /// Its own limits, stated with `require`. Null if it takes every valid problem.
+    void (*rules)(const Problem&) = nullptr;
+    /// See Backend::suits. Null for always.
+    bool (*suits)(const Problem&) = nullptr;
+};
+
+/// What an OpenCL implementation plans for.
+struct PlanRequest {
+    const Problem& problem;
+    OpenClDevice& device;
+    /// See Variant::tuning.
+    const Value& tuning;
+
+    int64_t tuned(std::string_view name, int64_t fallback) const {
+        const Value* value = tuning.find(name);
+        return value != nullptr ? value->integer() : fallback;
+    }
+};
+
+/// A built-in OpenCL implementation, under the same terms as a CPU one.
+struct OpenClImplementation {
+    std::string name;
+    /// Also its `validate`: it states its limits with `require`.
+    LaunchPlan (*plan)(const PlanRequest&) = nullptr;
+    bool (*suits)(const PlanRequest&) = nullptr;
+    std::vector<Tunable> (*tunables)(const PlanRequest&) = nullptr;
+};
+
+/// An operator with its built-in implementations, most preferred first.
+struct CatalogueEntry {
+    const Operator* op = nullptr;
+    std::vector<CpuImplementation> cpu;
+    std::vector<OpenClImplementation> opencl;
+};
+
+struct Catalogue {
+    std::vector<CatalogueEntry> entries;
+
+    /// Null if there is no such operator.
+    const CatalogueEntry* find(std::string_view op) const;
+    std::vector<std::string> names() const;
+};
+
+}  // namespace aclbench

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace aclbench {
+
+struct DeviceInfo {
+    enum class Kind { cpu, gpu, other };
+    std::string name;
+    std::string vendor;
+    std::string driver;
+    Kind kind = Kind::cpu;
+    /// Oclgrind or another simulator: very slow, and its times mean nothing.
+    bool simulated = false;
+    /// Buffers are host memory with an unmapped page beside them.
+    bool has_guard_pages = false;
+    int64_t compute_units = 1;
+    int64_t memory_bytes = 0;
+    int64_t max_buffer_bytes = 0;
+    /// The last-level cache.
+    int64_t cache_bytes = 0;
+
+    // OpenCL only.
+    std::string extensions;
+    int64_t max_work_group_size = 0;
+    std::vector<int64_t> max_work_item_sizes;
+    int64_t local_memory_bytes = 0;
+    int64_t base_alignment_bytes = 1;
+    int64_t preferred_float_width = 1;
+    bool has_image_from_buffer = false;
+    int64_t image_pitch_alignment_pixels = 0;
+    int64_t image_base_alignment_pixels = 0;
+    int64_t max_image_width = 0;
+    int64_t max_image_height = 0;
+};
+
+struct BufferRequest {
+    enum class Edge { front, back };
+    int64_t bytes = 0;
+    /// The device raises this to the alignment that it promises kernels.
+    int64_t alignment = 1;
+    /// The end that lies against a guard page, as closely as the alignment allows.
+    Edge guarded_edge = Edge::front;
+    /// Bytes after the end that stay readable all the same.
+    int64_t readable_after = 0;
+    /// Huge and mostly untouched: no memory is to be committed for it.
+    bool sparse = false;
+};
+
+/// Device memory between two guard bands, which kernels must leave alone.
+class Buffer {
+public:
+    enum class Access { read, overwrite };
+    virtual ~Buffer() = default;
+
+    /// What goes into a TensorPack.
+    virtual void* handle() const = 0;
+    /// The sizes of the guard bands, in bytes; either may be 0.
+    virtual int64_t band_before() const = 0;
+    virtual int64_t band_after() const = 0;
+    /// The address at which kernels see the first byte if they run in this process, or else null.
+    virtual const std::byte* host_address() const = 0;
+
+    /// The first byte, for the host; the bands lie directly before and after the buffer. Valid until `unmap`.
+    /// With `overwrite` the old contents are undefined, and what the host writes reaches the device at `unmap`.
+    virtual std::byte* map(Access access) = 0;
+    virtual void unmap() = 0;
+};
+
+/// Something wrong that a simulator saw a kernel do.
+struct DeviceFinding {
+    enum class Kind { out_of_bounds, race, uninitialised, other };
+    Kind kind = Kind::other;
+    /// With the source line.
+    std::string message;
+};
+
+/// Where kernels run: the host, or an OpenCL device.
+class Device {
+public:
+    virtual ~Device() = default;
+
+    virtual const DeviceInfo& info() const = 0;
+    /// Throws OutOfMemory.
+    virtual std::unique_ptr<Buffer> allocate(const BufferRequest& request) = 0;
+    /// Waits for all enqueued work, and throws if any of it failed.
+    virtual void finish() = 0;
+    /// Calls `work`, waits for all that it enqueued, and returns how long the device took, in nanoseconds.
+    virtual double time(const std::function<void()>& work) = 0;
+    /// What was found since the last call.
+    virtual std::vector<DeviceFinding> take_findings() { return {}; }
+    /// The time spent building programs so far.
+    virtual double compile_ns() const { return 0; }
+};
+
+}  // namespace aclbench

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/value.h"
+
+namespace aclbench {
+
+/// How a key is spelled in a sweep, and the typed Value that the operator then gets.
+enum class KeyKind {
+    integer,      ///< An integer of at least `minimum`.
+    real,         ///< A real.
+    boolean,      ///< A boolean.
+    choice,       ///< One of `words`.
+    axis,         ///< An integer; negative ones count from the end.
+    axes,         ///< A list of those.
+    shape,        ///< A list of extents.
+    shapes,       ///< A list of shapes.
+    permutation,  ///< A list of integers. `all` sweeps those of the key `shape`'s rank.
+    pair,         ///< {h, w}, each at least `minimum`.
+    border,       ///< {top, left, bottom, right}.
+};
+
+/// One of an operator's own sweep keys.
+struct Key {
+    std::string name;
+    KeyKind kind = KeyKind::integer;
+    /// The typed default; null for none. Ids depend on it, so it never changes.
+    Value fallback = {};
+    /// A choice's values; for other kinds, words that may stand for a value (`same`), passed on as text.
+    std::vector<std::string> words = {};
+    int64_t minimum = 1;
+    /// With no default, the key may still be left out; the operator then finds it absent.
+    bool optional = false;
+    /// False for a key such as `layout`, which leaves the data and the answer as they are.
+    bool affects_values = true;
+    /// Other frameworks' names for it (ONNX's `strides`), used only to suggest the right one.
+    std::vector<std::string> known_as = {};
+};
+
+}  // namespace aclbench

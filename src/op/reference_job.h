@@ -1,0 +1,42 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "op/problem.h"
+
+namespace aclbench {
+
+/// The relative error of one rounding in f32.
+constexpr double f32_rounding = 0x1p-24;
+
+/// A reference's inputs and outputs. All are dense and in logical order, so a reference reads shapes, never strides.
+struct ReferenceJob {
+    const Problem& problem;
+
+    /// For operators that only move data: the stored elements.
+    std::vector<std::span<const std::byte>> stored = {};
+    std::span<std::byte> moved = {};
+
+    /// For the others: real values, already dequantized. The checker quantizes and saturates the result.
+    std::vector<std::span<const double>> values = {};
+    std::span<double> result = {};
+    /// For each result, the absolute error that correct f32 arithmetic may make. It starts as zero, and leaves out
+    /// the rounding to the output's type, which the checker adds.
+    std::span<float> slack = {};
+
+    /// The inputs are the checker's random ones and not the user's, so rounding errors do not line up.
+    bool random_inputs = true;
+
+    /// The error of an f32 sum, in any order, of `terms` terms or products whose absolute values add to `magnitude`.
+    double sum_error(int64_t terms, double magnitude) const {
+        const auto worst_case = static_cast<double>(terms + 1);
+        const double roundings = random_inputs ? std::min(worst_case, 4 * std::sqrt(worst_case)) : worst_case;
+        return roundings * f32_rounding * magnitude;
+    }
+};
+
+}  // namespace aclbench

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/value.h"
+#include "check/verdict.h"
+#include "measure/timing.h"
+
+namespace aclbench {
+
+/// A backend on one device, as a run used it.
+struct TargetRecord {
+    std::string backend;
+    /// The device's name; " #2" tells equal ones apart.
+    std::string device;
+    std::string driver;
+    /// "cpu", "gpu" or "other".
+    std::string kind;
+    /// The `--backend` value that picks exactly this one.
+    std::string selector;
+};
+
+/// The first line of a results file.
+struct RunRecord {
+    std::string version;
+    std::string build_type;
+    std::string command;
+    /// ISO 8601, UTC.
+    std::string started;
+    uint64_t seed = 0;
+    int threads = 1;
+    CacheState cache = CacheState::warm;
+    /// A flat mapping: cpu, cores, architecture, kernel, governor, load, emulated.
+    Value machine = Value::mapping();
+    std::vector<TargetRecord> targets;
+    /// What makes this run's times hard to compare with another's.
+    std::vector<std::string> warnings;
+
+    /// Hashes the selected cases of all shards together, so that a foreign shard or a changed sweep is noticed.
+    std::string sweep_hash;
+    /// The options that decide which records there are and what they hold; `--resume` refuses different ones.
+    Value settings = Value::mapping();
+    /// Counted from 1.
+    int64_t shard_index = 1;
+    int64_t shard_count = 1;
+};
+
+/// One case on one backend, device and implementation.
+struct CaseRecord {
+    /// 16 hexadecimal digits.
+    std::string id;
+    std::string name;
+    int64_t count = 1;
+    Value mapping;
+    /// "conv2d 1x5x7x7 -> 3 filters 3x3, nhwc f32, dst padded right 2".
+    std::string title;
+    std::string backend;
+    std::string device;
+    /// Empty if none accepted the case.
+    std::string impl;
+    /// The tuned parameters that were applied; null if none.
+    Value tuning;
+    Verdict verdict;
+    std::string repro;
+    /// From `hunt`: the smallest failing mapping; otherwise null.
+    Value shrunk;
+    std::optional<Timing> time;
+};
+
+}  // namespace aclbench

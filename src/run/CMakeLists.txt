@@ -1,0 +1,1 @@
+aclbench_library(run USES aclbench_backend aclbench_sweep aclbench_results)

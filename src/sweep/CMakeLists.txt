@@ -1,0 +1,1 @@
+aclbench_library(sweep USES aclbench_op HIDES aclbench_yaml)

@@ -1,0 +1,1 @@
+aclbench_library(tensor USES aclbench_base)

@@ -1,0 +1,210 @@
+#include "tensor/dtype.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cfloat>
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#include "base/text.h"
+
+namespace aclbench {
+namespace {
+
+struct TypeFacts {
+    std::array<std::string_view, 4> names;
+    const char* opencl;
+    int64_t bytes;
+    double lowest;
+    double highest;
+    int precision = 0;
+    double smallest_normal = 0;
+};
+
+constexpr std::array<TypeFacts, 16> type_facts{{
+    {{"f32", "fp32", "float32", "float"}, "float", 4, -FLT_MAX, FLT_MAX, 24, FLT_MIN},
+    {{"f16", "fp16", "float16", "half"}, "half", 2, -65504, 65504, 11, 0x1p-14},
+    {{"bf16", "bfloat16"}, "ushort", 2, -0x1.fep127, 0x1.fep127, 8, FLT_MIN},
+    {{"qasymm8", "quint8", "qu8"}, "uchar", 1, 0, 255},
+    {{"qasymm8_signed", "qint8"}, "char", 1, -128, 127},
+    {{"u8", "uint8", "uchar"}, "uchar", 1, 0, 255},
+    {{"s8", "int8", "i8"}, "char", 1, -128, 127},
+    {{"qs8", "qsymm8"}, "char", 1, -128, 127},
+    {{"u16", "uint16", "ushort"}, "ushort", 2, 0, 65535},
+    {{"s16", "int16", "i16"}, "short", 2, -32768, 32767},
+    {{"qs16", "qsymm16"}, "short", 2, -32768, 32767},
+    {{"u32", "uint32"}, "uint", 4, 0, 4294967295.0},
+    {{"s32", "int32", "i32"}, "int", 4, -0x1p31, 2147483647.0},
+    {{"u64", "uint64"}, "ulong", 8, 0, 0x1.fffffffffffffp63},
+    {{"s64", "int64", "i64"}, "long", 8, -0x1p63, 0x1.fffffffffffffp62},
+    {{"f64", "fp64", "float64", "double"}, "double", 8, -DBL_MAX, DBL_MAX, 53, DBL_MIN},
+}};
+
+const TypeFacts& facts(DType dtype) {
+    return type_facts[static_cast<size_t>(dtype)];
+}
+
+/// A 16-bit float with `Fraction` stored significand bits. Rounds straight from double, so only once.
+template <int Fraction>
+struct Float16 {
+    static constexpr int bias = (1 << (14 - Fraction)) - 1;
+    static constexpr uint16_t infinity = 0x7fff >> Fraction << Fraction;
+    static constexpr double subnormal_step = std::bit_cast<double>(uint64_t{1024 - bias - Fraction} << 52);
+    static constexpr uint64_t exponent_shift = uint64_t{1023 - bias} << Fraction;
+    uint16_t bits;
+
+    static Float16 from(double value) {
+        const auto sign = static_cast<uint16_t>(std::signbit(value) ? 0x8000 : 0);
+        const double magnitude = std::fabs(value);
+        if (std::isnan(value)) {
+            return {0x7fff};
+        }
+        if (magnitude < subnormal_step * (1 << Fraction)) {
+            return {static_cast<uint16_t>(sign | std::lrint(magnitude / subnormal_step))};
+        }
+        constexpr int dropped = 52 - Fraction;
+        uint64_t wide = std::bit_cast<uint64_t>(magnitude);
+        wide += (uint64_t{1} << (dropped - 1)) - 1 + ((wide >> dropped) & 1);
+        return {static_cast<uint16_t>(sign | std::min<uint64_t>((wide >> dropped) - exponent_shift, infinity))};
+    }
+
+    explicit operator double() const {
+        const uint64_t magnitude = bits & 0x7fff;
+        double value = std::bit_cast<double>((magnitude + exponent_shift) << (52 - Fraction));
+        if (magnitude < (1 << Fraction)) {
+            value = static_cast<double>(magnitude) * subnormal_step;
+        } else if (magnitude >= infinity) {
+            value = magnitude == infinity ? HUGE_VAL : std::numeric_limits<double>::quiet_NaN();
+        }
+        return std::bit_cast<double>(std::bit_cast<uint64_t>(value) | uint64_t{bits} >> 15 << 63);
+    }
+};
+
+template <class Visitor>
+void visit_storage(DType dtype, Visitor visitor) {
+    switch (dtype) {
+        case DType::f32:
+            return visitor(float{});
+        case DType::f16:
+            return visitor(Float16<10>{});
+        case DType::bf16:
+            return visitor(Float16<7>{});
+        case DType::qasymm8:
+        case DType::u8:
+            return visitor(uint8_t{});
+        case DType::qasymm8_signed:
+        case DType::s8:
+        case DType::qs8:
+            return visitor(int8_t{});
+        case DType::u16:
+            return visitor(uint16_t{});
+        case DType::s16:
+        case DType::qs16:
+            return visitor(int16_t{});
+        case DType::u32:
+            return visitor(uint32_t{});
+        case DType::s32:
+            return visitor(int32_t{});
+        case DType::u64:
+            return visitor(uint64_t{});
+        case DType::s64:
+            return visitor(int64_t{});
+        case DType::f64:
+            return visitor(double{});
+    }
+}
+
+}  // namespace
+
+const std::vector<DType>& all_dtypes() {
+    static const std::vector<DType> all = [] {
+        std::vector<DType> types;
+        for (size_t index = 0; index < type_facts.size(); ++index) {
+            types.push_back(static_cast<DType>(index));
+        }
+        return types;
+    }();
+    return all;
+}
+
+std::string dtype_name(DType dtype) {
+    return std::string(facts(dtype).names[0]);
+}
+
+std::optional<DType> parse_dtype(std::string_view name) {
+    const std::string lower = lowercase(name);
+    for (const DType dtype : all_dtypes()) {
+        const auto& names = facts(dtype).names;
+        if (!lower.empty() && std::find(names.begin(), names.end(), lower) != names.end()) {
+            return dtype;
+        }
+    }
+    return std::nullopt;
+}
+
+int64_t item_size(DType dtype) {
+    return facts(dtype).bytes;
+}
+
+bool is_float(DType dtype) {
+    return facts(dtype).precision > 0;
+}
+
+bool is_quantized(DType dtype) {
+    return dtype == DType::qasymm8 || dtype == DType::qasymm8_signed;
+}
+
+std::string opencl_type(DType dtype) {
+    return facts(dtype).opencl;
+}
+
+double lowest_value(DType dtype) {
+    return facts(dtype).lowest;
+}
+
+double highest_value(DType dtype) {
+    return facts(dtype).highest;
+}
+
+int precision_bits(DType dtype) {
+    return facts(dtype).precision;
+}
+
+double smallest_normal(DType dtype) {
+    return facts(dtype).smallest_normal;
+}
+
+void decode(DType dtype, const std::byte* stored, int64_t count, double* values) {
+    visit_storage(dtype, [=](auto element) {
+        for (int64_t index = 0; index < count; ++index) {
+            std::memcpy(&element, stored + index * sizeof element, sizeof element);
+            values[index] = static_cast<double>(element);
+        }
+    });
+}
+
+void encode(DType dtype, const double* values, int64_t count, std::byte* stored) {
+    const double lowest = lowest_value(dtype);
+    const double highest = highest_value(dtype);
+    visit_storage(dtype, [=]<class Element>(Element element) {
+        for (int64_t index = 0; index < count; ++index) {
+            const double value = values[index];
+            if constexpr (std::is_integral_v<Element>) {
+                element = std::isnan(value) ? 0 : static_cast<Element>(std::clamp(std::rint(value), lowest, highest));
+            } else if constexpr (std::is_floating_point_v<Element>) {
+                element = static_cast<Element>(value);
+            } else {
+                element = Element::from(value);
+            }
+            std::memcpy(stored + index * sizeof element, &element, sizeof element);
+        }
+    });
+}
+
+uint16_t to_f16_bits(double value) {
+    return Float16<10>::from(value).bits;
+}
+
+}  // namespace aclbench

@@ -1,0 +1,1 @@
+aclbench_library(yaml USES aclbench_base HIDES yaml-cpp::yaml-cpp)

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace aclbench {
+
+/// A YAML node that knows where it was written. Aliases and `<<` are already expanded, and no key repeats.
+struct YamlNode {
+    enum class Kind { null, scalar, list, mapping };
+
+    Kind kind = Kind::null;
+    /// A scalar, untyped.
+    std::string text;
+    bool quoted = false;
+    /// A list's items or a mapping's values.
+    std::vector<YamlNode> items;
+    /// A mapping's keys, as scalars, one for each item.
+    std::vector<YamlNode> keys;
+
+    /// A file's path, or an option such as `--case`.
+    std::shared_ptr<const std::string> origin;
+    /// Counted from 1.
+    int line = 0;
+
+    /// Null if this is no mapping or lacks the key.
+    const YamlNode* find(std::string_view key) const;
+    /// "file:line".
+    std::string location() const;
+    /// Throws InputError: "file:line: message".
+    [[noreturn]] void fail(const std::string& message) const;
+    /// Fails, with a suggestion, unless this is a mapping whose keys are all `known`. `what` names it: "a launch".
+    void expect_keys(const std::vector<std::string>& known, std::string_view what) const;
+};
+
+/// Every document of a text, within the limits on size, depth and aliases. Throws InputError.
+std::vector<YamlNode> parse_yaml(const std::string& text, const std::string& origin);
+std::vector<YamlNode> load_yaml(const std::string& path);
+
+}  // namespace aclbench

@@ -1,0 +1,72 @@
+"""Runs the built program as a user would."""
+
+import dataclasses
+import itertools
+import json
+import os
+import pathlib
+import subprocess
+
+import pytest
+
+ROOT = pathlib.Path(__file__).resolve().parents[2]
+BUILD = pathlib.Path(os.environ.get("ACLBENCH_BUILD", ROOT / "build")).resolve()
+PROGRAM = BUILD / "aclbench"
+
+
+@dataclasses.dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+    folder: pathlib.Path | None = None
+
+    @property
+    def lines(self):
+        return [json.loads(line) for line in (self.folder / "results.jsonl").read_text().splitlines()]
+
+    @property
+    def cases(self):
+        return [line for line in self.lines if line["type"] == "case"]
+
+    @property
+    def statuses(self):
+        return {case["status"] for case in self.cases}
+
+
+class Aclbench:
+    def __init__(self, folder):
+        self.folder = folder
+        self.numbers = itertools.count(1)
+
+    def __call__(self, *arguments, env=None):
+        done = subprocess.run([PROGRAM, *map(str, arguments)], cwd=self.folder, env={**os.environ, **(env or {})},
+                              capture_output=True, text=True, errors="replace", timeout=600)
+        return Outcome(done.returncode, done.stdout, done.stderr)
+
+    def into_new_folder(self, *arguments, env=None):
+        folder = self.folder / f"run{next(self.numbers)}"
+        return dataclasses.replace(self(*arguments, "--out", folder, env=env), folder=folder)
+
+    def run(self, *arguments, env=None):
+        return self.into_new_folder("run", *arguments, env=env)
+
+    def check(self, *arguments, env=None):
+        return self.run("--no-time", *arguments, env=env)
+
+    def hunt(self, *arguments, env=None):
+        return self.into_new_folder("hunt", *arguments, env=env)
+
+
+@pytest.fixture
+def aclbench(tmp_path):
+    return Aclbench(tmp_path)
+
+
+@pytest.fixture
+def shared():
+    """Outside test files, kept beside the checkout."""
+    folder = ROOT.parent / "shared"
+    if not folder.is_dir():
+        pytest.skip("the outside test files are absent")
+    return folder
