@@ -25,6 +25,9 @@ struct YamlNode {
     /// Counted from 1.
     int line = 0;
 
+    bool is(Kind wanted) const { return kind == wanted; }
+    /// For messages: "'text'", "a list", "a mapping" or "nothing".
+    std::string shown() const;
     /// Null if this is no mapping or lacks the key.
     const YamlNode* find(std::string_view key) const;
     /// "file:line".
@@ -35,8 +38,11 @@ struct YamlNode {
     void expect_keys(const std::vector<std::string>& known, std::string_view what) const;
 };
 
-/// Every document of a text, within the limits on size, depth and aliases. Throws InputError.
+/// Every document of a text that is not empty, within the limits on size, depth and aliases. Throws InputError.
 std::vector<YamlNode> parse_yaml(const std::string& text, const std::string& origin);
 std::vector<YamlNode> load_yaml(const std::string& path);
+
+/// A text file's bytes, within the same limit on size. Throws InputError.
+std::string read_text_file(const std::string& path);
 
 }  // namespace aclbench

@@ -1,0 +1,316 @@
+// yaml-cpp's own tree accepts repeated keys and cyclic aliases, ignores `<<` and reads 010 as eight, so the tree is
+// built here from its parser's events.
+
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/mark.h>
+#include <yaml-cpp/parser.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <map>
+#include <sstream>
+
+#include "base/status.h"
+#include "base/text.h"
+#include "yaml/tree.h"
+
+namespace aclbench {
+namespace {
+
+constexpr size_t max_text_bytes = 16 << 20;
+constexpr size_t max_depth = 64;
+constexpr size_t max_commas = 2'000'000;
+constexpr size_t max_alias_bytes = 256 << 20;
+constexpr std::string_view no_break_space = "\xc2\xa0";
+
+[[noreturn]] void fail_at(const std::string& origin, int line, const std::string& message) {
+    throw InputError(fmt::format("{}:{}: {}", origin, line, message));
+}
+
+std::string too_deep() {
+    return fmt::format("lists and mappings are nested more than {} deep, which is the limit", max_depth);
+}
+
+bool is_utf8(std::string_view text) {
+    constexpr std::array<char32_t, 5> smallest{0, 0, 0x80, 0x800, 0x10000};
+    for (size_t at = 0; at < text.size();) {
+        const auto lead = static_cast<unsigned char>(text[at++]);
+        const int length = std::countl_one(lead);
+        if (length == 1 || length > 4) {
+            return false;
+        }
+        char32_t point = lead & (0x7f >> length);
+        for (int more = 1; more < length; ++more, ++at) {
+            if (at == text.size() || (text[at] & 0xc0) != 0x80) {
+                return false;
+            }
+            point = point << 6 | (text[at] & 0x3f);
+        }
+        if (point < smallest[length] || point > 0x10ffff || (point >= 0xd800 && point < 0xe000)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/// A node with what a copy of it would cost.
+struct Subtree {
+    YamlNode node;
+    size_t bytes = sizeof(YamlNode);
+    size_t depth = 0;
+    YAML::anchor_t anchor = YAML::NullAnchor;
+};
+
+/// Replaces `<<` with the keys that it brings. A mapping's own keys win, then those of earlier merges.
+void finish_mapping(YamlNode& mapping) {
+    std::map<std::string, int> first_lines;
+    for (const YamlNode& key : mapping.keys) {
+        const auto [first, is_new] = first_lines.emplace(key.text, key.line);
+        if (!is_new) {
+            key.fail(
+                fmt::format("the key {} is repeated (first on line {}); give it once", key.shown(), first->second));
+        }
+    }
+    const YamlNode* merge = mapping.find("<<");
+    if (merge == nullptr) {
+        return;
+    }
+    const auto position = merge - mapping.items.data();
+    std::vector<YamlNode> sources = merge->is(YamlNode::Kind::list) ? merge->items : std::vector{*merge};
+    mapping.keys.erase(mapping.keys.begin() + position);
+    mapping.items.erase(mapping.items.begin() + position);
+    for (YamlNode& source : sources) {
+        if (!source.is(YamlNode::Kind::mapping)) {
+            source.fail(fmt::format("'<<' merges mappings, but this is {}", source.shown()));
+        }
+        for (size_t index = 0; index < source.keys.size(); ++index) {
+            if (first_lines.emplace(source.keys[index].text, 0).second) {
+                mapping.keys.push_back(std::move(source.keys[index]));
+                mapping.items.push_back(std::move(source.items[index]));
+            }
+        }
+    }
+}
+
+class TreeBuilder final : public YAML::EventHandler {
+public:
+    explicit TreeBuilder(const std::string& origin) : origin_(std::make_shared<const std::string>(origin)) {}
+
+    std::vector<YamlNode> documents;
+
+    void OnDocumentStart(const YAML::Mark& mark) override {
+        // The parser never consumes a stray comma, and reports empty documents at it for ever.
+        if (mark.pos == document_position_) {
+            fail(mark, "a stray ',' or ':'; a list goes in [brackets] and a mapping in {braces}");
+        }
+        document_position_ = mark.pos;
+        anchors_.clear();
+    }
+
+    void OnDocumentEnd() override {}
+
+    void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+        add(start(YamlNode::Kind::null, mark, "?", anchor));
+    }
+
+    void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+        const auto found = anchors_.find(anchor);
+        if (found == anchors_.end()) {
+            fail(mark, "this alias lies inside its own anchor, so it has no end");
+        }
+        if (open_.size() + found->second.depth > max_depth) {
+            fail(mark, too_deep());
+        }
+        charge_copy(found->second, mark.line + 1);
+        add(found->second);
+    }
+
+    void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                  const std::string& text) override {
+        if (!is_utf8(text) || text.find('\0') != std::string::npos) {
+            fail(mark, "this is not Unicode text; save the file as UTF-8");
+        }
+        Subtree scalar = start(YamlNode::Kind::scalar, mark, tag, anchor);
+        scalar.node.text = text;
+        scalar.node.quoted = tag == "!";
+        scalar.bytes += text.size();
+        add(std::move(scalar));
+    }
+
+    void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                         YAML::EmitterStyle::value /*style*/) override {
+        open(start(YamlNode::Kind::list, mark, tag, anchor));
+    }
+
+    void OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                    YAML::EmitterStyle::value /*style*/) override {
+        open(start(YamlNode::Kind::mapping, mark, tag, anchor));
+    }
+
+    void OnSequenceEnd() override { close(); }
+
+    void OnMapEnd() override {
+        finish_mapping(open_.back().node);
+        close();
+    }
+
+private:
+    [[noreturn]] void fail(const YAML::Mark& mark, const std::string& message) const {
+        fail_at(*origin_, mark.line + 1, message);
+    }
+
+    Subtree start(YamlNode::Kind kind, const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor) const {
+        if (!tag.empty() && tag != "?" && tag != "!") {
+            fail(mark, fmt::format("the YAML tag '{}' is not supported; write the plain value", tag));
+        }
+        Subtree tree;
+        tree.node.kind = kind;
+        tree.node.origin = origin_;
+        tree.node.line = mark.line + 1;
+        tree.anchor = anchor;
+        return tree;
+    }
+
+    void open(Subtree tree) {
+        if (open_.size() == max_depth) {
+            tree.node.fail(too_deep());
+        }
+        open_.push_back(std::move(tree));
+    }
+
+    void close() {
+        Subtree tree = std::move(open_.back());
+        open_.pop_back();
+        add(std::move(tree));
+    }
+
+    void charge_copy(const Subtree& tree, int line) {
+        copied_bytes_ += tree.bytes;
+        if (copied_bytes_ > max_alias_bytes) {
+            fail_at(*origin_, line,
+                    fmt::format("aliases expand to more than {}, which is the limit", format_bytes(max_alias_bytes)));
+        }
+    }
+
+    void add(Subtree tree) {
+        if (const YAML::anchor_t anchor = std::exchange(tree.anchor, YAML::NullAnchor); anchor != YAML::NullAnchor) {
+            charge_copy(tree, tree.node.line);
+            anchors_[anchor] = tree;
+        }
+        if (open_.empty()) {
+            if (!tree.node.is(YamlNode::Kind::null)) {
+                documents.push_back(std::move(tree.node));
+            }
+            return;
+        }
+        Subtree& parent = open_.back();
+        parent.bytes += tree.bytes;
+        parent.depth = std::max(parent.depth, tree.depth + 1);
+        YamlNode& owner = parent.node;
+        if (owner.is(YamlNode::Kind::mapping) && owner.keys.size() == owner.items.size()) {
+            if (!tree.node.is(YamlNode::Kind::scalar)) {
+                tree.node.fail(fmt::format("a key is a word, but this is {}", tree.node.shown()));
+            }
+            if (tree.node.text.find(no_break_space) != std::string::npos) {
+                tree.node.fail("this line has a no-break space (U+00A0); type a plain space in its place");
+            }
+            owner.keys.push_back(std::move(tree.node));
+            return;
+        }
+        // The parser places a missing value at whatever follows it.
+        if (tree.node.is(YamlNode::Kind::null) && !owner.keys.empty()) {
+            tree.node.line = owner.keys.back().line;
+        }
+        owner.items.push_back(std::move(tree.node));
+    }
+
+    std::shared_ptr<const std::string> origin_;
+    std::vector<Subtree> open_;
+    std::map<YAML::anchor_t, Subtree> anchors_;
+    size_t copied_bytes_ = 0;
+    int document_position_ = -1;
+};
+
+/// The parser holds a whole bracketed collection in memory before its first event, so those are bounded beforehand.
+/// Brackets in comments and strings count too, hence the slack; the builder applies the exact limit on depth.
+void bound_flow_collections(std::string_view text, const std::string& origin) {
+    size_t depth = 0;
+    size_t commas = 0;
+    int line = 1;
+    for (const char letter : text) {
+        line += letter == '\n' ? 1 : 0;
+        depth -= depth > 0 && (letter == ']' || letter == '}') ? 1 : 0;
+        if ((letter == '[' || letter == '{') && ++depth > 100 * max_depth) {
+            fail_at(origin, line, too_deep());
+        }
+        if (letter == ',' && ++commas > max_commas) {
+            fail_at(origin, line, fmt::format("there are more than {} values, which is the limit", max_commas));
+        }
+    }
+}
+
+/// The parser's messages name its own state; this names the usual causes.
+std::string explain(const YAML::Exception& error, const std::string& text) {
+    std::istringstream lines(text);
+    std::string line;
+    for (int number = 0; number <= error.mark.line; ++number) {
+        std::getline(lines, line);
+    }
+    std::erase(line, '\0');  // UTF-16
+    if (line.find('\t') < line.find_first_not_of(" \t-")) {
+        return "this line is indented with a tab; YAML takes only spaces";
+    }
+    if (line.find(no_break_space) != std::string::npos) {
+        return "this line has a no-break space (U+00A0); type a plain space in its place";
+    }
+    if (error.msg == YAML::ErrorMsg::END_OF_SEQ_FLOW) {
+        return "a ',' or the ']' that closes a list is missing, here or above";
+    }
+    if (error.msg == YAML::ErrorMsg::END_OF_MAP_FLOW) {
+        return "a ',' or the '}' that closes a mapping is missing, here or above";
+    }
+    return fmt::format("this is not valid YAML ({}); check the indentation, brackets and quotes", error.msg);
+}
+
+}  // namespace
+
+std::vector<YamlNode> parse_yaml(const std::string& text, const std::string& origin) {
+    bound_flow_collections(text, origin);
+    std::istringstream stream(text);
+    TreeBuilder builder(origin);
+    try {
+        YAML::Parser parser(stream);
+        while (parser.HandleNextDocument(builder)) {
+        }
+    } catch (const YAML::Exception& error) {
+        fail_at(origin, std::max(error.mark.line, 0) + 1, explain(error, text));
+    }
+    return std::move(builder.documents);
+}
+
+std::vector<YamlNode> load_yaml(const std::string& path) {
+    return parse_yaml(read_text_file(path), path);
+}
+
+std::string read_text_file(const std::string& path) {
+    std::ifstream file(path, std::ios::binary);
+    std::string text;
+    std::array<char, 1 << 16> block{};
+    while (file.read(block.data(), block.size()).gcount() > 0) {
+        text.append(block.data(), file.gcount());
+        if (text.size() > max_text_bytes) {
+            throw InputError(fmt::format("{}: the file is over the limit of {}", path, format_bytes(max_text_bytes)));
+        }
+    }
+    if (!file.eof()) {
+        throw InputError(fmt::format("{}: cannot read it: {}", path, std::strerror(errno)));
+    }
+    return text;
+}
+
+}  // namespace aclbench

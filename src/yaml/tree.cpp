@@ -1,0 +1,56 @@
+#include "yaml/tree.h"
+
+#include <algorithm>
+
+#include "base/status.h"
+#include "base/text.h"
+
+namespace aclbench {
+
+std::string YamlNode::shown() const {
+    constexpr size_t longest = 60;
+    switch (kind) {
+        case Kind::scalar:
+            return fmt::format("'{}{}'", text.substr(0, longest), text.size() > longest ? "..." : "");
+        case Kind::list:
+            return "a list";
+        case Kind::mapping:
+            return "a mapping";
+        case Kind::null:
+            break;
+    }
+    return "nothing";
+}
+
+const YamlNode* YamlNode::find(std::string_view key) const {
+    for (size_t index = 0; index < keys.size(); ++index) {
+        if (keys[index].text == key) {
+            return &items[index];
+        }
+    }
+    return nullptr;
+}
+
+std::string YamlNode::location() const {
+    return fmt::format("{}:{}", origin ? *origin : "", line);
+}
+
+void YamlNode::fail(const std::string& message) const {
+    throw InputError(fmt::format("{}: {}", location(), message));
+}
+
+void YamlNode::expect_keys(const std::vector<std::string>& known, std::string_view what) const {
+    if (kind != Kind::mapping) {
+        fail(fmt::format("{} is a mapping with keys such as {}, but this is {}", what, join(known), shown()));
+    }
+    for (const YamlNode& key : keys) {
+        if (std::find(known.begin(), known.end(), key.text) == known.end()) {
+            const bool joined = key.text.find_first_of(":=") != std::string::npos;
+            key.fail(
+                fmt::format("{} has no key {}; {}", what, key.shown(),
+                            joined ? "write 'key: value', with a colon and a space" : suggestion(key.text, known)));
+        }
+    }
+}
+
+}  // namespace aclbench
