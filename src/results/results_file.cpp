@@ -1,0 +1,168 @@
+#include "results/results_file.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+
+#include "base/status.h"
+#include "base/text.h"
+#include "results/json.h"
+#include "results/record_format.h"
+#include "results/results_reader.h"
+#include "results/run_differences.h"
+
+namespace aclbench {
+namespace {
+
+std::string target_list(const RunRecord& run) {
+    std::vector<std::string> names;
+    names.reserve(run.targets.size());
+    for (const TargetRecord& target : run.targets) {
+        names.push_back(target.backend + " on " + target.device);
+    }
+    std::sort(names.begin(), names.end());
+    return join(names, " and ");
+}
+
+void require_same_run(const std::string& folder, const RunRecord& stored, const RunRecord& wanted) {
+    // As the file would hold it, where bytes that are not UTF-8 have been replaced.
+    const RunRecord run = decode_run(parse_json(to_json(encode_run(wanted))));
+    std::vector<std::string> differences = work_differences(stored, run);
+    if (stored.shard_index != run.shard_index || stored.shard_count != run.shard_count) {
+        differences.push_back(fmt::format("shard {}/{}, not {}/{}", stored.shard_index, stored.shard_count,
+                                          run.shard_index, run.shard_count));
+    }
+    if (target_list(stored) != target_list(run)) {
+        differences.push_back(fmt::format("the backends {}, not {}", target_list(stored), target_list(run)));
+    }
+    if (!differences.empty()) {
+        throw InputError(fmt::format("cannot resume {}: its run has {}. It was started as: {}", folder,
+                                     join(differences, "; "), stored.command));
+    }
+}
+
+}  // namespace
+
+struct ResultsWriter::State {
+    std::string path;
+    int descriptor = -1;
+    int first_error = 0;
+    StatusCounts counts;
+
+    State() = default;
+    State(const State&) = delete;
+    State& operator=(const State&) = delete;
+    ~State() {
+        if (descriptor >= 0) {
+            ::close(descriptor);
+        }
+    }
+
+    void open_and_lock(const std::string& folder) {
+        std::error_code error;
+        std::filesystem::create_directories(folder, error);
+        if (error) {
+            throw InputError(fmt::format("cannot create the folder {}: {}", folder, error.message()));
+        }
+        path = results_path(folder);
+        descriptor = ::open(path.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+        check(descriptor >= 0);
+        // Any other error comes from a file system without locks, as some clusters have.
+        if (::flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+            throw InputError(fmt::format("another run is writing to {}", folder));
+        }
+    }
+
+    /// After one error every later call fails too, so that no line can follow a torn one.
+    void check(bool succeeded) {
+        if (!succeeded && first_error == 0) {
+            first_error = errno;
+        }
+        if (first_error != 0) {
+            throw InputError(fmt::format("cannot write {}: {}", path, std::strerror(first_error)));
+        }
+    }
+
+    int64_t size() const { return ::lseek(descriptor, 0, SEEK_END); }
+
+    void write(std::string_view bytes) {
+        check(true);
+        while (!bytes.empty()) {
+            const ssize_t written = ::write(descriptor, bytes.data(), bytes.size());
+            check(written >= 0 || errno == EINTR);
+            bytes.remove_prefix(std::max<ssize_t>(written, 0));
+        }
+    }
+
+    void write_line(const Value& line) { write(to_json(line) + '\n'); }
+
+    /// Whether the file holds nothing but a part of a first line.
+    bool never_started() const {
+        constexpr std::string_view opening = R"({"type":"run")";
+        std::ifstream file(path, std::ios::binary);
+        std::string line;
+        return size() == 0 ||
+               (std::getline(file, line).eof() && (line.starts_with(opening) || opening.starts_with(line)));
+    }
+
+    /// Keeps the file up to the newline that is, or should be, the byte before `stop`.
+    void keep_lines_before(int64_t stop) {
+        const bool lacks_newline = stop > size();
+        check(::ftruncate(descriptor, std::min(stop, size())) == 0);
+        write(lacks_newline ? "\n" : "");
+    }
+};
+
+ResultsWriter::ResultsWriter(std::unique_ptr<State> state) : state_(std::move(state)) {}
+ResultsWriter::ResultsWriter(ResultsWriter&&) noexcept = default;
+ResultsWriter::~ResultsWriter() = default;
+
+ResultsWriter ResultsWriter::start(const std::string& folder, const RunRecord& run) {
+    auto state = std::make_unique<State>();
+    state->open_and_lock(folder);
+    if (state->size() > 0) {
+        throw InputError(
+            fmt::format("{} already holds a run; choose another folder, or complete it with `run --resume`", folder));
+    }
+    state->write_line(encode_run(run));
+    return ResultsWriter(std::move(state));
+}
+
+ResultsWriter ResultsWriter::resume(const std::string& folder, const RunRecord& run,
+                                    const std::function<void(const CaseRecord&)>& on_kept) {
+    auto state = std::make_unique<State>();
+    state->open_and_lock(folder);
+    if (state->never_started()) {
+        state->keep_lines_before(0);
+        state->write_line(encode_run(run));
+        return ResultsWriter(std::move(state));
+    }
+    ResultsReader reader(state->path);
+    require_same_run(folder, reader.run(), run);
+    while (const std::optional<CaseRecord> record = reader.next()) {
+        state->counts.add(record->verdict.status);
+        on_kept(*record);
+    }
+    state->keep_lines_before(reader.line_stop());
+    return ResultsWriter(std::move(state));
+}
+
+void ResultsWriter::append(const CaseRecord& record) {
+    state_->write_line(encode_case(record));
+    state_->counts.add(record.verdict.status);
+}
+
+void ResultsWriter::finish() {
+    // A network file system reports a full disk only when a descriptor is closed. Closing a copy keeps the lock.
+    const auto flush = [this] { state_->check(::close(::fcntl(state_->descriptor, F_DUPFD_CLOEXEC, 0)) == 0); };
+    flush();
+    state_->write_line(encode_end(state_->counts));
+    flush();
+}
+
+}  // namespace aclbench

@@ -1,0 +1,98 @@
+#include "results/results_reader.h"
+
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+
+#include "base/status.h"
+#include "results/json.h"
+#include "results/record_format.h"
+
+namespace aclbench {
+namespace {
+
+bool line_has_type(const Value& line, std::string_view type) {
+    const Value* found = line.find("type");
+    return found != nullptr && found->is_word(type);
+}
+
+}  // namespace
+
+std::string results_path(const std::string& folder) {
+    return std::filesystem::path(folder) / "results.jsonl";
+}
+
+ResultsReader::ResultsReader(const std::string& run) {
+    std::error_code ignored;
+    path_ = std::filesystem::is_directory(run, ignored) ? results_path(run) : run;
+    file_.open(path_, std::ios::binary);
+    if (!file_) {
+        throw InputError(fmt::format("cannot read {}: {}", path_, std::strerror(errno)));
+    }
+    std::optional<Value> header = next_line();
+    if (!header || !line_has_type(*header, "run")) {
+        throw InputError(fmt::format("{} is not a results file: it does not start with a line of type \"run\"", path_));
+    }
+    try {
+        run_ = decode_run(std::move(*header));
+    } catch (const InputError& error) {
+        refuse(error.what());
+    }
+    line_stop_ = bytes_read_;
+}
+
+std::optional<CaseRecord> ResultsReader::next() {
+    while (std::optional<Value> line = next_line()) {
+        if (line_has_type(*line, "run")) {
+            refuse("a second run starts here; merge runs with `aclbench report RUN... --out DIR`");
+        }
+        if (line_has_type(*line, "case")) {
+            complete_ = false;
+            line_start_ = bytes_read_ - static_cast<int64_t>(line_.size()) - 1;
+            line_stop_ = bytes_read_;
+            try {
+                return decode_case(std::move(*line));
+            } catch (const InputError& error) {
+                refuse(error.what());
+            }
+        }
+        complete_ = complete_ || line_has_type(*line, "end");
+    }
+    return std::nullopt;
+}
+
+CaseRecord ResultsReader::case_at(int64_t start) {
+    file_.clear();
+    if (!std::getline(file_.seekg(start), line_)) {
+        throw InputError(fmt::format("cannot read {} a second time", path_));
+    }
+    return decode_case(parse_json(line_));
+}
+
+std::optional<Value> ResultsReader::next_line() {
+    while (std::getline(file_, line_)) {
+        ++line_number_;
+        bytes_read_ += static_cast<int64_t>(line_.size()) + 1;
+        if (line_.find_first_not_of(" \t\r") == std::string::npos) {
+            continue;
+        }
+        try {
+            return parse_json(line_);
+        } catch (const InputError& error) {
+            const bool torn = file_.peek() == std::ifstream::traits_type::eof();
+            if (!torn) {
+                refuse(line_number_ == 1 ? "this is not a results file of JSON lines in UTF-8" : error.what());
+            }
+        }
+    }
+    if (file_.bad()) {
+        throw InputError(fmt::format("cannot read {}: {}", path_, std::strerror(errno)));
+    }
+    return std::nullopt;
+}
+
+void ResultsReader::refuse(const std::string& cause) const {
+    throw InputError(fmt::format("{}:{}: {}", path_, line_number_, cause));
+}
+
+}  // namespace aclbench

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <fstream>
+#include <optional>
+#include <string>
+
+#include "results/record.h"
+
+namespace aclbench {
+
+/// The results file of a run's folder.
+std::string results_path(const std::string& folder);
+
+/// Reads a results file one case at a time. Every function throws InputError, with the file and line, for damage
+/// anywhere but in the last line of an interrupted run.
+class ResultsReader {
+public:
+    /// Takes a run's folder, or the file itself.
+    explicit ResultsReader(const std::string& run);
+
+    const std::string& path() const { return path_; }
+    const RunRecord& run() const { return run_; }
+
+    /// Nothing after the last case.
+    std::optional<CaseRecord> next();
+    /// Once `next` has returned nothing: whether the run reached its end.
+    bool complete() const { return complete_; }
+
+    /// Where the line that was last accepted starts and stops, in bytes and with its newline.
+    int64_t line_start() const { return line_start_; }
+    int64_t line_stop() const { return line_stop_; }
+    /// Reads a case again from its `line_start`. `next` may not be called afterwards.
+    CaseRecord case_at(int64_t start);
+
+private:
+    std::optional<Value> next_line();
+    [[noreturn]] void refuse(const std::string& cause) const;
+
+    std::string path_;
+    std::ifstream file_;
+    std::string line_;
+    RunRecord run_;
+    int64_t line_number_ = 0;
+    int64_t bytes_read_ = 0;
+    int64_t line_start_ = 0;
+    int64_t line_stop_ = 0;
+    bool complete_ = false;
+};
+
+}  // namespace aclbench
