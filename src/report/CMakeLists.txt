@@ -1,1 +1,1 @@
-aclbench_library(report USES aclbench_results HIDES nlohmann_json::nlohmann_json)
+aclbench_library(report USES aclbench_results)

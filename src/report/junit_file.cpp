@@ -1,0 +1,63 @@
+#include "report/junit_file.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "report/escape.h"
+#include "report/run_summary.h"
+#include "report/wording.h"
+
+namespace aclbench {
+
+JunitFile::JunitFile(const std::string& path, const RunRecord& run) : file_(path), run_(run) {
+    file_.write(opening());
+}
+
+/// Always of the same length, so that it can be written again once the counts are known.
+std::string JunitFile::opening() const {
+    const std::string counts = fmt::format(R"(name="aclbench" tests="{}" failures="{}" errors="{}" skipped="{}")",
+                                           tests_, failures_, errors_, skipped_);
+    return fmt::format("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0:110}>\n<testsuite {0:110}>\n",
+                       counts);
+}
+
+std::string JunitFile::outcome_of(const CaseRecord& record) {
+    const Verdict& verdict = record.verdict;
+    if (!fails_run(record, run_)) {
+        if (verdict.status == CaseStatus::pass) {
+            return "";
+        }
+        ++skipped_;
+        return fmt::format(R"(<skipped message="{}: {}"/>)", status_name(verdict.status), xml_text(verdict.detail));
+    }
+    const bool is_error = verdict.status == CaseStatus::crash || verdict.status == CaseStatus::timeout;
+    ++(is_error ? errors_ : failures_);
+    const Finding finding = describe_failure(record);
+    return fmt::format(R"(<{0} type="{1}" message="{2}">{3}</{0}>)", is_error ? "error" : "failure",
+                       verdict.reason == Reason::none ? lowercase(finding.badge.text) : reason_name(verdict.reason),
+                       xml_text(finding.lines.empty() ? "" : finding.lines[0]),
+                       xml_text(render_terminal({finding}, false)));
+}
+
+void JunitFile::add(const CaseRecord& record) {
+    ++tests_;
+    // CI systems follow a test from run to run by these two names, so they must be unique.
+    file_.write(fmt::format("<testcase classname=\"{}\" name=\"{} [{}]\" time=\"{:.9f}\">{}</testcase>\n",
+                            xml_text(ran_on(record)), xml_text(case_label(record)), xml_text(record.id),
+                            record.time ? record.time->median_ns * 1e-9 : 0, outcome_of(record)));
+}
+
+void JunitFile::finish(bool complete) {
+    if (!complete) {
+        ++tests_;
+        ++errors_;
+        file_.write(R"(<testcase classname="aclbench" name="the run reaches its end"><error type="interrupted" )"
+                    "message=\"The run was interrupted, so cases are missing.\"/></testcase>\n");
+    }
+    file_.write("</testsuite>\n</testsuites>\n");
+    file_.rewind();
+    file_.write(opening());
+    file_.commit();
+}
+
+}  // namespace aclbench

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "results/record.h"
+
+namespace aclbench {
+
+/// Numbers a run's backends and devices, which are the columns of its tables.
+class Targets {
+public:
+    explicit Targets(const RunRecord& run) : targets_(run.targets) {}
+
+    /// Adds one that the run's first line did not name.
+    size_t index_of(const CaseRecord& record);
+
+    size_t size() const { return targets_.size(); }
+    const TargetRecord& operator[](size_t index) const { return targets_[index]; }
+    /// The backend, and the device too if the backend has several.
+    std::string label(size_t index) const;
+
+private:
+    std::vector<TargetRecord> targets_;
+};
+
+}  // namespace aclbench

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "report/document.h"
+#include "results/record.h"
+#include "results/status_counts.h"
+
+namespace aclbench {
+
+/// The value of one of the case's keys as YAML, or `otherwise` if it has none.
+std::string case_key(const CaseRecord& record, std::string_view key, const std::string& otherwise = "");
+
+/// The name, if there is one, and the title.
+std::string case_label(const CaseRecord& record);
+
+/// "my-conv on DEVICE", with the implementation where that says more.
+std::string ran_on(const CaseRecord& record);
+
+/// "fail (mismatch)".
+std::string status_and_reason(CaseStatus status, Reason reason);
+
+/// Slower than the baseline by more than the run's threshold.
+bool is_regression(const CaseRecord& record);
+
+/// For a failure or a regression.
+Finding describe_failure(const CaseRecord& record);
+
+/// Three significant digits, and no exponent for large numbers.
+std::string format_figure(double figure);
+/// 0.87 as "87%".
+std::string format_share(double share);
+/// "1.10x (1.08 to 1.13)".
+std::string format_ratio(double ratio, double low, double high);
+/// "12 passed, 1 failed".
+std::string format_counts(const StatusCounts& counts);
+
+}  // namespace aclbench
