@@ -4,6 +4,8 @@
 // clang-format off
 #define ACLBENCH_OPERATORS(OPERATOR) \
     OPERATOR(permute) \
+    OPERATOR(conv2d) \
+    OPERATOR(matmul) \
     /* end */
 // clang-format on
 

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "op/reference_job.h"
+
+// What the references share. No kernel includes this.
+
+namespace aclbench {
+
+/// The error of an f32 sum in any order, given its exact value and the sum of its terms' absolute values.
+double summation_error(const ReferenceJob& job, int64_t terms, double sum, double magnitude);
+
+/// A block of the right-hand matrix of a product, small enough for the first-level cache.
+struct Panel {
+    static constexpr int64_t max_terms = 96;
+    static constexpr int64_t max_columns = 32;
+
+    int64_t matrix = 0;
+    int64_t first_term = 0;
+    int64_t terms = 0;
+    int64_t first_column = 0;
+    int64_t columns = 0;
+    alignas(64) double values[max_terms][max_columns];
+};
+
+/// result[matrix][row][column] = bias + the sum over terms of left[row][term] * right[term][column].
+struct MatrixProducts {
+    int64_t matrices = 1;
+    int64_t rows = 1;
+    int64_t columns = 1;
+    int64_t terms = 1;
+    /// A matrix's left[0][0], and the steps from there.
+    std::function<const double*(int64_t matrix)> left = {};
+    int64_t left_row_step = 0;
+    int64_t left_term_step = 0;
+    /// Fills in the values of the block that the panel names.
+    std::function<void(Panel&)> right = {};
+    /// A matrix's bias[0][0], and the steps from there. Empty for none.
+    std::function<const double*(int64_t matrix)> bias = {};
+    int64_t bias_row_step = 0;
+    int64_t bias_column_step = 0;
+};
+
+/// Writes the job's results and, unless they are quantized, their slack.
+void multiply(const MatrixProducts& products, const ReferenceJob& job);
+
+}  // namespace aclbench

@@ -1,0 +1,61 @@
+#include "ops/common/reference.h"
+
+#include "ops/conv2d/conv2d.h"
+
+namespace aclbench::conv2d {
+namespace {
+
+/// A column is an output pixel, and a term is one tap of one of the group's input channels. The border reads as 0.
+void gather_taps(const Geometry& g, const double* group_source, Panel& panel) {
+    int64_t tops[Panel::max_columns];
+    int64_t lefts[Panel::max_columns];
+    for (int64_t column = 0; column < panel.columns; ++column) {
+        const int64_t pixel = panel.first_column + column;
+        tops[column] = pixel / g.out_w * g.stride_h - g.pad_top;
+        lefts[column] = pixel % g.out_w * g.stride_w - g.pad_left;
+    }
+    for (int64_t index = 0; index < panel.terms; ++index) {
+        const int64_t term = panel.first_term + index;
+        const double* plane = group_source + term / g.kernel_w / g.kernel_h * g.in_h * g.in_w;
+        const int64_t down = term / g.kernel_w % g.kernel_h * g.dilation_h;
+        const int64_t across = term % g.kernel_w * g.dilation_w;
+        for (int64_t column = 0; column < panel.columns; ++column) {
+            const int64_t y = tops[column] + down;
+            const int64_t x = lefts[column] + across;
+            panel.values[index][column] = y >= 0 && y < g.in_h && x >= 0 && x < g.in_w ? plane[y * g.in_w + x] : 0;
+        }
+    }
+}
+
+}  // namespace
+
+void reference(const ReferenceJob& job) {
+    const Geometry g = geometry(job.problem);
+    const int64_t channels = g.in_channels / g.group;
+    const int64_t filters = g.out_channels / g.group;
+    const int64_t terms = channels * g.kernel_h * g.kernel_w;
+
+    // One product for each group of each image: its filters times its windows.
+    MatrixProducts products{
+        .matrices = g.batch * g.group, .rows = filters, .columns = g.out_h * g.out_w, .terms = terms};
+    products.left = [&](int64_t matrix) { return &job.values[1][matrix % g.group * filters * terms]; };
+    products.left_row_step = terms;
+    products.left_term_step = 1;
+    products.right = [&](Panel& panel) {
+        gather_taps(g, &job.values[0][panel.matrix * channels * g.in_h * g.in_w], panel);
+    };
+    if (g.has_bias) {
+        products.bias = [&](int64_t matrix) { return &job.values[2][matrix % g.group * filters]; };
+        products.bias_row_step = 1;
+    }
+    multiply(products, job);
+
+    if (g.activation != Activation::none) {
+        const double ceiling = g.activation == Activation::relu6 ? 6 : HUGE_VAL;
+        for (double& value : job.result) {
+            value = std::clamp(value, 0.0, ceiling);
+        }
+    }
+}
+
+}  // namespace aclbench::conv2d
