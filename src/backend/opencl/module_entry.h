@@ -1,0 +1,19 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "op/opencl_device.h"
+
+namespace aclbench {
+
+/// What the OpenCL module exports. It is built with the program, so C++ types and exceptions may cross.
+struct OpenClModule {
+    /// Empty if the loader finds no platform.
+    std::vector<DeviceInfo> (*list)();
+    std::unique_ptr<OpenClDevice> (*open)(int index);
+};
+
+}  // namespace aclbench
+
+extern "C" const aclbench::OpenClModule* aclbench_opencl_module();
