@@ -70,3 +70,14 @@ def shared():
     if not folder.is_dir():
         pytest.skip("the outside test files are absent")
     return folder
+
+
+@pytest.fixture
+def intel_opencl():
+    """The environment in which Intel's CPU runtime is the only OpenCL driver."""
+    caches = pathlib.Path(os.environ.get("XDG_CACHE_HOME") or pathlib.Path.home() / ".cache")
+    prefix = pathlib.Path(os.environ.get("ACLBENCH_INTEL_PREFIX") or caches / "aclbench" / "intel-opencl")
+    vendors = prefix / "etc" / "OpenCL" / "vendors"
+    if not (vendors / "intel-ocl-cpu.icd").exists():
+        pytest.skip("Intel's OpenCL runtime is absent: scripts/install-intel-opencl.sh installs it")
+    return {"OCL_ICD_VENDORS": str(vendors), "LD_LIBRARY_PATH": str(prefix / "lib")}

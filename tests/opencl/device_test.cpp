@@ -154,7 +154,8 @@ TEST_F(OnDevice, RemembersAFailedBuild) {
     const double spent = device().compile_ns();
     EXPECT_GT(spent, 0);
     const auto attempt = [&] { instantiate({{broken, "f", {}, {1}, {}}}); };
-    EXPECT_THAT(attempt, ThrowsMessage<BuildError>(AllOf(HasSubstr("broken.cl:2"), HasSubstr("undeclared"))));
+    const char* place = device().info().simulated ? "broken.cl" : "broken.cl:2";  // Oclgrind's log ignores #line.
+    EXPECT_THAT(attempt, ThrowsMessage<BuildError>(AllOf(HasSubstr(place), HasSubstr("undeclared"))));
     EXPECT_EQ(device().compile_ns(), spent);
 }
 
