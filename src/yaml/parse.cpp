@@ -64,7 +64,12 @@ struct Subtree {
     size_t bytes = sizeof(YamlNode);
     size_t depth = 0;
     YAML::anchor_t anchor = YAML::NullAnchor;
+    bool bracketed = false;
 };
+
+int64_t open_parentheses(std::string_view text) {
+    return std::count(text.begin(), text.end(), '(') - std::count(text.begin(), text.end(), ')');
+}
 
 /// Replaces `<<` with the keys that it brings. A mapping's own keys win, then those of earlier merges.
 void finish_mapping(YamlNode& mapping) {
@@ -115,7 +120,10 @@ public:
     void OnDocumentEnd() override {}
 
     void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-        add(start(YamlNode::Kind::null, mark, "?", anchor));
+        // In braces, each later piece of a parenthesis arrives as a key with no value.
+        if (!std::exchange(expects_void_, false)) {
+            add(start(YamlNode::Kind::null, mark, "?", anchor));
+        }
     }
 
     void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
@@ -139,25 +147,26 @@ public:
         scalar.node.text = text;
         scalar.node.quoted = tag == "!";
         scalar.bytes += text.size();
-        add(std::move(scalar));
+        if (scalar.node.quoted || open_.empty() || !open_.back().bracketed) {
+            add(std::move(scalar));
+        } else {
+            add_piece(std::move(scalar));
+        }
     }
 
     void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
-                         YAML::EmitterStyle::value /*style*/) override {
-        open(start(YamlNode::Kind::list, mark, tag, anchor));
+                         YAML::EmitterStyle::value style) override {
+        open(start(YamlNode::Kind::list, mark, tag, anchor), style);
     }
 
     void OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
-                    YAML::EmitterStyle::value /*style*/) override {
-        open(start(YamlNode::Kind::mapping, mark, tag, anchor));
+                    YAML::EmitterStyle::value style) override {
+        open(start(YamlNode::Kind::mapping, mark, tag, anchor), style);
     }
 
     void OnSequenceEnd() override { close(); }
 
-    void OnMapEnd() override {
-        finish_mapping(open_.back().node);
-        close();
-    }
+    void OnMapEnd() override { close(); }
 
 private:
     [[noreturn]] void fail(const YAML::Mark& mark, const std::string& message) const {
@@ -176,7 +185,32 @@ private:
         return tree;
     }
 
-    void open(Subtree tree) {
+    /// In brackets or braces YAML cuts `(1, 3, 8, 8)` at each comma; this puts it together again.
+    void add_piece(Subtree piece) {
+        const bool continues = unclosed_ > 0;
+        unclosed_ = std::max<int64_t>(0, unclosed_ + open_parentheses(piece.node.text));
+        if (!continues) {
+            parenthesis_ = std::move(piece);
+        } else if (std::exchange(expects_void_, open_.back().node.is(YamlNode::Kind::mapping))) {
+            fail_unclosed();
+        } else {
+            parenthesis_.node.text += ", " + piece.node.text;
+            parenthesis_.bytes += piece.bytes;
+        }
+        if (unclosed_ == 0) {
+            add(std::exchange(parenthesis_, {}));
+        }
+    }
+
+    [[noreturn]] void fail_unclosed() const {
+        fail_at(*origin_, open_.back().node.line, "a '(' is never closed; close it, or put the text in quotes");
+    }
+
+    void open(Subtree tree, YAML::EmitterStyle::value style) {
+        if (unclosed_ > 0 || expects_void_) {
+            fail_unclosed();
+        }
+        tree.bracketed = style == YAML::EmitterStyle::Flow;
         if (open_.size() == max_depth) {
             tree.node.fail(too_deep());
         }
@@ -184,8 +218,12 @@ private:
     }
 
     void close() {
+        if (unclosed_ > 0 || expects_void_) {
+            fail_unclosed();
+        }
         Subtree tree = std::move(open_.back());
         open_.pop_back();
+        finish_mapping(tree.node);
         add(std::move(tree));
     }
 
@@ -198,6 +236,9 @@ private:
     }
 
     void add(Subtree tree) {
+        if (unclosed_ > 0) {
+            fail_unclosed();
+        }
         if (const YAML::anchor_t anchor = std::exchange(tree.anchor, YAML::NullAnchor); anchor != YAML::NullAnchor) {
             charge_copy(tree, tree.node.line);
             anchors_[anchor] = tree;
@@ -232,6 +273,9 @@ private:
     std::shared_ptr<const std::string> origin_;
     std::vector<Subtree> open_;
     std::map<YAML::anchor_t, Subtree> anchors_;
+    Subtree parenthesis_;
+    int64_t unclosed_ = 0;
+    bool expects_void_ = false;
     size_t copied_bytes_ = 0;
     int document_position_ = -1;
 };

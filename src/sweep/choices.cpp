@@ -1,0 +1,191 @@
+#include "sweep/choices.h"
+
+#include <algorithm>
+#include <set>
+
+namespace aclbench {
+namespace {
+
+bool is_number(const Value& value) {
+    return value.is(Value::Kind::integer) || value.is(Value::Kind::real);
+}
+
+bool is_blank(const Value& value) {
+    if (value.is(Value::Kind::mapping)) {
+        return std::all_of(value.entries().begin(), value.entries().end(),
+                           [](const Value::Entry& entry) { return is_blank(entry.second); });
+    }
+    return value.is(Value::Kind::null) || (is_number(value) && value.real() == 0);
+}
+
+}  // namespace
+
+int64_t saturating_add(int64_t a, int64_t b) {
+    int64_t sum = 0;
+    return __builtin_add_overflow(a, b, &sum) ? INT64_MAX : sum;
+}
+
+int64_t saturating_mul(int64_t a, int64_t b) {
+    int64_t product = 0;
+    return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
+}
+
+struct Choices::Node {
+    enum class Kind { one, range, any_of, list_of, mapping_of };
+
+    Kind kind = Kind::one;
+    int64_t size = 1;
+    /// The value of `one`, or the first of a range.
+    Value first = {};
+    std::vector<Choices> parts = {};
+    /// any_of: the index at which each part starts.
+    std::vector<int64_t> starts = {};
+    /// mapping_of: each entry's name and the part that gives its value.
+    std::vector<std::pair<std::string, size_t>> entries = {};
+};
+
+Choices::Choices(Node node) : node_(std::make_shared<const Node>(std::move(node))) {}
+
+Choices Choices::one(Value value) {
+    return Choices({.first = std::move(value)});
+}
+
+Choices Choices::range(int64_t low, int64_t high) {
+    return Choices({.kind = Node::Kind::range, .size = saturating_add(saturating_add(high, -low), 1), .first = low});
+}
+
+Choices Choices::any_of(std::vector<Choices> parts) {
+    if (parts.size() == 1) {
+        return parts.front();
+    }
+    Node node{.kind = Node::Kind::any_of, .size = 0};
+    for (const Choices& part : parts) {
+        for (const Choices& alternative : part.alternatives()) {
+            node.starts.push_back(node.size);
+            node.size = saturating_add(node.size, alternative.size());
+            node.parts.push_back(alternative);
+        }
+    }
+    return Choices(std::move(node));
+}
+
+Choices Choices::list_of(std::vector<Choices> parts) {
+    Node node{.kind = Node::Kind::list_of, .parts = std::move(parts)};
+    for (const Choices& part : node.parts) {
+        node.size = saturating_mul(node.size, part.size());
+    }
+    return Choices(std::move(node));
+}
+
+Choices Choices::mapping_of(const std::vector<Field>& fields) {
+    Node node{.kind = Node::Kind::mapping_of};
+    for (const Field& field : fields) {
+        for (const std::string& name : field.names) {
+            node.entries.emplace_back(name, node.parts.size());
+        }
+        node.parts.push_back(field.values);
+        node.size = saturating_mul(node.size, field.values.size());
+    }
+    return Choices(std::move(node));
+}
+
+int64_t Choices::size() const {
+    return node_->size;
+}
+
+Value Choices::at(int64_t index) const {
+    const Node& node = *node_;
+    if (node.kind == Node::Kind::one) {
+        return node.first;
+    }
+    if (node.kind == Node::Kind::range) {
+        return node.first.integer() + index;
+    }
+    if (node.kind == Node::Kind::any_of) {
+        const auto part = std::upper_bound(node.starts.begin(), node.starts.end(), index) - node.starts.begin() - 1;
+        return node.parts[part].at(index - node.starts[part]);
+    }
+    Value::List items(node.parts.size());
+    for (size_t part = items.size(); part-- > 0;) {
+        items[part] = node.parts[part].at(index % node.parts[part].size());
+        index /= node.parts[part].size();
+    }
+    if (node.kind == Node::Kind::list_of) {
+        return {std::move(items)};
+    }
+    std::vector<Value::Entry> entries;
+    entries.reserve(node.entries.size());
+    for (const auto& [name, part] : node.entries) {
+        entries.emplace_back(name, items[part]);
+    }
+    return Value::mapping(std::move(entries));
+}
+
+std::vector<Choices> Choices::alternatives() const {
+    return node_->kind == Node::Kind::any_of ? node_->parts : std::vector{*this};
+}
+
+Choices Choices::without_repeats() const {
+    constexpr int64_t longest = 10'000;
+    if (node_->kind != Node::Kind::any_of || size() > longest) {
+        return *this;
+    }
+    std::set<std::string> seen;
+    std::vector<Choices> distinct;
+    for (int64_t index = 0; index < size(); ++index) {
+        if (Value value = at(index); seen.insert(value.to_yaml()).second) {
+            distinct.push_back(one(std::move(value)));
+        }
+    }
+    return std::ssize(distinct) == size() ? *this : any_of(std::move(distinct));
+}
+
+bool Choices::contains(const Value& value) const {
+    return matches(value, true);
+}
+
+bool Choices::describes(const Value& value) const {
+    return matches(value, false);
+}
+
+bool Choices::matches(const Value& value, bool whole) const {
+    const Node& node = *node_;
+    if (whole && value.is(Value::Kind::null) && node.kind != Node::Kind::mapping_of) {
+        return matches(0, whole) || matches(Value::mapping(), whole);
+    }
+    switch (node.kind) {
+        case Node::Kind::one:
+            return value == node.first || (is_number(value) && is_number(node.first) &&
+                                           value.kind() != node.first.kind() && value.real() == node.first.real());
+        case Node::Kind::range:
+            return value.is(Value::Kind::integer) && value.integer() >= node.first.integer() &&
+                   value.integer() - node.first.integer() < node.size;
+        case Node::Kind::any_of:
+            return std::any_of(node.parts.begin(), node.parts.end(),
+                               [&](const Choices& part) { return part.matches(value, whole); });
+        case Node::Kind::list_of:
+            return value.is(Value::Kind::list) &&
+                   std::equal(node.parts.begin(), node.parts.end(), value.list().begin(), value.list().end(),
+                              [&](const Choices& part, const Value& item) { return part.matches(item, whole); });
+        case Node::Kind::mapping_of:
+            break;
+    }
+    if (!value.is(Value::Kind::mapping) && !value.is(Value::Kind::null)) {
+        return false;
+    }
+    Value rest = value;
+    Value previous;
+    for (size_t index = 0; index < node.entries.size(); ++index) {
+        const auto& [name, part] = node.entries[index];
+        const Value item = value.has(name) ? value.at(name) : Value();
+        const bool tied = index > 0 && node.entries[index - 1].second == part;
+        if (tied ? item != previous : !node.parts[part].matches(item, whole)) {
+            return false;
+        }
+        previous = item;
+        rest.erase(name);
+    }
+    return whole ? is_blank(rest) : !node.entries.empty();
+}
+
+}  // namespace aclbench

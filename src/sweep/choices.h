@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/value.h"
+
+namespace aclbench {
+
+/// For counts of cases, which stop at the largest integer so that a limit can still refuse them.
+int64_t saturating_add(int64_t a, int64_t b);
+int64_t saturating_mul(int64_t a, int64_t b);
+
+/// The typed values that one key sweeps. They are numbered, not stored, so `1..1000000` costs what `1` does.
+class Choices {
+public:
+    struct Field;
+
+    static Choices one(Value value);
+    /// Both ends included.
+    static Choices range(int64_t low, int64_t high);
+    /// The values of each part in turn.
+    static Choices any_of(std::vector<Choices> parts);
+    /// Every list that takes an item from each part. The last part varies fastest.
+    static Choices list_of(std::vector<Choices> parts);
+    static Choices mapping_of(const std::vector<Field>& fields);
+
+    int64_t size() const;
+    Value at(int64_t index) const;
+    /// The parts of an `any_of`, or else just this.
+    std::vector<Choices> alternatives() const;
+    /// The same values, each once. Very long sweeps are left alone: their repeats still meet by id.
+    Choices without_repeats() const;
+
+    /// In mappings, an absent entry equals 0.
+    bool contains(const Value& value) const;
+    /// Like `contains`, but a mapping may have further entries.
+    bool describes(const Value& value) const;
+
+private:
+    struct Node;
+    explicit Choices(Node node);
+    bool matches(const Value& value, bool whole) const;
+
+    std::shared_ptr<const Node> node_;
+};
+
+/// Entries of a mapping that take the same value, as `h` and `w` do in `kernel: 1..3`.
+struct Choices::Field {
+    std::vector<std::string> names;
+    Choices values;
+};
+
+}  // namespace aclbench

@@ -1,0 +1,173 @@
+#include "sweep/keys.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "sweep/scalars.h"
+
+namespace aclbench {
+
+Operators operators_of(const Catalogue& catalogue) {
+    Operators ops;
+    ops.reserve(catalogue.entries.size());
+    for (const CatalogueEntry& entry : catalogue.entries) {
+        ops.push_back(entry.op);
+    }
+    return ops;
+}
+
+Operators read_operators(const YamlNode& node, const Catalogue& catalogue) {
+    if (node.items.empty() || !node.is(YamlNode::Kind::list)) {
+        const CatalogueEntry* exact = catalogue.find(node.text);
+        return {(exact != nullptr ? exact : catalogue.find(read_word(node, "op", catalogue.names())))->op};
+    }
+    Operators ops;
+    for (const YamlNode& item : node.items) {
+        for (const Operator* op : read_operators(item, catalogue)) {
+            if (std::find(ops.begin(), ops.end(), op) == ops.end()) {
+                ops.push_back(op);
+            }
+        }
+    }
+    return ops;
+}
+
+const std::vector<Key>& common_keys() {
+    // A key given no kind here has a grammar of its own, which KeyReader picks by its name.
+    static const std::vector<Key> keys{
+        {.name = "dim_order", .kind = KeyKind::choice, .fallback = "numpy", .words = {"numpy", "acl"}},
+        {.name = "dtype", .fallback = "f32", .known_as = {"type", "data_type", "dt", "precision"}},
+        {.name = "quant", .known_as = {"quantization", "scale", "zero_point"}},
+        {.name = "fill"},
+        {.name = "data", .known_as = {"input", "inputs"}},
+        {.name = "expect", .affects_values = false, .known_as = {"expected", "output"}},
+        {.name = "tolerance", .affects_values = false, .known_as = {"atol", "rtol"}},
+        {.name = "in_place", .kind = KeyKind::boolean, .fallback = false, .affects_values = false},
+        {.name = "padding", .affects_values = false},
+        {.name = "padding_applied",
+         .kind = KeyKind::choice,
+         .fallback = "before_configure",
+         .words = {"before_configure", "after_configure"},
+         .affects_values = false},
+        {.name = "threads", .affects_values = false},
+        {.name = "schedule",
+         .kind = KeyKind::choice,
+         .fallback = "static",
+         .words = {"static", "dynamic"},
+         .affects_values = false},
+        {.name = "windows", .affects_values = false},
+        {.name = "expect_status",
+         .kind = KeyKind::choice,
+         .fallback = "pass",
+         .words = {"pass", "invalid", "unsupported"},
+         .affects_values = false},
+        {.name = "name", .affects_values = false, .known_as = {"label"}},
+        {.name = "count", .fallback = 1, .affects_values = false, .known_as = {"repeat"}},
+        {.name = "time", .kind = KeyKind::boolean, .fallback = true, .affects_values = false},
+    };
+    return keys;
+}
+
+const Key* find_key(const Operator& op, std::string_view name) {
+    for (const std::vector<Key>* keys : {&op.keys(), &common_keys()}) {
+        for (const Key& key : *keys) {
+            if (key.name == name) {
+                return &key;
+            }
+        }
+    }
+    return nullptr;
+}
+
+void expect_key(const YamlNode& key, const Operators& ops, const std::vector<std::string>& others) {
+    if (std::find(others.begin(), others.end(), key.text) != others.end() ||
+        std::any_of(ops.begin(), ops.end(), [&](const Operator* op) { return find_key(*op, key.text) != nullptr; })) {
+        return;
+    }
+    std::vector<std::string> known;
+    std::string advice;
+    const auto consider = [&](const std::vector<Key>& keys) {
+        for (const Key& candidate : keys) {
+            if (std::find(known.begin(), known.end(), candidate.name) == known.end()) {
+                known.push_back(candidate.name);
+            }
+            if (advice.empty() &&
+                std::count(candidate.known_as.begin(), candidate.known_as.end(), lowercase(key.text)) > 0) {
+                advice = fmt::format("did you mean '{}'?", candidate.name);
+            }
+        }
+    };
+    for (const Operator* op : ops) {
+        consider(op->keys());
+    }
+    consider(common_keys());
+    known.insert(known.end(), others.begin(), others.end());
+    if (key.text.find_first_of(":=") != std::string::npos) {
+        advice = "write 'key: value', with a colon and a space";
+    } else if (key.text.find_first_not_of("0123456789") == std::string::npos) {
+        advice = "several numbers go in [brackets]";
+    } else if (advice.empty()) {
+        advice = suggestion(key.text, known);
+    }
+    key.fail(ops.size() == 1 ? fmt::format("{} has no key {}; {}", ops[0]->name(), key.shown(), advice)
+                             : fmt::format("no operator here has the key {}; {}", key.shown(), advice));
+}
+
+YamlNode parse_assignment(const std::string& assignment) {
+    const size_t equals = assignment.find('=');
+    if (equals == std::string::npos) {
+        throw InputError(fmt::format("--set takes KEY=YAML, such as dtype=f16, but this is '{}'", assignment));
+    }
+    std::vector<YamlNode> values = parse_yaml(assignment.substr(equals + 1), "--set");
+    if (values.size() != 1) {
+        throw InputError(fmt::format("--set '{}' needs one value after the '='", assignment));
+    }
+    YamlNode key;
+    key.kind = YamlNode::Kind::scalar;
+    key.text = assignment.substr(0, equals);
+    key.text.erase(key.text.find_last_not_of(' ') + 1);
+    key.origin = values[0].origin;
+    key.line = 1;
+    YamlNode mapping = key;
+    mapping.kind = YamlNode::Kind::mapping;
+    mapping.text.clear();
+    mapping.keys = {key};
+    mapping.items = std::move(values);
+    return mapping;
+}
+
+Value full_form(const Key& key, const Value& value) {
+    if (value.is(Value::Kind::text) || value.is(Value::Kind::null)) {
+        return value;
+    }
+    const auto side = [&](const char* name) {
+        return Value::Entry(name, !value.is(Value::Kind::mapping) ? value : value.has(name) ? value.at(name) : 0);
+    };
+    switch (key.kind) {
+        case KeyKind::real:
+            return value.real();
+        case KeyKind::pair:
+            return Value::mapping({side("h"), side("w")});
+        case KeyKind::border:
+            return Value::mapping({side("top"), side("left"), side("bottom"), side("right")});
+        default:
+            return value;
+    }
+}
+
+Value short_form(const Key& key, const Value& value) {
+    if ((key.kind != KeyKind::pair && key.kind != KeyKind::border) || !value.is(Value::Kind::mapping)) {
+        return value;
+    }
+    const std::vector<Value::Entry>& sides = value.entries();
+    if (std::all_of(sides.begin(), sides.end(), [&](const auto& side) { return side.second == sides[0].second; })) {
+        return sides[0].second;
+    }
+    Value shorter = full_form(key, value);
+    if (key.kind == KeyKind::border) {
+        std::erase_if(shorter.entries(), [](const Value::Entry& side) { return side.second.integer() == 0; });
+    }
+    return shorter;
+}
+
+}  // namespace aclbench

@@ -1,0 +1,108 @@
+#include "sweep/known_failures.h"
+
+#include <algorithm>
+
+#include "sweep/key_reader.h"
+#include "sweep/pattern.h"
+#include "sweep/placement.h"
+#include "sweep/resolve.h"
+#include "sweep/scalars.h"
+
+namespace aclbench {
+
+struct KnownFailure::Pattern {
+    std::vector<OperatorPattern> by_operator;
+};
+
+namespace {
+
+/// Whether a value that resolving removes (`same`, a negative axis, `batch`) would give this very case.
+bool holds_once_resolved(const KeyChoices& condition, const Case& candidate) {
+    const Key& key = *condition.key;
+    const bool resolves = key.optional || key.kind == KeyKind::axis || key.kind == KeyKind::axes ||
+                          key.kind == KeyKind::permutation || (key.kind != KeyKind::choice && !key.words.empty());
+    if (!resolves || !candidate.validity.ok()) {
+        return false;
+    }
+    const auto resolved = [&](Value keys) {
+        keys = operator_keys(*candidate.op, keys);
+        return verdict_of([&] { candidate.op->resolve(keys); }).ok() ? operator_keys(*candidate.op, keys) : Value();
+    };
+    const Value actual = resolved(candidate.mapping);
+    constexpr int64_t most_tries = 4096;
+    for (int64_t index = 0; index < std::min(condition.values.size(), most_tries); ++index) {
+        try {
+            if (resolved(Value(candidate.mapping).set(key.name, condition.values.at(index))) == actual) {
+                return true;
+            }
+        } catch (const InputError&) {
+            continue;  // With that value the case would need other keys, so it is another case.
+        }
+    }
+    return false;
+}
+
+/// Sides are matched against the tensors as they lie, so that they also find what `random` drew.
+bool holds_for_tensors(const Choices& paddings, const Case& candidate) {
+    if (!candidate.validity.ok()) {
+        return false;
+    }
+    Value tensors;
+    for (const TensorDesc& tensor : candidate.problem.tensors) {
+        tensors.set(tensor.name, sides_of(tensor.padding));
+        if (paddings.describes(tensors.at(tensor.name))) {
+            return true;
+        }
+    }
+    if (paddings.contains("edge") && candidate.mapping.has("padding")) {
+        const std::vector<Value> edges = edge_paddings(candidate.problem);
+        if (std::count(edges.begin(), edges.end(), candidate.mapping.at("padding")) > 0) {
+            return true;
+        }
+    }
+    return paddings.describes(tensors);
+}
+
+}  // namespace
+
+bool KnownFailure::matches(const Case& candidate) const {
+    const auto own = std::find_if(pattern->by_operator.begin(), pattern->by_operator.end(),
+                                  [&](const OperatorPattern& one) { return one.op == candidate.op; });
+    if (own == pattern->by_operator.end()) {
+        return false;
+    }
+    Value keys = typed_keys(*candidate.op, candidate.mapping);
+    keys.set("name", candidate.name).set("count", candidate.count).set("time", candidate.timed);
+    return std::all_of(own->conditions.begin(), own->conditions.end(), [&](const KeyChoices& condition) {
+        return holds_as_written(condition, keys) || holds_once_resolved(condition, candidate) ||
+               (condition.key->name == "padding" && holds_for_tensors(condition.values, candidate));
+    });
+}
+
+std::vector<KnownFailure> read_known_failures(const std::string& path, const Catalogue& catalogue) {
+    std::vector<KnownFailure> failures;
+    for (const YamlNode& document : load_yaml(path)) {
+        if (!document.is(YamlNode::Kind::list)) {
+            document.fail("known failures are a list: start each with '- ', as in - {match: {dtype: f16}, why: ...}");
+        }
+        for (const YamlNode& entry : document.items) {
+            entry.expect_keys({"match", "backend", "impl", "reason", "why"}, "a known failure");
+            const YamlNode* match = entry.find("match");
+            if (match == nullptr) {
+                entry.fail("a known failure needs the key 'match', with the keys of the cases that fail");
+            }
+            if (const YamlNode* order = match->find("dim_order")) {
+                order->fail("match has no dim_order; write the keys as the case line shows them");
+            }
+            const auto text = [&](const char* key) {
+                return entry.find(key) != nullptr ? read_text(*entry.find(key), key) : std::string();
+            };
+            failures.push_back({entry.location(), text("backend"), text("impl"), text("reason"), text("why"),
+                                std::make_shared<const KnownFailure::Pattern>(KnownFailure::Pattern{
+                                    read_pattern(*match, operators_of(catalogue), catalogue, folder_of(path))})});
+        }
+    }
+    return failures;
+}
+
+}  // namespace aclbench

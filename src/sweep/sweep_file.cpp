@@ -1,0 +1,299 @@
+// The structure of a sweep file: documents, `defaults`, `sweeps`, `cases` and `exclude`, and which of them wins.
+
+#include <algorithm>
+#include <deque>
+#include <map>
+
+#include "base/text.h"
+#include "sweep/case_builder.h"
+#include "sweep/grid.h"
+#include "sweep/key_reader.h"
+#include "sweep/scalars.h"
+
+namespace aclbench {
+namespace {
+
+/// A mapping that gives keys to the grids under it: `defaults`, a sweep, a case or a `--set`.
+struct Layer {
+    const YamlNode* node;
+    std::string folder;
+    /// The words that it may hold beside keys.
+    const std::vector<std::string>* structure;
+    bool is_defaults = false;
+    /// The operators of the grids under it.
+    Operators ops = {};
+    std::shared_ptr<std::vector<Exclusion>> exclusions = {};
+    std::map<std::pair<const Operator*, const Key*>, Choices> values = {};
+};
+
+/// A grid before its values are read.
+struct Draft {
+    const Operator* op;
+    const YamlNode* place;
+    /// The first that has a key wins.
+    std::vector<Layer*> layers;
+};
+
+const std::vector<std::string> override_words{"op"};
+const std::vector<std::string> case_words{"op", "exclude"};
+const std::vector<std::string> sweep_words{"op", "exclude", "cases"};
+const std::vector<std::string> document_words{"op", "exclude", "cases", "defaults", "version", "sweeps"};
+
+/// The items of a list, or a lone mapping as if it were in one.
+std::vector<const YamlNode*> entries_of(const YamlNode& node) {
+    if (!node.is(YamlNode::Kind::list)) {
+        return {&node};
+    }
+    std::vector<const YamlNode*> entries;
+    entries.reserve(node.items.size());
+    for (const YamlNode& item : node.items) {
+        entries.push_back(&item);
+    }
+    return entries;
+}
+
+/// `edge` is counted as it expands for the first cell, so that a sweep over the limit is refused at once.
+int64_t estimated_cases(const Grid& grid) {
+    for (const KeyChoices& axis : grid.axes) {
+        if (axis.key->name == "padding" && axis.values.contains("edge")) {
+            Value keys = grid.keys_at(0);
+            keys.set("padding", "edge");
+            try {
+                const int64_t edges = std::ssize(CaseBuilder(*grid.op, keys).paddings());
+                return saturating_add(grid.size(), saturating_mul(grid.size() / axis.values.size(), edges - 1));
+            } catch (const InputError& error) {
+                throw InputError(fmt::format("{}: {}", grid.location, error.what()));
+            }
+        }
+    }
+    return grid.size();
+}
+
+class SweepReader {
+public:
+    SweepReader(const std::vector<std::string>& assignments, const Catalogue& catalogue) : catalogue_(catalogue) {
+        for (const std::string& assignment : assignments) {
+            const YamlNode& node = documents_.emplace_back(parse_assignment(assignment));
+            overrides_.insert(overrides_.begin(), add_layer(node, "", override_words, "--set"));
+        }
+    }
+
+    void add_text(const std::string& text, const std::string& origin, const std::string& folder) {
+        std::vector<YamlNode> documents = parse_yaml(text, origin);
+        if (documents.empty()) {
+            throw InputError(fmt::format("{}:1: this is empty; a sweep starts with op, one of: {}", origin,
+                                         join(catalogue_.names())));
+        }
+        for (YamlNode& document : documents) {
+            add_document(documents_.emplace_back(std::move(document)), folder);
+        }
+    }
+
+    std::vector<Grid> grids() {
+        for (Layer& layer : layers_) {
+            check_keys(layer);
+        }
+        for (const Draft& draft : drafts_) {
+            add_grids(draft);
+        }
+        return std::move(grids_);
+    }
+
+private:
+    Layer* add_layer(const YamlNode& node, const std::string& folder, const std::vector<std::string>& structure,
+                     std::string_view what) {
+        if (!node.is(YamlNode::Kind::mapping)) {
+            node.fail(fmt::format("{} is a mapping of keys, such as {{op: {}, dtype: f16}}, but this is {}", what,
+                                  catalogue_.names().front(), node.shown()));
+        }
+        return &layers_.emplace_back(Layer{&node, folder, &structure});
+    }
+
+    void add_document(const YamlNode& document, const std::string& folder) {
+        if (const YamlNode* version = document.find("version"); version != nullptr && version->text != "1") {
+            version->fail(fmt::format("this release reads version 1 of sweeps, but this is {}", version->shown()));
+        }
+        std::vector<Layer*> inherited;
+        if (const YamlNode* defaults = document.find("defaults")) {
+            inherited.push_back(add_layer(*defaults, folder, case_words, "defaults"));
+            inherited[0]->is_defaults = true;
+        }
+        const YamlNode* sweeps = document.find("sweeps");
+        if (sweeps != nullptr) {
+            document.expect_keys({"version", "defaults", "sweeps"}, "a file with 'sweeps'");
+        }
+        for (const YamlNode* sweep : entries_of(sweeps != nullptr ? *sweeps : document)) {
+            std::vector<Layer*> layers = inherited;
+            layers.insert(layers.begin(),
+                          add_layer(*sweep, folder, sweep == &document ? document_words : sweep_words, "a sweep"));
+            add_sweep(*sweep, layers, folder);
+        }
+    }
+
+    void add_sweep(const YamlNode& sweep, const std::vector<Layer*>& inherited, const std::string& folder) {
+        const YamlNode* cases = sweep.find("cases");
+        if (cases == nullptr) {
+            add_drafts(sweep, inherited);
+            return;
+        }
+        if (cases->is(YamlNode::Kind::list) && cases->items.empty()) {
+            cases->fail("cases is an empty list, which gives no case; add one or leave the key out");
+        }
+        for (const YamlNode* entry : entries_of(*cases)) {
+            std::vector<Layer*> layers = inherited;
+            layers.insert(layers.begin(), add_layer(*entry, folder, case_words, "each entry of cases"));
+            add_drafts(*entry, layers);
+        }
+    }
+
+    void add_drafts(const YamlNode& place, std::vector<Layer*> layers) {
+        layers.insert(layers.begin(), overrides_.begin(), overrides_.end());
+        const Layer* giver = winner(layers, "op");
+        if (giver == nullptr) {
+            // A misspelt `op` or `sweeps` is the likelier cause.
+            for (Layer* layer : layers) {
+                layer->ops.clear();
+                check_keys(*layer);
+            }
+            place.fail(fmt::format("this needs the key 'op', one of: {}", join(catalogue_.names())));
+        }
+        for (const Operator* op : read_operators(*giver->node->find("op"), catalogue_)) {
+            drafts_.push_back({op, &place, layers});
+            for (Layer* layer : layers) {
+                if (std::count(layer->ops.begin(), layer->ops.end(), op) == 0) {
+                    layer->ops.push_back(op);
+                }
+            }
+        }
+    }
+
+    static Layer* winner(const std::vector<Layer*>& layers, std::string_view key) {
+        const auto found = std::find_if(layers.begin(), layers.end(),
+                                        [&](const Layer* layer) { return layer->node->find(key) != nullptr; });
+        return found != layers.end() ? *found : nullptr;
+    }
+
+    /// `defaults` may hold keys for operators that the file does not use.
+    Operators readers_of(const Layer& layer) const {
+        return layer.is_defaults || layer.ops.empty() ? operators_of(catalogue_) : layer.ops;
+    }
+
+    void check_keys(Layer& layer) const {
+        const Operators ops = readers_of(layer);
+        for (const YamlNode& key : layer.node->keys) {
+            expect_key(key, ops, *layer.structure);
+        }
+        if (const YamlNode* exclude = layer.node->find("exclude")) {
+            layer.exclusions = std::make_shared<std::vector<Exclusion>>();
+            for (const YamlNode* entry : entries_of(*exclude)) {
+                layer.exclusions->push_back({entry->location(), read_pattern(*entry, ops, catalogue_, layer.folder)});
+            }
+        }
+    }
+
+    Choices values_of(Layer& layer, const Operator& op, const Key& key) const {
+        if (const auto known = layer.values.find({&op, &key}); known != layer.values.end()) {
+            return known->second;
+        }
+        KeyReader reader{.op = op, .folder = layer.folder};
+        const YamlNode& node = *layer.node->find(key.name);
+        for (const Operator* other : readers_of(layer)) {
+            if (other != &op && !node.items.empty()) {
+                const std::vector<std::string> names = other->tensor_names({});
+                reader.foreign_tensors.insert(reader.foreign_tensors.end(), names.begin(), names.end());
+            }
+        }
+        return layer.values.emplace(std::pair(&op, &key), reader.read(key, node)).first->second;
+    }
+
+    void add_grids(const Draft& draft) {
+        Grid grid{draft.op, draft.place->location(), {}, {}};
+        // Keys that leave the values alone vary fastest, so that cases which share their data are neighbours.
+        for (const bool affects_values : {true, false}) {
+            for (const std::vector<Key>* keys : {&draft.op->keys(), &common_keys()}) {
+                for (const Key& key : *keys) {
+                    if (Layer* layer =
+                            key.affects_values == affects_values ? winner(draft.layers, key.name) : nullptr) {
+                        grid.axes.push_back({&key, values_of(*layer, *draft.op, key)});
+                    }
+                }
+            }
+        }
+        for (const Layer* layer : draft.layers) {
+            if (layer->exclusions) {
+                grid.exclusions.push_back(layer->exclusions);
+            }
+        }
+        note_axes_in_acl_order(grid);
+        add_with_permutations(std::move(grid));
+    }
+
+    static void note_axes_in_acl_order(const Grid& grid) {
+        const bool acl = std::any_of(grid.axes.begin(), grid.axes.end(), [](const KeyChoices& axis) {
+            return axis.key->name == "dim_order" && axis.values.contains("acl");
+        });
+        for (const KeyChoices& axis : grid.axes) {
+            if (acl && (axis.key->kind == KeyKind::axis || axis.key->kind == KeyKind::axes)) {
+                print_note(grid.location, fmt::format("dim_order: acl reverses shapes, but {} still counts from the "
+                                                      "outermost axis; -1 is the innermost",
+                                                      axis.key->name));
+            }
+        }
+    }
+
+    /// What `all` sweeps depends on the rank, so each shape gets a grid of its own.
+    void add_with_permutations(Grid grid) {
+        const auto permutation = std::find_if(grid.axes.begin(), grid.axes.end(), [](const KeyChoices& axis) {
+            return axis.key->kind == KeyKind::permutation && axis.values.contains("all");
+        });
+        const auto shape = std::find_if(grid.axes.begin(), grid.axes.end(),
+                                        [](const KeyChoices& axis) { return axis.key->name == "shape"; });
+        if (permutation == grid.axes.end() || shape == grid.axes.end()) {
+            add_grid(std::move(grid));
+            return;
+        }
+        const std::vector<Choices> written = permutation->values.alternatives();
+        for (const Choices& one_rank : shape->values.alternatives()) {
+            std::vector<Choices> parts;
+            parts.reserve(written.size());
+            for (const Choices& part : written) {
+                parts.push_back(part.contains("all") ? all_permutations(one_rank.at(0).list().size()) : part);
+            }
+            shape->values = one_rank;
+            permutation->values = parts.size() == 1 ? parts[0] : Choices::any_of(parts).without_repeats();
+            add_grid(grid);
+        }
+    }
+
+    void add_grid(Grid grid) {
+        cases_ = saturating_add(cases_, estimated_cases(grid));
+        check_case_count(cases_, grid.location);
+        grids_.push_back(std::move(grid));
+    }
+
+    const Catalogue& catalogue_;
+    std::deque<YamlNode> documents_;
+    std::deque<Layer> layers_;
+    std::vector<Layer*> overrides_;
+    std::vector<Draft> drafts_;
+    std::vector<Grid> grids_;
+    int64_t cases_ = 0;
+};
+
+}  // namespace
+
+std::vector<Grid> read_grids(const SweepSelection& selection, const Catalogue& catalogue) {
+    if (selection.files.empty() && selection.cases.empty()) {
+        throw InputError("there is nothing to select; name a sweep file, or give --case");
+    }
+    SweepReader reader(selection.overrides, catalogue);
+    for (const std::string& path : selection.files) {
+        reader.add_text(read_text_file(path), path, folder_of(path));
+    }
+    for (const std::string& text : selection.cases) {
+        reader.add_text(text, "--case", "");
+    }
+    return reader.grids();
+}
+
+}  // namespace aclbench
