@@ -3,6 +3,7 @@
 // Each has a file of its own, NAME_command.cpp. `--help` lists them in this order.
 // clang-format off
 #define ACLBENCH_COMMANDS(COMMAND) \
+    COMMAND(list) \
     /* end */
 // clang-format on
 
