@@ -17,6 +17,7 @@ foreach(folder base yaml tensor op backend sweep check measure results run repor
   add_subdirectory(src/${folder})
 endforeach()
 add_subdirectory(ops)
+add_subdirectory(ops/adapters)
 add_subdirectory(src/cli)
 
 if(ACLBENCH_TESTS)

@@ -1,0 +1,170 @@
+#include "acl/function_kernel.h"
+
+#include <arm_compute/runtime/Scheduler.h>
+
+namespace adapter::acl {
+namespace {
+
+using arm_compute::DataType;
+
+DataType data_type(const Tensor& tensor) {
+    switch (tensor.dtype) {
+        case ACLBENCH_F32:
+            return DataType::F32;
+        case ACLBENCH_F16:
+            return DataType::F16;
+        case ACLBENCH_BF16:
+            return DataType::BFLOAT16;
+        case ACLBENCH_QASYMM8:
+            return DataType::QASYMM8;
+        case ACLBENCH_QASYMM8_SIGNED:
+            return DataType::QASYMM8_SIGNED;
+        case ACLBENCH_U8:
+            return DataType::U8;
+        case ACLBENCH_S8:
+            return DataType::S8;
+        case ACLBENCH_QS8:
+            return DataType::QSYMM8;
+        case ACLBENCH_U16:
+            return DataType::U16;
+        case ACLBENCH_S16:
+            return DataType::S16;
+        case ACLBENCH_QS16:
+            return DataType::QSYMM16;
+        case ACLBENCH_U32:
+            return DataType::U32;
+        case ACLBENCH_S32:
+            return DataType::S32;
+        case ACLBENCH_U64:
+            return DataType::U64;
+        case ACLBENCH_S64:
+            return DataType::S64;
+        case ACLBENCH_F64:
+            return DataType::F64;
+        default:
+            throw Unsupported("the Arm Compute Library has no such data type");
+    }
+}
+
+class FunctionKernel final : public Kernel {
+public:
+    FunctionKernel(const Problem& problem, std::vector<std::optional<Operand>> operands, Function function)
+        : threads_(problem.threads), operands_(std::move(operands)), function_(std::move(function)) {
+        needs.padding.resize(problem.tensors.size());
+    }
+
+    void validate() override {
+        std::vector<const arm_compute::ITensorInfo*> infos;
+        infos.reserve(operands_.size());
+        for (const std::optional<Operand>& operand : operands_) {
+            infos.push_back(operand ? &operand->info : nullptr);
+        }
+        const arm_compute::Status status = function_.validate(infos);
+        require(static_cast<bool>(status), status.error_description());
+    }
+
+    /// The library may enlarge its tensors' padding here, and the harness then gives it as much.
+    void configure() override {
+        arm_compute::Scheduler::get().set_num_threads(threads_);
+        layer_.reset();
+        tensors_ = std::vector<arm_compute::Tensor>(operands_.size());
+        std::vector<arm_compute::ITensor*> arguments(operands_.size());
+        for_each_operand([&](const Operand& operand, arm_compute::Tensor& tensor) {
+            tensor.allocator()->init(operand.info);
+            arguments[&tensor - tensors_.data()] = &tensor;
+        });
+        layer_ = function_.configure(arguments);
+        for_each_operand([&](const Operand& operand, arm_compute::Tensor& tensor) {
+            const arm_compute::PaddingSize grown = tensor.info()->padding();
+            if (operand.pack) {
+                tensor.allocator()->allocate();
+            } else {
+                needs.padding[operand.tensor.index] = {grown.left, grown.right, grown.top, grown.bottom};
+            }
+        });
+        is_prepared_ = false;
+    }
+
+    void prepare(const Pack& pack) override {
+        // A function reads its weights once in its life.
+        if (is_prepared_) {
+            configure();
+        }
+        for_each_operand([&](const Operand& operand, arm_compute::Tensor& tensor) {
+            if (operand.pack) {
+                operand.pack(static_cast<const std::byte*>(pack.first_element(operand.tensor)), tensor);
+            }
+        });
+        import(pack);
+        layer_->prepare();
+        is_prepared_ = true;
+    }
+
+    void run(const Pack& pack) override {
+        import(pack);
+        layer_->run();
+    }
+
+private:
+    template <typename Visit>
+    void for_each_operand(Visit visit) {
+        for (size_t index = 0; index < operands_.size(); ++index) {
+            if (const std::optional<Operand>& operand = operands_[index]) {
+                visit(*operand, tensors_[index]);
+            }
+        }
+    }
+
+    void import(const Pack& pack) {
+        for_each_operand([&](const Operand& operand, arm_compute::Tensor& tensor) {
+            if (operand.pack) {
+                return;
+            }
+            auto* start = static_cast<uint8_t*>(pack.first_element(operand.tensor)) -
+                          tensor.info()->offset_first_element_in_bytes();
+            if (start != tensor.buffer()) {
+                tensor.allocator()->import_memory(start).throw_if_error();
+            }
+        });
+    }
+
+    int threads_;
+    std::vector<std::optional<Operand>> operands_;
+    Function function_;
+    std::vector<arm_compute::Tensor> tensors_;
+    std::unique_ptr<arm_compute::IFunction> layer_;
+    bool is_prepared_ = false;
+};
+
+}  // namespace
+
+Operand operand_of(const Problem& problem, const Tensor& tensor) {
+    require(!tensor.is_view, "the Arm Compute Library derives strides from padding, and " + tensor.name + " is a view");
+    const bool nhwc = tensor.rank() == 4 && problem.has("layout") && problem.word("layout") == "nhwc";
+    const Dims extents = nhwc ? tensor.transposed({0, 2, 3, 1}).shape : tensor.shape;
+    arm_compute::TensorShape shape;
+    for (int axis = 0; axis < tensor.rank(); ++axis) {
+        shape.set(axis, extents[tensor.rank() - 1 - axis]);
+    }
+
+    arm_compute::TensorInfo info(shape, 1, data_type(tensor));
+    info.set_data_layout(nhwc ? arm_compute::DataLayout::NHWC : arm_compute::DataLayout::NCHW);
+    if (tensor.is_quantized() && tensor.scales.size() > 1) {
+        info.set_data_type(DataType::QSYMM8_PER_CHANNEL);
+        info.set_quantization_info(arm_compute::QuantizationInfo(tensor.scales));
+    } else if (tensor.is_quantized()) {
+        info.set_quantization_info({tensor.scale(), tensor.zero_point});
+    }
+    const Padding& sides = tensor.padding;
+    const bool has_rows = tensor.rank() > 1;
+    info.extend_padding(
+        arm_compute::PaddingSize(has_rows ? sides.top : 0, sides.right, has_rows ? sides.bottom : 0, sides.left));
+    info.set_is_resizable(!problem.padding_is_final);
+    return {tensor, info};
+}
+
+KernelPointer kernel_of(const Problem& problem, std::vector<std::optional<Operand>> operands, Function function) {
+    return std::make_unique<FunctionKernel>(problem, std::move(operands), std::move(function));
+}
+
+}  // namespace adapter::acl

@@ -1,0 +1,44 @@
+#include "onednn/library.h"
+#include "onednn/operators.h"
+
+namespace adapter {
+namespace {
+
+/// oneDNN has quick kernels for nhwc and for its own blocked layouts, but only im2col for nchw.
+bool is_channels_last(const Problem& problem) {
+    return problem.word("layout") == "nhwc";
+}
+
+/// Only an implementation that is asked for by name may take the larger error.
+bool never(const Problem& /*problem*/) {
+    return false;
+}
+
+std::string loaded_version() {
+    const dnnl::version_t& version = *dnnl::version();
+    return std::to_string(version.major) + "." + std::to_string(version.minor) + "." + std::to_string(version.patch);
+}
+
+}  // namespace
+
+const Library& library() {
+    static const Library library{.name = ACLBENCH_ONEDNN_NAME,
+                                 .version = loaded_version(),
+                                 .implementations = {
+                                     {"permute", "reorder", onednn::reorder},
+                                     {"conv2d", "direct", onednn::direct_convolution, is_channels_last},
+                                     {"conv2d", "reordered", onednn::reordered_convolution},
+                                     {"conv2d", "winograd", onednn::winograd_convolution, never},
+                                     {"matmul", "matmul", onednn::matmul},
+                                     {"matmul", "inner_product", onednn::inner_product},
+                                     {"pool2d", "pooling", onednn::pooling},
+                                     {"binary", "binary", onednn::binary},
+                                     {"activation", "eltwise", onednn::eltwise},
+                                     {"softmax", "softmax", onednn::softmax},
+                                     {"reduce", "reduction", onednn::reduction},
+                                     {"concat", "concat", onednn::concat},
+                                 }};
+    return library;
+}
+
+}  // namespace adapter
