@@ -18,6 +18,7 @@ foreach(folder base yaml tensor op backend sweep check measure results run repor
 endforeach()
 add_subdirectory(ops)
 add_subdirectory(ops/adapters)
+add_subdirectory(ops/adapters/cpu_plugin)
 add_subdirectory(src/cli)
 
 if(ACLBENCH_TESTS)

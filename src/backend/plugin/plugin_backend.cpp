@@ -1,0 +1,149 @@
+#include "backend/plugin/plugin_backend.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "backend/plugin/c_problem.h"
+#include "backend/plugin/plugin_call.h"
+#include "backend/plugin/plugin_kernel.h"
+#include "op/opencl_device.h"
+
+namespace aclbench {
+namespace {
+
+/// Version 1 ended with `destroy`.
+constexpr size_t first_table_size = offsetof(aclbench_plugin, destroy) + sizeof(aclbench_plugin::destroy);
+
+/// The plugin's table, with zeros for the fields that are younger than it.
+aclbench_plugin read_table(const std::string& path) {
+    // Never closed: a library's threads and exit handlers may outlive its backend.
+    void* library = dlopen(std::filesystem::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (library == nullptr) {
+        throw Refusal(fmt::format("cannot load the plugin: {}", dlerror()));
+    }
+    const auto entry = reinterpret_cast<decltype(&aclbench_get_plugin)>(dlsym(library, "aclbench_get_plugin"));
+    require(entry != nullptr, "{} is no plugin: it does not export aclbench_get_plugin (see aclbench/plugin.h)", path);
+    const aclbench_plugin* given = call_plugin("aclbench_get_plugin", entry);
+    require(given != nullptr, "{}: aclbench_get_plugin returned null", path);
+    require(given->version != 0, "{} gives no version: set .version = ACLBENCH_PLUGIN_VERSION", path);
+    require(given->version <= ACLBENCH_PLUGIN_VERSION,
+            "{} was built for version {} of the plugin interface, but this aclbench knows versions up to {}: rebuild "
+            "it against this one's header, or use a newer aclbench",
+            path, given->version, ACLBENCH_PLUGIN_VERSION);
+    require(given->size >= first_table_size, "{} gives its table's size as {}: set .size = sizeof(aclbench_plugin)",
+            path, given->size);
+    aclbench_plugin table{};
+    std::memcpy(&table, given, std::min<size_t>(given->size, sizeof table));
+    require(table.name != nullptr && *table.name != '\0', "{} gives no name", path);
+    require(table.validate != nullptr && table.run != nullptr, "{} has no `{}` function", path,
+            table.run == nullptr ? "run" : "validate");
+    require(table.memory == ACLBENCH_HOST_MEMORY || table.memory == ACLBENCH_OPENCL_BUFFERS,
+            "{} gives {} for `memory`; expected ACLBENCH_HOST_MEMORY or ACLBENCH_OPENCL_BUFFERS", path, table.memory);
+    return table;
+}
+
+Status status_from(aclbench_status status) {
+    return status == ACLBENCH_OK ? Status{} : Status::refuse("{}", *status != '\0' ? status : "no reason given");
+}
+
+class PluginBackend final : public Backend {
+public:
+    explicit PluginBackend(const std::string& path) : plugin_(read_table(path)) {}
+    PluginBackend(const PluginBackend&) = delete;
+    PluginBackend& operator=(const PluginBackend&) = delete;
+    ~PluginBackend() override {
+        if (is_set_up_) {
+            perform_cleanup("release", plugin_.release);
+        }
+    }
+
+    std::string name() const override { return plugin_.name; }
+    bool uses_opencl() const override { return plugin_.memory == ACLBENCH_OPENCL_BUFFERS; }
+    bool checks_descriptors() const override { return plugin_.checks_descriptors != 0; }
+
+    Status supported() const override {
+        try {
+            return status_from(plugin_.supported != nullptr ? call_plugin("supported", plugin_.supported) : nullptr);
+        } catch (const std::exception& error) {
+            return Status::refuse("{}", error.what());
+        }
+    }
+
+    void set_up(Device& device) override {
+        device_ = {sizeof device_, device.info().name.c_str(), nullptr, nullptr, nullptr};
+        if (uses_opencl()) {
+            const auto& opencl = static_cast<const OpenClDevice&>(device);
+            device_.cl_context = opencl.context();
+            device_.cl_device_id = opencl.device_id();
+            device_.cl_command_queue = opencl.queue();
+        }
+        perform_step("set_up", plugin_.set_up, &device_);
+        is_set_up_ = true;
+    }
+
+    std::string library_version() const {
+        const bool known = is_set_up_ && plugin_.library_version != nullptr;
+        const char* version = known ? call_plugin("library_version", plugin_.library_version) : nullptr;
+        return version != nullptr ? version : "";
+    }
+
+    std::vector<std::string> implementations(const std::string& op) const override {
+        if (plugin_.implementations == nullptr) {
+            return {"default"};
+        }
+        std::vector<std::string> names;
+        const char* const* name = call_plugin("implementations", plugin_.implementations, op.c_str());
+        for (; name != nullptr && *name != nullptr; ++name) {
+            names.emplace_back(*name);
+        }
+        return names;
+    }
+
+    Status validate(const Problem& problem, const Variant& variant) const override {
+        return verdict_of(
+            [&] { require(status_from(call_plugin("validate", plugin_.validate, CProblem(problem, variant).get()))); });
+    }
+
+    bool suits(const Problem& problem, const std::string& impl) const override {
+        return plugin_.suits == nullptr || call_plugin("suits", plugin_.suits, CProblem(problem, {impl}).get()) != 0;
+    }
+
+    std::vector<Tunable> tunables(const Problem& problem, const std::string& impl) const override {
+        std::vector<Tunable> found;
+        if (plugin_.tunables != nullptr) {
+            const CProblem asked(problem, {impl});
+            const aclbench_tunable* next = call_plugin("tunables", plugin_.tunables, asked.get());
+            for (; next != nullptr && next->name != nullptr; ++next) {
+                if (next->value_count > 0) {
+                    found.push_back({next->name, {next->values, next->values + next->value_count}});
+                }
+            }
+        }
+        return found;
+    }
+
+    std::unique_ptr<Kernel> configure(const Problem& problem, const Variant& variant) override {
+        require(validate(problem, variant));
+        return configure_plugin(plugin_, problem, variant);
+    }
+
+private:
+    aclbench_plugin plugin_;
+    aclbench_device device_{};
+    bool is_set_up_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> load_plugin(const std::string& path, const Catalogue& /*catalogue*/) {
+    return std::make_unique<PluginBackend>(path);
+}
+
+std::string plugin_library_version(const Backend& backend) {
+    const auto* plugin = dynamic_cast<const PluginBackend*>(&backend);
+    return plugin != nullptr ? plugin->library_version() : "";
+}
+
+}  // namespace aclbench
