@@ -1,0 +1,199 @@
+#include "check/case_data.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <memory>
+#include <unordered_map>
+
+#include "base/arithmetic.h"
+#include "base/hash.h"
+#include "base/parallel.h"
+#include "base/text.h"
+#include "check/compare.h"
+#include "check/draw.h"
+#include "check/strided.h"
+#include "op/operator.h"
+#include "op/reference_job.h"
+#include "tensor/npy.h"
+
+namespace aclbench {
+namespace {
+
+constexpr std::string_view expect_set_name = "the expect file's";
+
+bool is_given(const InputSource& source) {
+    return source.fill || !source.file.empty();
+}
+
+std::vector<DataRecipe> recipes_for(const Case& checked) {
+    std::vector<DataRecipe> recipes = checked.op->data_recipes(checked.problem);
+    // Past this the reference is most of a check's time, and the sums are long enough for two sets to show all.
+    constexpr double large_case_steps = 2e7;
+    const bool large = checked.op->flops(checked.problem) + checked.op->bytes(checked.problem) / 4 > large_case_steps;
+    if (large) {
+        recipes.resize(std::min<size_t>(recipes.size(), 2));
+    } else if (recipes.size() == 1) {
+        recipes.push_back(recipes.front());  // A second draw: one byte is right by chance once in 256 times.
+    }
+    if (!checked.expect_file.empty() || std::all_of(checked.inputs.begin(), checked.inputs.end(), is_given)) {
+        recipes.resize(1);
+        recipes.front().name = "the given";
+    }
+    return recipes;
+}
+
+/// Under a view that overlaps itself, elements that share a place must share a value.
+void reconcile_aliases(const TensorDesc& tensor, std::byte* elements) {
+    const int64_t bytes = tensor.item_bytes();
+    std::unordered_map<int64_t, int64_t> first_position;
+    for_each_element(tensor, [&](int64_t position, int64_t index) {
+        const int64_t first = first_position.emplace(index, position).first->second;
+        std::memmove(elements + position * bytes, elements + first * bytes, bytes);
+    });
+}
+
+void fill_input(const TensorDesc& tensor, const InputSource& source, const Distribution& fallback, uint64_t seed,
+                std::byte* elements) {
+    if (source.file.empty()) {
+        draw_elements(source.fill.value_or(fallback), tensor.dtype, tensor.count(), seed, elements);
+    } else {
+        const std::vector<std::byte> stored = read_npy(source.file, tensor);
+        std::copy(stored.begin(), stored.end(), elements);
+    }
+    if (tensor.is_view && tensor.overlaps_itself()) {
+        reconcile_aliases(tensor, elements);
+    }
+}
+
+void dequantize(const TensorDesc& tensor, const std::byte* stored, double* values) {
+    const int64_t per_channel = tensor.count() / tensor.shape[0];
+    parallel_ranges(tensor.count(), 2, [&](int64_t begin, int64_t end) {
+        decode(tensor.dtype, stored + begin * tensor.item_bytes(), end - begin, values + begin);
+        for (int64_t position = begin; position < end && !tensor.quant.scales.empty();) {
+            const int64_t channel = position / per_channel;
+            const double scale = tensor.quant.scale(channel);
+            for (; position < std::min(end, (channel + 1) * per_channel); ++position) {
+                values[position] = scale * (values[position] - tensor.quant.zero_point);
+            }
+        }
+    });
+}
+
+void convert_to_stored_units(const TensorDesc& output, std::span<double> results) {
+    const double scale = output.quant.scale();
+    const double lowest = lowest_value(output.dtype);
+    const double highest = highest_value(output.dtype);
+    for (double& result : results) {
+        const double exact = std::clamp(result / scale + output.quant.zero_point, lowest, highest);
+        // The reference's own rounding must not turn a whole number into one with two neighbours.
+        result = std::fabs(exact - std::rint(exact)) < 1e-9 ? std::rint(exact) : exact;
+    }
+}
+
+void run_reference(const Case& checked, const DataSet& set, double* scratch, std::byte* block) {
+    const Problem& problem = checked.problem;
+    const auto outputs = static_cast<size_t>(problem.output().count());
+    ReferenceJob job{problem};
+    job.random_inputs = std::none_of(checked.inputs.begin(), checked.inputs.end(), is_given) &&
+                        std::none_of(problem.tensors.begin(), problem.tensors.end(), [](const TensorDesc& tensor) {
+                            return tensor.is_view && tensor.overlaps_itself();
+                        });
+    for (size_t input = 0; input < set.inputs.size(); ++input) {
+        const TensorDesc& tensor = problem.tensors[input];
+        job.stored.emplace_back(block + set.inputs[input], tensor.count() * tensor.item_bytes());
+        if (set.slack >= 0) {
+            dequantize(tensor, block + set.inputs[input], scratch);
+            job.values.emplace_back(scratch, tensor.count());
+            scratch += tensor.count();
+        }
+    }
+    if (set.slack < 0) {
+        job.moved = {block + set.answer, outputs * problem.output().item_bytes()};
+    } else {
+        job.result = {reinterpret_cast<double*>(block + set.answer), outputs};
+        job.slack = {reinterpret_cast<float*>(block + set.slack), outputs};
+        std::fill(job.result.begin(), job.result.end(), 0);
+        std::fill(job.slack.begin(), job.slack.end(), 0);
+    }
+    checked.op->reference(job);
+    if (set.slack >= 0 && !is_float(problem.output().dtype)) {
+        convert_to_stored_units(problem.output(), job.result);
+    }
+}
+
+std::string hold_reference_to_file(const Case& checked, const DataLayout& layout, std::byte* block) {
+    const TensorDesc& output = checked.problem.output();
+    const std::vector<std::byte> wanted = read_npy(checked.expect_file, output);
+    if (layout.sets.size() > 1) {
+        decode(output.dtype, wanted.data(), output.count(), reinterpret_cast<double*>(block + layout.sets[1].answer));
+    }
+    const Answer answer{output, layout.sets.front(), block, checked.tolerance, {}};
+    const Comparison comparison = compare(answer, wanted.data());
+    if (comparison.wrong.empty()) {
+        return {};
+    }
+    const int64_t first = comparison.wrong.front();
+    return fmt::format("the reference differs from {} in {}, the first at [{}]: the file has {}, the reference {}",
+                       checked.expect_file, plural(std::ssize(comparison.wrong), "element"),
+                       join(coordinates_of(first, output.shape), ","), format_stored(answer, wanted.data(), first),
+                       format_expected(answer, first));
+}
+
+}  // namespace
+
+DataLayout plan_data(const Case& checked) {
+    const Problem& problem = checked.problem;
+    const bool moves = checked.op->moves_data();
+    DataLayout layout;
+    const auto reserve = [&](int64_t count, int64_t item_bytes) {
+        const int64_t start = layout.bytes;
+        layout.bytes = checked_add(start, checked_add(checked_mul(count, item_bytes), 63) / 64 * 64);
+        return start;
+    };
+    const int64_t outputs = problem.output().count();
+    const bool any_given = std::any_of(checked.inputs.begin(), checked.inputs.end(), is_given);
+    for (const DataRecipe& recipe : recipes_for(checked)) {
+        DataSet& set = layout.sets.emplace_back();
+        set.name = recipe.name;
+        set.exact = recipe.exact && !any_given;
+        for (size_t input = 0; input < checked.inputs.size(); ++input) {
+            set.inputs.push_back(reserve(problem.tensors[input].count(), problem.tensors[input].item_bytes()));
+        }
+        set.answer = reserve(outputs, moves ? problem.output().item_bytes() : 8);
+        set.slack = moves ? -1 : reserve(outputs, 4);
+    }
+    // Under the derived bound, agreeing with the reference implies agreeing with the file. A tolerance does not.
+    if (!checked.expect_file.empty() && checked.tolerance && !moves) {
+        DataSet from_file = layout.sets.front();
+        from_file.name = expect_set_name;
+        from_file.answer = reserve(outputs, 8);
+        layout.sets.push_back(from_file);
+    }
+
+    layout.key = checked.expect_file.empty() ? checked.logical_id : checked.id;
+    for (size_t input = 0; input < checked.inputs.size(); ++input) {
+        const TensorDesc& tensor = problem.tensors[input];
+        const bool aliased = tensor.is_view && tensor.overlaps_itself();
+        layout.scratch_bytes = checked_add(layout.scratch_bytes, checked_mul(tensor.count(), moves ? 0 : 8));
+        layout.key = aliased ? checked.id : layout.key;
+    }
+    return layout;
+}
+
+std::string make_data(const Case& checked, uint64_t seed, const DataLayout& layout, std::byte* block) {
+    const std::vector<DataRecipe> recipes = recipes_for(checked);
+    const auto scratch = std::make_unique_for_overwrite<double[]>(layout.scratch_bytes / 8);
+    for (size_t index = 0; index < recipes.size(); ++index) {
+        const DataSet& set = layout.sets[index];
+        const uint64_t set_seed = hash_combine(hash_combine(seed, checked.logical_id), index);
+        for (size_t input = 0; input < set.inputs.size(); ++input) {
+            fill_input(checked.problem.tensors[input], checked.inputs[input], recipes[index].inputs[input],
+                       hash_combine(set_seed, input), block + set.inputs[input]);
+        }
+        run_reference(checked, set, scratch.get(), block);
+    }
+    return checked.expect_file.empty() ? std::string() : hold_reference_to_file(checked, layout, block);
+}
+
+}  // namespace aclbench

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "op/case.h"
+
+namespace aclbench {
+
+/// One set of inputs with its answer, as byte offsets into a block that the supervisor shares with its workers.
+/// Everything is dense and in logical order.
+struct DataSet {
+    std::string name;
+    /// See DataRecipe::exact.
+    bool exact = false;
+    std::vector<int64_t> inputs;
+    /// Stored elements if `slack` is -1, to be compared as bits; otherwise doubles in stored units.
+    int64_t answer = 0;
+    /// A float for each output: see ReferenceJob::slack.
+    int64_t slack = -1;
+};
+
+struct DataLayout {
+    std::vector<DataSet> sets;
+    int64_t bytes = 0;
+    /// What `make_data` needs besides.
+    int64_t scratch_bytes = 0;
+    /// Cases with equal keys have equal data under one seed.
+    uint64_t key = 0;
+};
+
+DataLayout plan_data(const Case& checked);
+
+/// Fills the inputs and runs the reference. Returns how the reference differs from the case's `expect` file, or
+/// nothing if it agrees or there is none.
+std::string make_data(const Case& checked, uint64_t seed, const DataLayout& layout, std::byte* block);
+
+}  // namespace aclbench

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "check/rig.h"
+#include "op/operator.h"
+
+namespace aclbench {
+
+struct CheckResult {
+    Verdict verdict;
+    SetUpTimes times;
+    /// The compiler's whole log, if a program did not build.
+    std::string build_log;
+};
+
+/// Runs one job under every detector, and diagnoses the first failure. Only InputError escapes.
+CheckResult check_job(Bench& bench, const Operator& op, const Job& job);
+
+/// Whether a run did nothing wrong.
+bool is_clean(const Observation& seen);
+
+}  // namespace aclbench

@@ -1,0 +1,229 @@
+#include "check/compare.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <mutex>
+#include <numeric>
+
+#include "base/parallel.h"
+
+namespace aclbench {
+namespace {
+
+const double* expected_values(const Answer& answer) {
+    return reinterpret_cast<const double*>(answer.block + answer.set.answer);
+}
+
+/// The error allowed at each element of one answer.
+class Bound {
+public:
+    explicit Bound(const Answer& answer)
+        : slack_(reinterpret_cast<const float*>(answer.block + answer.set.slack)),
+          tolerance_(answer.tolerance),
+          is_float_(is_float(answer.output.dtype)),
+          step_(std::ldexp(1.0, 1 - precision_bits(answer.output.dtype))),
+          smallest_normal_(smallest_normal(answer.output.dtype)),
+          factor_(answer.liberties.error_factor) {
+        const DType accumulator = answer.liberties.accumulator;
+        const int lost_bits = is_float(accumulator) ? std::max(0, 24 - precision_bits(accumulator)) : 0;
+        const bool plain = lost_bits == 0 && factor_ <= 1;
+        slack_scale_ = answer.set.exact && plain ? 0 : std::ldexp(1.0, lost_bits);
+        if (factor_ > 1) {
+            // An algorithm such as Winograd mixes neighbours, so an element with few or small terms gets their error.
+            const int64_t count = answer.output.count();
+            least_slack_ = std::accumulate(slack_, slack_ + count, 0.0) / static_cast<double>(count);
+        }
+    }
+
+    /// The distance between neighbouring stored values around `value`.
+    double spacing(double value) const {
+        const uint64_t exponent = std::bit_cast<uint64_t>(value) & 0x7ff0000000000000;
+        return is_float_ ? std::max(std::bit_cast<double>(exponent), smallest_normal_) * step_ : 1;
+    }
+
+    double at(int64_t position, double expected) const {
+        if (tolerance_) {
+            const double tolerated = tolerance_->absolute + tolerance_->relative * std::fabs(expected);
+            return is_float_ ? std::max(tolerated, spacing(expected) / 2) : tolerated + 0.5;
+        }
+        if (!is_float_) {
+            return factor_ * (1 - 1e-12);  // Either neighbour of the exact value, and no further.
+        }
+        const double slack = slack_scale_ * std::max<double>(slack_[position], least_slack_);
+        return factor_ * (slack + spacing(std::fabs(expected) + slack) / 2);
+    }
+
+    /// Devices may flush a subnormal result to zero.
+    bool is_flushed(double actual, double expected, double allowed) const {
+        return actual == 0 && std::fabs(expected) < smallest_normal_ + allowed && is_float_;
+    }
+
+private:
+    const float* slack_;
+    std::optional<Tolerance> tolerance_;
+    bool is_float_;
+    double step_;
+    double smallest_normal_;
+    double factor_;
+    double slack_scale_ = 1;
+    double least_slack_ = 0;
+};
+
+bool agree_beyond_finite(double actual, double expected, double allowed, DType dtype) {
+    if (std::isnan(expected) || std::isnan(actual)) {
+        return std::isnan(expected) && std::isnan(actual);
+    }
+    const bool may_overflow = std::isinf(expected) || std::fabs(expected) + allowed > highest_value(dtype);
+    return std::isinf(actual) && may_overflow && std::signbit(actual) == std::signbit(expected);
+}
+
+void tally_rounding(double actual, double expected, double zero_point, RoundingTally& tally) {
+    // Near a whole number truncation is harmless, and near a tie either direction is right.
+    const double from_tie = std::fabs(expected - std::floor(expected) - 0.5);
+    if (from_tie > 0.02 && from_tie < 0.48) {
+        const double off_nearest = actual - std::rint(expected);
+        ++tally.count;
+        tally.error += off_nearest;
+        tally.outward_error += expected > zero_point ? off_nearest : -off_nearest;
+    }
+}
+
+Comparison compare_values(const Answer& answer, const Bound& bound, const std::byte* stored, int64_t begin, int64_t end) {
+    const DType dtype = answer.output.dtype;
+    const bool tallied = is_quantized(dtype) && !answer.tolerance;
+    const double* expected_at = expected_values(answer);
+    Comparison result;
+    Accuracy worst;
+    std::array<double, 1024> chunk;
+    for (int64_t start = begin; start < end; start += std::ssize(chunk)) {
+        const int64_t size = std::min<int64_t>(std::ssize(chunk), end - start);
+        decode(dtype, stored + start * item_size(dtype), size, chunk.data());
+        for (int64_t position = start; position < start + size; ++position) {
+            const double actual = chunk[position - start];
+            const double expected = expected_at[position];
+            if (actual == expected) {
+                continue;
+            }
+            const double error = std::fabs(actual - expected);
+            const double allowed = bound.at(position, expected);
+            if (!std::isfinite(error)) {
+                if (!agree_beyond_finite(actual, expected, allowed, dtype)) {
+                    result.wrong.push_back(position);
+                }
+                continue;
+            }
+            if (error > allowed) {
+                if (bound.is_flushed(actual, expected, allowed)) {
+                    continue;
+                }
+                result.wrong.push_back(position);
+            }
+            // Multiplying first leaves the divisions to the few elements that set a record.
+            const auto raise = [error](double& record, double unit) {
+                if (error > record * unit && unit > 0) {
+                    record = error / unit;
+                }
+            };
+            raise(worst.max_abs, 1);
+            raise(worst.max_rel, std::fabs(expected));
+            raise(worst.max_ulp, expected == 0 ? 0 : bound.spacing(expected));
+            raise(worst.bound_used, allowed);
+            if (tallied) {
+                tally_rounding(actual, expected, answer.output.quant.zero_point, result.rounding);
+            }
+        }
+    }
+    result.accuracy = worst;
+    return result;
+}
+
+Comparison compare_bits(const Answer& answer, const std::byte* actual, int64_t begin, int64_t end) {
+    const int64_t bytes = answer.output.item_bytes();
+    const std::byte* expected = answer.block + answer.set.answer;
+    Comparison result;
+    if (std::memcmp(actual + begin * bytes, expected + begin * bytes, (end - begin) * bytes) != 0) {
+        for (int64_t position = begin; position < end; ++position) {
+            if (std::memcmp(actual + position * bytes, expected + position * bytes, bytes) != 0) {
+                result.wrong.push_back(position);
+            }
+        }
+    }
+    return result;
+}
+
+}  // namespace
+
+void RoundingTally::add(const RoundingTally& other) {
+    count += other.count;
+    error += other.error;
+    outward_error += other.outward_error;
+}
+
+std::optional<std::string> RoundingTally::bias() const {
+    // Truncation misses the nearest integer half of the time, always on one side. Rounding twice, as Q31 multipliers
+    // followed by a shift do, misses it a quarter of the time at worst, and never towards the zero point.
+    if (count < 24) {
+        return std::nullopt;
+    }
+    const auto samples = static_cast<double>(count);
+    const double chance = 2.5 / std::sqrt(samples);
+    if (std::fabs(error) / samples > 0.26 + chance || outward_error / samples < -(0.1 + chance)) {
+        const bool inward = -outward_error > std::fabs(error);
+        return fmt::format("results are rounded {} and not to nearest: the mean error is {:.2f} of a step over {} values",
+                           inward ? "towards the zero point" : error < 0 ? "down" : "up",
+                           (inward ? outward_error : error) / samples, count);
+    }
+    return std::nullopt;
+}
+
+void merge_accuracy(Accuracy& total, const Accuracy& part) {
+    total = {std::max(total.max_abs, part.max_abs), std::max(total.max_rel, part.max_rel),
+             std::max(total.max_ulp, part.max_ulp), std::max(total.bound_used, part.bound_used)};
+}
+
+Comparison compare(const Answer& answer, const std::byte* actual) {
+    const bool as_bits = answer.set.slack < 0;
+    const std::optional<Bound> bound = as_bits ? std::nullopt : std::optional(Bound(answer));
+    Comparison total;
+    std::mutex merging;
+    parallel_ranges(answer.output.count(), 1, [&](int64_t begin, int64_t end) {
+        const Comparison part =
+            as_bits ? compare_bits(answer, actual, begin, end) : compare_values(answer, *bound, actual, begin, end);
+        const std::lock_guard lock(merging);
+        if (!part.wrong.empty()) {
+            total.wrong.insert(std::lower_bound(total.wrong.begin(), total.wrong.end(), begin), part.wrong.begin(),
+                               part.wrong.end());
+        }
+        merge_accuracy(total.accuracy, part.accuracy);
+        total.rounding.add(part.rounding);
+    });
+    return total;
+}
+
+std::string format_stored(const Answer& answer, const std::byte* elements, int64_t position) {
+    const int64_t bytes = answer.output.item_bytes();
+    if (answer.set.slack < 0) {
+        uint64_t bits = 0;
+        std::memcpy(&bits, elements + position * bytes, bytes);
+        return fmt::format("0x{:0{}x}", bits, 2 * bytes);
+    }
+    double value = 0;
+    decode(answer.output.dtype, elements + position * bytes, 1, &value);
+    return fmt::format("{:.9g}", value);
+}
+
+std::string format_expected(const Answer& answer, int64_t position) {
+    return answer.set.slack < 0 ? format_stored(answer, answer.block + answer.set.answer, position)
+                                : fmt::format("{:.9g}", expected_values(answer)[position]);
+}
+
+double allowed_error(const Answer& answer, int64_t position) {
+    return answer.set.slack < 0 ? 0 : Bound(answer).at(position, expected_values(answer)[position]);
+}
+
+}  // namespace aclbench

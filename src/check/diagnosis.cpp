@@ -1,0 +1,240 @@
+#include "check/diagnosis.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/text.h"
+#include "check/checker.h"
+#include "check/whereabouts.h"
+
+namespace aclbench {
+namespace {
+
+Reason reason_for(DeviceFinding::Kind kind) {
+    switch (kind) {
+        case DeviceFinding::Kind::out_of_bounds:
+            return Reason::out_of_bounds;
+        case DeviceFinding::Kind::race:
+            return Reason::race;
+        case DeviceFinding::Kind::uninitialised:
+            return Reason::stale_state;
+        default:
+            return Reason::error;
+    }
+}
+
+std::optional<Diagnosis> diagnose_damage(const Problem& problem, const Observation& seen) {
+    if (!seen.findings.empty()) {
+        // A stray access or a race also leaves values uninitialised, so the kinds are ranked.
+        const auto worst = std::min_element(seen.findings.begin(), seen.findings.end(),
+                                            [](const auto& a, const auto& b) { return a.kind < b.kind; });
+        return Diagnosis{reason_for(worst->kind), {}, {worst->message}};
+    }
+    const std::string& output = problem.output().name;
+    if (seen.wrote_former_output) {
+        return Diagnosis{Reason::stale_state, output, {fmt::format("after {} had moved, the kernel wrote to its former buffer", output)}};
+    }
+    for (size_t index = 0; index < problem.tensors.size(); ++index) {
+        const TensorDesc& tensor = problem.tensors[index];
+        if (!seen.damage[index].padding.empty()) {
+            return Diagnosis{Reason::padding_write, tensor.name, {describe_padding_writes(tensor, seen.damage[index].padding)}};
+        }
+    }
+    for (size_t index = 0; index < seen.damage.size(); ++index) {
+        const Damage& damage = seen.damage[index];
+        const std::string name = index < problem.tensors.size() ? problem.tensors[index].name : "workspace";
+        const bool after = damage.after.count > 0;
+        if (const Damage::Band& band = after ? damage.after : damage.before; band.count > 0) {
+            return Diagnosis{Reason::out_of_bounds, name,
+                             {fmt::format("{} written {} of {}'s buffer, the nearest {} outside it", plural(band.count, "element"),
+                                          after ? "past the end" : "before the start", name, band.nearest)}};
+        }
+        if (!damage.modified.empty()) {
+            return Diagnosis{Reason::input_modified, name,
+                             {fmt::format("{} of the input {} changed, the first at [{}]", plural(std::ssize(damage.modified), "element"), name,
+                                          join(coordinates_of(damage.modified.front(), problem.tensors[index].shape), ","))}};
+        }
+    }
+    if (seen.overlap) {
+        return Diagnosis{Reason::race, output,
+                         {fmt::format("windows {} and {} of {} both write {} {}", seen.overlap->first_window, seen.overlap->second_window,
+                                      seen.windows, output, describe_index(problem.output(), seen.overlap->index))}};
+    }
+    return std::nullopt;
+}
+
+class Experiments {
+public:
+    explicit Experiments(const Incident& incident)
+        : incident_(incident), problem_(incident.rig.problem()), output_(problem_.output()), failing_(incident.history.back()) {
+        failing_.prepare = true;
+    }
+
+    Diagnosis find_cause() {
+        control_ = run_fresh(failing_);
+        for (int repeat = 0; repeat < 2; ++repeat) {
+            if (differs(run_fresh(failing_))) {
+                return varying();
+            }
+        }
+        if (control_.comparison.wrong.empty()) {
+            return history_repeats() ? stale("it is right on a freshly configured kernel, so something is kept from an earlier call")
+                                     : varying();
+        }
+        if (auto diagnosis = vary_poisons()) {
+            return *diagnosis;
+        }
+        return vary_what_changed_since_passing();
+    }
+
+private:
+    Observation run_fresh(const Conditions& conditions) const { return Rig(incident_.bench, incident_.job).run(conditions); }
+
+    bool same_output(const Observation& a, const Observation& b) const {
+        return std::memcmp(a.output.get(), b.output.get(), output_.count() * output_.item_bytes()) == 0;
+    }
+
+    bool differs(const Observation& other) const { return !same_output(control_, other); }
+
+    template <class Change>
+    Observation run_changed(Change change) const {
+        Conditions conditions = failing_;
+        change(conditions);
+        return run_fresh(conditions);
+    }
+
+    Diagnosis varying() const { return {Reason::race, output_.name, {"identical runs give different results"}}; }
+    Diagnosis stale(std::string clause) const { return {Reason::stale_state, output_.name, {std::move(clause)}}; }
+
+    /// A race fails now and then; state that is carried over fails each time at the same point.
+    bool history_repeats() const {
+        for (int repeat = 0; repeat < 3; ++repeat) {
+            Rig rig(incident_.bench, incident_.job);
+            Observation last;
+            for (const Conditions& conditions : incident_.history) {
+                last = rig.run(conditions);
+            }
+            if (last.comparison.wrong.empty()) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    std::optional<Diagnosis> vary_poisons() const {
+        if (!differs(run_changed([&](Conditions& changed) {
+                changed.poisons = Conditions::poisoned(problem_, Poison::zero).poisons;
+                changed.workspace = Poison::zero;
+            }))) {
+            return std::nullopt;
+        }
+        const Observation zeroed = run_changed([](Conditions& changed) { changed.poisons.back().elements = Poison::zero; });
+        if (differs(zeroed)) {
+            return diagnose_old_output(zeroed);
+        }
+        // With several poisons reaching one output, removing one may change nothing; so each is tried alone among zeros.
+        Conditions benign = failing_;
+        benign.poisons = Conditions::poisoned(problem_, Poison::zero).poisons;
+        benign.workspace = Poison::zero;
+        const Observation baseline = run_fresh(benign);
+        const auto matters = [&](auto restore) {
+            Conditions changed = benign;
+            restore(changed);
+            return !same_output(baseline, run_fresh(changed));
+        };
+        for (size_t index = 0; index < problem_.tensors.size(); ++index) {
+            if (matters([&](Conditions& changed) { changed.poisons[index].padding = failing_.poisons[index].padding; })) {
+                const std::string& name = problem_.tensors[index].name;
+                return Diagnosis{Reason::padding_read, name, {fmt::format("the result depends on what {}'s padding holds", name)}};
+            }
+        }
+        for (size_t index = 0; index < problem_.tensors.size(); ++index) {
+            if (matters([&](Conditions& changed) { changed.poisons[index].bands = failing_.poisons[index].bands; })) {
+                const std::string& name = problem_.tensors[index].name;
+                return Diagnosis{Reason::out_of_bounds, name, {fmt::format("the result depends on memory outside {}'s buffer", name)}};
+            }
+        }
+        if (matters([&](Conditions& changed) { changed.workspace = failing_.workspace; })) {
+            return Diagnosis{Reason::stale_state, "workspace", {"the result depends on workspace memory that the kernel never wrote"}};
+        }
+        return std::nullopt;
+    }
+
+    Diagnosis diagnose_old_output(const Observation& zeroed) const {
+        const int64_t item = output_.item_bytes();
+        const PoisonPattern first_prefill = incident_.rig.staged_output().pattern(failing_.poisons.back().elements);
+        const PoisonPattern second_prefill = incident_.rig.staged_output().pattern(Poison::zero);
+        int64_t unwritten = 0;
+        for (int64_t position = 0; position < output_.count(); ++position) {
+            const std::byte* first = control_.output.get() + position * item;
+            const std::byte* second = zeroed.output.get() + position * item;
+            if (first_prefill.covers(first, item) && second_prefill.covers(second, item)) {
+                ++unwritten;
+            } else if (std::memcmp(first, second, item) != 0) {
+                return stale(fmt::format("the result depends on what {} held before the run", output_.name));
+            }
+        }
+        Diagnosis diagnosis{Reason::unwritten, output_.name, {fmt::format("{} of {} never written", plural(unwritten, "element"), output_.name)}};
+        note_windows(diagnosis);
+        return diagnosis;
+    }
+
+    bool note_windows(Diagnosis& diagnosis) const {
+        const int64_t windows = failing_.audited_windows > 0 ? control_.windows : incident_.rig.planned_windows();
+        if (windows == 1) {
+            return false;
+        }
+        Job unsplit = incident_.job;
+        unsplit.schedule.windows = 1;
+        Conditions conditions = failing_;
+        conditions.audited_windows = 0;
+        if (!Rig(incident_.bench, unsplit).run(conditions).comparison.wrong.empty()) {
+            return false;
+        }
+        diagnosis.clauses.push_back(fmt::format("it is right as one window, and wrong as {}", windows));
+        return true;
+    }
+
+    Diagnosis vary_what_changed_since_passing() const {
+        Diagnosis diagnosis{Reason::mismatch, output_.name, {}};
+        if (note_windows(diagnosis)) {
+            return diagnosis;
+        }
+        if (failing_.edge == BufferRequest::Edge::back &&
+            run_changed([](Conditions& changed) { changed.edge = BufferRequest::Edge::front; }).comparison.wrong.empty()) {
+            diagnosis.clauses.emplace_back("it is right when each buffer starts on a page, so an alignment is assumed");
+            return diagnosis;
+        }
+        const auto earlier = incident_.history.first(incident_.history.size() - 1);
+        if (std::any_of(earlier.begin(), earlier.end(), [&](const Conditions& passed) { return !passed.decoy && passed.data_set == failing_.data_set; })) {
+            return stale("the same data gave the right result in an earlier call, so something outlives that call");
+        }
+        return diagnosis;
+    }
+
+    const Incident& incident_;
+    const Problem& problem_;
+    const TensorDesc& output_;
+    Conditions failing_;
+    Observation control_;
+};
+
+}  // namespace
+
+Diagnosis diagnose(const Incident& incident) {
+    const Observation& seen = incident.seen;
+    const Problem& problem = incident.rig.problem();
+    const std::vector<std::string> values = seen.comparison.wrong.empty()
+                                                ? std::vector<std::string>{"all values are right"}
+                                                : describe_wrong_values(incident.op, problem, incident.rig.answer(), seen);
+    std::optional<Diagnosis> diagnosis = diagnose_damage(problem, seen);
+    if (!diagnosis) {
+        diagnosis = Experiments(incident).find_cause();
+    }
+    // A plain mismatch leads with the values; any other reason with its cause.
+    const auto place = diagnosis->reason == Reason::mismatch ? diagnosis->clauses.begin() : diagnosis->clauses.end();
+    diagnosis->clauses.insert(place, values.begin(), values.end());
+    return *diagnosis;
+}
+
+}  // namespace aclbench

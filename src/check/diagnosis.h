@@ -1,0 +1,31 @@
+#pragma once
+
+#include <span>
+
+#include "check/rig.h"
+#include "op/operator.h"
+
+namespace aclbench {
+
+/// A run that went wrong.
+struct Incident {
+    Bench& bench;
+    const Operator& op;
+    const Job& job;
+    Rig& rig;
+    /// The rig's runs so far. All but the last were clean.
+    std::span<const Conditions> history;
+    const Observation& seen;
+};
+
+struct Diagnosis {
+    Reason reason = Reason::mismatch;
+    std::string tensor;
+    std::vector<std::string> clauses;
+};
+
+/// Damage to memory names its own cause. Wrong values do not, so the run is repeated on fresh kernels with one thing
+/// changed at a time, to find what they depend on.
+Diagnosis diagnose(const Incident& incident);
+
+}  // namespace aclbench

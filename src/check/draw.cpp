@@ -1,0 +1,92 @@
+#include "check/draw.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+
+#include "base/arithmetic.h"
+#include "base/parallel.h"
+#include "base/random.h"
+
+namespace aclbench {
+namespace {
+
+constexpr int64_t draw_chunk = 2048;
+
+/// Random bits almost never hit the patterns that a copy through a float register changes: -0, a signalling NaN, a
+/// subnormal, an infinity.
+void plant_fragile_patterns(DType dtype, int64_t count, Random& random, std::byte* elements) {
+    const int64_t bytes = item_size(dtype);
+    const DType carrier = is_float(dtype) ? dtype : bytes == 2 ? DType::f16 : bytes == 4 ? DType::f32 : DType::f64;
+    const int fraction = precision_bits(carrier) - 1;
+    const uint64_t sign = uint64_t{1} << (8 * bytes - 1);
+    const uint64_t infinity = (sign - 1) >> fraction << fraction;
+    const std::array<uint64_t, 6> patterns{sign, infinity + 1, 1, infinity, sign | (infinity + 3), 0};
+    const int64_t first = random.between(0, 2);
+    for (int64_t planted = 0; planted < std::min<int64_t>(ceil_div(count, 3), 12); ++planted) {
+        std::memcpy(elements + random.between(0, count - 1) * bytes, &patterns[(first + planted) % patterns.size()], bytes);
+    }
+}
+
+void draw_bits(DType dtype, int64_t count, Random& random, std::byte* elements) {
+    const int64_t bytes = count * item_size(dtype);
+    int64_t done = 0;
+    for (; done + 8 <= bytes; done += 8) {
+        const uint64_t word = random.bits();
+        std::memcpy(elements + done, &word, 8);
+    }
+    const uint64_t last = random.bits();
+    std::memcpy(elements + done, &last, bytes - done);
+    if (item_size(dtype) > 1) {
+        plant_fragile_patterns(dtype, count, random, elements);
+    }
+}
+
+void draw_numbers(const Distribution& distribution, DType dtype, int64_t count, Random& random, double* values) {
+    using Kind = Distribution::Kind;
+    const double a = distribution.a;
+    const double b = distribution.b;
+    const auto draw_each = [&](auto draw) { std::generate_n(values, count, draw); };
+    const bool whole = distribution.kind == Kind::integers || distribution.kind == Kind::nonzero ||
+                       (distribution.kind == Kind::uniform && !is_float(dtype));
+    if (whole && std::max(std::fabs(a), std::fabs(b)) < 0x1p53) {
+        const int64_t low = std::llrint(a);
+        const int64_t high = std::llrint(b);
+        const bool skip_zero = distribution.kind == Kind::nonzero && low <= 0 && high >= 0 && low < high;
+        draw_each([&] {
+            const int64_t drawn = random.between(low, skip_zero ? high - 1 : high);
+            return static_cast<double>(drawn + static_cast<int64_t>(skip_zero && drawn >= 0));
+        });
+    } else if (distribution.kind == Kind::normal) {
+        draw_each([&] { return a + b * random.normal(); });
+    } else if (distribution.kind == Kind::either_sign) {
+        draw_each([&] {
+            const double signed_unit = 2 * random.unit() - 1;
+            return std::copysign(a + (b - a) * std::fabs(signed_unit), signed_unit);
+        });
+    } else {
+        draw_each([&] { return a == b ? a : a + (b - a) * random.unit(); });
+    }
+}
+
+}  // namespace
+
+void draw_elements(const Distribution& distribution, DType dtype, int64_t count, uint64_t seed, std::byte* elements) {
+    parallel_ranges(ceil_div(count, draw_chunk), draw_chunk, [&](int64_t first_chunk, int64_t end_chunk) {
+        std::array<double, draw_chunk> values;
+        for (int64_t chunk = first_chunk; chunk < end_chunk; ++chunk) {
+            Random random(hash_combine(seed, chunk));
+            const int64_t size = std::min(draw_chunk, count - chunk * draw_chunk);
+            std::byte* target = elements + chunk * draw_chunk * item_size(dtype);
+            if (distribution.kind == Distribution::Kind::bits) {
+                draw_bits(dtype, size, random, target);
+            } else {
+                draw_numbers(distribution, dtype, size, random, values.data());
+                encode(dtype, values.data(), size, target);
+            }
+        }
+    });
+}
+
+}  // namespace aclbench

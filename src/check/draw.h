@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstddef>
+
+#include "op/data_recipe.h"
+#include "tensor/dtype.h"
+
+namespace aclbench {
+
+/// Random stored elements. They depend on the arguments alone, not on the number of threads that draw them.
+void draw_elements(const Distribution& distribution, DType dtype, int64_t count, uint64_t seed, std::byte* elements);
+
+}  // namespace aclbench

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "check/rig.h"
+
+namespace aclbench {
+
+/// If the job asks for it, saves a failed run as .npy files: each input, the output, the expected output, and the
+/// output's whole buffer.
+void dump_tensors(const Job& job, Rig& rig, const Observation& seen);
+
+}  // namespace aclbench

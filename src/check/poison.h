@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "tensor/dtype.h"
+
+namespace aclbench {
+
+/// What fills memory that a kernel must not depend on. NaN survives a multiplication by zero; high and low survive a
+/// max, a min and an integer sum; zero is what a careless kernel hopes to find.
+enum class Poison { nan, high, low, zero };
+
+/// One poisoned element, repeated.
+class PoisonPattern {
+public:
+    /// `salt` sets each tensor's poison apart, so that copying one's padding into another's shows as a write.
+    PoisonPattern(Poison poison, DType dtype, int salt);
+
+    // `bytes` is a whole number of elements.
+    void fill(std::byte* memory, int64_t bytes) const;
+    bool covers(const std::byte* memory, int64_t bytes) const;
+
+private:
+    uint64_t word_ = 0;
+};
+
+}  // namespace aclbench
