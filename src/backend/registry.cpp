@@ -1,0 +1,145 @@
+#include "backend/registry.h"
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include "backend/cpu/cpu_backend.h"
+#include "backend/manifest/manifest_backend.h"
+#include "backend/opencl/opencl_backend.h"
+#include "backend/plugin/plugin_backend.h"
+#include "base/installation.h"
+#include "base/text.h"
+
+namespace aclbench {
+namespace {
+
+struct Adapter {
+    std::string_view name;
+    std::string_view remedy;
+};
+
+constexpr std::array<Adapter, 4> adapters{{
+    {"onednn", "install libdnnl-dev"},
+    {"xnnpack", "install libxnnpack-dev and libpthreadpool-dev"},
+    {"clblast", "install libclblast-dev"},
+    {"acl", "on arm64, install libarm-compute-dev"},
+}};
+
+std::string adapter_path(const std::string& name) {
+    return module_folder() + "/libaclbench-" + name + ".so";
+}
+
+bool is_file(const std::string& path) {
+    std::error_code ignored;
+    return std::filesystem::is_regular_file(path, ignored);
+}
+
+std::optional<BackendSpec> recognise(const std::string& source, const std::string& device) {
+    const std::string name = lowercase(source);
+    for (BackendSpec& known : known_backends()) {
+        if (known.source == name) {
+            known.device = device;
+            return known;
+        }
+    }
+    if (is_file(source)) {
+        const bool manifest = name.ends_with(".yaml") || name.ends_with(".yml");
+        if (name.ends_with(".cl")) {
+            throw InputError(fmt::format("--backend {}: give the kernel's manifest; `aclbench new opencl` writes one", source));
+        }
+        return BackendSpec{manifest ? BackendSpec::Kind::manifest : BackendSpec::Kind::plugin, source, device};
+    }
+    if (name.find('/') == std::string::npos && is_file(adapter_path(name))) {
+        return BackendSpec{BackendSpec::Kind::adapter, name, device};
+    }
+    return std::nullopt;
+}
+
+std::unique_ptr<Backend> load_adapter(const std::string& name, const Catalogue& catalogue) {
+    for (const Adapter& adapter : adapters) {
+        require(adapter.name != name || is_file(adapter_path(name)),
+                "not built, as its library was not found: {}, then build again", adapter.remedy);
+    }
+    return load_plugin(adapter_path(name), catalogue);
+}
+
+std::unique_ptr<Backend> construct(const BackendSpec& spec, const Catalogue& catalogue) {
+    switch (spec.kind) {
+        case BackendSpec::Kind::cpu:
+            return make_cpu_backend(catalogue);
+        case BackendSpec::Kind::opencl:
+            return make_opencl_backend(catalogue);
+        case BackendSpec::Kind::adapter:
+            return load_adapter(spec.source, catalogue);
+        case BackendSpec::Kind::manifest:
+            return load_manifest(spec.source, catalogue);
+        default:
+            // Without a slash, dlopen would search the library path and not this folder.
+            return load_plugin(std::filesystem::absolute(spec.source), catalogue);
+    }
+}
+
+}  // namespace
+
+std::vector<BackendSpec> known_backends() {
+    std::vector<BackendSpec> known{{BackendSpec::Kind::cpu, "cpu", {}}, {BackendSpec::Kind::opencl, "opencl", {}}};
+    for (const Adapter& adapter : adapters) {
+        known.push_back({BackendSpec::Kind::adapter, std::string(adapter.name), {}});
+    }
+    return known;
+}
+
+BackendSpec parse_backend(const std::string& typed) {
+    // Both a path and a device's name may hold a colon, so each is tried as the divider.
+    if (const auto whole = recognise(typed, {})) {
+        return *whole;
+    }
+    for (size_t colon = typed.find(':'); colon != std::string::npos; colon = typed.find(':', colon + 1)) {
+        if (const auto spec = recognise(typed.substr(0, colon), typed.substr(colon + 1))) {
+            return *spec;
+        }
+    }
+    const std::string source = typed.substr(0, typed.find(':'));
+    if (source.find_first_of("./") != std::string::npos) {
+        throw InputError(fmt::format("--backend {}: there is no such manifest or plugin file", typed));
+    }
+    std::vector<std::string> names;
+    for (const BackendSpec& known : known_backends()) {
+        names.push_back(known.source);
+    }
+    throw InputError(fmt::format("--backend {}: unknown backend; {}", typed, suggestion(source, names)));
+}
+
+std::unique_ptr<Backend> load_backend(const BackendSpec& spec, const Catalogue& catalogue) {
+    std::unique_ptr<Backend> backend = construct(spec, catalogue);
+    require(backend->supported());
+    if (!spec.device.empty() && !backend->uses_opencl()) {
+        throw InputError(fmt::format("--backend {}: {} runs on the host, so it takes no device", spec.text(), backend->name()));
+    }
+    return backend;
+}
+
+std::vector<int> select_devices(const std::string& selector, const std::vector<DeviceInfo>& devices) {
+    const std::string wanted = lowercase(selector);
+    // A longer number is part of a name, as in `opencl:4090`.
+    const bool by_index = !wanted.empty() && wanted.size() <= 2 && wanted.find_first_not_of("0123456789") == std::string::npos;
+    const bool by_kind = wanted == "cpu" || wanted == "gpu";
+    std::vector<int> picked;
+    std::vector<std::string> listed;
+    for (int index = 0; index < std::ssize(devices); ++index) {
+        const DeviceInfo& device = devices[index];
+        listed.push_back(fmt::format("{}: {} ({})", index, device.name, kind_name(device.kind)));
+        if (by_index ? index == std::stoi(wanted) : by_kind ? wanted == kind_name(device.kind) : lowercase(device.name).find(wanted) != std::string::npos) {
+            picked.push_back(index);
+        }
+    }
+    require(!picked.empty(), "no OpenCL device matches '{}'; the devices are {}", selector, join(listed));
+    return picked;
+}
+
+std::string kind_name(DeviceInfo::Kind kind) {
+    return kind == DeviceInfo::Kind::cpu ? "cpu" : kind == DeviceInfo::Kind::gpu ? "gpu" : "other";
+}
+
+}  // namespace aclbench

@@ -1,0 +1,69 @@
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "cli/command.h"
+#include "run/target.h"
+
+namespace aclbench {
+namespace {
+
+void print_backends_as_text(const Discovery& discovery) {
+    for (const Target& target : discovery.targets) {
+        const DeviceInfo& device = target.device;
+        fmt::print("{}: {} ({}, {}, {}{})\n", target.selector, target.device_name, kind_name(device.kind),
+                   plural(device.compute_units, "compute unit"), format_bytes(static_cast<double>(device.memory_bytes)),
+                   target.uses_opencl ? ", driver " + device.driver : "");
+        for (const Implementations& entry : target.implementations) {
+            fmt::print("  {:<12}{}\n", entry.op, join(entry.names));
+        }
+    }
+    for (const UnusableBackend& unusable : discovery.unusable) {
+        fmt::print("{}: cannot be used: {}\n", unusable.selector, unusable.reason);
+    }
+}
+
+void print_backends_as_json(const Discovery& discovery) {
+    auto listed = nlohmann::ordered_json::array();
+    for (const Target& target : discovery.targets) {
+        auto implementations = nlohmann::ordered_json::object();
+        for (const Implementations& entry : target.implementations) {
+            implementations[entry.op] = entry.names;
+        }
+        listed.push_back({{"backend", target.name},
+                          {"selector", target.selector},
+                          {"available", true},
+                          {"device", target.device_name},
+                          {"kind", kind_name(target.device.kind)},
+                          {"driver", target.device.driver},
+                          {"compute_units", target.device.compute_units},
+                          {"memory_bytes", target.device.memory_bytes},
+                          {"implementations", implementations}});
+    }
+    for (const UnusableBackend& unusable : discovery.unusable) {
+        listed.push_back({{"backend", parse_backend(unusable.selector).source},
+                          {"selector", unusable.selector},
+                          {"available", false},
+                          {"reason", unusable.reason}});
+    }
+    fmt::print("{}\n", listed.dump(2, ' ', false, nlohmann::json::error_handler_t::replace));
+}
+
+}  // namespace
+
+void add_backends_command(CLI::App& program) {
+    static bool json = false;
+    static std::vector<std::string> named;
+    Command command(program, "backends", "List every backend and device with its implementations, or why it cannot be used",
+                    {"aclbench backends", "aclbench backends --json", "aclbench backends --backend ./libmine.so"});
+    command.flag("--json", json, "Print a JSON list");
+    command.texts("--backend", "B", named, "List only this one, which may be a manifest or a plugin; repeatable");
+    command.on_run([] {
+        std::vector<BackendSpec> specs = named.empty() ? known_backends() : std::vector<BackendSpec>();
+        std::transform(named.begin(), named.end(), std::back_inserter(specs), parse_backend);
+        const Discovery discovery = discover(specs, false);
+        (json ? print_backends_as_json : print_backends_as_text)(discovery);
+        return named.empty() || discovery.unusable.empty() ? exit_ok : exit_nothing_ran;
+    });
+}
+
+}  // namespace aclbench

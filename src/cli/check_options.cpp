@@ -1,0 +1,117 @@
+#include "cli/check_options.h"
+
+#include <algorithm>
+#include <ctime>
+#include <filesystem>
+
+#include "base/parallel.h"
+#include "base/text.h"
+#include "ops/catalogue.h"
+
+namespace aclbench {
+namespace {
+
+std::string utc_now(const char* format) {
+    const std::time_t now = std::time(nullptr);
+    std::array<char, 32> text{};
+    return {text.data(), std::strftime(text.data(), text.size(), format, std::gmtime(&now))};
+}
+
+void require_some_target_has(const std::string& impl, const std::vector<Target>& targets) {
+    std::vector<std::string> names{"all"};
+    for (const Target& target : targets) {
+        for (const Implementations& entry : target.implementations) {
+            std::copy_if(entry.names.begin(), entry.names.end(), std::back_inserter(names),
+                         [&](const std::string& name) { return std::find(names.begin(), names.end(), name) == names.end(); });
+        }
+    }
+    if (std::none_of(names.begin(), names.end(), [&](const std::string& name) { return names_impl(impl, name); })) {
+        throw InputError(fmt::format("--impl {}: no chosen backend has it; {}", impl, suggestion(impl, names)));
+    }
+}
+
+}  // namespace
+
+void CheckOptions::declare_targets(Command& command) {
+    command.texts("--backend", "B", backends,
+                  "cpu, opencl, an adapter, or a manifest's or plugin's path; add :N, :gpu or :NAME for one OpenCL "
+                  "device. Repeatable (default: cpu and opencl)");
+    command.text("--impl", "NAME|all", impl, "Force one implementation, or run each that accepts the case");
+    command.integer("--threads", 1, 1024, threads, "Threads inside one CPU kernel (default: every core)");
+    command.seconds("--timeout", timeout_seconds, "Limit for one call into a backend (default: scaled to the case)");
+}
+
+void CheckOptions::declare_checks(Command& command) {
+    command.text("--out", "DIR", out, "Where the results go (default: a new folder under results/)");
+    command.integer("--jobs", 1, 256, jobs, "Cases checked at once (default 1)");
+    command.text("--known-failures", "FILE", known_failures, "A YAML list of {match, backend, why}");
+    command.flag("--oclgrind", oclgrind, "Run OpenCL kernels under Oclgrind, and fail on what it finds");
+    command.flag("--dump", dump, "Save each failing case's tensors as .npy files");
+}
+
+std::vector<Target> CheckOptions::find_targets() const {
+    const bool named = !backends.empty();
+    std::vector<BackendSpec> specs;
+    for (const std::string& backend : named ? backends : oclgrind ? std::vector<std::string>{"opencl"} : std::vector<std::string>{"cpu", "opencl"}) {
+        specs.push_back(parse_backend(backend));
+    }
+    Discovery discovery = discover(specs, oclgrind);
+    for (const UnusableBackend& unusable : discovery.unusable) {
+        fmt::print(stderr, "aclbench: {} cannot be used{}: {}\n", unusable.selector, named ? "" : ", and is skipped", unusable.reason);
+    }
+    if (named && !discovery.unusable.empty()) {
+        return {};
+    }
+    if (!impl.empty() && !discovery.targets.empty()) {
+        require_some_target_has(impl, discovery.targets);
+    }
+    return std::move(discovery.targets);
+}
+
+std::string CheckOptions::choose_folder() const {
+    if (!out.empty()) {
+        return out;
+    }
+    std::error_code error;
+    std::filesystem::create_directories("results", error);
+    const std::string stem = "results/" + utc_now("%Y%m%d-%H%M%S");
+    std::string folder = stem;
+    // Creating it is what claims it, against runs started in the same second.
+    for (int attempt = 2; !std::filesystem::create_directory(folder, error) && !error; ++attempt) {
+        folder = fmt::format("{}-{}", stem, attempt);
+    }
+    return folder;
+}
+
+CheckSettings CheckOptions::settings(uint64_t seed, const std::string& folder) const {
+    return {seed, threads > 0 ? static_cast<int>(threads) : available_cores(), impl, timeout_seconds, dump ? folder + "/dump" : "", static_cast<int>(jobs)};
+}
+
+Recorder CheckOptions::make_recorder(const std::vector<Target>& targets, uint64_t seed, const std::string& rerun_options) const {
+    std::string options = rerun_options;
+    options += seed != 0 ? fmt::format(" --seed {}", seed) : "";
+    options += threads > 0 ? fmt::format(" --threads {}", threads) : "";
+    options += timeout_seconds > 0 ? fmt::format(" --timeout {}", timeout_seconds) : "";
+    options += oclgrind ? " --oclgrind" : "";
+    return {targets, {command_words().front(), options},
+            known_failures.empty() ? std::vector<KnownFailure>() : read_known_failures(known_failures, built_in_catalogue())};
+}
+
+RunRecord CheckOptions::describe_run(const std::vector<Target>& targets, const CheckSettings& settings) const {
+    RunRecord run;
+    run.version = ACLBENCH_VERSION;
+    run.build_type = ACLBENCH_BUILD_TYPE;
+    std::vector<std::string> words = command_words();
+    std::transform(words.begin(), words.end(), words.begin(), shell_quote);
+    run.command = join(words, " ");
+    run.started = utc_now("%Y-%m-%dT%H:%M:%SZ");
+    run.seed = settings.seed;
+    run.threads = settings.threads;
+    for (const Target& target : targets) {
+        run.targets.push_back(target.record());
+    }
+    run.settings.set("impl", impl).set("oclgrind", oclgrind);
+    return run;
+}
+
+}  // namespace aclbench

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "cli/command.h"
+#include "run/recorder.h"
+
+namespace aclbench {
+
+/// The options that pick backends and say how to check, shared by `run`, `hunt` and `tune`.
+struct CheckOptions {
+    std::vector<std::string> backends;
+    std::string impl;
+    std::string out;
+    std::string known_failures;
+    int64_t threads = 0;
+    int64_t jobs = 1;
+    double timeout_seconds = 0;
+    bool oclgrind = false;
+    bool dump = false;
+
+    /// `--backend`, `--impl`, `--threads` and `--timeout`.
+    void declare_targets(Command& command);
+    /// The others.
+    void declare_checks(Command& command);
+
+    /// Reports backends that cannot be used. Empty if one that the user named is among them, or if none is left.
+    std::vector<Target> find_targets() const;
+    /// `--out`, or the name of a new folder under results/.
+    std::string choose_folder() const;
+    CheckSettings settings(uint64_t seed, const std::string& folder) const;
+    /// `rerun_options` are further options, already quoted, for the rerun lines.
+    Recorder make_recorder(const std::vector<Target>& targets, uint64_t seed, const std::string& rerun_options = {}) const;
+    /// All but what is known of the sweep and of timing.
+    RunRecord describe_run(const std::vector<Target>& targets, const CheckSettings& settings) const;
+};
+
+}  // namespace aclbench

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <memory>
+
+#include "run/target.h"
+#include "run/worker_process.h"
+
+namespace aclbench {
+
+/// The options that decide how each case is checked.
+struct CheckSettings {
+    uint64_t seed = 0;
+    int threads = 1;
+    /// Empty for the backend's choice, "all", or a name.
+    std::string impl;
+    /// 0 scales it to the case.
+    double timeout_seconds = 0;
+    /// Where `--dump` saves failing cases; empty for nowhere.
+    std::string dump_folder;
+    /// How many lanes share the host's memory.
+    int jobs = 1;
+};
+
+/// What became of one case on one implementation.
+struct Outcome {
+    size_t target = 0;
+    /// Its `impl` is empty if none accepted the case.
+    Variant variant;
+    Verdict verdict;
+    SetUpTimes times;
+    std::optional<Timing> time;
+};
+
+/// Checks one case at a time: it holds that case's data, and a worker for each target. `--jobs` is the number of lanes.
+/// Every function may throw InputError and Interrupted.
+class Lane {
+public:
+    /// Both must outlive it.
+    Lane(const std::vector<Target>& targets, const CheckSettings& settings);
+
+    /// Asks `validate`. Gives a pass for each implementation that is to run, or one outcome that says why none does.
+    std::vector<Outcome> offer(size_t target, const Case& checked, const std::string& impl);
+    /// Checks an offered outcome, and completes its verdict.
+    void check(const Case& checked, Outcome& outcome);
+    /// Adds to a failure's detail whether the case passes without its padding.
+    void try_without_padding(const Case& checked, Outcome& outcome);
+
+    /// A hunt, which may meet thousands of hangs, waits only briefly for each and confirms the last at full length.
+    void set_impatient(bool impatient) { impatient_ = impatient; }
+
+    // For those who go on to time a checked case.
+    /// With the case's data made. Throws OutOfMemory.
+    Job job_for(const Case& checked, const Variant& variant);
+    /// Starts the target's worker if it has none. Throws as WorkerProcess::ask does.
+    Wire ask(size_t target, const Case& checked, const Wire& request);
+    const std::vector<Target>& targets() const { return targets_; }
+
+private:
+    struct Slot {
+        std::unique_ptr<WorkerProcess> process;
+        bool has_run_a_case = false;
+    };
+
+    Job job_without_data(const Case& checked, const Variant& variant) const;
+    void make_data_for(const Case& checked);
+    CallLimits limits_for(const Target& target, const Case& checked) const;
+    CheckResult run_job(size_t target, const Case& checked, const Job& job);
+    void look_for_stale_state(const Case& checked, Job job, bool worker_was_used, Outcome& outcome);
+
+    const std::vector<Target>& targets_;
+    const CheckSettings& settings_;
+    bool impatient_ = false;
+    SharedMemory block_;
+    std::optional<DataLayout> layout_;
+    /// How the reference differs from the current case's `expect` file.
+    std::string reference_mismatch_;
+    std::vector<Slot> slots_;
+};
+
+}  // namespace aclbench

@@ -1,0 +1,135 @@
+#include "run/recorder.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace aclbench {
+namespace {
+
+std::string describe_placement(const TensorDesc& tensor) {
+    if (tensor.is_view) {
+        return fmt::format("strided [{}]{}", join(tensor.strides, ","), tensor.offset > 0 ? fmt::format(" from {}", tensor.offset) : "");
+    }
+    const Padding& sides = tensor.padding;
+    std::string text;
+    for (const auto& [side, size] : {std::pair{"left", sides.left}, {"right", sides.right}, {"top", sides.top}, {"bottom", sides.bottom}, {"offset", sides.offset}}) {
+        text += size > 0 ? fmt::format(" {} {}", side, size) : "";
+    }
+    return text.empty() ? text : "padded" + text;
+}
+
+std::string describe_padding(const Case& checked) {
+    const Value* padding = checked.mapping.find("padding");
+    if (padding == nullptr) {
+        return {};
+    }
+    if (padding->is(Value::Kind::text)) {
+        return fmt::format(", {} padding", padding->text());
+    }
+    const std::vector<TensorDesc>& tensors = checked.problem.tensors;
+    const std::string first = describe_placement(tensors.front());
+    if (std::all_of(tensors.begin(), tensors.end(), [&](const TensorDesc& tensor) { return describe_placement(tensor) == first; })) {
+        return first.empty() ? first : ", " + first;
+    }
+    std::string text;
+    for (const TensorDesc& tensor : tensors) {
+        if (const std::string placement = describe_placement(tensor); !placement.empty()) {
+            text += fmt::format(", {} {}", tensor.name, placement);
+        }
+    }
+    return text;
+}
+
+}  // namespace
+
+std::string title_of(const Case& checked) {
+    if (!checked.validity.ok()) {
+        return checked.mapping.to_yaml();
+    }
+    const Problem& problem = checked.problem;
+    std::string title = fmt::format("{} {} {}{}", problem.op, checked.op->title(problem), dtype_name(problem.dtype()), describe_padding(checked));
+    title += checked.padded_after_configure ? " after configure" : "";
+    title += problem.in_place ? ", in place" : "";
+    title += checked.threads > 0 ? ", " + plural(checked.threads, "thread") : "";
+    title += checked.schedule.windows > 0 ? ", " + plural(checked.schedule.windows, "window") : "";
+    title += checked.schedule.strategy == Schedule::Strategy::dynamic ? ", dynamic" : "";
+    return title;
+}
+
+Recorder::Recorder(const std::vector<Target>& targets, Invocation invocation, std::vector<KnownFailure> known_failures)
+    : targets_(targets), invocation_(std::move(invocation)) {
+    for (KnownFailure& known : known_failures) {
+        entries_.push_back({std::move(known)});
+    }
+}
+
+bool Recorder::covers(const KnownFailure& known, const Case& checked, const Outcome& outcome) const {
+    const Target& target = targets_[outcome.target];
+    const Verdict& verdict = outcome.verdict;
+    const std::string backend = lowercase(known.backend);
+    const bool same_backend = backend.empty() || backend == lowercase(target.name) || backend == lowercase(target.spec.source) ||
+                              backend == lowercase(target.spec.text()) || backend == lowercase(target.selector);
+    const bool same_reason = known.reason.empty() || verdict.status == CaseStatus::pass || known.reason == reason_name(verdict.reason) ||
+                             known.reason == status_name(verdict.status);
+    return same_backend && same_reason && (known.impl.empty() || known.impl == outcome.variant.impl) && known.matches(checked);
+}
+
+bool Recorder::is_known_failure(const Case& checked, const Outcome& outcome) const {
+    return std::any_of(entries_.begin(), entries_.end(), [&](const Entry& entry) { return covers(entry.known, checked, outcome); });
+}
+
+void Recorder::apply_known_failures(const Case& checked, Outcome& outcome) {
+    Verdict& verdict = outcome.verdict;
+    const bool failed = is_failure(verdict.status);
+    const KnownFailure* first = nullptr;
+    for (Entry& entry : entries_) {
+        if ((failed || verdict.status == CaseStatus::pass) && covers(entry.known, checked, outcome)) {
+            (failed ? entry.failed : entry.passed) = true;
+            first = first == nullptr ? &entry.known : first;
+        }
+    }
+    if (failed && first != nullptr) {
+        verdict.detail = fmt::format("{}; known {}: {}", verdict.detail, status_name(verdict.status), first->why);
+        verdict.status = CaseStatus::known_failure;
+    }
+}
+
+std::vector<std::string> Recorder::outdated_known_failures() const {
+    std::vector<std::string> sentences;
+    for (const Entry& entry : entries_) {
+        if (entry.passed && !entry.failed) {
+            sentences.push_back(fmt::format("{}: this known failure no longer fails: every case that it matches passed ({})", entry.known.location, entry.known.why));
+        }
+    }
+    return sentences;
+}
+
+CaseRecord Recorder::record_of(const Case& checked, const Outcome& outcome) const {
+    const Target& target = targets_[outcome.target];
+    CaseRecord record;
+    record.id = fmt::format("{:016x}", checked.id);
+    record.name = checked.name;
+    record.count = checked.count;
+    record.mapping = checked.mapping;
+    record.title = title_of(checked);
+    record.backend = target.name;
+    record.device = target.device_name;
+    record.impl = outcome.variant.impl;
+    if (!outcome.variant.tuning.entries().empty()) {
+        record.tuning = outcome.variant.tuning;
+    }
+    record.verdict = outcome.verdict;
+    record.time = outcome.time;
+    const bool has_choice = !record.impl.empty() && target.implementations_of(checked.op->name()).size() > 1;
+    record.repro = fmt::format("{} run --backend {}{}{} --case {}", shell_quote(invocation_.program), shell_quote(target.selector),
+                               has_choice ? " --impl " + shell_quote(record.impl) : "", invocation_.options, shell_quote(checked.mapping.to_yaml()));
+    return record;
+}
+
+void Recorder::count(const CaseRecord& record) {
+    ++counts_[static_cast<size_t>(record.verdict.status)];
+    regressions_ += record.time && record.time->versus && record.time->versus->regression ? 1 : 0;
+}
+
+}  // namespace aclbench

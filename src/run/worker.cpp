@@ -1,0 +1,199 @@
+#include "run/worker.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <thread>
+
+#include "backend/cpu/host_device.h"
+#include "backend/opencl/devices.h"
+#include "base/text.h"
+#include "run/protocol.h"
+#include "run/shared_memory.h"
+
+namespace aclbench {
+namespace {
+
+Activity* recorded_activity = nullptr;
+
+void record_fault(int signal_number, siginfo_t* info, void* /*context*/) {
+    recorded_activity->fault_address = reinterpret_cast<uintptr_t>(info->si_addr);
+    recorded_activity->fault_code = info->si_code;
+    raise(signal_number);  // The handler has reset itself, so this ends the process.
+}
+
+/// Called again before each check, since OpenCL runtimes install handlers of their own when they compile.
+void catch_memory_faults() {
+    struct sigaction action {};
+    action.sa_sigaction = record_fault;
+    action.sa_flags = SA_SIGINFO | SA_RESETHAND | SA_NODEFER;
+    sigaction(SIGSEGV, &action, nullptr);
+    sigaction(SIGBUS, &action, nullptr);
+}
+
+/// A thread of its own notices the supervisor's end even while a kernel hangs.
+void die_with_supervisor() {
+    std::thread([] {
+        pollfd socket{worker_socket_fd, POLLRDHUP, 0};
+        while (poll(&socket, 1, -1) <= 0) {
+        }
+        _exit(0);
+    }).detach();
+}
+
+class Worker {
+public:
+    explicit Worker(const Catalogue& catalogue)
+        : catalogue_(catalogue), activity_(*reinterpret_cast<Activity*>(activity_memory_.reserve(sizeof(Activity)))) {
+        recorded_activity = &activity_;
+    }
+
+    Wire answer(Request request, Wire& body) {
+        try {
+            switch (request) {
+                case Request::describe:
+                    return Wire::of(Reply::done, describe(body.get<BackendSpec>()));
+                case Request::open:
+                    return Wire::of(Reply::done, open(body));
+                case Request::validate:
+                    return Wire::of(Reply::done, make_offer(body.get<Job>()));
+                case Request::check:
+                    return Wire::of(Reply::done, check(body.get<Job>()));
+                default:
+                    throw std::logic_error("unknown request");
+            }
+        } catch (const Refusal& refusal) {
+            return Wire::of(Reply::refusal, std::string(refusal.what()));
+        } catch (const InputError& error) {
+            return Wire::of(Reply::input_error, std::string(error.what()));
+        } catch (const std::exception& error) {
+            return Wire::of(Reply::error, std::string(error.what()));
+        }
+    }
+
+    /// Lets a plugin release what it set up. OpenCL objects stay, since releasing them at exit aborts some runtimes.
+    void release_backend() {
+        const CallMark call(activity_, Activity::Call::set_up);
+        backend_.reset();
+    }
+
+private:
+    BackendDescription describe(const BackendSpec& spec) {
+        const CallMark call(activity_, Activity::Call::set_up);
+        backend_ = load_backend(spec, catalogue_);
+        const bool opencl = backend_->uses_opencl();
+        return {backend_->name(), opencl, opencl ? list_opencl_devices() : std::vector{HostDevice().info()}};
+    }
+
+    std::vector<Implementations> open(Wire& body) {
+        const CallMark call(activity_, Activity::Call::set_up);
+        const auto spec = body.get<BackendSpec>();
+        const auto device_index = body.get<int>();
+        if (!backend_) {
+            backend_ = load_backend(spec, catalogue_);
+        }
+        if (backend_->uses_opencl()) {
+            device_ = open_opencl_device(device_index);
+        } else {
+            device_ = std::make_unique<HostDevice>();
+        }
+        backend_->set_up(*device_);
+        bench_.emplace(Bench{*backend_, *device_, scheduler_, activity_});
+
+        std::vector<Implementations> offered;
+        for (const std::string& op : catalogue_.names()) {
+            if (std::vector<std::string> names = backend_->implementations(op); !names.empty()) {
+                offered.push_back({op, std::move(names)});
+            }
+        }
+        return offered;
+    }
+
+    void note_impl(const std::string& impl) {
+        activity_.impl = {};
+        impl.copy(activity_.impl.data(), activity_.impl.size() - 1);
+    }
+
+    Offer make_offer(const Job& job) {
+        const CallMark call(activity_, Activity::Call::validate);
+        const std::string& wanted = job.variant.impl;
+        std::vector<std::string> names = backend_->implementations(job.problem.op);
+        require(!names.empty(), "{} has no {}", backend_->name(), job.problem.op);
+        if (!wanted.empty() && wanted != "all") {
+            const bool known = std::any_of(names.begin(), names.end(), [&](const std::string& name) { return names_impl(wanted, name); });
+            require(known, "{} has no implementation '{}' of {}", backend_->name(), wanted, job.problem.op);
+            names = {wanted};
+        }
+
+        const Problem problem = job.problem_at_configure();
+        Offer offer;
+        std::vector<std::string> refusals;
+        for (const std::string& name : names) {
+            note_impl(name);
+            if (const Status status = backend_->validate(problem, {name, job.variant.tuning}); !status.ok()) {
+                if (refusals.empty() || !refusals.back().ends_with(status.reason())) {
+                    refusals.push_back(names.size() > 1 ? name + ": " + status.reason() : status.reason());
+                }
+            } else if (wanted.empty() && backend_->suits(problem, name) && survives_late_padding(job, name)) {
+                return {{name}, {}};
+            } else if (!wanted.empty() || offer.impls.empty()) {
+                offer.impls.push_back(name);
+            }
+        }
+        offer.refusal = offer.impls.empty() ? join(refusals, "; ") : "";
+        return offer;
+    }
+
+    /// The default should not be one that padding applied after `configure` then rules out, where another would do.
+    bool survives_late_padding(const Job& job, const std::string& impl) const {
+        return !job.padded_after_configure || backend_->validate(job.problem, {impl, job.variant.tuning}).ok();
+    }
+
+    CheckResult check(const Job& job) {
+        catch_memory_faults();
+        note_impl(job.variant.impl);
+        bench_->block = data_memory_.reserve(job.data.bytes);
+        return check_job(*bench_, *catalogue_.find(job.problem.op)->op, job);
+    }
+
+    const Catalogue& catalogue_;
+    SharedMemory activity_memory_{worker_activity_fd, true};
+    SharedMemory data_memory_{worker_data_fd, false};
+    Activity& activity_;
+    Scheduler scheduler_;
+    std::unique_ptr<Device> device_;
+    std::unique_ptr<Backend> backend_;
+    std::optional<Bench> bench_;
+};
+
+}  // namespace
+
+void serve_supervisor(const Catalogue& catalogue) {
+    if (fcntl(worker_socket_fd, F_SETFD, FD_CLOEXEC) != 0) {
+        throw InputError("`worker` is started by aclbench itself");
+    }
+    // Crashes are expected here, and a core file for each would take far longer than the case.
+    const rlimit no_core_files{0, 0};
+    setrlimit(RLIMIT_CORE, &no_core_files);
+    die_with_supervisor();
+
+    Worker worker(catalogue);
+    while (std::optional<Wire> message = receive_message(worker_socket_fd)) {
+        const auto request = message->get<Request>();
+        if (request == Request::quit) {
+            worker.release_backend();
+            break;
+        }
+        const Wire reply = worker.answer(request, *message);
+        std::fflush(nullptr);  // What a plugin printed should not be lost if it later crashes.
+        send_message(worker_socket_fd, reply);
+    }
+    std::fflush(nullptr);
+    _exit(0);
+}
+
+}  // namespace aclbench
