@@ -46,7 +46,8 @@ std::optional<BackendSpec> recognise(const std::string& source, const std::strin
     if (is_file(source)) {
         const bool manifest = name.ends_with(".yaml") || name.ends_with(".yml");
         if (name.ends_with(".cl")) {
-            throw InputError(fmt::format("--backend {}: give the kernel's manifest; `aclbench new opencl` writes one", source));
+            throw InputError(
+                fmt::format("--backend {}: give the kernel's manifest; `aclbench new opencl` writes one", source));
         }
         return BackendSpec{manifest ? BackendSpec::Kind::manifest : BackendSpec::Kind::plugin, source, device};
     }
@@ -115,7 +116,8 @@ std::unique_ptr<Backend> load_backend(const BackendSpec& spec, const Catalogue& 
     std::unique_ptr<Backend> backend = construct(spec, catalogue);
     require(backend->supported());
     if (!spec.device.empty() && !backend->uses_opencl()) {
-        throw InputError(fmt::format("--backend {}: {} runs on the host, so it takes no device", spec.text(), backend->name()));
+        throw InputError(
+            fmt::format("--backend {}: {} runs on the host, so it takes no device", spec.text(), backend->name()));
     }
     return backend;
 }
@@ -123,14 +125,17 @@ std::unique_ptr<Backend> load_backend(const BackendSpec& spec, const Catalogue& 
 std::vector<int> select_devices(const std::string& selector, const std::vector<DeviceInfo>& devices) {
     const std::string wanted = lowercase(selector);
     // A longer number is part of a name, as in `opencl:4090`.
-    const bool by_index = !wanted.empty() && wanted.size() <= 2 && wanted.find_first_not_of("0123456789") == std::string::npos;
+    const bool by_index =
+        !wanted.empty() && wanted.size() <= 2 && wanted.find_first_not_of("0123456789") == std::string::npos;
     const bool by_kind = wanted == "cpu" || wanted == "gpu";
     std::vector<int> picked;
     std::vector<std::string> listed;
     for (int index = 0; index < std::ssize(devices); ++index) {
         const DeviceInfo& device = devices[index];
         listed.push_back(fmt::format("{}: {} ({})", index, device.name, kind_name(device.kind)));
-        if (by_index ? index == std::stoi(wanted) : by_kind ? wanted == kind_name(device.kind) : lowercase(device.name).find(wanted) != std::string::npos) {
+        if (by_index  ? index == std::stoi(wanted)
+            : by_kind ? wanted == kind_name(device.kind)
+                      : lowercase(device.name).find(wanted) != std::string::npos) {
             picked.push_back(index);
         }
     }

@@ -34,7 +34,9 @@ struct Activity {
     uintptr_t fault_address;
     int32_t fault_code;
 
-    static int64_t now_ns() { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
+    static int64_t now_ns() {
+        return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+    }
 };
 
 /// Marks one call into a backend for as long as it lives.

@@ -55,7 +55,8 @@ std::vector<Conditions> plan_trials(const Rig& rig, const Job& job, const Bench&
     trials.back().prepare = false;
     add(1, Poison::low, Edge::back, 0);
     for (size_t set = 2; set < std::max<size_t>(sets, 3); ++set) {
-        add(set, set == 2 ? Poison::high : Poison::nan, Edge::back, set == 2 ? std::max<int64_t>(3, rig.planned_windows()) : 0);
+        add(set, set == 2 ? Poison::high : Poison::nan, Edge::back,
+            set == 2 ? std::max<int64_t>(3, rig.planned_windows()) : 0);
     }
     return trials;
 }
@@ -81,7 +82,8 @@ std::optional<std::string> find_accepted_breakage(Bench& bench, const Job& job) 
     }
     const DType other = right.item_bytes() == 4 ? DType::u16 : DType::u32;
     if (accepts(right.shape, other)) {
-        return fmt::format("validate accepts a {} of type {}, where the operator gives {}", right.name, dtype_name(other), dtype_name(right.dtype));
+        return fmt::format("validate accepts a {} of type {}, where the operator gives {}", right.name,
+                           dtype_name(other), dtype_name(right.dtype));
     }
     return std::nullopt;
 }
@@ -119,7 +121,8 @@ void run_trials(Bench& bench, const Operator& op, const Job& job, CheckResult& r
         }
         // Absolute errors on the other sets' huge or whole numbers would drown those on ordinary data.
         const bool ordinary = trials[trial].data_set == 0 || !is_clean(seen);
-        merge_accuracy(accuracy, ordinary ? seen.comparison.accuracy : Accuracy{0, 0, 0, seen.comparison.accuracy.bound_used});
+        merge_accuracy(accuracy,
+                       ordinary ? seen.comparison.accuracy : Accuracy{0, 0, 0, seen.comparison.accuracy.bound_used});
         verdict.accuracy = accuracy;
         if (!is_clean(seen)) {
             verdict.maps = draw_fault_maps(rig.problem(), seen);
@@ -183,7 +186,9 @@ CheckResult check_job(Bench& bench, const Operator& op, const Job& job) {
         result.build_log = error.what();
         fail(verdict, Reason::error, "the program does not build: " + first_error_line(result.build_log));
     } catch (const std::exception& error) {
-        fail(verdict, Reason::error, fmt::format("accepted, then failed to {}: {}", verdict.tensors.empty() ? "configure" : "run", error.what()));
+        fail(verdict, Reason::error,
+             fmt::format("accepted, then failed to {}: {}", verdict.tensors.empty() ? "configure" : "run",
+                         error.what()));
     }
     bench.device.take_findings();  // Those of a diagnosis must not be charged to the next case.
     return result;

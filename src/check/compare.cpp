@@ -93,7 +93,8 @@ void tally_rounding(double actual, double expected, double zero_point, RoundingT
     }
 }
 
-Comparison compare_values(const Answer& answer, const Bound& bound, const std::byte* stored, int64_t begin, int64_t end) {
+Comparison compare_values(const Answer& answer, const Bound& bound, const std::byte* stored, int64_t begin,
+                          int64_t end) {
     const DType dtype = answer.output.dtype;
     const bool tallied = is_quantized(dtype) && !answer.tolerance;
     const double* expected_at = expected_values(answer);
@@ -174,9 +175,12 @@ std::optional<std::string> RoundingTally::bias() const {
     const double chance = 2.5 / std::sqrt(samples);
     if (std::fabs(error) / samples > 0.26 + chance || outward_error / samples < -(0.1 + chance)) {
         const bool inward = -outward_error > std::fabs(error);
-        return fmt::format("results are rounded {} and not to nearest: the mean error is {:.2f} of a step over {} values",
-                           inward ? "towards the zero point" : error < 0 ? "down" : "up",
-                           (inward ? outward_error : error) / samples, count);
+        return fmt::format(
+            "results are rounded {} and not to nearest: the mean error is {:.2f} of a step over {} values",
+            inward      ? "towards the zero point"
+            : error < 0 ? "down"
+                        : "up",
+            (inward ? outward_error : error) / samples, count);
     }
     return std::nullopt;
 }

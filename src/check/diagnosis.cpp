@@ -32,12 +32,15 @@ std::optional<Diagnosis> diagnose_damage(const Problem& problem, const Observati
     }
     const std::string& output = problem.output().name;
     if (seen.wrote_former_output) {
-        return Diagnosis{Reason::stale_state, output, {fmt::format("after {} had moved, the kernel wrote to its former buffer", output)}};
+        return Diagnosis{Reason::stale_state,
+                         output,
+                         {fmt::format("after {} had moved, the kernel wrote to its former buffer", output)}};
     }
     for (size_t index = 0; index < problem.tensors.size(); ++index) {
         const TensorDesc& tensor = problem.tensors[index];
         if (!seen.damage[index].padding.empty()) {
-            return Diagnosis{Reason::padding_write, tensor.name, {describe_padding_writes(tensor, seen.damage[index].padding)}};
+            return Diagnosis{
+                Reason::padding_write, tensor.name, {describe_padding_writes(tensor, seen.damage[index].padding)}};
         }
     }
     for (size_t index = 0; index < seen.damage.size(); ++index) {
@@ -45,20 +48,27 @@ std::optional<Diagnosis> diagnose_damage(const Problem& problem, const Observati
         const std::string name = index < problem.tensors.size() ? problem.tensors[index].name : "workspace";
         const bool after = damage.after.count > 0;
         if (const Damage::Band& band = after ? damage.after : damage.before; band.count > 0) {
-            return Diagnosis{Reason::out_of_bounds, name,
-                             {fmt::format("{} written {} of {}'s buffer, the nearest {} outside it", plural(band.count, "element"),
-                                          after ? "past the end" : "before the start", name, band.nearest)}};
+            return Diagnosis{
+                Reason::out_of_bounds,
+                name,
+                {fmt::format("{} written {} of {}'s buffer, the nearest {} outside it", plural(band.count, "element"),
+                             after ? "past the end" : "before the start", name, band.nearest)}};
         }
         if (!damage.modified.empty()) {
-            return Diagnosis{Reason::input_modified, name,
-                             {fmt::format("{} of the input {} changed, the first at [{}]", plural(std::ssize(damage.modified), "element"), name,
-                                          join(coordinates_of(damage.modified.front(), problem.tensors[index].shape), ","))}};
+            return Diagnosis{
+                Reason::input_modified,
+                name,
+                {fmt::format("{} of the input {} changed, the first at [{}]",
+                             plural(std::ssize(damage.modified), "element"), name,
+                             join(coordinates_of(damage.modified.front(), problem.tensors[index].shape), ","))}};
         }
     }
     if (seen.overlap) {
-        return Diagnosis{Reason::race, output,
-                         {fmt::format("windows {} and {} of {} both write {} {}", seen.overlap->first_window, seen.overlap->second_window,
-                                      seen.windows, output, describe_index(problem.output(), seen.overlap->index))}};
+        return Diagnosis{Reason::race,
+                         output,
+                         {fmt::format("windows {} and {} of {} both write {} {}", seen.overlap->first_window,
+                                      seen.overlap->second_window, seen.windows, output,
+                                      describe_index(problem.output(), seen.overlap->index))}};
     }
     return std::nullopt;
 }
@@ -66,7 +76,10 @@ std::optional<Diagnosis> diagnose_damage(const Problem& problem, const Observati
 class Experiments {
 public:
     explicit Experiments(const Incident& incident)
-        : incident_(incident), problem_(incident.rig.problem()), output_(problem_.output()), failing_(incident.history.back()) {
+        : incident_(incident),
+          problem_(incident.rig.problem()),
+          output_(problem_.output()),
+          failing_(incident.history.back()) {
         failing_.prepare = true;
     }
 
@@ -78,8 +91,9 @@ public:
             }
         }
         if (control_.comparison.wrong.empty()) {
-            return history_repeats() ? stale("it is right on a freshly configured kernel, so something is kept from an earlier call")
-                                     : varying();
+            return history_repeats()
+                       ? stale("it is right on a freshly configured kernel, so something is kept from an earlier call")
+                       : varying();
         }
         if (auto diagnosis = vary_poisons()) {
             return *diagnosis;
@@ -88,7 +102,9 @@ public:
     }
 
 private:
-    Observation run_fresh(const Conditions& conditions) const { return Rig(incident_.bench, incident_.job).run(conditions); }
+    Observation run_fresh(const Conditions& conditions) const {
+        return Rig(incident_.bench, incident_.job).run(conditions);
+    }
 
     bool same_output(const Observation& a, const Observation& b) const {
         return std::memcmp(a.output.get(), b.output.get(), output_.count() * output_.item_bytes()) == 0;
@@ -128,11 +144,13 @@ private:
             }))) {
             return std::nullopt;
         }
-        const Observation zeroed = run_changed([](Conditions& changed) { changed.poisons.back().elements = Poison::zero; });
+        const Observation zeroed =
+            run_changed([](Conditions& changed) { changed.poisons.back().elements = Poison::zero; });
         if (differs(zeroed)) {
             return diagnose_old_output(zeroed);
         }
-        // With several poisons reaching one output, removing one may change nothing; so each is tried alone among zeros.
+        // With several poisons reaching one output, removing one may change nothing; so each is tried alone among
+        // zeros.
         Conditions benign = failing_;
         benign.poisons = Conditions::poisoned(problem_, Poison::zero).poisons;
         benign.workspace = Poison::zero;
@@ -143,19 +161,25 @@ private:
             return !same_output(baseline, run_fresh(changed));
         };
         for (size_t index = 0; index < problem_.tensors.size(); ++index) {
-            if (matters([&](Conditions& changed) { changed.poisons[index].padding = failing_.poisons[index].padding; })) {
+            if (matters(
+                    [&](Conditions& changed) { changed.poisons[index].padding = failing_.poisons[index].padding; })) {
                 const std::string& name = problem_.tensors[index].name;
-                return Diagnosis{Reason::padding_read, name, {fmt::format("the result depends on what {}'s padding holds", name)}};
+                return Diagnosis{
+                    Reason::padding_read, name, {fmt::format("the result depends on what {}'s padding holds", name)}};
             }
         }
         for (size_t index = 0; index < problem_.tensors.size(); ++index) {
             if (matters([&](Conditions& changed) { changed.poisons[index].bands = failing_.poisons[index].bands; })) {
                 const std::string& name = problem_.tensors[index].name;
-                return Diagnosis{Reason::out_of_bounds, name, {fmt::format("the result depends on memory outside {}'s buffer", name)}};
+                return Diagnosis{Reason::out_of_bounds,
+                                 name,
+                                 {fmt::format("the result depends on memory outside {}'s buffer", name)}};
             }
         }
         if (matters([&](Conditions& changed) { changed.workspace = failing_.workspace; })) {
-            return Diagnosis{Reason::stale_state, "workspace", {"the result depends on workspace memory that the kernel never wrote"}};
+            return Diagnosis{Reason::stale_state,
+                             "workspace",
+                             {"the result depends on workspace memory that the kernel never wrote"}};
         }
         return std::nullopt;
     }
@@ -174,7 +198,9 @@ private:
                 return stale(fmt::format("the result depends on what {} held before the run", output_.name));
             }
         }
-        Diagnosis diagnosis{Reason::unwritten, output_.name, {fmt::format("{} of {} never written", plural(unwritten, "element"), output_.name)}};
+        Diagnosis diagnosis{Reason::unwritten,
+                            output_.name,
+                            {fmt::format("{} of {} never written", plural(unwritten, "element"), output_.name)}};
         note_windows(diagnosis);
         return diagnosis;
     }
@@ -200,13 +226,16 @@ private:
         if (note_windows(diagnosis)) {
             return diagnosis;
         }
-        if (failing_.edge == BufferRequest::Edge::back &&
-            run_changed([](Conditions& changed) { changed.edge = BufferRequest::Edge::front; }).comparison.wrong.empty()) {
+        if (failing_.edge == BufferRequest::Edge::back && run_changed([](Conditions& changed) {
+                                                              changed.edge = BufferRequest::Edge::front;
+                                                          }).comparison.wrong.empty()) {
             diagnosis.clauses.emplace_back("it is right when each buffer starts on a page, so an alignment is assumed");
             return diagnosis;
         }
         const auto earlier = incident_.history.first(incident_.history.size() - 1);
-        if (std::any_of(earlier.begin(), earlier.end(), [&](const Conditions& passed) { return !passed.decoy && passed.data_set == failing_.data_set; })) {
+        if (std::any_of(earlier.begin(), earlier.end(), [&](const Conditions& passed) {
+                return !passed.decoy && passed.data_set == failing_.data_set;
+            })) {
             return stale("the same data gave the right result in an earlier call, so something outlives that call");
         }
         return diagnosis;
@@ -224,9 +253,9 @@ private:
 Diagnosis diagnose(const Incident& incident) {
     const Observation& seen = incident.seen;
     const Problem& problem = incident.rig.problem();
-    const std::vector<std::string> values = seen.comparison.wrong.empty()
-                                                ? std::vector<std::string>{"all values are right"}
-                                                : describe_wrong_values(incident.op, problem, incident.rig.answer(), seen);
+    const std::vector<std::string> values =
+        seen.comparison.wrong.empty() ? std::vector<std::string>{"all values are right"}
+                                      : describe_wrong_values(incident.op, problem, incident.rig.answer(), seen);
     std::optional<Diagnosis> diagnosis = diagnose_damage(problem, seen);
     if (!diagnosis) {
         diagnosis = Experiments(incident).find_cause();

@@ -25,7 +25,8 @@ void plant_fragile_patterns(DType dtype, int64_t count, Random& random, std::byt
     const std::array<uint64_t, 6> patterns{sign, infinity + 1, 1, infinity, sign | (infinity + 3), 0};
     const int64_t first = random.between(0, 2);
     for (int64_t planted = 0; planted < std::min<int64_t>(ceil_div(count, 3), 12); ++planted) {
-        std::memcpy(elements + random.between(0, count - 1) * bytes, &patterns[(first + planted) % patterns.size()], bytes);
+        std::memcpy(elements + random.between(0, count - 1) * bytes, &patterns[(first + planted) % patterns.size()],
+                    bytes);
     }
 }
 

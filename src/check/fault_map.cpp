@@ -52,7 +52,8 @@ std::vector<FaultMap> draw_fault_maps(const Problem& problem, const Observation&
     std::vector<FaultMap> maps;
     for (size_t index = 0; index < problem.tensors.size(); ++index) {
         const Damage& damage = seen.damage[index];
-        const std::vector<int64_t>& wrong = index + 1 == problem.tensors.size() ? seen.comparison.wrong : damage.modified;
+        const std::vector<int64_t>& wrong =
+            index + 1 == problem.tensors.size() ? seen.comparison.wrong : damage.modified;
         if (!wrong.empty() || !damage.padding.empty()) {
             maps.push_back(draw_map(problem.tensors[index], wrong, damage.padding));
         }

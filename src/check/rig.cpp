@@ -88,12 +88,14 @@ void Rig::require_memory() const {
         total = checked_add(total, 2 * tensor.buffer_bytes());  // One buffer at each edge.
     }
     if (total > device.memory_bytes) {
-        throw OutOfMemory(fmt::format("the buffers take {}, and the device has {}", size(total), size(device.memory_bytes)));
+        throw OutOfMemory(
+            fmt::format("the buffers take {}, and the device has {}", size(total), size(device.memory_bytes)));
     }
     // Besides its buffers or their host copies, a check holds two copies of the output.
     const int64_t on_host = total + 2 * problem_.output().count() * problem_.output().item_bytes();
     if (on_host > (int64_t{1} << 27) && on_host > available_host_memory()) {
-        throw OutOfMemory(fmt::format("the buffers take {}, and the host has {} free", size(on_host), size(available_host_memory())));
+        throw OutOfMemory(
+            fmt::format("the buffers take {}, and the host has {} free", size(on_host), size(available_host_memory())));
     }
 }
 
@@ -112,11 +114,15 @@ void Rig::move_to(BufferRequest::Edge edge) {
     for (size_t index = place.size(); index < problem_.tensors.size(); ++index) {
         const bool shared = problem_.in_place && index == 0;
         // The output's salt differs from every input's. The first input's is 0, which makes its poisons the extremes.
-        const int salt = index + 1 < problem_.tensors.size() ? static_cast<int>(index % 22) : problem_.in_place ? 0 : 23;
-        place.push_back(shared ? nullptr : std::make_unique<StagedTensor>(bench_.device, problem_.tensors[index], salt, request));
+        const int salt = index + 1 < problem_.tensors.size() ? static_cast<int>(index % 22)
+                         : problem_.in_place                 ? 0
+                                                             : 23;
+        place.push_back(shared ? nullptr
+                               : std::make_unique<StagedTensor>(bench_.device, problem_.tensors[index], salt, request));
     }
     for (size_t index = 0; index < place.size(); ++index) {
-        pack_.tensors[index] = {&problem_.tensors[index], (place[index] ? place[index] : place.back())->buffer().handle()};
+        pack_.tensors[index] = {&problem_.tensors[index],
+                                (place[index] ? place[index] : place.back())->buffer().handle()};
     }
 }
 
@@ -162,7 +168,8 @@ void Rig::prepare() {
         const bool whole_floats = requirements_.workspace_bytes % 4 == 0;
         workspace_desc_ = TensorDesc::dense("workspace", Role::output, whole_floats ? DType::f32 : DType::u8,
                                             {requirements_.workspace_bytes / (whole_floats ? 4 : 1)});
-        const BufferRequest request{0, std::max<int64_t>(64, requirements_.alignment), staged_.edge, requirements_.liberties.overread_bytes};
+        const BufferRequest request{0, std::max<int64_t>(64, requirements_.alignment), staged_.edge,
+                                    requirements_.liberties.overread_bytes};
         workspace_ = std::make_unique<StagedTensor>(bench_.device, workspace_desc_, 22, request);
         workspace_->load(nullptr, {staged_.workspace, staged_.workspace, staged_.workspace});
         pack_.workspace = workspace_->buffer().handle();
@@ -180,9 +187,13 @@ void Rig::publish_regions() {
     Activity& activity = bench_.activity;
     activity.region_count = 0;
     const auto publish = [&](const std::unique_ptr<StagedTensor>& staged, bool is_former) {
-        if (staged && staged->buffer().host_address() != nullptr && activity.region_count < std::ssize(activity.regions)) {
+        if (staged && staged->buffer().host_address() != nullptr &&
+            activity.region_count < std::ssize(activity.regions)) {
             Activity::Region& region = activity.regions[activity.region_count++];
-            region = {{}, reinterpret_cast<uintptr_t>(staged->buffer().host_address()), staged->desc().buffer_bytes(), is_former};
+            region = {{},
+                      reinterpret_cast<uintptr_t>(staged->buffer().host_address()),
+                      staged->desc().buffer_bytes(),
+                      is_former};
             staged->desc().name.copy(region.name.data(), region.name.size() - 1);
         }
     };
@@ -200,11 +211,12 @@ Observation Rig::run(const Conditions& conditions) {
     const bool first = times_.first_run_ns == 0;
     if (conditions.audited_windows > 0) {
         const std::vector<Window> windows = split_grid(requirements_.grid, conditions.audited_windows);
-        WindowAudit audit = audit_windows(staged_output(), std::ssize(windows), requirements_.liberties, [&](int64_t window) {
-            const CallMark call(bench_.activity, Activity::Call::run);
-            kernel_->run(pack_, windows[window], static_cast<int>(window % problem_.threads));
-            bench_.device.finish();
-        });
+        WindowAudit audit =
+            audit_windows(staged_output(), std::ssize(windows), requirements_.liberties, [&](int64_t window) {
+                const CallMark call(bench_.activity, Activity::Call::run);
+                kernel_->run(pack_, windows[window], static_cast<int>(window % problem_.threads));
+                bench_.device.finish();
+            });
         Observation seen = inspect();
         seen.windows = std::ssize(windows);
         seen.writers = std::move(audit.writers);
@@ -223,7 +235,8 @@ Observation Rig::run(const Conditions& conditions) {
 Observation Rig::inspect() {
     Observation seen;
     seen.findings = bench_.device.take_findings();
-    seen.output = std::make_unique_for_overwrite<std::byte[]>(problem_.output().count() * problem_.output().item_bytes());
+    seen.output =
+        std::make_unique_for_overwrite<std::byte[]>(problem_.output().count() * problem_.output().item_bytes());
     seen.damage.resize(problem_.tensors.size() + 1);
     for (size_t index = 0; index + 1 < problem_.tensors.size(); ++index) {
         if (current()[index]) {

@@ -101,7 +101,8 @@ public:
     Observation run(const Conditions& conditions);
 
     void stage(const Conditions& conditions);
-    /// Starts one run on the staged buffers, and neither marks the call nor waits for the device: this is what is timed.
+    /// Starts one run on the staged buffers, and neither marks the call nor waits for the device: this is what is
+    /// timed.
     void launch() { bench_.scheduler.run(*kernel_, pack_, windows_, problem_.threads, job_.schedule.strategy); }
     /// Stages the output alone again, so that `inspect` sees only what later runs write. In place, that is the input.
     void restage_output();

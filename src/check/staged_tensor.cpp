@@ -65,12 +65,14 @@ void StagedTensor::load(const std::byte* elements, const Poisons& poisons) {
         scatter(tensor_, elements, memory);
     } else if (sparse_) {
         const PoisonPattern prefill = pattern(poisons.elements);
-        for_each_element(tensor_, [&](int64_t /*position*/, int64_t index) { prefill.fill(memory + index * item, item); });
+        for_each_element(tensor_,
+                         [&](int64_t /*position*/, int64_t index) { prefill.fill(memory + index * item, item); });
     } else {
         pattern(poisons.elements).fill(memory, tensor_.buffer_bytes());
     }
     const PoisonPattern padding = pattern(poisons.padding);
-    for_each_watched_gap([&](int64_t begin, int64_t end) { padding.fill(memory + begin * item, (end - begin) * item); });
+    for_each_watched_gap(
+        [&](int64_t begin, int64_t end) { padding.fill(memory + begin * item, (end - begin) * item); });
     const PoisonPattern bands = pattern(poisons.bands);
     bands.fill(memory - band_before(), band_before());
     bands.fill(memory + tensor_.buffer_bytes(), band_after());

@@ -79,7 +79,8 @@ template <int64_t Bytes, class Visitor>
 void for_each_piece_of(const RowWalk& walk, Visitor visit) {
     const RowWalk::Axis row = walk.row();
     if (row.stride == 1 && row.logical_stride == 1) {
-        walk.for_each_row([=](int64_t position, int64_t index) { visit(position * Bytes, index * Bytes, row.extent * Bytes); });
+        walk.for_each_row(
+            [=](int64_t position, int64_t index) { visit(position * Bytes, index * Bytes, row.extent * Bytes); });
         return;
     }
     walk.for_each_row([=](int64_t position, int64_t index) {
@@ -107,11 +108,13 @@ void for_each_piece(const TensorDesc& tensor, Visitor visit) {
 }  // namespace
 
 void scatter(const TensorDesc& tensor, const std::byte* logical, std::byte* buffer) {
-    for_each_piece(tensor, [=](int64_t from, int64_t to, int64_t bytes) { std::memcpy(buffer + to, logical + from, bytes); });
+    for_each_piece(tensor,
+                   [=](int64_t from, int64_t to, int64_t bytes) { std::memcpy(buffer + to, logical + from, bytes); });
 }
 
 void gather(const TensorDesc& tensor, const std::byte* buffer, std::byte* logical) {
-    for_each_piece(tensor, [=](int64_t to, int64_t from, int64_t bytes) { std::memcpy(logical + to, buffer + from, bytes); });
+    for_each_piece(tensor,
+                   [=](int64_t to, int64_t from, int64_t bytes) { std::memcpy(logical + to, buffer + from, bytes); });
 }
 
 bool holds_elements(const TensorDesc& tensor, const std::byte* buffer, const std::byte* logical) {

@@ -32,7 +32,8 @@ std::optional<std::string> describe_stretch(const std::string& name, int64_t ext
     if (length == extent) {
         return std::nullopt;
     }
-    const std::string range = length == 1 ? fmt::format("{} {}", name, low) : fmt::format("{} {} to {}", name, low, high);
+    const std::string range =
+        length == 1 ? fmt::format("{} {}", name, low) : fmt::format("{} {} to {}", name, low, high);
     if (high == extent - 1) {
         return fmt::format("the {} tail ({} of {})", name, range, extent);
     }
@@ -53,7 +54,8 @@ std::vector<std::string> common_ground(const Operator& op, const Problem& proble
             high[axis] = std::max(high[axis], at[axis]);
         }
         all_on_border = all_on_border && op.touches_border(problem, at);
-        if (seen.windows > 1 && writers.size() < 2 && (writers.empty() || writers[0] != seen.writers[output.index_of(at)])) {
+        if (seen.windows > 1 && writers.size() < 2 &&
+            (writers.empty() || writers[0] != seen.writers[output.index_of(at)])) {
             writers.push_back(seen.writers[output.index_of(at)]);
         }
     }
@@ -64,7 +66,9 @@ std::vector<std::string> common_ground(const Operator& op, const Problem& proble
     }
     const std::vector<std::string> names = op.axis_names(problem);
     for (size_t axis = 0; axis < low.size(); ++axis) {
-        const std::string name = axis < names.size() ? names[axis] : axis + 1 == low.size() ? "column" : fmt::format("axis-{} index", axis);
+        const std::string name = axis < names.size()      ? names[axis]
+                                 : axis + 1 == low.size() ? "column"
+                                                          : fmt::format("axis-{} index", axis);
         if (const auto stretch = describe_stretch(name, output.shape[axis], low[axis], high[axis])) {
             places.push_back(*stretch);
         }
@@ -86,7 +90,10 @@ std::string describe_index(const TensorDesc& tensor, int64_t index) {
             nearest_position = position;
         }
     });
-    return fmt::format("{} [{}]", nearest_index == index ? "at" : nearest_index < 0 ? "before" : "after",
+    return fmt::format("{} [{}]",
+                       nearest_index == index ? "at"
+                       : nearest_index < 0    ? "before"
+                                              : "after",
                        join(coordinates_of(nearest_position, tensor.shape), ","));
 }
 
@@ -97,8 +104,9 @@ std::string describe_padding_writes(const TensorDesc& tensor, const std::vector<
             sides.push_back(std::move(side));
         }
     }
-    return fmt::format("{} of {}'s {} padding {} overwritten, the first {}", plural(std::ssize(indices), "element"), tensor.name,
-                       join(sides, " and "), indices.size() == 1 ? "was" : "were", describe_index(tensor, indices.front()));
+    return fmt::format("{} of {}'s {} padding {} overwritten, the first {}", plural(std::ssize(indices), "element"),
+                       tensor.name, join(sides, " and "), indices.size() == 1 ? "was" : "were",
+                       describe_index(tensor, indices.front()));
 }
 
 std::vector<std::string> describe_wrong_values(const Operator& op, const Problem& problem, const Answer& answer,
@@ -107,10 +115,12 @@ std::vector<std::string> describe_wrong_values(const Operator& op, const Problem
     const int64_t count = std::ssize(seen.comparison.wrong);
     const int64_t first = seen.comparison.wrong.front();
     const double allowed = allowed_error(answer, first);
-    std::vector<std::string> clauses{fmt::format(
-        "{} of {} in {} {} wrong on {} data, the first at [{}]: expected {}{}, got {}", count, plural(output.count(), "value"), output.name,
-        count == 1 ? "is" : "are", answer.set.name, join(coordinates_of(first, output.shape), ","), format_expected(answer, first),
-        allowed > 0 && is_float(output.dtype) ? fmt::format(" within {:.2g}", allowed) : "", format_stored(answer, seen.output.get(), first))};
+    std::vector<std::string> clauses{
+        fmt::format("{} of {} in {} {} wrong on {} data, the first at [{}]: expected {}{}, got {}", count,
+                    plural(output.count(), "value"), output.name, count == 1 ? "is" : "are", answer.set.name,
+                    join(coordinates_of(first, output.shape), ","), format_expected(answer, first),
+                    allowed > 0 && is_float(output.dtype) ? fmt::format(" within {:.2g}", allowed) : "",
+                    format_stored(answer, seen.output.get(), first))};
     if (count < output.count()) {
         if (const std::vector<std::string> places = common_ground(op, problem, seen); !places.empty()) {
             clauses.push_back(fmt::format("{} in {}", count == 1 ? "it lies" : "they all lie", join(places)));

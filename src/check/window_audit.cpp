@@ -37,7 +37,9 @@ WindowAudit audit_windows_of(StagedTensor& output, int64_t windows, const Libert
     std::vector<std::byte> merged = staged;
     std::vector<bool> may_share(liberties.padding_write ? tensor.span : 0);
     if (liberties.padding_write) {
-        for_each_gap(tensor, [&](int64_t begin, int64_t end) { std::fill(may_share.begin() + begin, may_share.begin() + end, true); });
+        for_each_gap(tensor, [&](int64_t begin, int64_t end) {
+            std::fill(may_share.begin() + begin, may_share.begin() + end, true);
+        });
     }
 
     WindowAudit audit{std::vector<int32_t>(tensor.span, -1), {}};

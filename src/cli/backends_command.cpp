@@ -53,7 +53,8 @@ void print_backends_as_json(const Discovery& discovery) {
 void add_backends_command(CLI::App& program) {
     static bool json = false;
     static std::vector<std::string> named;
-    Command command(program, "backends", "List every backend and device with its implementations, or why it cannot be used",
+    Command command(program, "backends",
+                    "List every backend and device with its implementations, or why it cannot be used",
                     {"aclbench backends", "aclbench backends --json", "aclbench backends --backend ./libmine.so"});
     command.flag("--json", json, "Print a JSON list");
     command.texts("--backend", "B", named, "List only this one, which may be a manifest or a plugin; repeatable");

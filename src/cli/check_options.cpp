@@ -21,8 +21,9 @@ void require_some_target_has(const std::string& impl, const std::vector<Target>&
     std::vector<std::string> names{"all"};
     for (const Target& target : targets) {
         for (const Implementations& entry : target.implementations) {
-            std::copy_if(entry.names.begin(), entry.names.end(), std::back_inserter(names),
-                         [&](const std::string& name) { return std::find(names.begin(), names.end(), name) == names.end(); });
+            std::copy_if(
+                entry.names.begin(), entry.names.end(), std::back_inserter(names),
+                [&](const std::string& name) { return std::find(names.begin(), names.end(), name) == names.end(); });
         }
     }
     if (std::none_of(names.begin(), names.end(), [&](const std::string& name) { return names_impl(impl, name); })) {
@@ -52,12 +53,15 @@ void CheckOptions::declare_checks(Command& command) {
 std::vector<Target> CheckOptions::find_targets() const {
     const bool named = !backends.empty();
     std::vector<BackendSpec> specs;
-    for (const std::string& backend : named ? backends : oclgrind ? std::vector<std::string>{"opencl"} : std::vector<std::string>{"cpu", "opencl"}) {
+    for (const std::string& backend : named      ? backends
+                                      : oclgrind ? std::vector<std::string>{"opencl"}
+                                                 : std::vector<std::string>{"cpu", "opencl"}) {
         specs.push_back(parse_backend(backend));
     }
     Discovery discovery = discover(specs, oclgrind);
     for (const UnusableBackend& unusable : discovery.unusable) {
-        fmt::print(stderr, "aclbench: {} cannot be used{}: {}\n", unusable.selector, named ? "" : ", and is skipped", unusable.reason);
+        fmt::print(stderr, "aclbench: {} cannot be used{}: {}\n", unusable.selector, named ? "" : ", and is skipped",
+                   unusable.reason);
     }
     if (named && !discovery.unusable.empty()) {
         return {};
@@ -84,17 +88,25 @@ std::string CheckOptions::choose_folder() const {
 }
 
 CheckSettings CheckOptions::settings(uint64_t seed, const std::string& folder) const {
-    return {seed, threads > 0 ? static_cast<int>(threads) : available_cores(), impl, timeout_seconds, dump ? folder + "/dump" : "", static_cast<int>(jobs)};
+    return {seed,
+            threads > 0 ? static_cast<int>(threads) : available_cores(),
+            impl,
+            timeout_seconds,
+            dump ? folder + "/dump" : "",
+            static_cast<int>(jobs)};
 }
 
-Recorder CheckOptions::make_recorder(const std::vector<Target>& targets, uint64_t seed, const std::string& rerun_options) const {
+Recorder CheckOptions::make_recorder(const std::vector<Target>& targets, uint64_t seed,
+                                     const std::string& rerun_options) const {
     std::string options = rerun_options;
     options += seed != 0 ? fmt::format(" --seed {}", seed) : "";
     options += threads > 0 ? fmt::format(" --threads {}", threads) : "";
     options += timeout_seconds > 0 ? fmt::format(" --timeout {}", timeout_seconds) : "";
     options += oclgrind ? " --oclgrind" : "";
-    return {targets, {command_words().front(), options},
-            known_failures.empty() ? std::vector<KnownFailure>() : read_known_failures(known_failures, built_in_catalogue())};
+    return {targets,
+            {command_words().front(), options},
+            known_failures.empty() ? std::vector<KnownFailure>()
+                                   : read_known_failures(known_failures, built_in_catalogue())};
 }
 
 RunRecord CheckOptions::describe_run(const std::vector<Target>& targets, const CheckSettings& settings) const {

@@ -28,7 +28,8 @@ struct CheckOptions {
     std::string choose_folder() const;
     CheckSettings settings(uint64_t seed, const std::string& folder) const;
     /// `rerun_options` are further options, already quoted, for the rerun lines.
-    Recorder make_recorder(const std::vector<Target>& targets, uint64_t seed, const std::string& rerun_options = {}) const;
+    Recorder make_recorder(const std::vector<Target>& targets, uint64_t seed,
+                           const std::string& rerun_options = {}) const;
     /// All but what is known of the sweep and of timing.
     RunRecord describe_run(const std::vector<Target>& targets, const CheckSettings& settings) const;
 };

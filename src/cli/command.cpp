@@ -13,6 +13,8 @@
 namespace aclbench {
 namespace {
 
+std::vector<std::string> typed_words;
+
 double parse_quantity(const std::string& option, const std::string& typed, const std::map<std::string, double>& units,
                       const std::string& example) {
     char* rest = nullptr;
@@ -101,7 +103,12 @@ void Command::on_run(std::function<int()> action) {
     app_->callback([action = std::move(action)] { throw CLI::RuntimeError(action()); });
 }
 
+const std::vector<std::string>& command_words() {
+    return typed_words;
+}
+
 int run_program(int argc, char** argv, void (*declare)(CLI::App&)) {
+    typed_words.assign(argv, argv + argc);
     CLI::App program("Tests and times tensor operators on CPUs and OpenCL devices.", "aclbench");
     program.set_version_flag("--version", "aclbench " ACLBENCH_VERSION);
     program.footer("Examples:\n  aclbench run configs/smoke.yaml\n  aclbench hunt --op conv2d --backend my-conv.yaml");

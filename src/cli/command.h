@@ -42,6 +42,9 @@ private:
     CLI::App* app_;
 };
 
+/// The command line as it was typed.
+const std::vector<std::string>& command_words();
+
 /// Parses the command line, with the subcommands that `declare` adds, and runs the one chosen.
 int run_program(int argc, char** argv, void (*declare)(CLI::App&));
 

@@ -3,7 +3,10 @@
 // Each has a file of its own, NAME_command.cpp. `--help` lists them in this order.
 // clang-format off
 #define ACLBENCH_COMMANDS(COMMAND) \
+    COMMAND(run) \
     COMMAND(list) \
+    COMMAND(backends) \
+    COMMAND(worker) \
     /* end */
 // clang-format on
 

@@ -45,23 +45,26 @@ int run_sweeps(const RunOptions& options) {
     }
     Recorder recorder = options.check.make_recorder(targets, selection.seed);
     const std::string folder = options.check.choose_folder();
-    const CheckSettings settings = options.check.settings(selection.seed, folder);
+    CheckSettings settings = options.check.settings(selection.seed, folder);
+    settings.will_time = !options.no_time && !options.check.oclgrind;
 
     RunRecord header = options.check.describe_run(targets, settings);
     header.sweep_hash = fmt::format("{:016x}", cases.hash());
     header.shard_index = cases.shard_index();
     header.shard_count = cases.shard_count();
-    header.settings.set("timed", !options.no_time);
+    header.settings.set("timed", settings.will_time).set("strict", options.strict);
 
     SweepRun run(targets, settings, recorder);
     stop_gently_on_signals();
-    ResultsWriter writer = options.resume ? ResultsWriter::resume(folder, header, [&](const CaseRecord& kept) { run.keep(kept); })
-                                          : ResultsWriter::start(folder, header);
+    ResultsWriter writer = options.resume
+                               ? ResultsWriter::resume(folder, header, [&](const CaseRecord& kept) { run.keep(kept); })
+                               : ResultsWriter::start(folder, header);
     try {
         run.run(cases, writer, {}, {});
     } catch (const Interrupted&) {
         report_run(folder);
-        fmt::print(stderr, "aclbench: interrupted; to complete the run, repeat the command with --out {} --resume\n", shell_quote(folder));
+        fmt::print(stderr, "aclbench: interrupted; to complete the run, repeat the command with --out {} --resume\n",
+                   shell_quote(folder));
         return 128 + stop_signal();
     }
     writer.finish();

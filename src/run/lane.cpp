@@ -34,11 +34,13 @@ void show_build_log_once(const Target& target, const std::string& log) {
 bool taints_worker(const Target& target, const CheckResult& result) {
     const Reason reason = result.verdict.reason;
     return is_failure(result.verdict.status) && result.build_log.empty() &&
-           (!target.uses_opencl || reason == Reason::error || (reason == Reason::out_of_bounds && !target.under_oclgrind));
+           (!target.uses_opencl || reason == Reason::error ||
+            (reason == Reason::out_of_bounds && !target.under_oclgrind));
 }
 
 std::string folder_name(std::string text) {
-    std::replace_if(text.begin(), text.end(), [](unsigned char letter) { return std::isalnum(letter) == 0; }, '-');
+    std::replace_if(
+        text.begin(), text.end(), [](unsigned char letter) { return std::isalnum(letter) == 0; }, '-');
     return text;
 }
 
@@ -50,8 +52,11 @@ Lane::Lane(const std::vector<Target>& targets, const CheckSettings& settings)
 CallLimits Lane::limits_for(const Target& target, const Case& checked) const {
     // Slower than any kernel worth testing: a naive one does 50 times as much on one core.
     constexpr double slowest_steps_per_second = 2e7;
-    const double slowdown = target.device.simulated ? 2000 : std::getenv("ACLBENCH_WORKER_LAUNCHER") != nullptr ? 50 : 1;
-    const double work = slowdown * (checked.op->flops(checked.problem) + checked.op->bytes(checked.problem)) / slowest_steps_per_second;
+    const double slowdown = target.device.simulated                              ? 2000
+                            : std::getenv("ACLBENCH_WORKER_LAUNCHER") != nullptr ? 50
+                                                                                 : 1;
+    const double work =
+        slowdown * (checked.op->flops(checked.problem) + checked.op->bytes(checked.problem)) / slowest_steps_per_second;
     CallLimits limits{10 + work, target.uses_opencl ? 600.0 : 0.0, target.uses_opencl ? 20.0 : 0.0};
     if (settings_.timeout_seconds > 0) {
         limits.seconds = settings_.timeout_seconds;
@@ -70,11 +75,13 @@ Wire Lane::ask(size_t target, const Case& checked, const Wire& request) {
     if (!slot.process || !slot.process->alive()) {
         slot = {};
         try {
-            auto process = std::make_unique<WorkerProcess>(block_, chosen.under_oclgrind);
+            auto process =
+                std::make_unique<WorkerProcess>(block_, WorkerOptions{chosen.under_oclgrind, settings_.will_time});
             process->ask(Wire::of(Request::open, chosen.spec, chosen.device_index), {});
             slot.process = std::move(process);
         } catch (const std::runtime_error& error) {
-            throw InputError(fmt::format("{} on {} was lost, and cannot be set up again: {}", chosen.name, chosen.device_name, error.what()));
+            throw InputError(fmt::format("{} on {} was lost, and cannot be set up again: {}", chosen.name,
+                                         chosen.device_name, error.what()));
         }
     }
     return slot.process->ask(request, limits_for(chosen, checked));
@@ -94,7 +101,8 @@ std::vector<Outcome> Lane::offer(size_t target, const Case& checked, const std::
         return only(verdict_with(CaseStatus::invalid, checked.validity.reason()));
     }
     try {
-        const auto offered = ask(target, checked, Wire::of(Request::validate, job_without_data(checked, {impl}))).get<Offer>();
+        const auto offered =
+            ask(target, checked, Wire::of(Request::validate, job_without_data(checked, {impl}))).get<Offer>();
         if (offered.impls.empty()) {
             return only(verdict_with(CaseStatus::unsupported, offered.refusal), impl == "all" ? "" : impl);
         }
@@ -133,8 +141,9 @@ void Lane::make_data_for(const Case& checked) {
     if (needed > (int64_t{1} << 27)) {
         const int64_t share = available_host_memory() / 10 * 9 / settings_.jobs + block_.size();
         if (needed > share) {
-            throw OutOfMemory(fmt::format("checking it takes {}, and the host has {} free{}", format_bytes(static_cast<double>(needed)),
-                                          format_bytes(static_cast<double>(share)), settings_.jobs > 1 ? " for each job" : ""));
+            throw OutOfMemory(fmt::format(
+                "checking it takes {}, and the host has {} free{}", format_bytes(static_cast<double>(needed)),
+                format_bytes(static_cast<double>(share)), settings_.jobs > 1 ? " for each job" : ""));
         }
     }
     reference_mismatch_ = make_data(checked, settings_.seed, layout, block_.reserve(layout.bytes));
@@ -187,8 +196,9 @@ void Lane::check(const Case& checked, Outcome& outcome) {
     }
     const Target& target = targets_[outcome.target];
     if (!settings_.dump_folder.empty() && !impatient_) {
-        job.dump_folder = fmt::format("{}/{:016x}-{}", settings_.dump_folder, checked.id,
-                                      folder_name(fmt::format("{}-{}-{}", target.name, target.device_index, outcome.variant.impl)));
+        job.dump_folder =
+            fmt::format("{}/{:016x}-{}", settings_.dump_folder, checked.id,
+                        folder_name(fmt::format("{}-{}-{}", target.name, target.device_index, outcome.variant.impl)));
     }
     const bool worker_was_used = slots_[outcome.target].has_run_a_case;
     CheckResult result = run_job(outcome.target, checked, job);
@@ -223,15 +233,19 @@ void Lane::look_for_stale_state(const Case& checked, Job job, bool worker_was_us
     if (std::exchange(job.padded_after_configure, false) && verdict.reason != Reason::error &&
         run_job(outcome.target, checked, job).verdict.status == CaseStatus::pass) {
         verdict.reason = Reason::stale_state;
-        verdict.detail += "; passes with padding_applied: before_configure, so strides or offsets are kept from configure";
+        verdict.detail +=
+            "; passes with padding_applied: before_configure, so strides or offsets are kept from configure";
     }
 }
 
 void Lane::try_without_padding(const Case& checked, Outcome& outcome) {
     const std::vector<TensorDesc>& tensors = checked.problem.tensors;
-    const bool padded = std::any_of(tensors.begin(), tensors.end(), [](const TensorDesc& tensor) { return !tensor.is_dense() || tensor.span != tensor.count(); });
+    const bool padded = std::any_of(tensors.begin(), tensors.end(), [](const TensorDesc& tensor) {
+        return !tensor.is_dense() || tensor.span != tensor.count();
+    });
     const Verdict& verdict = outcome.verdict;
-    if (!padded || verdict.tensors.empty() || (verdict.status != CaseStatus::fail && verdict.status != CaseStatus::crash)) {
+    if (!padded || verdict.tensors.empty() ||
+        (verdict.status != CaseStatus::fail && verdict.status != CaseStatus::crash)) {
         return;
     }
     Job dense = job_for(checked, outcome.variant);
@@ -240,7 +254,8 @@ void Lane::try_without_padding(const Case& checked, Outcome& outcome) {
     dense.padded_after_configure = false;
     const CaseStatus status = run_job(outcome.target, checked, dense).verdict.status;
     if (status == CaseStatus::pass || is_failure(status)) {
-        outcome.verdict.detail += status == CaseStatus::pass ? "; passes with padding: none" : "; fails with padding: none too";
+        outcome.verdict.detail +=
+            status == CaseStatus::pass ? "; passes with padding: none" : "; fails with padding: none too";
     }
 }
 

@@ -19,6 +19,7 @@ struct CheckSettings {
     std::string dump_folder;
     /// How many lanes share the host's memory.
     int jobs = 1;
+    bool will_time = false;
 };
 
 /// What became of one case on one implementation.

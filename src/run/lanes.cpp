@@ -7,7 +7,8 @@
 
 namespace aclbench {
 
-void work_in_lanes(const std::vector<Target>& targets, const CheckSettings& settings, const std::function<bool(Lane&)>& step) {
+void work_in_lanes(const std::vector<Target>& targets, const CheckSettings& settings,
+                   const std::function<bool(Lane&)>& step) {
     std::atomic<bool> stopping = false;
     std::exception_ptr first_error;
     const auto work = [&] {

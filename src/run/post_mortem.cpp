@@ -54,8 +54,8 @@ void locate_fault(const Activity& activity, Verdict& verdict) {
     verdict.reason = nearest->former ? Reason::stale_state : Reason::out_of_bounds;
     verdict.tensor = bounded_text(nearest->name);
     verdict.detail += fmt::format(", in the guard page {} of {}'s {}buffer, at byte {} outside it",
-                                  activity.fault_address < nearest->address ? "before the start" : "past the end", verdict.tensor,
-                                  nearest->former ? "former " : "", nearest_distance + 1);
+                                  activity.fault_address < nearest->address ? "before the start" : "past the end",
+                                  verdict.tensor, nearest->former ? "former " : "", nearest_distance + 1);
 }
 
 }  // namespace
@@ -71,7 +71,8 @@ Verdict explain_death(int wait_status, const Activity& activity) {
     }
     const int signal_number = WTERMSIG(wait_status);
     const char* abbreviation = sigabbrev_np(signal_number);
-    verdict.detail = fmt::format("SIG{} {}", abbreviation != nullptr ? abbreviation : std::to_string(signal_number), when);
+    verdict.detail =
+        fmt::format("SIG{} {}", abbreviation != nullptr ? abbreviation : std::to_string(signal_number), when);
     if (signal_number == SIGSEGV && activity.fault_code == SI_KERNEL) {
         verdict.detail += ", with no address: often an aligned vector access to an unaligned address";
     } else if (activity.fault_code > 0) {

@@ -22,7 +22,9 @@ std::string clock_time(double seconds) {
 }  // namespace
 
 Progress::Progress(std::string label)
-    : label_(std::move(label)), terminal_(isatty(STDERR_FILENO) != 0), next_(start_ + (terminal_ ? bar_interval : line_interval)) {}
+    : label_(std::move(label)),
+      terminal_(isatty(STDERR_FILENO) != 0),
+      next_(start_ + (terminal_ ? bar_interval : line_interval)) {}
 
 void Progress::show(double share, const std::string& counts) {
     if (!due()) {
@@ -30,7 +32,8 @@ void Progress::show(double share, const std::string& counts) {
     }
     next_ = Clock::now() + (terminal_ ? bar_interval : line_interval);
     share = std::clamp(share, 0.0, 1.0);
-    const std::string remaining = share > 0 ? fmt::format(", {} left", clock_time(elapsed_seconds() * (1 - share) / share)) : "";
+    const std::string remaining =
+        share > 0 ? fmt::format(", {} left", clock_time(elapsed_seconds() * (1 - share) / share)) : "";
     if (!terminal_) {
         fmt::print(stderr, "{}: {}{}\n", label_, counts, remaining);
         return;
@@ -38,7 +41,9 @@ void Progress::show(double share, const std::string& counts) {
     constexpr int bar_width = 24;
     winsize window{};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
-    const std::string line = fmt::format("{} [{:<{}}] {}{}", label_, std::string(static_cast<size_t>(share * bar_width), '#'), bar_width, counts, remaining);
+    const std::string line =
+        fmt::format("{} [{:<{}}] {}{}", label_, std::string(static_cast<size_t>(share * bar_width), '#'), bar_width,
+                    counts, remaining);
     fmt::print(stderr, "\r{}\x1b[K", line.substr(0, window.ws_col > 0 ? window.ws_col - 1 : 79));
     drawn_ = true;
 }

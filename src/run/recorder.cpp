@@ -9,11 +9,16 @@ namespace {
 
 std::string describe_placement(const TensorDesc& tensor) {
     if (tensor.is_view) {
-        return fmt::format("strided [{}]{}", join(tensor.strides, ","), tensor.offset > 0 ? fmt::format(" from {}", tensor.offset) : "");
+        return fmt::format("strided [{}]{}", join(tensor.strides, ","),
+                           tensor.offset > 0 ? fmt::format(" from {}", tensor.offset) : "");
     }
     const Padding& sides = tensor.padding;
     std::string text;
-    for (const auto& [side, size] : {std::pair{"left", sides.left}, {"right", sides.right}, {"top", sides.top}, {"bottom", sides.bottom}, {"offset", sides.offset}}) {
+    for (const auto& [side, size] : {std::pair{"left", sides.left},
+                                     {"right", sides.right},
+                                     {"top", sides.top},
+                                     {"bottom", sides.bottom},
+                                     {"offset", sides.offset}}) {
         text += size > 0 ? fmt::format(" {} {}", side, size) : "";
     }
     return text.empty() ? text : "padded" + text;
@@ -29,7 +34,8 @@ std::string describe_padding(const Case& checked) {
     }
     const std::vector<TensorDesc>& tensors = checked.problem.tensors;
     const std::string first = describe_placement(tensors.front());
-    if (std::all_of(tensors.begin(), tensors.end(), [&](const TensorDesc& tensor) { return describe_placement(tensor) == first; })) {
+    if (std::all_of(tensors.begin(), tensors.end(),
+                    [&](const TensorDesc& tensor) { return describe_placement(tensor) == first; })) {
         return first.empty() ? first : ", " + first;
     }
     std::string text;
@@ -48,7 +54,8 @@ std::string title_of(const Case& checked) {
         return checked.mapping.to_yaml();
     }
     const Problem& problem = checked.problem;
-    std::string title = fmt::format("{} {} {}{}", problem.op, checked.op->title(problem), dtype_name(problem.dtype()), describe_padding(checked));
+    std::string title = fmt::format("{} {} {}{}", problem.op, checked.op->title(problem), dtype_name(problem.dtype()),
+                                    describe_padding(checked));
     title += checked.padded_after_configure ? " after configure" : "";
     title += problem.in_place ? ", in place" : "";
     title += checked.threads > 0 ? ", " + plural(checked.threads, "thread") : "";
@@ -68,15 +75,18 @@ bool Recorder::covers(const KnownFailure& known, const Case& checked, const Outc
     const Target& target = targets_[outcome.target];
     const Verdict& verdict = outcome.verdict;
     const std::string backend = lowercase(known.backend);
-    const bool same_backend = backend.empty() || backend == lowercase(target.name) || backend == lowercase(target.spec.source) ||
-                              backend == lowercase(target.spec.text()) || backend == lowercase(target.selector);
-    const bool same_reason = known.reason.empty() || verdict.status == CaseStatus::pass || known.reason == reason_name(verdict.reason) ||
-                             known.reason == status_name(verdict.status);
-    return same_backend && same_reason && (known.impl.empty() || known.impl == outcome.variant.impl) && known.matches(checked);
+    const bool same_backend = backend.empty() || backend == lowercase(target.name) ||
+                              backend == lowercase(target.spec.source) || backend == lowercase(target.spec.text()) ||
+                              backend == lowercase(target.selector);
+    const bool same_reason = known.reason.empty() || verdict.status == CaseStatus::pass ||
+                             known.reason == reason_name(verdict.reason) || known.reason == status_name(verdict.status);
+    return same_backend && same_reason && (known.impl.empty() || known.impl == outcome.variant.impl) &&
+           known.matches(checked);
 }
 
 bool Recorder::is_known_failure(const Case& checked, const Outcome& outcome) const {
-    return std::any_of(entries_.begin(), entries_.end(), [&](const Entry& entry) { return covers(entry.known, checked, outcome); });
+    return std::any_of(entries_.begin(), entries_.end(),
+                       [&](const Entry& entry) { return covers(entry.known, checked, outcome); });
 }
 
 void Recorder::apply_known_failures(const Case& checked, Outcome& outcome) {
@@ -99,7 +109,9 @@ std::vector<std::string> Recorder::outdated_known_failures() const {
     std::vector<std::string> sentences;
     for (const Entry& entry : entries_) {
         if (entry.passed && !entry.failed) {
-            sentences.push_back(fmt::format("{}: this known failure no longer fails: every case that it matches passed ({})", entry.known.location, entry.known.why));
+            sentences.push_back(
+                fmt::format("{}: this known failure no longer fails: every case that it matches passed ({})",
+                            entry.known.location, entry.known.why));
         }
     }
     return sentences;
@@ -122,8 +134,9 @@ CaseRecord Recorder::record_of(const Case& checked, const Outcome& outcome) cons
     record.verdict = outcome.verdict;
     record.time = outcome.time;
     const bool has_choice = !record.impl.empty() && target.implementations_of(checked.op->name()).size() > 1;
-    record.repro = fmt::format("{} run --backend {}{}{} --case {}", shell_quote(invocation_.program), shell_quote(target.selector),
-                               has_choice ? " --impl " + shell_quote(record.impl) : "", invocation_.options, shell_quote(checked.mapping.to_yaml()));
+    record.repro = fmt::format("{} run --backend {}{}{} --case {}", shell_quote(invocation_.program),
+                               shell_quote(target.selector), has_choice ? " --impl " + shell_quote(record.impl) : "",
+                               invocation_.options, shell_quote(checked.mapping.to_yaml()));
     return record;
 }
 

@@ -30,7 +30,9 @@ public:
 
     void count(const CaseRecord& record);
     int64_t count_of(CaseStatus status) const { return counts_[static_cast<size_t>(status)]; }
-    int64_t failures() const { return count_of(CaseStatus::fail) + count_of(CaseStatus::crash) + count_of(CaseStatus::timeout); }
+    int64_t failures() const {
+        return count_of(CaseStatus::fail) + count_of(CaseStatus::crash) + count_of(CaseStatus::timeout);
+    }
     int64_t regressions() const { return regressions_; }
 
 private:

@@ -35,8 +35,9 @@ std::byte* SharedMemory::reserve(int64_t bytes) {
     const int64_t size = round_up(bytes, 1 << 20);
     void* mapped = MAP_FAILED;
     if (!owner_ || ftruncate(fd_, size) == 0) {
-        mapped = data_ != nullptr ? mremap(data_, size_, size, MREMAP_MAYMOVE)
-                                  : mmap(nullptr, size, writable_ ? PROT_READ | PROT_WRITE : PROT_READ, MAP_SHARED, fd_, 0);
+        mapped = data_ != nullptr
+                     ? mremap(data_, size_, size, MREMAP_MAYMOVE)
+                     : mmap(nullptr, size, writable_ ? PROT_READ | PROT_WRITE : PROT_READ, MAP_SHARED, fd_, 0);
     }
     if (mapped == MAP_FAILED) {
         throw OutOfMemory("the host cannot share " + format_bytes(static_cast<double>(size)));

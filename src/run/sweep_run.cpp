@@ -9,7 +9,8 @@ namespace aclbench {
 namespace {
 
 void hold_to_expected_status(ExpectedStatus expected, Verdict& verdict) {
-    if (expected == ExpectedStatus::runs || verdict.status == CaseStatus::crash || verdict.status == CaseStatus::timeout) {
+    if (expected == ExpectedStatus::runs || verdict.status == CaseStatus::crash ||
+        verdict.status == CaseStatus::timeout) {
         return;
     }
     const CaseStatus wanted = expected == ExpectedStatus::invalid ? CaseStatus::invalid : CaseStatus::unsupported;
@@ -19,7 +20,8 @@ void hold_to_expected_status(ExpectedStatus expected, Verdict& verdict) {
         verdict.status = CaseStatus::pass;
         return;
     }
-    verdict.detail = refused ? fmt::format("expected {}, but it is {}: {}", status_name(wanted), status_name(verdict.status), verdict.detail)
+    verdict.detail = refused ? fmt::format("expected {}, but it is {}: {}", status_name(wanted),
+                                           status_name(verdict.status), verdict.detail)
                              : fmt::format("expected {}, but it was accepted", status_name(wanted));
     verdict.reason = refused ? Reason::error : Reason::accepts_invalid;
     verdict.status = CaseStatus::fail;
@@ -30,7 +32,8 @@ void hold_to_expected_status(ExpectedStatus expected, Verdict& verdict) {
 SweepRun::SweepRun(const std::vector<Target>& targets, const CheckSettings& settings, Recorder& recorder)
     : targets_(targets), settings_(settings), recorder_(recorder) {}
 
-uint64_t SweepRun::record_key(const std::string& id, const std::string& backend, const std::string& device, const std::string& impl) const {
+uint64_t SweepRun::record_key(const std::string& id, const std::string& backend, const std::string& device,
+                              const std::string& impl) const {
     // Unless all are asked for, a target has one record of a case, whichever implementation it chose.
     return hash_bytes(fmt::format("{}\n{}\n{}\n{}", id, backend, device, settings_.impl == "all" ? impl : ""));
 }
@@ -41,7 +44,8 @@ void SweepRun::keep(const CaseRecord& record) {
 }
 
 bool SweepRun::is_kept(const Case& checked, size_t target, const std::string& impl) const {
-    return !kept_.empty() && kept_.contains(record_key(fmt::format("{:016x}", checked.id), targets_[target].name, targets_[target].device_name, impl));
+    return !kept_.empty() && kept_.contains(record_key(fmt::format("{:016x}", checked.id), targets_[target].name,
+                                                       targets_[target].device_name, impl));
 }
 
 std::vector<Outcome> SweepRun::check_everywhere(Lane& lane, const Case& checked, const Tuner& tuner) const {
@@ -92,7 +96,9 @@ void SweepRun::run(CaseStream& cases, ResultsWriter& writer, const Tuner& tuner,
             return false;
         }
         std::vector<Outcome> outcomes = check_everywhere(lane, *checked, tuner);
-        const bool any_passed = std::any_of(outcomes.begin(), outcomes.end(), [](const Outcome& outcome) { return outcome.verdict.status == CaseStatus::pass; });
+        const bool any_passed = std::any_of(outcomes.begin(), outcomes.end(), [](const Outcome& outcome) {
+            return outcome.verdict.status == CaseStatus::pass;
+        });
         if (timer && checked->timed && checked->expected_status == ExpectedStatus::runs && any_passed) {
             checking.unlock();
             const auto timing = enter(std::unique_lock(machine, std::defer_lock));

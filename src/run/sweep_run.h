@@ -26,7 +26,8 @@ public:
     void run(CaseStream& cases, ResultsWriter& writer, const Tuner& tuner, const Timer& timer);
 
 private:
-    uint64_t record_key(const std::string& id, const std::string& backend, const std::string& device, const std::string& impl) const;
+    uint64_t record_key(const std::string& id, const std::string& backend, const std::string& device,
+                        const std::string& impl) const;
     bool is_kept(const Case& checked, size_t target, const std::string& impl) const;
     std::vector<Outcome> check_everywhere(Lane& lane, const Case& checked, const Tuner& tuner) const;
 

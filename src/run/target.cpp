@@ -23,9 +23,11 @@ void unless_unusable(Discovery& discovery, const std::string& selector, Attempt 
     }
 }
 
-void discover_backend(const BackendSpec& spec, bool under_oclgrind, Discovery& discovery, std::vector<std::pair<std::string, std::string>>& identities) {
+void discover_backend(const BackendSpec& spec, bool under_oclgrind, Discovery& discovery,
+                      std::vector<std::pair<std::string, std::string>>& identities) {
     const SharedMemory no_data;
-    auto worker = std::make_unique<WorkerProcess>(no_data, under_oclgrind && spec.kind != BackendSpec::Kind::cpu);
+    auto worker =
+        std::make_unique<WorkerProcess>(no_data, WorkerOptions{under_oclgrind && spec.kind != BackendSpec::Kind::cpu});
     const auto description = worker->ask(Wire::of(Request::describe, spec), {}).get<BackendDescription>();
 
     for (const int index : select_devices(spec.device, description.devices)) {
@@ -35,15 +37,18 @@ void discover_backend(const BackendSpec& spec, bool under_oclgrind, Discovery& d
         target.under_oclgrind = under_oclgrind && description.uses_opencl;
         target.device_index = index;
         target.device = description.devices[index];
-        target.device_name = numbered(target.device.name, std::count_if(description.devices.begin(), description.devices.begin() + index,
-                                                   [&](const DeviceInfo& other) { return other.name == target.device.name; }));
+        target.device_name =
+            numbered(target.device.name,
+                     std::count_if(description.devices.begin(), description.devices.begin() + index,
+                                   [&](const DeviceInfo& other) { return other.name == target.device.name; }));
         target.selector = description.uses_opencl ? fmt::format("{}:{}", spec.source, index) : spec.source;
         // The same backend may be given twice, to be timed against itself; its records must still differ.
         const std::pair<std::string, std::string> identity{description.name, target.device_name};
         target.name = numbered(description.name, std::count(identities.begin(), identities.end(), identity));
         identities.push_back(identity);
         unless_unusable(discovery, target.selector, [&] {
-            const auto opener = worker ? std::move(worker) : std::make_unique<WorkerProcess>(no_data, target.under_oclgrind);
+            const auto opener = worker ? std::move(worker)
+                                       : std::make_unique<WorkerProcess>(no_data, WorkerOptions{target.under_oclgrind});
             opener->ask(Wire::of(Request::open, spec, index), {}).get(target.implementations);
             discovery.targets.push_back(target);
         });
@@ -53,7 +58,8 @@ void discover_backend(const BackendSpec& spec, bool under_oclgrind, Discovery& d
 }  // namespace
 
 std::vector<std::string> Target::implementations_of(const std::string& op) const {
-    const auto found = std::find_if(implementations.begin(), implementations.end(), [&](const Implementations& entry) { return entry.op == op; });
+    const auto found = std::find_if(implementations.begin(), implementations.end(),
+                                    [&](const Implementations& entry) { return entry.op == op; });
     return found == implementations.end() ? std::vector<std::string>() : found->names;
 }
 

@@ -124,7 +124,8 @@ private:
         std::vector<std::string> names = backend_->implementations(job.problem.op);
         require(!names.empty(), "{} has no {}", backend_->name(), job.problem.op);
         if (!wanted.empty() && wanted != "all") {
-            const bool known = std::any_of(names.begin(), names.end(), [&](const std::string& name) { return names_impl(wanted, name); });
+            const bool known = std::any_of(names.begin(), names.end(),
+                                           [&](const std::string& name) { return names_impl(wanted, name); });
             require(known, "{} has no implementation '{}' of {}", backend_->name(), wanted, job.problem.op);
             names = {wanted};
         }

@@ -40,13 +40,16 @@ std::vector<char*> null_terminated(std::vector<std::string>& words) {
     return pointers;
 }
 
-std::vector<std::string> worker_environment(const std::string& oclgrind_log) {
+std::vector<std::string> worker_environment(const std::string& oclgrind_log, bool will_time) {
     std::vector<std::string> variables;
     if (!oclgrind_log.empty()) {
         variables.push_back("OCLGRIND_LOG=" + oclgrind_log);  // First, so that it hides an inherited one.
     }
     for (char** variable = environ; *variable != nullptr; ++variable) {
         variables.emplace_back(*variable);
+    }
+    if (!will_time && std::getenv("POCL_WORK_GROUP_SPECIALIZATION") == nullptr) {
+        variables.emplace_back("POCL_WORK_GROUP_SPECIALIZATION=0");  // Or PoCL compiles again for each local size.
     }
     return variables;
 }
@@ -68,9 +71,9 @@ double seconds_allowed(const Activity& activity, Activity::Call call, const Call
 
 }  // namespace
 
-WorkerProcess::WorkerProcess(const SharedMemory& data, bool under_oclgrind)
+WorkerProcess::WorkerProcess(const SharedMemory& data, const WorkerOptions& options)
     : activity_(reinterpret_cast<const Activity*>(activity_memory_.reserve(sizeof(Activity)))) {
-    if (under_oclgrind) {
+    if (options.under_oclgrind) {
         oclgrind_log_ = std::filesystem::temp_directory_path() / "aclbench-oclgrind-XXXXXX";
         close(mkostemp(oclgrind_log_.data(), O_CLOEXEC));
     }
@@ -99,8 +102,8 @@ WorkerProcess::WorkerProcess(const SharedMemory& data, bool under_oclgrind)
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
 
-    std::vector<std::string> command = worker_command(under_oclgrind);
-    std::vector<std::string> environment = worker_environment(oclgrind_log_);
+    std::vector<std::string> command = worker_command(options.under_oclgrind);
+    std::vector<std::string> environment = worker_environment(oclgrind_log_, options.will_time);
     const int error = posix_spawnp(&pid_, command[0].c_str(), &files, &attributes, null_terminated(command).data(),
                                    null_terminated(environment).data());
     posix_spawnattr_destroy(&attributes);
@@ -148,7 +151,8 @@ void WorkerProcess::await_reply(const CallLimits& limits) {
         }
         const Activity::Call call = activity_->call;
         const int64_t started = activity_->started_ns;
-        watched_seconds = std::exchange(watched_call, started) == started ? watched_seconds + watch_interval_ms / 1e3 : 0;
+        watched_seconds =
+            std::exchange(watched_call, started) == started ? watched_seconds + watch_interval_ms / 1e3 : 0;
         if (call != Activity::Call::none && watched_seconds > seconds_allowed(*activity_, call, limits)) {
             reap(0);
             throw WorkerLost(explain_hang(call, seconds_allowed(*activity_, call, limits)), running_impl(*activity_));

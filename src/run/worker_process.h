@@ -23,11 +23,17 @@ struct CallLimits {
     double first_launch_grace = 0;
 };
 
+struct WorkerOptions {
+    bool under_oclgrind = false;
+    /// If not, a runtime may trade its kernels' speed for compile time.
+    bool will_time = false;
+};
+
 /// The supervisor's end of one worker.
 class WorkerProcess {
 public:
     /// `data` is shared with it, read-only.
-    WorkerProcess(const SharedMemory& data, bool under_oclgrind);
+    WorkerProcess(const SharedMemory& data, const WorkerOptions& options);
     WorkerProcess(const WorkerProcess&) = delete;
     WorkerProcess& operator=(const WorkerProcess&) = delete;
     ~WorkerProcess();
