@@ -1,0 +1,40 @@
+# shellcheck shell=bash
+# The Debian and Ubuntu packages that the other scripts install. The README lists them too.
+
+build_packages=(
+    g++ cmake ninja-build
+    libcli11-dev libyaml-cpp-dev libfmt-dev libbenchmark-dev libhwy-dev nlohmann-json3-dev
+    opencl-clhpp-headers ocl-icd-opencl-dev pocl-opencl-icd
+)
+
+test_packages=(
+    libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-pytest-xdist python3-numpy python3-yaml
+    oclgrind git
+    libdnnl-dev libxnnpack-dev libpthreadpool-dev libcpuinfo-dev libclblast-dev
+)
+
+lint_packages=(clang clang-format clang-tidy shellcheck flake8 mypy)
+
+# Installs those of the given packages that are missing, with sudo only if it is needed. Messages go to standard
+# error, which keeps standard output for aclbench's tables.
+install_missing() {
+    if ! command -v dpkg-query >/dev/null; then
+        echo "This is not Debian or Ubuntu, so nothing is installed. The build needs the equivalents of: $*" >&2
+        return
+    fi
+    local package missing=() as_root=()
+    for package in "$@"; do
+        if [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) != installed* ]]; then
+            missing+=("$package")
+        fi
+    done
+    ((${#missing[@]} > 0)) || return 0
+    ((EUID == 0)) || as_root=(sudo)
+    echo "Installing ${missing[*]}" >&2
+    "${as_root[@]}" apt-get update -qq >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+install_build_packages() { install_missing "${build_packages[@]}"; }
+install_test_packages() { install_missing "${build_packages[@]}" "${test_packages[@]}"; }
+install_lint_packages() { install_missing "${build_packages[@]}" "${test_packages[@]}" "${lint_packages[@]}"; }
