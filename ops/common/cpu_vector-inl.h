@@ -1,0 +1,42 @@
+// What the routines behind permute, conv2d and matmul share. Highway includes this once for each instruction set.
+#if defined(ACLBENCH_CPU_VECTOR_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef ACLBENCH_CPU_VECTOR_INL_H
+#undef ACLBENCH_CPU_VECTOR_INL_H
+#else
+#define ACLBENCH_CPU_VECTOR_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+#include <cstddef>
+#include <cstdint>
+
+/// An array of vectors stays in registers only if every loop over it is unrolled.
+#define ACLBENCH_UNROLLED _Pragma("GCC unroll 16")
+
+HWY_BEFORE_NAMESPACE();
+namespace aclbench::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+static_assert(!HWY_HAVE_SCALABLE, "register tiles need a vector size that is known at compile time");
+
+template <class T>
+constexpr int64_t lanes_of = HWY_MAX_BYTES / sizeof(T);
+
+constexpr int vector_registers = HWY_ARCH_X86 && HWY_MAX_BYTES < 64 ? 16 : 32;
+
+template <class D>
+HWY_INLINE hn::Vec<D> load(D d, const std::byte* from) {
+    return hn::LoadU(d, reinterpret_cast<const hn::TFromD<D>*>(from));
+}
+
+template <class D>
+HWY_INLINE void store(hn::Vec<D> v, D d, std::byte* to) {
+    hn::StoreU(v, d, reinterpret_cast<hn::TFromD<D>*>(to));
+}
+
+}  // namespace aclbench::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
