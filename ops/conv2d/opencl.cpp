@@ -1,9 +1,42 @@
-#include "op/catalogue.h"
+#include "ops/conv2d/opencl.h"
+
+#include "ops/conv2d/conv2d.h"
 
 namespace aclbench::conv2d {
+namespace {
+
+product::Product as_product(const Problem& problem) {
+    const Geometry g = geometry(problem);
+    const Dims& src = problem.tensors[0].strides;
+    const Dims& weights = problem.tensors[1].strides;
+    const Dims& dst = problem.output().strides;
+    product::Product product;
+    product.batches = g.group;
+    product.images = g.batch;
+    product.columns = g.out_channels / g.group;
+    product.channels = g.in_channels / g.group;
+    product.y = {g.in_h, g.out_h, g.kernel_h, g.stride_h, g.dilation_h, g.pad_top};
+    product.x = {g.in_w, g.out_w, g.kernel_w, g.stride_w, g.dilation_w, g.pad_left};
+    const auto layout = [](const Dims& strides, int64_t between_groups) {
+        return product::Layout{0, between_groups, strides[0], strides[2], strides[3], strides[1]};
+    };
+    product.a = product::operand(problem, 0, layout(src, product.channels * src[1]));
+    product.b = product::operand(problem, 1, layout(weights, product.columns * weights[0]));
+    product.dst = product::operand(problem, problem.index_of("dst"), layout(dst, product.columns * dst[1]));
+    product.constant_b = true;
+    product.grouped = true;
+    set_arithmetic(product, problem, g.activation == Activation::none ? -INFINITY : 0,
+                   g.activation == Activation::relu6 ? 6 : INFINITY);
+    return product;
+}
+
+}  // namespace
 
 std::vector<OpenClImplementation> opencl_implementations() {
-    return {};
+    using product::implementation;
+    return {implementation<depthwise_method, as_product>(), implementation<product::tensor, as_product>(),
+            implementation<winograd_method, as_product>(),  implementation<product::tiled, as_product>(),
+            implementation<product::blocked, as_product>(), implementation<image_method, as_product>()};
 }
 
 }  // namespace aclbench::conv2d

@@ -1,9 +1,286 @@
-#include "op/catalogue.h"
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "base/arithmetic.h"
+#include "op/embedded_program.h"
+#include "ops/common/opencl_indexing.h"
+#include "ops/permute/permute.h"
 
 namespace aclbench::permute {
+namespace opencl {
+namespace {
+
+using indexing::Divisor;
+
+constexpr int64_t packet_bytes = 16;
+
+struct Axis {
+    int64_t extent = 1, src_stride = 0, dst_stride = 0;
+};
+
+/// A permutation reduced to what matters: as few axes as possible, of words as wide as possible.
+struct Move {
+    int64_t word_bytes = 1;
+    int64_t src_offset = 0, dst_offset = 0;
+    /// Innermost in the destination first. Never empty.
+    std::vector<Axis> axes;
+
+    /// The first axis from `first` on along which the source is closest.
+    size_t closest_in_src(size_t first = 0) const {
+        return std::min_element(axes.begin() + first, axes.end(),
+                                [](const Axis& a, const Axis& b) { return a.src_stride < b.src_stride; }) -
+               axes.begin();
+    }
+
+    /// The most words that one aligned access along `axis` can take, on one side.
+    int64_t lanes(size_t axis, int64_t Axis::*stride, int64_t offset) const {
+        int64_t common = axes[axis].*stride == 1 ? std::gcd(packet_bytes / word_bytes, offset) : 1;
+        for (size_t other = 0; other < axes.size(); ++other) {
+            common = std::gcd(common, other == axis ? axes[other].extent : axes[other].*stride);
+        }
+        return common;
+    }
+
+    int64_t common_lanes(size_t src_axis) const {
+        return std::min(lanes(src_axis, &Axis::src_stride, src_offset), lanes(0, &Axis::dst_stride, dst_offset));
+    }
+};
+
+std::vector<Axis> merged(std::vector<Axis> axes) {
+    std::erase_if(axes, [](const Axis& axis) { return axis.extent == 1; });
+    std::sort(axes.begin(), axes.end(), [](const Axis& a, const Axis& b) { return a.dst_stride < b.dst_stride; });
+    std::vector<Axis> fewer;
+    for (const Axis& axis : axes) {
+        if (!fewer.empty() && axis.src_stride == fewer.back().src_stride * fewer.back().extent &&
+            axis.dst_stride == fewer.back().dst_stride * fewer.back().extent) {
+            fewer.back().extent *= axis.extent;
+        } else {
+            fewer.push_back(axis);
+        }
+    }
+    return fewer.empty() ? std::vector<Axis>(1) : fewer;
+}
+
+Move move_of(const Problem& problem) {
+    const TensorDesc& src = problem.tensors[0];
+    const TensorDesc& dst = problem.output();
+    const Dims perm = permutation(problem);
+    std::vector<Axis> axes(perm.size());
+    for (size_t axis = 0; axis < perm.size(); ++axis) {
+        axes[axis] = {dst.shape[axis], src.strides[perm[axis]], dst.strides[axis]};
+    }
+    Move move{src.item_bytes(), src.offset, dst.offset, merged(axes)};
+
+    const int64_t lanes = move.common_lanes(0);
+    move.word_bytes *= lanes;
+    move.src_offset /= lanes;
+    move.dst_offset /= lanes;
+    move.axes[0].extent /= lanes;
+    for (size_t axis = 1; axis < move.axes.size(); ++axis) {
+        move.axes[axis].src_stride /= lanes;
+        move.axes[axis].dst_stride /= lanes;
+    }
+    move.axes = merged(move.axes);
+    return move;
+}
+
+// As in permute.cl.
+struct KernelAxis {
+    Divisor extent;
+    int64_t src_stride = 0, dst_stride = 0;
+
+    static KernelAxis of(const Axis& axis) { return {Divisor::of(axis.extent), axis.src_stride, axis.dst_stride}; }
+};
+
+struct Walk {
+    std::array<KernelAxis, max_rank> axes{};
+    int64_t src_offset = 0, dst_offset = 0;
+    uint32_t rank = 0, count = 1;
+
+    void add(const Axis& axis) {
+        axes.at(rank++) = KernelAxis::of(axis);
+        count = indexing::counted(count * axis.extent, "positions in one loop");
+    }
+};
+
+const char* word_type(int64_t bytes) {
+    constexpr std::array names{"uchar", "ushort", "uint", "uint2", "uint4"};
+    return names.at(std::countr_zero(static_cast<uint64_t>(bytes)));
+}
+
+ProgramSource program(const Problem& problem, const Move& move, const std::string& macros) {
+    return embedded_program(
+        {"indexing.cl", "permute.cl"},
+        fmt::format("{} -DWORD={} {}", indexing::index_option(problem), word_type(move.word_bytes), macros));
+}
+
+int64_t default_run(const Move& move) {
+    return move.word_bytes >= 8 ? 4 : 8;
+}
+
+LaunchPlan plan_direct(const PlanRequest& request) {
+    Move move = move_of(request.problem);
+    const int64_t run_length = request.tuned("run", default_run(move));
+    require(run_length >= 1 && run_length <= 32, "run is {}; it must be 1 to 32", run_length);
+
+    Axis run;
+    const size_t run_axis = move.axes.size() > 1 ? move.closest_in_src(1) : 1;
+    if (run_axis < move.axes.size()) {
+        run = move.axes[run_axis];
+        move.axes[run_axis] = {ceil_div(run.extent, run_length), run.src_stride * run_length,
+                               run.dst_stride * run_length};
+    }
+    Walk walk{.src_offset = move.src_offset, .dst_offset = move.dst_offset};
+    for (const Axis& axis : move.axes) {
+        walk.add(axis);
+    }
+    LaunchPlan plan;
+    plan.launches.push_back(
+        {program(request.problem, move, fmt::format("-DRUN={}", run_length)),
+         "permute_direct",
+         {TensorArgument{0}, TensorArgument{1}, ValueArgument::of(walk), ValueArgument::of(KernelAxis::of(run)),
+          ValueArgument::of(static_cast<uint32_t>(run_axis))},
+         {walk.count},
+         {indexing::group_size(request.device.info(), request.tuned("group", 256))}});
+    return plan;
+}
+
+std::vector<Tunable> direct_tunables(const PlanRequest& request) {
+    return {indexing::tunable("run", default_run(move_of(request.problem)), {1, 2, 4, 8, 16}),
+            {"group", {256, 64, 128, 512}}};
+}
+
+struct TileShape {
+    int64_t read, write;
+};
+
+/// Deals the axes out to the tile's two sides. A side takes further axes while its last tile would waste much.
+std::array<Walk, 3> deal_axes(const Move& move, TileShape tile, int64_t reach) {
+    Walk reads;
+    Walk writes;
+    Walk others{.src_offset = move.src_offset, .dst_offset = move.dst_offset};
+    Move rest = move;
+    const auto take = [&rest](Walk& walk, size_t axis) {
+        walk.add(rest.axes[axis]);
+        rest.axes.erase(rest.axes.begin() + axis);
+    };
+    const auto wants_more = [reach](const Walk& walk, int64_t side) {
+        return walk.count < reach * side && (walk.count % side != 0 || reach > 8);
+    };
+    take(writes, 0);
+    while (!rest.axes.empty()) {
+        const bool more_reads = reads.rank == 0 || wants_more(reads, tile.read);
+        const bool more_writes = wants_more(writes, tile.write);
+        if (more_reads && (!more_writes || reads.count <= writes.count)) {
+            take(reads, rest.closest_in_src());
+        } else {
+            take(more_writes ? writes : others, 0);
+        }
+    }
+    return {reads, writes, others};
+}
+
+LaunchPlan plan_tiles(const PlanRequest& request, const Move& move, TileShape tile, const std::string& macros,
+                      const char* entry, int64_t group) {
+    const auto [reads, writes, others] = deal_axes(move, tile, request.tuned("reach", 8));
+    const std::array tiling{Divisor::of(ceil_div(reads.count, tile.read)),
+                            Divisor::of(ceil_div(writes.count, tile.write))};
+    const int64_t tiles = indexing::counted(int64_t{tiling[0].value} * tiling[1].value * others.count, "tiles");
+    LaunchPlan plan;
+    plan.launches.push_back(
+        {program(request.problem, move, fmt::format("-DTILE_READ={} -DTILE_WRITE={}{}", tile.read, tile.write, macros)),
+         entry,
+         {TensorArgument{0}, TensorArgument{1}, ValueArgument::of(reads), ValueArgument::of(writes),
+          ValueArgument::of(others), ValueArgument::of(tiling)},
+         {tiles * group},
+         {group}});
+    return plan;
+}
+
+TileShape tuned_tile(const PlanRequest& request, TileShape fallback) {
+    const TileShape tile{request.tuned("tile_read", fallback.read), request.tuned("tile_write", fallback.write)};
+    for (const int64_t side : {tile.read, tile.write}) {
+        require(side >= 16 && side <= 256 && std::has_single_bit(static_cast<uint64_t>(side)),
+                "a tile's side is {}; it must be a power of two from 16 to 256", side);
+    }
+    return tile;
+}
+
+std::vector<Tunable> tile_tunables(TileShape tile) {
+    return {indexing::tunable("tile_read", tile.read, {16, 32, 64, 128}),
+            indexing::tunable("tile_write", tile.write, {16, 32, 64, 128})};
+}
+
+/// Whole packets or single words: each width between would be another program to build.
+int64_t tiled_lanes(const Move& move) {
+    const size_t src_axis = move.closest_in_src();
+    const int64_t lanes = packet_bytes / move.word_bytes;
+    return src_axis != 0 && move.common_lanes(src_axis) == lanes ? lanes : 1;
+}
+
+TileShape default_tile(const Move& move) {
+    if (move.word_bytes >= 8) {
+        return {32, 32};
+    }
+    if (tiled_lanes(move) == 1 || move.word_bytes == 4) {
+        return {64, 64};
+    }
+    return {128 / move.word_bytes, 128};
+}
+
+LaunchPlan plan_tiled(const PlanRequest& request) {
+    const Move move = move_of(request.problem);
+    const int64_t lanes = tiled_lanes(move);
+    const TileShape tile = tuned_tile(request, default_tile(move));
+    const int64_t group = indexing::group_size(request.device.info(), request.tuned("group", 256));
+    require(group * lanes >= std::max(tile.read, tile.write) && group * lanes <= tile.read * tile.write,
+            "a group of {} work-items does not divide a {}x{} tile", group, tile.read, tile.write);
+    const int64_t local_bytes = (tile.read + 4) * tile.write * move.word_bytes + 16 * (tile.read + tile.write);
+    require(local_bytes <= request.device.info().local_memory_bytes,
+            "a {}x{} tile needs {} bytes of local memory, and the device has {}", tile.read, tile.write, local_bytes,
+            request.device.info().local_memory_bytes);
+    return plan_tiles(
+        request, move, tile,
+        fmt::format(" -DGROUP={} -DLANES={} -DPACKET={}", group, lanes, word_type(lanes * move.word_bytes)),
+        "permute_tiled", group);
+}
+
+std::vector<Tunable> tiled_tunables(const PlanRequest& request) {
+    std::vector<Tunable> tunables = tile_tunables(default_tile(move_of(request.problem)));
+    tunables.push_back({"group", {256, 64, 128, 512}});
+    return tunables;
+}
+
+constexpr TileShape cpu_tile{64, 64};
+
+LaunchPlan plan_blocked(const PlanRequest& request) {
+    return plan_tiles(request, move_of(request.problem), tuned_tile(request, cpu_tile), "", "permute_blocked", 1);
+}
+
+/// Tiles pay where the two sides are contiguous along different axes, and both are long enough to fill them.
+bool fills_tiles(const PlanRequest& request) {
+    const Move move = move_of(request.problem);
+    if (move.closest_in_src() == 0) {
+        return false;
+    }
+    const std::array<Walk, 3> walks = deal_axes(move, default_tile(move), 8);
+    return walks[0].count >= 16 && walks[1].count >= 16;
+}
+
+}  // namespace
+}  // namespace opencl
 
 std::vector<OpenClImplementation> opencl_implementations() {
-    return {};
+    using namespace opencl;
+    return {
+        {"tiled", plan_tiled,
+         [](const PlanRequest& request) { return !indexing::is_cpu(request) && fills_tiles(request); }, tiled_tunables},
+        {"blocked", plan_blocked,
+         [](const PlanRequest& request) { return indexing::is_cpu(request) && fills_tiles(request); },
+         [](const PlanRequest&) { return tile_tunables(cpu_tile); }},
+        {"direct", plan_direct, nullptr, direct_tunables},
+    };
 }
 
 }  // namespace aclbench::permute

@@ -1,0 +1,226 @@
+// The product of 16-bit floats on NVIDIA's tensor cores, through inline PTX (sm_80 and later), with sums in f32.
+// A work-group computes TILE_M by TILE_N, and each warp WARP_M by WARP_N of that. STAGES slices of TILE_K terms are
+// in local memory or on their way there. All data moves in chunks of eight elements.
+//
+// POINTWISE: the window is one tap with no border, and its channels fill whole slices.
+
+#if defined(F16)
+#define PTX_TYPE "f16"
+#else
+#define PTX_TYPE "bf16"
+#endif
+
+#define WARPS_N (TILE_N / WARP_N)
+#define GROUP (32 * TILE_M / WARP_M * WARPS_N)
+#define K_CHUNKS (TILE_K / 8)
+#define N_CHUNKS (TILE_N / 8)
+#define A_ROWS_AT_ONCE (GROUP / K_CHUNKS)
+#define A_PASSES (TILE_M / A_ROWS_AT_ONCE)
+#define B_ROWS_AT_ONCE (GROUP / N_CHUNKS)
+#define B_PASSES (TILE_K / B_ROWS_AT_ONCE)
+#define A_CHUNKS (TILE_M * K_CHUNKS)
+#define SLICE (A_CHUNKS + TILE_K * N_CHUNKS)
+#define RESULT_CHUNKS (TILE_M * N_CHUNKS)
+
+// Chunks are shuffled within their row, so that the same chunk of eight successive rows lies in different banks.
+INLINE uint a_slot(uint row, uint chunk) {
+    return row * K_CHUNKS + (chunk ^ (K_CHUNKS == 4 ? row / 2 % 4 : row % 8));
+}
+
+// For b and for the results.
+INLINE uint wide_slot(uint row, uint chunk) {
+    return row * N_CHUNKS + (chunk ^ row % 8);
+}
+
+// Writes zeros, and reads nothing, unless `wanted`.
+INLINE void start_copy(uint local_address, global const stored_t* from, bool wanted) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(local_address), "l"(from), "r"(wanted ? 16 : 0)
+                 : "memory");
+}
+
+INLINE void read_a(uint fragment[4], uint local_address) {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(fragment[0]), "=r"(fragment[1]), "=r"(fragment[2]), "=r"(fragment[3])
+                 : "r"(local_address)
+                 : "memory");
+}
+
+INLINE void read_b(uint fragments[4], uint local_address) {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(fragments[0]), "=r"(fragments[1]), "=r"(fragments[2]), "=r"(fragments[3])
+                 : "r"(local_address)
+                 : "memory");
+}
+
+// 16 rows by 8 columns by 16 terms. Lane l holds rows l / 4 and l / 4 + 8 of columns l % 4 * 2 and the next.
+INLINE void multiply(float sums[4], const uint a[4], const uint b[2]) {
+    asm volatile("mma.sync.aligned.m16n8k16.row.col.f32." PTX_TYPE "." PTX_TYPE
+                 ".f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+                 : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+                 : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
+}
+
+INLINE uint encode_pair(float low, float high) {
+    uint pair;
+    asm("cvt.rn." PTX_TYPE "x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
+    return pair;
+}
+
+typedef struct {
+    Spot windows[A_PASSES];
+    index_t b_index;
+} Fetcher;
+
+INLINE void start_slice(const Fetcher* f, const Product* p, const Schedule* s, global const stored_t* a,
+                        global const stored_t* b, uint k, uint slice_address, uint item) {
+    const uint a_address = slice_address + 16 * a_slot(item / K_CHUNKS, item % K_CHUNKS);
+#if !POINTWISE
+    uint channel;
+    const Spot step = step_to(p, k + item % K_CHUNKS * 8, &channel);
+#endif
+    UNROLL for (uint pass = 0; pass < A_PASSES; ++pass) {
+#if POINTWISE
+        start_copy(a_address + 16 * pass * GROUP, a + (f->windows[pass].index + item % K_CHUNKS * 8 + k), true);
+#else
+        const bool inside = is_inside(p, f->windows[pass], step);
+        start_copy(a_address + 16 * pass * GROUP, a + (inside ? f->windows[pass].index + step.index : 0), inside);
+#endif
+    }
+    UNROLL for (uint pass = 0; pass < B_PASSES; ++pass) {
+        const uint slot = A_CHUNKS + wide_slot(item / N_CHUNKS + pass * B_ROWS_AT_ONCE, item % N_CHUNKS);
+        start_copy(slice_address + 16 * slot, b + (f->b_index + (k + pass * B_ROWS_AT_ONCE) * (index_t)s->b_row), true);
+    }
+}
+
+// Copies the tile's results from local memory, in whichever order is contiguous in dst.
+INLINE void store_tile(const Product* p, uint stores, Share share, local const uint4* results, global stored_t* dst,
+                       uint item) {
+    const uint rows = min(p->rows - share.first_row, (uint)TILE_M);
+    const uint columns = min(p->columns - share.first_column, (uint)TILE_N);
+    const index_t stride = p->dst.channel;
+    if (stores == STORES_COLUMNS) {
+        const uint chunk = item % N_CHUNKS;
+        UNROLL for (uint pass = 0; pass < TILE_M / B_ROWS_AT_ONCE; ++pass) {
+            const uint row = item / N_CHUNKS + pass * B_ROWS_AT_ONCE;
+            const index_t to = dst_row(p, share.batch, share.first_row + row) + share.first_column + chunk * 8;
+            if (row < rows && chunk * 8 < columns) {
+                *(global uint4*)(dst + to) = results[wide_slot(row, chunk)];
+            }
+        }
+    } else if (stride == 1) {
+        for (uint row = item / 16; row < rows; row += GROUP / 16) {
+            global stored_t* to = dst + (dst_row(p, share.batch, share.first_row + row) + share.first_column + item % 16);
+            UNROLL for (uint first = 0; first < TILE_N; first += 16) {
+                const uint column = first + item % 16;
+                if (column < columns) {
+                    to[first] = ((local const stored_t*)(results + wide_slot(row, column / 8)))[column % 8];
+                }
+            }
+        }
+    } else {
+        for (uint slot = item; slot < RESULT_CHUNKS; slot += GROUP) {
+            const uint row = slot % TILE_M;
+            const uint first = slot / TILE_M * 8;
+            const uint4 chunk = results[wide_slot(row, first / 8)];
+            const uint pairs[4] = {chunk.x, chunk.y, chunk.z, chunk.w};
+            const index_t to = dst_row(p, share.batch, share.first_row + row) + (share.first_column + first) * stride;
+            UNROLL for (uint i = 0; i < 8; ++i) {
+                if (row < rows && first + i < columns) {
+                    dst[to + i * stride] = pairs[i / 2] >> i % 2 * 16;
+                }
+            }
+        }
+    }
+}
+
+kernel GROUP_OF(GROUP) void product_tensor(global const stored_t* restrict a, global const stored_t* restrict b,
+                                           global const bias_t* restrict bias, global stored_t* restrict dst,
+                                           global float* restrict workspace, Product p, Schedule s) {
+    local uint4 chunks[STAGES * SLICE > RESULT_CHUNKS ? STAGES * SLICE : RESULT_CHUNKS];
+    const uint base = (uint)(size_t)chunks;
+    const uint item = get_local_id(0);
+    const uint lane = item % 32;
+    const uint warp_row = item / 32 / WARPS_N * WARP_M;
+    const uint warp_chunk = item / 32 % WARPS_N * (WARP_N / 8);
+    const Share share = share_of(&s, get_group_id(0), TILE_M, TILE_N);
+
+    Fetcher fetcher;
+    UNROLL for (uint pass = 0; pass < A_PASSES; ++pass) {
+        const uint row = share.first_row + item / K_CHUNKS + pass * A_ROWS_AT_ONCE;
+        fetcher.windows[pass] = window_of(&p, share.batch, min(row, p.rows - 1));
+    }
+    fetcher.b_index = s.b_offset + share.batch * (index_t)s.b_batch + item / N_CHUNKS * (index_t)s.b_row +
+                      min(share.first_column + item % N_CHUNKS * 8, s.padded_columns - 8);
+    UNROLL for (uint stage = 0; stage < STAGES - 1; ++stage) {
+        if (share.first_k + stage * TILE_K < share.end_k) {
+            start_slice(&fetcher, &p, &s, a, b, share.first_k + stage * TILE_K, base + 16 * stage * SLICE, item);
+        }
+        asm volatile("cp.async.commit_group;" ::: "memory");
+    }
+
+    float sums[WARP_M / 16][WARP_N / 8][4] = {{{0}}};
+    uint reading = base;
+    uint filling = base + 16 * (STAGES - 1) * SLICE;
+    for (uint k = share.first_k; k < share.end_k; k += TILE_K) {
+        asm volatile("cp.async.wait_group %0;" ::"n"(STAGES - 2) : "memory");
+        barrier(CLK_LOCAL_MEM_FENCE);
+        UNROLL for (uint step = 0; step < TILE_K / 16; ++step) {
+            uint a_fragments[WARP_M / 16][4], b_fragments[WARP_N / 16][4];
+            UNROLL for (uint i = 0; i < WARP_M / 16; ++i) {
+                read_a(a_fragments[i],
+                       reading + 16 * (a_slot(warp_row + lane % 16, 2 * step + lane / 16) + 16 * i * K_CHUNKS));
+            }
+            UNROLL for (uint j = 0; j < WARP_N / 16; ++j) {
+                read_b(b_fragments[j], reading + 16 * (A_CHUNKS + 16 * step * N_CHUNKS +
+                                                       wide_slot(lane % 16, warp_chunk + 2 * j + lane / 16)));
+            }
+            if (step == 0) {
+                if (k + (STAGES - 1) * TILE_K < share.end_k) {
+                    start_slice(&fetcher, &p, &s, a, b, k + (STAGES - 1) * TILE_K, filling, item);
+                }
+                asm volatile("cp.async.commit_group;" ::: "memory");
+            }
+            UNROLL for (uint i = 0; i < WARP_M / 16; ++i) {
+                UNROLL for (uint j = 0; j < WARP_N / 8; ++j) {
+                    multiply(sums[i][j], a_fragments[i], &b_fragments[j / 2][j % 2 * 2]);
+                }
+            }
+        }
+        filling = reading;
+        reading = reading == base + 16 * (STAGES - 1) * SLICE ? base : reading + 16 * SLICE;
+    }
+
+    const uint first_column = share.first_column + warp_chunk * 8 + lane % 4 * 2;
+    if (s.splits.value > 1) {
+        UNROLL for (uint i = 0; i < WARP_M / 8; ++i) {
+            const uint row = share.first_row + warp_row + 8 * i + lane / 4;
+            global float* to = workspace + (partial_row(&p, &s, share.split, share.batch, row) + first_column);
+            UNROLL for (uint j = 0; j < WARP_N / 8; ++j) {
+                if (row < p.rows && first_column + 8 * j < s.padded_columns) {
+                    *(global float2*)(to + 8 * j) = (float2)(sums[i / 2][j][i % 2 * 2], sums[i / 2][j][i % 2 * 2 + 1]);
+                }
+            }
+        }
+        return;
+    }
+
+    if (p.has_bias || p.lowest > -INFINITY) {
+        UNROLL for (uint j = 0; j < WARP_N / 4; ++j) {
+            const uint column = min(first_column + j / 2 * 8 + j % 2, p.columns - 1);
+            const float added = column_at(&p, bias, workspace, share.batch, column).bias;
+            UNROLL for (uint i = 0; i < WARP_M / 8; ++i) {
+                float* sum = &sums[i / 2][j / 2][i % 2 * 2 + j % 2];
+                *sum = clamped(&p, *sum + added);
+            }
+        }
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    UNROLL for (uint j = 0; j < WARP_N / 8; ++j) {
+        local uint* to = (local uint*)(chunks + wide_slot(warp_row + lane / 4, warp_chunk + j)) + lane % 4;
+        UNROLL for (uint i = 0; i < WARP_M / 8; ++i) {
+            to[8 * i * N_CHUNKS * 4] = encode_pair(sums[i / 2][j][i % 2 * 2], sums[i / 2][j][i % 2 * 2 + 1]);
+        }
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    store_tile(&p, s.stores, share, chunks, dst, item);
+}
