@@ -20,6 +20,7 @@ add_subdirectory(ops)
 add_subdirectory(ops/adapters)
 add_subdirectory(ops/adapters/cpu_plugin)
 add_subdirectory(src/cli)
+include(cmake/Install.cmake)
 
 if(ACLBENCH_TESTS)
   enable_testing()
