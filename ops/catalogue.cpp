@@ -6,6 +6,11 @@
     OPERATOR(permute) \
     OPERATOR(conv2d) \
     OPERATOR(matmul) \
+    OPERATOR(pool2d) \
+    OPERATOR(binary) \
+    OPERATOR(activation) \
+    OPERATOR(softmax) \
+    OPERATOR(reduce) \
     /* end */
 // clang-format on
 

@@ -4,7 +4,16 @@
 #include <cfloat>
 #include <cmath>
 
+#include "base/random.h"
+
 namespace aclbench {
+namespace {
+
+float usable_scale(double scale) {
+    return static_cast<float>(std::clamp<double>(scale, FLT_MIN, FLT_MAX));
+}
+
+}  // namespace
 
 void set_requantization(Problem& problem, double factor) {
     int exponent = 0;
@@ -27,8 +36,25 @@ void quantize_if_unset(TensorDesc& tensor, Random& random) {
 void quantize_if_unset(TensorDesc& tensor, double scale, Random& random) {
     const int32_t zero_point = random_quantization(tensor.dtype, random).zero_point;
     if (tensor.quant.scales.empty()) {
-        tensor.quant = {{static_cast<float>(std::clamp<double>(scale, FLT_MIN, FLT_MAX))}, zero_point};
+        tensor.quant = {{usable_scale(scale)}, zero_point};
     }
+}
+
+RealRange real_range(const TensorDesc& tensor) {
+    const double scale = tensor.quant.scale();
+    return {scale * (lowest_value(tensor.dtype) - tensor.quant.zero_point),
+            scale * (highest_value(tensor.dtype) - tensor.quant.zero_point)};
+}
+
+void quantize_to_hold(TensorDesc& tensor, RealRange range, Random& random) {
+    if (!tensor.quant.scales.empty()) {
+        return;
+    }
+    const double width = range.high - range.low;
+    const double steps_below_zero = std::clamp(std::round(-range.low / width * 255), 8.0, 247.0);
+    const auto zero_point = static_cast<int32_t>(lowest_value(tensor.dtype) + steps_below_zero);
+    // A zero point of 0 would hide a kernel that ignores it.
+    tensor.quant = {{usable_scale(width / 255 * (0.97 + 0.06 * random.unit()))}, zero_point != 0 ? zero_point : 3};
 }
 
 void require_per_tensor_quantization(const TensorDesc& tensor) {
@@ -43,6 +69,14 @@ void require_per_tensor_quantization(const TensorDesc& tensor) {
     require(quant.zero_point >= lowest_value(tensor.dtype) && quant.zero_point <= highest_value(tensor.dtype),
             "{} has a zero point of {}, but holds {} to {}", tensor.name, quant.zero_point, lowest_value(tensor.dtype),
             highest_value(tensor.dtype));
+}
+
+void require_shared_quantization(const Problem& problem) {
+    for (const TensorDesc& tensor : problem.tensors) {
+        require_per_tensor_quantization(tensor);
+        require(tensor.quant == problem.tensors[0].quant, "the tensors of {} share one quantization, but {}'s differs",
+                problem.op, tensor.name);
+    }
 }
 
 Distribution full_range(DType dtype) {

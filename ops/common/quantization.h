@@ -13,8 +13,21 @@ void quantize_if_unset(TensorDesc& tensor, Random& random);
 /// The same, with this scale and a seeded zero point.
 void quantize_if_unset(TensorDesc& tensor, double scale, Random& random);
 
+struct RealRange {
+    double low = 0;
+    double high = 0;
+};
+
+/// The real values that a quantized tensor can hold.
+RealRange real_range(const TensorDesc& tensor);
+/// Unless the user gave one, a quantization that holds about this range, which must include 0.
+void quantize_to_hold(TensorDesc& tensor, RealRange range, Random& random);
+
 /// The tensor has at most one scale, which is positive, and a zero point that its type can hold.
 void require_per_tensor_quantization(const TensorDesc& tensor);
+
+/// For operators that pass stored values on unchanged.
+void require_shared_quantization(const Problem& problem);
 
 /// Every stored value of an integer type.
 Distribution full_range(DType dtype);

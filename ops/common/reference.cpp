@@ -64,6 +64,14 @@ double summation_error(const ReferenceJob& job, int64_t terms, double sum, doubl
     return std::max(job.sum_error(terms, magnitude), drift);
 }
 
+int64_t row_start(int64_t row, const Dims& shape, const Dims& steps) {
+    int64_t start = 0;
+    for (size_t axis = shape.size() - 1; axis-- > 0; row /= shape[axis]) {
+        start += row % shape[axis] * steps[axis];
+    }
+    return start;
+}
+
 void multiply(const MatrixProducts& products, const ReferenceJob& job) {
     const int64_t row_blocks = ceil_div(products.rows, rows_per_block);
     const int64_t column_blocks = ceil_div(products.columns, Panel::max_columns);

@@ -12,6 +12,27 @@ namespace aclbench {
 /// The error of an f32 sum in any order, given its exact value and the sum of its terms' absolute values.
 double summation_error(const ReferenceJob& job, int64_t terms, double sum, double magnitude);
 
+/// Where a row of `shape` starts in an array that is walked with `steps`. A row runs along the last axis.
+int64_t row_start(int64_t row, const Dims& shape, const Dims& steps);
+
+/// As in NumPy and ONNX, a NaN wins.
+inline double larger_of(double a, double b) {
+    return b > a || std::isnan(b) ? b : a;
+}
+
+inline double smaller_of(double a, double b) {
+    return b < a || std::isnan(b) ? b : a;
+}
+
+/// The relative error of a division: OpenCL allows 2.5 units in the last place.
+constexpr double division_error = 5 * f32_rounding;
+
+/// The relative error of exp(x): OpenCL's 3 units in the last place, and the roundings of an argument that is first
+/// scaled to base 2.
+inline double exp_error(double x) {
+    return (6 + 2 * std::fabs(x)) * f32_rounding;
+}
+
 /// A block of the right-hand matrix of a product, small enough for the first-level cache.
 struct Panel {
     static constexpr int64_t max_terms = 96;

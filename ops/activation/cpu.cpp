@@ -1,0 +1,9 @@
+#include "op/catalogue.h"
+
+namespace aclbench::activation {
+
+std::vector<CpuImplementation> cpu_implementations() {
+    return {};
+}
+
+}  // namespace aclbench::activation

@@ -1,0 +1,9 @@
+#include "op/catalogue.h"
+
+namespace aclbench::reduce {
+
+std::vector<OpenClImplementation> opencl_implementations() {
+    return {};
+}
+
+}  // namespace aclbench::reduce

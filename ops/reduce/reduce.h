@@ -1,0 +1,15 @@
+#pragma once
+
+#include "op/operator.h"
+
+namespace aclbench::reduce {
+
+enum class Function { sum, mean, max, min };
+
+Function function_of(const Problem& problem);
+/// For each of src's axes, whether it is reduced.
+std::vector<bool> reduced_axes(const Problem& problem);
+
+void reference(const ReferenceJob& job);
+
+}  // namespace aclbench::reduce

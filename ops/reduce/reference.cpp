@@ -1,0 +1,58 @@
+#include "ops/common/reference.h"
+
+#include "ops/reduce/reduce.h"
+
+namespace aclbench::reduce {
+namespace {
+
+/// Calls `visit(output position, value)` for each of the input's elements.
+template <class Visit>
+void visit_terms(const ReferenceJob& job, Visit visit) {
+    const Dims& shape = job.problem.tensors[0].shape;
+    const std::vector<bool> reduced = reduced_axes(job.problem);
+    Dims output_steps(shape.size());
+    int64_t step = 1;
+    for (size_t axis = shape.size(); axis-- > 0;) {
+        output_steps[axis] = reduced[axis] ? 0 : step;
+        step *= reduced[axis] ? 1 : shape[axis];
+    }
+    const int64_t columns = shape.back();
+    for (int64_t row = 0; row * columns < std::ssize(job.values[0]); ++row) {
+        const int64_t start = row_start(row, shape, output_steps);
+        for (int64_t column = 0; column < columns; ++column) {
+            visit(start + column * output_steps.back(), job.values[0][row * columns + column]);
+        }
+    }
+}
+
+}  // namespace
+
+void reference(const ReferenceJob& job) {
+    const Function function = function_of(job.problem);
+    const std::span<double> result = job.result;
+    if (function == Function::max || function == Function::min) {
+        const bool largest = function == Function::max;
+        std::fill(result.begin(), result.end(), largest ? -HUGE_VAL : HUGE_VAL);
+        visit_terms(job, [&](int64_t at, double value) {
+            result[at] = largest ? larger_of(result[at], value) : smaller_of(result[at], value);
+        });
+        return;
+    }
+    std::fill(result.begin(), result.end(), 0);
+    std::vector<double> magnitudes(result.size());
+    visit_terms(job, [&](int64_t at, double value) {
+        result[at] += value;
+        magnitudes[at] += std::fabs(value);
+    });
+    const int64_t terms = std::ssize(job.values[0]) / std::ssize(result);
+    for (size_t at = 0; at < result.size(); ++at) {
+        double slack = summation_error(job, terms, result[at], magnitudes[at]);
+        if (function == Function::mean) {
+            result[at] /= static_cast<double>(terms);
+            slack = slack / static_cast<double>(terms) + division_error * std::fabs(result[at]);
+        }
+        job.slack[at] = slack;
+    }
+}
+
+}  // namespace aclbench::reduce

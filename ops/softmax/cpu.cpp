@@ -1,0 +1,9 @@
+#include "op/catalogue.h"
+
+namespace aclbench::softmax {
+
+std::vector<CpuImplementation> cpu_implementations() {
+    return {};
+}
+
+}  // namespace aclbench::softmax
