@@ -1,1 +1,1 @@
-aclbench_library(report USES aclbench_results)
+aclbench_library(report FOLDERS compare USES aclbench_results)

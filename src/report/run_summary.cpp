@@ -60,7 +60,7 @@ Phrase RunSummary::conclusion(bool complete) const {
         const bool by_strictness = counts_.failures() + regressions_ == 0;
         return {fmt::format("FAILED{}: {}.", by_strictness ? " under --strict" : "", counts), Tone::bad};
     }
-    if (counts_.of(CaseStatus::pass) + counts_.of(CaseStatus::known_failure) == 0) {
+    if (!counts_.anything_ran()) {
         return {fmt::format("NOTHING RAN: {}.", counts), Tone::warning};
     }
     return {fmt::format("OK: {}.", counts), Tone::good};

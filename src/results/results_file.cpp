@@ -48,6 +48,14 @@ void require_same_run(const std::string& folder, const RunRecord& stored, const 
 
 }  // namespace
 
+void create_folder(const std::string& folder) {
+        std::error_code error;
+        std::filesystem::create_directories(folder, error);
+        if (error) {
+            throw InputError(fmt::format("cannot create the folder {}: {}", folder, error.message()));
+        }
+}
+
 struct ResultsWriter::State {
     std::string path;
     int descriptor = -1;
@@ -64,11 +72,7 @@ struct ResultsWriter::State {
     }
 
     void open_and_lock(const std::string& folder) {
-        std::error_code error;
-        std::filesystem::create_directories(folder, error);
-        if (error) {
-            throw InputError(fmt::format("cannot create the folder {}: {}", folder, error.message()));
-        }
+        create_folder(folder);
         path = results_path(folder);
         descriptor = ::open(path.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
         check(descriptor >= 0);

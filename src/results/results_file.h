@@ -8,6 +8,9 @@
 
 namespace aclbench {
 
+/// With its parents, unless it exists. Throws InputError.
+void create_folder(const std::string& folder);
+
 /// Appends to a folder's results.jsonl, which it locks against other runs. Every function throws InputError if the
 /// file cannot be written in full. Not thread-safe.
 class ResultsWriter {

@@ -18,6 +18,7 @@ public:
 
     int64_t of(CaseStatus status) const { return counts_[static_cast<size_t>(status)]; }
     int64_t failures() const { return of(CaseStatus::fail) + of(CaseStatus::crash) + of(CaseStatus::timeout); }
+    bool anything_ran() const { return of(CaseStatus::pass) + of(CaseStatus::known_failure) + failures() > 0; }
     int64_t total() const { return std::accumulate(counts_.begin(), counts_.end(), int64_t{0}); }
 
 private:

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "report/compare/speed_change.h"
+#include "report/targets.h"
+#include "results/results_reader.h"
+
+namespace aclbench {
+
+/// One side of a comparison. It keeps a few numbers of each record, and reads the rest again when asked.
+class ComparedRun {
+public:
+    struct Entry {
+        uint64_t id = 0;
+        uint64_t impl = 0;
+        int64_t line_start = 0;
+        size_t target = 0;
+        CaseStatus status = CaseStatus::pass;
+        /// Negative if the case has no accuracy.
+        float max_abs = -1;
+        float max_ulp = 0;
+        float bound_used = 0;
+        std::optional<Measurement> time;
+    };
+
+    /// Takes RUN or RUN@backend:device.
+    explicit ComparedRun(const std::string& argument);
+
+    /// Drops all but the one backend and device that `column` names. Throws InputError unless there is exactly one.
+    void keep_only(const std::string& column);
+
+    const std::string& argument() const { return argument_; }
+    /// What followed the @, if anything did.
+    const std::string& column() const { return column_; }
+    const RunRecord& run() const { return reader_.run(); }
+    bool complete() const { return reader_.complete(); }
+    const Targets& targets() const { return targets_; }
+    /// In the order of their ids.
+    const std::vector<Entry>& entries() const { return entries_; }
+    CaseRecord record(const Entry& entry) { return reader_.case_at(entry.line_start); }
+
+private:
+    std::string argument_;
+    std::string path_;
+    std::string column_;
+    ResultsReader reader_;
+    Targets targets_;
+    std::vector<Entry> entries_;
+};
+
+}  // namespace aclbench

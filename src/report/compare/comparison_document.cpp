@@ -1,0 +1,242 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.h"
+#include "report/case_rows.h"
+#include "report/compare/comparison_output.h"
+#include "report/wording.h"
+
+namespace aclbench {
+namespace {
+
+using Changes = std::vector<const CaseChange*>;
+
+constexpr size_t most_times_in_full = 150;
+constexpr size_t most_changes_listed = 25;
+
+Phrase speed_phrase(const SpeedChange& change) {
+    const Tone tone = change.speed == Speed::slower   ? Tone::bad
+                      : change.speed == Speed::faster ? Tone::good
+                      : change.speed == Speed::inconclusive ? Tone::warning
+                                                            : Tone::plain;
+    return {speed_name(change.speed) + (*change.why == '\0' ? "" : ": ") + change.why, tone};
+}
+
+void append_speed_columns(Table& table) {
+    for (const char* header : {"new/base", "machine", "kernel, 95%"}) {
+        table.columns.push_back({header});
+    }
+    table.columns.push_back({"verdict", Table::Align::left});
+}
+
+void append_speed_cells(std::vector<Phrase>& row, const SpeedChange& change) {
+    const int digits = change.ratio < 0.1 ? 4 : 2;
+    row.push_back({fmt::format("{:.{}f}x", change.ratio, digits)});
+    row.push_back({change.machine == 1 ? "" : fmt::format("{:.2f}x", change.machine), Tone::faint});
+    row.push_back({fmt::format("{0:.{2}f} to {1:.{2}f}", change.low, change.high, digits), Tone::faint});
+    row.push_back(speed_phrase(change));
+}
+
+class ComparisonWriter {
+public:
+    explicit ComparisonWriter(Comparison& comparison) : comparison_(comparison) {}
+
+    Document describe() {
+        document_.emplace_back(Heading{comparison_.next.argument() + " against " + comparison_.base.argument()});
+        describe_statuses("Changed status", &CaseChange::status_changed);
+        describe_statuses("Missing from the new run", &CaseChange::missing);
+        describe_statuses("Added in the new run", &CaseChange::added);
+        describe_accuracy();
+        describe_times();
+        describe_summary();
+        return std::move(document_);
+    }
+
+private:
+    template <class Predicate>
+    Changes select(Predicate wanted) const {
+        Changes changes;
+        for (const CaseChange& change : comparison_.cases) {
+            if (std::invoke(wanted, change)) {
+                changes.push_back(&change);
+            }
+        }
+        return changes;
+    }
+
+    CaseRecord record_of(const CaseChange& change) {
+        return change.missing() ? comparison_.base.record(*change.base) : comparison_.next.record(*change.next);
+    }
+
+    /// Cuts `changes` to `most`, and starts a table whose rows so far name each case and its backend.
+    Table open_section(const std::string& title, Changes& changes, size_t most) {
+        document_.emplace_back(Heading{
+            changes.size() <= most ? title : fmt::format("{}: {} of {}; the JSON has all", title, most, changes.size())});
+        changes.resize(std::min(changes.size(), most));
+        CaseRows cases(changes.size());
+        for (size_t index = 0; index < changes.size(); ++index) {
+            cases.add(record_of(*changes[index]), index);
+        }
+        Table table{{{"case", Table::Align::left}, {"backend", Table::Align::left}}, {}};
+        table.rows.resize(changes.size());
+        const std::vector<std::string> labels = cases.labels();
+        for (size_t row = 0; row < labels.size(); ++row) {
+            for (const auto& [index, record] : cases.rows()[row]) {
+                const CaseChange& change = *changes[index];
+                const std::string backend = change.missing() ? comparison_.base.targets().label(change.base->target)
+                                                             : comparison_.next.targets().label(change.next->target);
+                const bool show_impl = !record.impl.empty() && record.impl != record.backend;
+                table.rows[index] = {{labels[row]}, {backend + (show_impl ? " (" + record.impl + ")" : "")}};
+            }
+        }
+        return table;
+    }
+
+    void describe_statuses(const std::string& title, bool (CaseChange::*wanted)() const) {
+        Changes changes = select(wanted);
+        if (changes.empty()) {
+            return;
+        }
+        const auto is_bad = [](const CaseChange* change) {
+            return change->lost_pass() || (!change->missing() && is_failure(change->next->status));
+        };
+        std::stable_partition(changes.begin(), changes.end(), is_bad);
+        Table table = open_section(title, changes, most_changes_listed);
+        for (const char* header : {"base", "new", "detail"}) {
+            table.columns.push_back({header, Table::Align::left});
+        }
+        for (size_t index = 0; index < changes.size(); ++index) {
+            const CaseChange& change = *changes[index];
+            const Verdict verdict = record_of(change).verdict;
+            std::vector<Phrase>& row = table.rows[index];
+            row.push_back({change.added() ? "" : status_name(change.base->status)});
+            row.push_back({change.missing() ? "missing" : status_and_reason(verdict.status, verdict.reason),
+                           is_bad(&change) ? Tone::bad : Tone::plain});
+            row.push_back({change.missing() ? "" : verdict.detail.substr(0, verdict.detail.find_first_of(";\n"))});
+        }
+        document_.emplace_back(std::move(table));
+    }
+
+    void describe_accuracy() {
+        Changes changes = select(&CaseChange::less_accurate);
+        if (changes.empty()) {
+            return;
+        }
+        Table table = open_section("Less accurate, though still within the bound", changes, most_changes_listed);
+        for (const char* side : {"base", "new"}) {
+            table.columns.push_back({"max abs", Table::Align::right, side});
+            table.columns.push_back({"of bound", Table::Align::right, side});
+        }
+        for (size_t index = 0; index < changes.size(); ++index) {
+            for (const ComparedRun::Entry* entry : {changes[index]->base, changes[index]->next}) {
+                table.rows[index].push_back({format_figure(entry->max_abs)});
+                table.rows[index].push_back({format_share(entry->bound_used)});
+            }
+        }
+        document_.emplace_back(std::move(table));
+    }
+
+    void describe_times() {
+        Changes changes = select([](const CaseChange& change) { return change.time.has_value(); });
+        if (changes.empty()) {
+            return;
+        }
+        const bool many = changes.size() > most_times_in_full;
+        if (many) {
+            const auto rank = [](const CaseChange* change) {
+                const SpeedChange time = change->time.value_or(SpeedChange{});
+                return std::tuple(time.speed != Speed::slower, time.speed != Speed::faster, -std::abs(std::log(time.ratio)));
+            };
+            std::stable_sort(changes.begin(), changes.end(), [&](auto* a, auto* b) { return rank(a) < rank(b); });
+        }
+        Table table = open_section(many ? "Times that changed most" : "Times", changes,
+                                   many ? most_changes_listed : most_times_in_full);
+        table.columns.push_back({"base"});
+        table.columns.push_back({"new"});
+        append_speed_columns(table);
+        for (size_t index = 0; index < changes.size(); ++index) {
+            for (const ComparedRun::Entry* entry : {changes[index]->base, changes[index]->next}) {
+                table.rows[index].push_back({format_duration(std::exp(entry->time.value_or(Measurement{}).median))});
+            }
+            append_speed_cells(table.rows[index], changes[index]->time.value_or(SpeedChange{}));
+        }
+        document_.emplace_back(std::move(table));
+        describe_means();
+    }
+
+    void describe_means() {
+        Table table{{{"base", Table::Align::left}, {"new", Table::Align::left}, {"cases"}}, {}};
+        append_speed_columns(table);
+        for (const ColumnChange& column : comparison_.columns) {
+            table.rows.push_back({{comparison_.base.targets().label(column.base_target)},
+                                  {comparison_.next.targets().label(column.next_target)},
+                                  {std::to_string(column.cases)}});
+            append_speed_cells(table.rows.back(), column.mean);
+        }
+        document_.emplace_back(Heading{"Geometric mean"});
+        document_.emplace_back(std::move(table));
+    }
+
+    void describe_summary() {
+        const ChangeCounts& counts = comparison_.counts;
+        document_.emplace_back(Heading{"Summary"});
+        for (const std::string& warning : comparison_.warnings) {
+            document_.emplace_back(Phrase{"Warning: " + warning, Tone::warning});
+        }
+        document_.emplace_back(Phrase{fmt::format("{} in both runs, {} added, {} missing; {} changed status, {} less accurate.",
+                                                  plural(counts.joined, "result"), counts.added, counts.missing,
+                                                  counts.status_changed, counts.less_accurate)});
+        if (counts.joined == 0) {
+            document_.emplace_back(Phrase{"The runs share no case on any backend. To compare different backends or "
+                                          "devices, name them: RUN@backend:device.",
+                                          Tone::warning});
+        } else if (comparison_.geometric_mean) {
+            document_.emplace_back(Phrase{fmt::format("At {:g}%: {} slower, {} faster, {} unchanged, {} inconclusive.",
+                                                      100 * comparison_.threshold, counts.slower, counts.faster,
+                                                      counts.unchanged, counts.inconclusive)});
+        }
+        if (comparison_.is_gate) {
+            document_.emplace_back(gate_phrase());
+        }
+    }
+
+    Phrase gate_phrase() const {
+        const ChangeCounts& counts = comparison_.counts;
+        std::vector<std::string> causes;
+        if (counts.slower + counts.slower_columns > 0) {
+            causes.push_back(counts.slower > 0 ? plural(counts.slower, "result") + " got slower"
+                                               : "the geometric mean got slower");
+        }
+        if (counts.lost_passes > 0) {
+            causes.push_back(plural(counts.lost_passes, "result") + " passed in the base but not in the new run");
+        }
+        if (!causes.empty()) {
+            return {"FAILED: " + join(causes, "; ") + ".", Tone::bad};
+        }
+        if (counts.joined == 0) {
+            return {"NOTHING COMPARED.", Tone::warning};
+        }
+        if (!comparison_.geometric_mean) {
+            return {"OK: every pass still passes. No times were compared.", Tone::good};
+        }
+        if (counts.inconclusive > 0) {
+            return {fmt::format("OK: no slowdown is proven, but it cannot be ruled out for {}.",
+                                plural(counts.inconclusive, "result")),
+                    Tone::warning};
+        }
+        return {"OK: nothing got slower, and every pass still passes.", Tone::good};
+    }
+
+    Comparison& comparison_;
+    Document document_;
+};
+
+}  // namespace
+
+Document describe_comparison(Comparison& comparison) {
+    return ComparisonWriter(comparison).describe();
+}
+
+}  // namespace aclbench
