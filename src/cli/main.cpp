@@ -6,6 +6,8 @@
     COMMAND(run) \
     COMMAND(list) \
     COMMAND(backends) \
+    COMMAND(compare) \
+    COMMAND(report) \
     COMMAND(worker) \
     /* end */
 // clang-format on

@@ -25,8 +25,9 @@ bool rebuilds_in_place(const ReportOptions& options) {
 int run_report_command(const ReportOptions& options) {
     const bool in_place = rebuilds_in_place(options);
     if (!in_place && options.out.empty()) {
-        throw InputError(options.runs.size() > 1 ? "merging needs --out DIR"
-                                                 : options.runs[0] + " is not a run's folder; for a file, give --out DIR");
+        throw InputError(options.runs.size() > 1
+                             ? "merging needs --out DIR"
+                             : options.runs[0] + " is not a run's folder; for a file, give --out DIR");
     }
     if (!in_place) {
         merge_runs(options.runs, options.out, options.partial);

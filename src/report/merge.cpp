@@ -38,12 +38,14 @@ void refuse_foreign_shards(const MergedParts& parts) {
         for (const TargetRecord& target : part.run.targets) {
             const MergedPart* sibling = first_with_backend.try_emplace(target.backend, &part).first->second;
             if (differences.empty() && sibling->run.shard_count != part.run.shard_count) {
-                differences.push_back(fmt::format("{} in all, not {}", plural(part.run.shard_count, "shard"), sibling->run.shard_count));
+                differences.push_back(
+                    fmt::format("{} in all, not {}", plural(part.run.shard_count, "shard"), sibling->run.shard_count));
                 other = sibling;
             }
         }
         if (!differences.empty()) {
-            throw InputError(fmt::format("{} is a foreign shard: beside {} it has {}", part.path, other->path, join(differences, "; ")));
+            throw InputError(fmt::format("{} is a foreign shard: beside {} it has {}", part.path, other->path,
+                                         join(differences, "; ")));
         }
     }
 }
@@ -52,10 +54,12 @@ void refuse_repeated_shards(const MergedParts& parts) {
     std::map<std::tuple<int64_t, std::string, std::string>, const MergedPart*> seen;
     for (const MergedPart& part : parts) {
         for (const TargetRecord& target : part.run.targets) {
-            const MergedPart* first = seen.try_emplace({part.run.shard_index, target.backend, target.device}, &part).first->second;
+            const MergedPart* first =
+                seen.try_emplace({part.run.shard_index, target.backend, target.device}, &part).first->second;
             if (first != &part) {
-                throw InputError(fmt::format("shard {} is repeated: {} and {} both ran it with {} on {}", shard_name(part.run),
-                                             first->path, part.path, target.backend, target.device));
+                throw InputError(fmt::format("shard {} is repeated: {} and {} both ran it with {} on {}",
+                                             shard_name(part.run), first->path, part.path, target.backend,
+                                             target.device));
             }
         }
     }
@@ -82,7 +86,8 @@ std::vector<std::string> missing_shards(const MergedParts& parts) {
         std::vector<std::string> shards;
         for (int64_t index = 1; index <= coverage.shard_count && shards.size() <= most_named; ++index) {
             if (coverage.devices_of_shard[index] < coverage.most_devices) {
-                shards.push_back(shards.size() == most_named ? "more" : fmt::format("{}/{}", index, coverage.shard_count));
+                shards.push_back(shards.size() == most_named ? "more"
+                                                             : fmt::format("{}/{}", index, coverage.shard_count));
             }
         }
         if (!shards.empty()) {
@@ -139,9 +144,10 @@ std::vector<std::string> check_records(const MergedParts& parts) {
             const uint64_t key = hash_bytes(join({record->id, record->backend, record->device, record->impl}, "\n"));
             const MergedPart* first = holder.try_emplace(key, &part).first->second;
             if (first != &part) {
-                throw InputError(fmt::format("a case is repeated: {} and {} both hold {} for {} on {}. To set two runs side "
-                                             "by side, use `aclbench compare`",
-                                             first->path, part.path, record->id, record->backend, record->device));
+                throw InputError(
+                    fmt::format("a case is repeated: {} and {} both hold {} for {} on {}. To set two runs side "
+                                "by side, use `aclbench compare`",
+                                first->path, part.path, record->id, record->backend, record->device));
             }
         }
         if (!reader.complete()) {
@@ -168,7 +174,8 @@ void merge_runs(const std::vector<std::string>& runs, const std::string& folder,
     const bool must_be_whole = !partial && any_sharded(parts);
     gaps.insert(gaps.end(), interrupted.begin(), interrupted.end());
     if (must_be_whole && !gaps.empty()) {
-        throw InputError(fmt::format("{}. Run or resume what is missing, or merge the rest with --partial", join(gaps, "; ")));
+        throw InputError(
+            fmt::format("{}. Run or resume what is missing, or merge the rest with --partial", join(gaps, "; ")));
     }
 
     RunRecord header = merged_header(parts);

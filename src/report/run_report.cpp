@@ -10,7 +10,7 @@
 
 namespace aclbench {
 
-ReportedRun report_run(const std::string& folder) {
+ReportedRun write_run_files(const std::string& folder) {
     const auto path_of = [&folder](const char* name) { return (std::filesystem::path(folder) / name).string(); };
     ResultsReader reader(results_path(folder));
     const RunRecord& run = reader.run();
@@ -30,9 +30,14 @@ ReportedRun report_run(const std::string& folder) {
     Document document = summary.describe(targets, reader.complete());
     const Document preamble{Heading{"aclbench " + run.version + ", " + run.started}, Phrase{run.command, Tone::faint}};
     write_whole_file(path_of("summary.md"), render_markdown(preamble) + '\n' + render_markdown(document));
-    document.emplace_back(Phrase{"Report: " + path_of("report.html"), Tone::faint});
-    print_document(document);
-    return {summary.counts(), summary.faults(), reader.complete()};
+    return {summary.counts(), summary.faults(), reader.complete(), std::move(document)};
+}
+
+ReportedRun report_run(const std::string& folder) {
+    ReportedRun run = write_run_files(folder);
+    print_document(run.summary);
+    print_document({Phrase{"Report: " + (std::filesystem::path(folder) / "report.html").string(), Tone::faint}});
+    return run;
 }
 
 std::string format_failure(const CaseRecord& record) {

@@ -49,11 +49,11 @@ void require_same_run(const std::string& folder, const RunRecord& stored, const 
 }  // namespace
 
 void create_folder(const std::string& folder) {
-        std::error_code error;
-        std::filesystem::create_directories(folder, error);
-        if (error) {
-            throw InputError(fmt::format("cannot create the folder {}: {}", folder, error.message()));
-        }
+    std::error_code error;
+    std::filesystem::create_directories(folder, error);
+    if (error) {
+        throw InputError(fmt::format("cannot create the folder {}: {}", folder, error.message()));
+    }
 }
 
 struct ResultsWriter::State {

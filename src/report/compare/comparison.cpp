@@ -38,7 +38,8 @@ void add_warning(Comparison& comparison, const std::string& warning) {
 void warn_if_different(Comparison& comparison, const std::string& what, const std::string& base,
                        const std::string& next) {
     if (base != next) {
-        add_warning(comparison, fmt::format("the runs differ in {}: {} in the base, {} in the new run", what, base, next));
+        add_warning(comparison,
+                    fmt::format("the runs differ in {}: {} in the base, {} in the new run", what, base, next));
     }
 }
 
@@ -67,7 +68,8 @@ bool check_conditions(Comparison& comparison, const TargetRecord& from, const Ta
     }
     for (const ComparedRun* side : {&comparison.base, &comparison.next}) {
         for (const std::string& warning : side->run().warnings) {
-            add_warning(comparison, fmt::format("in the {} run, {}", side == &comparison.base ? "base" : "new", warning));
+            add_warning(comparison,
+                        fmt::format("in the {} run, {}", side == &comparison.base ? "base" : "new", warning));
         }
     }
     return from.device == to.device && base.cache == next.cache && (!threads_matter || base.threads == next.threads);
@@ -110,7 +112,8 @@ TimedColumns gather_evidence(Comparison& comparison, bool picked) {
                                             plural(uncalibrated, "case")));
     }
     if (no_longer_timed > 0) {
-        add_warning(comparison, fmt::format("the new run has no time for {} that the base timed", plural(no_longer_timed, "case")));
+        add_warning(comparison,
+                    fmt::format("the new run has no time for {} that the base timed", plural(no_longer_timed, "case")));
     }
     return columns;
 }
@@ -133,8 +136,8 @@ void judge_times(Comparison& comparison, bool picked) {
             }
             return change;
         };
-        if (column.like_for_like && comparison.base.targets()[targets.first].backend ==
-                                        comparison.next.targets()[targets.second].backend) {
+        if (column.like_for_like &&
+            comparison.base.targets()[targets.first].backend == comparison.next.targets()[targets.second].backend) {
             allow_for_scatter(column.evidence);
         }
         for (size_t index = 0; index < column.cases.size(); ++index) {
@@ -142,7 +145,8 @@ void judge_times(Comparison& comparison, bool picked) {
             sum_of_logs += column.evidence[index].ratio;
         }
         const size_t tests = column.cases.size() == 1 ? timed : 2 * columns.size();
-        comparison.columns.push_back({targets.first, targets.second, column.cases.size(), verdict(pool(column.evidence), tests)});
+        comparison.columns.push_back(
+            {targets.first, targets.second, column.cases.size(), verdict(pool(column.evidence), tests)});
     }
     if (timed > 0) {
         comparison.geometric_mean = std::exp(sum_of_logs / static_cast<double>(timed));

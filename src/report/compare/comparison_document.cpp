@@ -17,8 +17,8 @@ constexpr size_t most_times_in_full = 150;
 constexpr size_t most_changes_listed = 25;
 
 Phrase speed_phrase(const SpeedChange& change) {
-    const Tone tone = change.speed == Speed::slower   ? Tone::bad
-                      : change.speed == Speed::faster ? Tone::good
+    const Tone tone = change.speed == Speed::slower         ? Tone::bad
+                      : change.speed == Speed::faster       ? Tone::good
                       : change.speed == Speed::inconclusive ? Tone::warning
                                                             : Tone::plain;
     return {speed_name(change.speed) + (*change.why == '\0' ? "" : ": ") + change.why, tone};
@@ -73,7 +73,8 @@ private:
     /// Cuts `changes` to `most`, and starts a table whose rows so far name each case and its backend.
     Table open_section(const std::string& title, Changes& changes, size_t most) {
         document_.emplace_back(Heading{
-            changes.size() <= most ? title : fmt::format("{}: {} of {}; the JSON has all", title, most, changes.size())});
+            changes.size() <= most ? title
+                                   : fmt::format("{}: {} of {}; the JSON has all", title, most, changes.size())});
         changes.resize(std::min(changes.size(), most));
         CaseRows cases(changes.size());
         for (size_t index = 0; index < changes.size(); ++index) {
@@ -147,7 +148,8 @@ private:
         if (many) {
             const auto rank = [](const CaseChange* change) {
                 const SpeedChange time = change->time.value_or(SpeedChange{});
-                return std::tuple(time.speed != Speed::slower, time.speed != Speed::faster, -std::abs(std::log(time.ratio)));
+                return std::tuple(time.speed != Speed::slower, time.speed != Speed::faster,
+                                  -std::abs(std::log(time.ratio)));
             };
             std::stable_sort(changes.begin(), changes.end(), [&](auto* a, auto* b) { return rank(a) < rank(b); });
         }
@@ -185,13 +187,15 @@ private:
         for (const std::string& warning : comparison_.warnings) {
             document_.emplace_back(Phrase{"Warning: " + warning, Tone::warning});
         }
-        document_.emplace_back(Phrase{fmt::format("{} in both runs, {} added, {} missing; {} changed status, {} less accurate.",
-                                                  plural(counts.joined, "result"), counts.added, counts.missing,
-                                                  counts.status_changed, counts.less_accurate)});
+        document_.emplace_back(
+            Phrase{fmt::format("{} in both runs, {} added, {} missing; {} changed status, {} less accurate.",
+                               plural(counts.joined, "result"), counts.added, counts.missing, counts.status_changed,
+                               counts.less_accurate)});
         if (counts.joined == 0) {
-            document_.emplace_back(Phrase{"The runs share no case on any backend. To compare different backends or "
-                                          "devices, name them: RUN@backend:device.",
-                                          Tone::warning});
+            document_.emplace_back(
+                Phrase{"The runs share no case on any backend. To compare different backends or "
+                       "devices, name them: RUN@backend:device.",
+                       Tone::warning});
         } else if (comparison_.geometric_mean) {
             document_.emplace_back(Phrase{fmt::format("At {:g}%: {} slower, {} faster, {} unchanged, {} inconclusive.",
                                                       100 * comparison_.threshold, counts.slower, counts.faster,
