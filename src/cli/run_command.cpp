@@ -1,6 +1,8 @@
 #include "base/text.h"
 #include "cli/check_options.h"
 #include "cli/selection_options.h"
+#include "cli/timing_options.h"
+#include "measure/machine.h"
 #include "ops/catalogue.h"
 #include "report/run_report.h"
 #include "run/interruption.h"
@@ -12,6 +14,7 @@ namespace {
 struct RunOptions {
     SelectionOptions selection;
     CheckOptions check;
+    TimingOptions timing;
     bool strict = false;
     bool resume = false;
     bool no_time = false;
@@ -33,34 +36,56 @@ int exit_status_of(const Recorder& recorder, bool strict) {
     return exit_ok;
 }
 
+/// A gate that could compare nothing must not look like one that passed.
+bool gate_has_judged(const SweepRun& run, const TimingOptions& timing) {
+    if (!timing.baseline.empty() && run.uncompared() > 0) {
+        fmt::print(stderr, "aclbench: no ratio for {}, where the baseline did not pass\n",
+                   plural(run.uncompared(), "result"));
+    }
+    if (timing.threshold >= 0 && run.compared() == 0) {
+        fmt::print(stderr, "aclbench: --threshold: nothing was timed against the baseline\n");
+        return false;
+    }
+    return true;
+}
+
 int run_sweeps(const RunOptions& options) {
     if (options.resume && options.check.out.empty()) {
         throw InputError("--resume needs --out with the folder of the run to complete");
     }
+    const bool will_time = !options.no_time && !options.check.oclgrind;
+    options.timing.require_sense(will_time);
     const SweepSelection selection = options.selection.selection();
     CaseStream cases(selection, built_in_catalogue());
-    const std::vector<Target> targets = options.check.find_targets();
-    if (targets.empty()) {
+    std::vector<Target> targets = options.check.find_targets();
+    const std::optional<Baseline> baseline =
+        targets.empty() ? std::nullopt : options.timing.find_baseline(options.check, targets);
+    if (!baseline) {
         return exit_nothing_ran;
     }
-    Recorder recorder = options.check.make_recorder(targets, selection.seed);
+    Recorder recorder = options.check.make_recorder(targets, selection.seed, options.timing.rerun_options());
     const std::string folder = options.check.choose_folder();
     CheckSettings settings = options.check.settings(selection.seed, folder);
-    settings.will_time = !options.no_time && !options.check.oclgrind;
+    settings.will_time = will_time;
 
     RunRecord header = options.check.describe_run(targets, settings);
     header.sweep_hash = fmt::format("{:016x}", cases.hash());
     header.shard_index = cases.shard_index();
     header.shard_count = cases.shard_count();
     header.settings.set("timed", settings.will_time).set("strict", options.strict);
+    header.machine = describe_machine();
+    if (will_time) {
+        options.timing.describe(targets, header);
+    }
 
-    SweepRun run(targets, settings, recorder);
+    Timer timer(settings, *baseline, options.timing.settings(), cases.size());
+    SweepRun run(targets, *baseline, settings, recorder);
     stop_gently_on_signals();
     ResultsWriter writer = options.resume
                                ? ResultsWriter::resume(folder, header, [&](const CaseRecord& kept) { run.keep(kept); })
                                : ResultsWriter::start(folder, header);
     try {
-        run.run(cases, writer, {}, {});
+        run.run(cases, writer, {}, will_time ? &timer : nullptr);
     } catch (const Interrupted&) {
         report_run(folder);
         fmt::print(stderr, "aclbench: interrupted; to complete the run, repeat the command with --out {} --resume\n",
@@ -72,7 +97,8 @@ int run_sweeps(const RunOptions& options) {
     for (const std::string& sentence : recorder.outdated_known_failures()) {
         fmt::print(stderr, "aclbench: {}\n", sentence);
     }
-    return exit_status_of(recorder, options.strict);
+    const int status = exit_status_of(recorder, options.strict);
+    return gate_has_judged(run, options.timing) || status != exit_ok ? status : exit_nothing_ran;
 }
 
 }  // namespace
@@ -86,6 +112,8 @@ void add_run_command(CLI::App& program) {
     options.selection.declare(command);
     options.check.declare_targets(command);
     options.check.declare_checks(command);
+    options.timing.declare_sampling(command);
+    options.timing.declare_comparison(command);
     command.flag("--strict", options.strict, "An invalid or unsupported case fails the run");
     command.flag("--resume", options.resume, "Complete the interrupted run in --out");
     command.flag("--no-time", options.no_time, "Check only");

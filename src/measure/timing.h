@@ -41,6 +41,8 @@ struct Timing {
     double roofline = 0;
     double peak_gflops = 0;
     double peak_gbps = 0;
+    /// What the C library's `memcpy` reaches under the same terms as `peak_gbps`. On the host only.
+    double memcpy_gbps = 0;
 
     /// Medians of fixed arithmetic and memory probes, sampled between this case's samples on the same device. They
     /// tell a slower machine from a slower kernel. 0 if not measured.

@@ -34,6 +34,7 @@ inline constexpr auto timing_figures = std::to_array<Figure<Timing>>({
     {"roofline", &Timing::roofline},
     {"peak_gflops", &Timing::peak_gflops},
     {"peak_gbps", &Timing::peak_gbps},
+    {"memcpy_gbps", &Timing::memcpy_gbps},
     {"compute_probe_ns", &Timing::compute_probe_ns},
     {"memory_probe_ns", &Timing::memory_probe_ns},
 });

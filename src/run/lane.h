@@ -54,6 +54,8 @@ public:
     Job job_for(const Case& checked, const Variant& variant);
     /// Starts the target's worker if it has none. Throws as WorkerProcess::ask does.
     Wire ask(size_t target, const Case& checked, const Wire& request);
+    /// The next request starts a fresh one.
+    void retire_worker(size_t target) { slots_[target] = {}; }
     const std::vector<Target>& targets() const { return targets_; }
 
 private:

@@ -22,7 +22,7 @@ enum class Request : uint8_t {
 };
 
 /// A reply starts with one of these. All but `done` are followed by a message, which the supervisor throws.
-enum class Reply : uint8_t { done, refusal, input_error, error };
+enum class Reply : uint8_t { done, refusal, input_error, out_of_memory, error };
 
 struct BackendDescription {
     std::string name;

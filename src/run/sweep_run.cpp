@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "run/lanes.h"
+#include "run/machine_turns.h"
 
 namespace aclbench {
 namespace {
@@ -29,8 +30,9 @@ void hold_to_expected_status(ExpectedStatus expected, Verdict& verdict) {
 
 }  // namespace
 
-SweepRun::SweepRun(const std::vector<Target>& targets, const CheckSettings& settings, Recorder& recorder)
-    : targets_(targets), settings_(settings), recorder_(recorder) {}
+SweepRun::SweepRun(const std::vector<Target>& targets, const Baseline& baseline, const CheckSettings& settings,
+                   Recorder& recorder)
+    : targets_(targets), baseline_(baseline), settings_(settings), recorder_(recorder) {}
 
 uint64_t SweepRun::record_key(const std::string& id, const std::string& backend, const std::string& device,
                               const std::string& impl) const {
@@ -40,7 +42,7 @@ uint64_t SweepRun::record_key(const std::string& id, const std::string& backend,
 
 void SweepRun::keep(const CaseRecord& record) {
     kept_.insert(record_key(record.id, record.backend, record.device, record.impl));
-    recorder_.count(record);
+    count(record);
 }
 
 bool SweepRun::is_kept(const Case& checked, size_t target, const std::string& impl) const {
@@ -48,69 +50,96 @@ bool SweepRun::is_kept(const Case& checked, size_t target, const std::string& im
                                                        targets_[target].device_name, impl));
 }
 
+void SweepRun::count(const CaseRecord& record) {
+    recorder_.count(record);
+    const bool is_baseline = std::any_of(baseline_.targets.begin(), baseline_.targets.end(), [&](size_t target) {
+        return targets_[target].name == record.backend && targets_[target].device_name == record.device;
+    });
+    if (record.time && record.time->versus) {
+        ++compared_;
+    } else if (record.time && !is_baseline) {
+        ++uncompared_;
+    }
+}
+
+void SweepRun::check_on(Lane& lane, const Case& checked, size_t target, const Tuner& tuner,
+                        std::vector<Outcome>& outcomes) const {
+    // A record that is still missing needs its baseline beside it, even one that has been recorded.
+    const bool is_needed = baseline_.has(target) && (!outcomes.empty() || baseline_.targets.size() == targets_.size());
+    if (is_kept(checked, target, "") && !is_needed) {
+        return;
+    }
+    const std::string op = checked.op->name();
+    std::vector<Outcome> offered =
+        lane.offer(target, checked, baseline_.impl_for(targets_, target, op, settings_.impl));
+    const auto kept = [&](const Outcome& outcome) { return is_kept(checked, target, outcome.variant.impl); };
+    if (!is_needed || (outcomes.empty() && std::all_of(offered.begin(), offered.end(), kept))) {
+        std::erase_if(offered, kept);
+    }
+    for (Outcome& outcome : offered) {
+        // A case expected to be unsupported goes on too, as its final descriptors may yet be refused.
+        if (outcome.verdict.status == CaseStatus::pass && checked.expected_status != ExpectedStatus::invalid) {
+            if (tuner && !(baseline_.is_control && baseline_.has(target))) {
+                tuner(checked, outcome);
+            }
+            lane.check(checked, outcome);
+            lane.try_without_padding(checked, outcome);
+        }
+        hold_to_expected_status(checked.expected_status, outcome.verdict);
+        outcomes.push_back(std::move(outcome));
+    }
+    if (settings_.will_time && (settings_.jobs > 1 || targets_.size() > 1) && !offered.empty()) {
+        settle_worker(lane, checked, target);
+    }
+}
+
 std::vector<Outcome> SweepRun::check_everywhere(Lane& lane, const Case& checked, const Tuner& tuner) const {
     std::vector<Outcome> outcomes;
-    for (size_t target = 0; target < targets_.size(); ++target) {
-        if (is_kept(checked, target, "")) {
-            continue;
-        }
-        for (Outcome& outcome : lane.offer(target, checked, settings_.impl)) {
-            if (is_kept(checked, target, outcome.variant.impl)) {
-                continue;
+    for (const bool baselines : {false, true}) {
+        for (size_t target = 0; target < targets_.size(); ++target) {
+            if (baseline_.has(target) == baselines) {
+                check_on(lane, checked, target, tuner, outcomes);
             }
-            // A case expected to be unsupported goes on too, as its final descriptors may yet be refused.
-            if (outcome.verdict.status == CaseStatus::pass && checked.expected_status != ExpectedStatus::invalid) {
-                if (tuner) {
-                    tuner(checked, outcome);
-                }
-                lane.check(checked, outcome);
-                lane.try_without_padding(checked, outcome);
-            }
-            hold_to_expected_status(checked.expected_status, outcome.verdict);
-            outcomes.push_back(std::move(outcome));
         }
     }
+    std::stable_sort(outcomes.begin(), outcomes.end(),
+                     [](const Outcome& a, const Outcome& b) { return a.target < b.target; });
     return outcomes;
 }
 
-void SweepRun::run(CaseStream& cases, ResultsWriter& writer, const Tuner& tuner, const Timer& timer) {
+void SweepRun::run(CaseStream& cases, ResultsWriter& writer, const Tuner& tuner, Timer* timer) {
     Progress progress("run");
     int64_t done = 0;
     std::mutex books;
-    // Checks share the machine, and timing has it alone. The turnstile keeps new checks from starving a waiting timer.
-    std::shared_mutex machine;
-    std::mutex turnstile;
+    MachineTurns turns;
 
     work_in_lanes(targets_, settings_, [&](Lane& lane) {
-        const auto enter = [&]<class Lock>(Lock lock) {
-            const std::lock_guard in_turn(turnstile);
-            lock.lock();
-            return lock;
-        };
-        auto checking = enter(std::shared_lock(machine, std::defer_lock));
+        MachineTurns::Turn turn(turns);
         const std::optional<Case> checked = [&] {
             const std::lock_guard lock(books);
             return cases.next();
         }();
         if (!checked) {
+            turn.outwait_all();  // Ending this lane's workers is work too.
             return false;
         }
         std::vector<Outcome> outcomes = check_everywhere(lane, *checked, tuner);
         const bool any_passed = std::any_of(outcomes.begin(), outcomes.end(), [](const Outcome& outcome) {
             return outcome.verdict.status == CaseStatus::pass;
         });
-        if (timer && checked->timed && checked->expected_status == ExpectedStatus::runs && any_passed) {
-            checking.unlock();
-            const auto timing = enter(std::unique_lock(machine, std::defer_lock));
-            timer(lane, *checked, outcomes);
+        if (timer != nullptr && checked->timed && checked->expected_status == ExpectedStatus::runs && any_passed) {
+            turn.take_whole_machine();
+            timer->time(lane, *checked, outcomes);
         }
 
         const std::lock_guard lock(books);
         for (Outcome& outcome : outcomes) {
-            recorder_.apply_known_failures(*checked, outcome);
-            const CaseRecord record = recorder_.record_of(*checked, outcome);
-            writer.append(record);
-            recorder_.count(record);
+            if (!is_kept(*checked, outcome.target, outcome.variant.impl)) {
+                recorder_.apply_known_failures(*checked, outcome);
+                const CaseRecord record = recorder_.record_of(*checked, outcome);
+                writer.append(record);
+                count(record);
+            }
         }
         ++done;
         if (progress.due()) {

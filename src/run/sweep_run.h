@@ -1,11 +1,10 @@
 #pragma once
 
-#include <mutex>
-#include <shared_mutex>
 #include <unordered_set>
 
 #include "run/progress.h"
 #include "run/recorder.h"
+#include "run/timer.h"
 #include "sweep/case_stream.h"
 
 namespace aclbench {
@@ -15,26 +14,35 @@ class SweepRun {
 public:
     /// Gives an offered outcome its tuned parameters.
     using Tuner = std::function<void(const Case&, Outcome&)>;
-    /// Times a case's passing outcomes. Nothing else runs meanwhile.
-    using Timer = std::function<void(Lane&, const Case&, std::vector<Outcome>&)>;
 
-    SweepRun(const std::vector<Target>& targets, const CheckSettings& settings, Recorder& recorder);
+    SweepRun(const std::vector<Target>& targets, const Baseline& baseline, const CheckSettings& settings,
+             Recorder& recorder);
 
     /// For `--resume`: this record exists already.
     void keep(const CaseRecord& record);
-    /// Either function may be empty. Throws Interrupted and InputError.
-    void run(CaseStream& cases, ResultsWriter& writer, const Tuner& tuner, const Timer& timer);
+    /// `tuner` may be empty and `timer` null. Throws Interrupted and InputError.
+    void run(CaseStream& cases, ResultsWriter& writer, const Tuner& tuner, Timer* timer);
+
+    /// Of the timed records that are not the baseline's: those with a ratio to it, and those without.
+    int64_t compared() const { return compared_; }
+    int64_t uncompared() const { return uncompared_; }
 
 private:
     uint64_t record_key(const std::string& id, const std::string& backend, const std::string& device,
                         const std::string& impl) const;
     bool is_kept(const Case& checked, size_t target, const std::string& impl) const;
+    void check_on(Lane& lane, const Case& checked, size_t target, const Tuner& tuner,
+                  std::vector<Outcome>& outcomes) const;
     std::vector<Outcome> check_everywhere(Lane& lane, const Case& checked, const Tuner& tuner) const;
+    void count(const CaseRecord& record);
 
     const std::vector<Target>& targets_;
+    const Baseline& baseline_;
     const CheckSettings& settings_;
     Recorder& recorder_;
     std::unordered_set<uint64_t> kept_;
+    int64_t compared_ = 0;
+    int64_t uncompared_ = 0;
 };
 
 }  // namespace aclbench

@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "run/protocol.h"
 #include "run/shared_memory.h"
+#include "run/timing_service.h"
 
 namespace aclbench {
 namespace {
@@ -63,6 +64,8 @@ public:
                     return Wire::of(Reply::done, make_offer(body.get<Job>()));
                 case Request::check:
                     return Wire::of(Reply::done, check(body.get<Job>()));
+                case Request::timing:
+                    return timing_->answer(body);
                 default:
                     throw std::logic_error("unknown request");
             }
@@ -70,6 +73,8 @@ public:
             return Wire::of(Reply::refusal, std::string(refusal.what()));
         } catch (const InputError& error) {
             return Wire::of(Reply::input_error, std::string(error.what()));
+        } catch (const OutOfMemory& shortage) {
+            return Wire::of(Reply::out_of_memory, std::string(shortage.what()));
         } catch (const std::exception& error) {
             return Wire::of(Reply::error, std::string(error.what()));
         }
@@ -77,6 +82,7 @@ public:
 
     /// Lets a plugin release what it set up. OpenCL objects stay, since releasing them at exit aborts some runtimes.
     void release_backend() {
+        timing_.reset();
         const CallMark call(activity_, Activity::Call::set_up);
         backend_.reset();
     }
@@ -103,6 +109,8 @@ private:
         }
         backend_->set_up(*device_);
         bench_.emplace(Bench{*backend_, *device_, scheduler_, activity_});
+        timing_ = std::make_unique<TimingService>(
+            *bench_, [this](const Job& job) -> auto& { return admit(job); });
 
         std::vector<Implementations> offered;
         for (const std::string& op : catalogue_.names()) {
@@ -154,12 +162,14 @@ private:
         return !job.padded_after_configure || backend_->validate(job.problem, {impl, job.variant.tuning}).ok();
     }
 
-    CheckResult check(const Job& job) {
+    const Operator& admit(const Job& job) {
         catch_memory_faults();
         note_impl(job.variant.impl);
         bench_->block = data_memory_.reserve(job.data.bytes);
-        return check_job(*bench_, *catalogue_.find(job.problem.op)->op, job);
+        return *catalogue_.find(job.problem.op)->op;
     }
+
+    CheckResult check(const Job& job) { return check_job(*bench_, admit(job), job); }
 
     const Catalogue& catalogue_;
     SharedMemory activity_memory_{worker_activity_fd, true};
@@ -169,6 +179,7 @@ private:
     std::unique_ptr<Device> device_;
     std::unique_ptr<Backend> backend_;
     std::optional<Bench> bench_;
+    std::unique_ptr<TimingService> timing_;
 };
 
 }  // namespace

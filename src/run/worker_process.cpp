@@ -183,6 +183,8 @@ Wire WorkerProcess::ask(const Wire& request, const CallLimits& limits) {
             throw Refusal(reply->get<std::string>());
         case Reply::input_error:
             throw InputError(reply->get<std::string>());
+        case Reply::out_of_memory:
+            throw OutOfMemory(reply->get<std::string>());
         default:
             throw std::runtime_error(reply->get<std::string>());
     }

@@ -1,0 +1,100 @@
+// The harness's own measurements of a device: its arithmetic peak, its memory rate, and emptying its caches.
+
+#define EACH_SUM(DO) DO(0) DO(1) DO(2) DO(3) DO(4) DO(5) DO(6) DO(7) DO(8) DO(9) DO(10) DO(11)
+
+#if defined(NUMBER)
+// Twelve independent chains of multiply-adds on NUMBER, a scalar or a vector of LANE.
+#ifdef HALF
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+#endif
+#define START(i) NUMBER sum##i = (NUMBER)((LANE)(i + (get_global_id(0) & 7)));
+#define STEP(i) sum##i = sum##i * factor + term;
+#define PLUS(i) +sum##i
+
+kernel void multiply_add(global NUMBER* never_written, int steps, float seed) {
+    const NUMBER factor = (NUMBER)((LANE)seed);
+    const NUMBER term = (NUMBER)((LANE)(seed + 1));
+    EACH_SUM(START)
+    for (int step = 0; step < steps; step += 8) {
+        EACH_SUM(STEP) EACH_SUM(STEP) EACH_SUM(STEP) EACH_SUM(STEP)
+        EACH_SUM(STEP) EACH_SUM(STEP) EACH_SUM(STEP) EACH_SUM(STEP)
+    }
+    // Unlike a test of the seed, a volatile one cannot be moved ahead of the loop.
+    volatile NUMBER total = EACH_SUM(PLUS);
+    if (seed < 0) *never_written = total;
+}
+
+#elif defined(TENSOR_CORES)
+// The same on NVIDIA's tensor cores, with TENSOR_CORES 0 for f16, 1 for bf16 and 2 for 8-bit integers.
+#if TENSOR_CORES == 2
+#define SHAPE "m16n8k32.row.col.s32.s8.s8.s32"
+#define SUMS int4
+#define SUM "+r"
+#else
+#if TENSOR_CORES == 1
+#define SHAPE "m16n8k16.row.col.f32.bf16.bf16.f32"
+#else
+#define SHAPE "m16n8k16.row.col.f32.f16.f16.f32"
+#endif
+#define SUMS float4
+#define SUM "+f"
+#endif
+#define START(i) SUMS sum##i = (SUMS)(i);
+#define STEP(i)                                                                                  \
+    asm volatile("mma.sync.aligned." SHAPE " {%0,%1,%2,%3}, {%4,%4,%4,%4}, {%4,%4}, {%0,%1,%2,%3};" \
+                 : SUM(sum##i.x), SUM(sum##i.y), SUM(sum##i.z), SUM(sum##i.w)                    \
+                 : "r"(operand));
+#define PLUS(i) +sum##i
+
+kernel void multiply_add(global SUMS* never_written, int steps, float seed) {
+    const uint operand = as_uint(seed) & 0x20002000;
+    EACH_SUM(START)
+    for (int step = 0; step < steps; ++step) {
+        EACH_SUM(STEP)
+    }
+    if (seed < 0) *never_written = EACH_SUM(PLUS);
+}
+
+#else
+// A work-group takes `run` chunks for each of its items, neighbouring items side by side. CHUNK is a vector of uint.
+#define EACH_CHUNK(index)                                                                                  \
+    for (long index = first + get_group_id(0) * get_local_size(0) * run + get_local_id(0),                 \
+              end = min(first + count, index + (long)get_local_size(0) * run);                             \
+         index < end; index += get_local_size(0))
+
+kernel void copy(global const CHUNK* restrict from, global CHUNK* restrict to, long first, long count, int run) {
+    EACH_CHUNK(index) to[index] = from[index];
+}
+
+kernel void copy_past_cache(global const CHUNK* restrict from, global CHUNK* restrict to, long first, long count, int run) {
+    EACH_CHUNK(index) {
+#ifdef HAS_NONTEMPORAL_STORE
+        __builtin_nontemporal_store(from[index], to + index);
+#else
+        to[index] = from[index];
+#endif
+    }
+}
+
+kernel void read(global const CHUNK* from, global CHUNK* all_but_never_written, long first, long count, int run) {
+    CHUNK seen = 0;
+    EACH_CHUNK(index) seen += from[index];
+    if (all(seen == (CHUNK)(0x5eed5eed))) *all_but_never_written = seen;
+}
+
+kernel void update(global CHUNK* data, global CHUNK* unused, long first, long count, int run) {
+    EACH_CHUNK(index) data[index] = ~data[index];
+}
+
+kernel void fill(global CHUNK* data, global CHUNK* unused, long first, long count, int run) {
+    EACH_CHUNK(index) {
+        CHUNK words = (CHUNK)((uint)index * 0x9e3779b9);
+        words.s0123 *= (uint4)(3, 0x85ebca6b, 0xc2b2ae35, 0x27d4eb2f);
+        data[index] = words;
+    }
+}
+
+kernel void copy_tail(global const uchar* from, global uchar* to, long first, long count, int run) {
+    EACH_CHUNK(index) to[index] = from[index];
+}
+#endif

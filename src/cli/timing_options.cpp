@@ -1,0 +1,85 @@
+#include "cli/timing_options.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "measure/machine.h"
+
+namespace aclbench {
+
+void TimingOptions::declare_sampling(Command& command) {
+    command.choice("--cache", {"warm", "cold"}, cache,
+                   "Whether each timed call starts with empty caches (default warm)");
+    command.seconds("--max-time", max_seconds, "Sample each kernel on each case for at most this long (default 300ms)");
+    command.percentage("--precision", precision, "Stop sampling once the median is known this well (default 1%)");
+}
+
+void TimingOptions::declare_comparison(Command& command) {
+    command.text("--baseline", "B", baseline, "Time the other backends in turn with this one, and give their ratios");
+    command.percentage("--threshold", threshold, "Fail if a backend is this much slower than the baseline");
+}
+
+void TimingOptions::require_sense(bool will_time) const {
+    if (threshold >= 0 && baseline.empty()) {
+        throw InputError("--threshold needs --baseline; to gate on an earlier run, use `aclbench compare`");
+    }
+    if (!baseline.empty() && !will_time) {
+        throw InputError("--baseline compares times, and --no-time and --oclgrind take none");
+    }
+}
+
+TimingSettings TimingOptions::settings() const {
+    TimingSettings chosen;
+    chosen.cache = cache == "cold" ? CacheState::cold : CacheState::warm;
+    chosen.policy.max_seconds = max_seconds;
+    chosen.policy.precision = precision;
+    chosen.policy.threshold = threshold >= 0 ? std::optional(threshold) : std::nullopt;
+    return chosen;
+}
+
+std::optional<Baseline> TimingOptions::find_baseline(const CheckOptions& check, std::vector<Target>& targets) const {
+    if (baseline.empty()) {
+        return Baseline{};
+    }
+    CheckOptions alone;
+    alone.backends = {baseline};
+    std::vector<Target> wanted = alone.find_targets();
+    if (wanted.empty()) {
+        return std::nullopt;
+    }
+    return add_baseline(targets, std::move(wanted), check.impl == "all");
+}
+
+std::string TimingOptions::rerun_options() const {
+    std::string options = cache == "cold" ? " --cache cold" : "";
+    options +=
+        threshold >= 0 ? fmt::format(" --baseline {} --threshold {:g}%", shell_quote(baseline), threshold * 100) : "";
+    return options;
+}
+
+void TimingOptions::describe(const std::vector<Target>& targets, RunRecord& run) const {
+    run.cache = settings().cache;
+    run.settings.set("baseline", baseline).set("threshold", threshold >= 0 ? Value(threshold) : Value());
+    run.warnings = timing_warnings(run.machine, run.build_type, run.threads);
+    if (const char* launcher = std::getenv("ACLBENCH_WORKER_LAUNCHER")) {
+        run.warnings.push_back(fmt::format("kernels run under '{}', which may change their times", launcher));
+    }
+    const bool any_on_host =
+        std::any_of(targets.begin(), targets.end(), [](const Target& target) { return !target.uses_opencl; });
+    for (const Target& target : targets) {
+        const DeviceInfo& device = target.device;
+        std::string warning;
+        if (device.simulated) {
+            warning = fmt::format("{} is simulated, so it is not timed", target.device_name);
+        } else if (any_on_host && target.uses_opencl && device.kind == DeviceInfo::Kind::cpu &&
+                   device.compute_units != run.threads) {
+            warning = fmt::format("OpenCL runs {} on {}, and the host's kernels get {}",
+                                  plural(device.compute_units, "thread"), target.device_name, run.threads);
+        }
+        if (!warning.empty() && std::find(run.warnings.begin(), run.warnings.end(), warning) == run.warnings.end()) {
+            run.warnings.push_back(std::move(warning));
+        }
+    }
+}
+
+}  // namespace aclbench

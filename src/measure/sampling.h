@@ -1,0 +1,64 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "measure/statistics.h"
+#include "measure/timing.h"
+
+namespace aclbench {
+
+struct SampleRequest {
+    /// Timed as one span.
+    int64_t calls = 1;
+    /// One untimed call comes first, to bring back the caches and threads that other work displaced.
+    bool lead_in = false;
+    /// Another process is sampled next, so no thread of this one may be left spinning.
+    bool hands_over = false;
+};
+
+/// See Timing::compute_probe_ns.
+struct ProbeTimes {
+    double compute_ns = 0;
+    double memory_ns = 0;
+};
+
+/// One kernel, ready to be timed. An answer of nothing means that it has failed, and it is not asked again.
+class Contender {
+public:
+    virtual ~Contender() = default;
+
+    /// Nanoseconds for each call.
+    virtual std::optional<double> sample(const SampleRequest& request) = 0;
+    virtual std::optional<ProbeTimes> probe() = 0;
+    /// Starts each measurement, in new buffers: a second must not inherit the first one's luck with physical pages.
+    virtual bool stage_afresh() = 0;
+    /// False if something must be restored between calls, so that a sample is one call.
+    virtual bool can_batch() const = 0;
+};
+
+struct SamplingPolicy {
+    /// Sampling stops once every median is known this well...
+    double precision = 0.01;
+    /// ...or has taken this long for each contender.
+    double max_seconds = 0.3;
+    /// With a baseline: the slowdown that is a regression.
+    std::optional<double> threshold;
+    /// How many comparisons the whole run makes. They share one chance of a false alarm.
+    int64_t comparisons = 1;
+    /// Only tests replace it.
+    std::function<double()> now_seconds = [] {
+        return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+    };
+};
+
+/// Warms the contenders up and samples them in turn. Gives each its samples, statistics and probes, or nothing if it
+/// failed, and all but the baseline their ratio to it, whose name is left to the caller. A ratio that is not clearly
+/// within the threshold is measured afresh, and is a regression only if that puts it clearly beyond.
+std::vector<std::optional<Timing>> measure_interleaved(const std::vector<Contender*>& contenders,
+                                                       std::optional<size_t> baseline, const SamplingPolicy& policy);
+
+}  // namespace aclbench

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+namespace aclbench {
+
+/// A median with its confidence interval.
+struct Estimate {
+    double median = 0;
+    double low = 0;
+    double high = 0;
+    /// False if there were too few values for the confidence asked. The interval is then their whole range.
+    bool confident = false;
+
+    /// The interval's longer arm, as a share of the median.
+    double relative_error() const;
+};
+
+/// The interval lies between two of the sorted values, so it assumes no distribution and ignores outliers. It misses
+/// the true median with a probability of at most `alpha`. `values` must not be empty.
+Estimate estimate_median(std::vector<double> values, double alpha = 0.05);
+
+/// The median of numerators[i] / denominators[i]. Samples taken side by side share the machine's drift, which cancels.
+Estimate estimate_paired_ratio(const std::vector<double>& numerators, const std::vector<double>& denominators,
+                               double alpha = 0.05);
+
+}  // namespace aclbench

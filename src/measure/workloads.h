@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "backend/cpu/scheduler.h"
+#include "op/opencl_device.h"
+
+namespace aclbench {
+
+/// How a kernel uses memory: it writes about as much as it reads, mostly reads, mostly writes, or overwrites what it
+/// has read.
+enum class Traffic { copy, read, write, update };
+
+/// Runs, or on an OpenCL device enqueues, a fixed piece of work.
+using Work = std::function<void()>;
+
+struct Arithmetic {
+    Work work;
+    double operations = 0;
+};
+
+/// Streams start at a multiple of this many bytes and move a multiple of it.
+constexpr int64_t stream_unit = 1024;
+
+/// The harness's own kernels for one device. No one way is the fastest everywhere, so there are several of each kind.
+/// `threads` matters on the host only.
+class Workloads {
+public:
+    virtual ~Workloads() = default;
+
+    /// Multiply-adds in registers, in each way that a kernel on this type could use; the first is on floats. One round
+    /// takes about 0.1 ms, and is a probe, for which the first way is enough.
+    virtual std::vector<Arithmetic> arithmetic(DType dtype, int64_t rounds, int threads) = 0;
+    /// Only a copy uses `to`. On the host, the first copy is `memcpy`.
+    virtual std::vector<Work> streams(Traffic traffic, Buffer& from, Buffer& to, int64_t offset, int64_t bytes,
+                                      int threads) = 0;
+    /// Reads `bytes` through every cache that the threads use.
+    virtual Work sweep(Buffer& buffer, int64_t bytes, int threads) = 0;
+    /// Writes data that no memory system can share or compress.
+    virtual Work fill(Buffer& buffer, int64_t bytes) = 0;
+    /// Of any size.
+    virtual Work copy(Buffer& from, Buffer& to, int64_t bytes) = 0;
+};
+
+std::unique_ptr<Workloads> make_host_workloads(Scheduler& scheduler);
+std::unique_ptr<Workloads> make_opencl_workloads(OpenClDevice& device);
+
+}  // namespace aclbench

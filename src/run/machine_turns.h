@@ -1,0 +1,38 @@
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+
+namespace aclbench {
+
+/// Lets lanes check side by side, and gives the whole machine to one that times.
+class MachineTurns {
+public:
+    /// One lane's stay for one case. It starts as a share, once no lane times or waits to.
+    class Turn {
+    public:
+        explicit Turn(MachineTurns& turns);
+        Turn(const Turn&) = delete;
+        Turn& operator=(const Turn&) = delete;
+        ~Turn();
+
+        /// Waits until no other lane works, and keeps them out for the rest of the turn.
+        void take_whole_machine();
+        /// Waits until every other turn has ended, or waits here too.
+        void outwait_all();
+
+    private:
+        MachineTurns& turns_;
+        enum class Hold { share, whole, nothing } hold_ = Hold::share;
+    };
+
+private:
+    std::mutex mutex_;
+    std::condition_variable changed_;
+    int sharing_ = 0;
+    /// Including the one that has it.
+    int wanting_whole_ = 0;
+    bool taken_ = false;
+};
+
+}  // namespace aclbench

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <map>
+
+#include "measure/meter.h"
+#include "run/lane.h"
+
+namespace aclbench {
+
+/// The limits of each device, measured once a run, when a case first needs them.
+class Rooflines {
+public:
+    Rooflines(int threads, CacheState cache) : threads_(threads), cache_(cache) {}
+
+    /// Adds the limits, and the share of them that was reached, to a timed outcome.
+    void complete(Lane& lane, const Case& checked, Outcome& outcome);
+
+private:
+    /// An OpenCL device's index, or -1 for the host.
+    using DeviceKey = int;
+
+    int threads_;
+    CacheState cache_;
+    std::map<std::tuple<DeviceKey, DType, int>, double> peaks_;
+    std::map<std::pair<DeviceKey, StreamQuery>, StreamRates> streams_;
+};
+
+}  // namespace aclbench

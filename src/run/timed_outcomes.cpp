@@ -1,0 +1,189 @@
+#include "run/timed_outcomes.h"
+
+#include <mutex>
+#include <set>
+
+#include "measure/threads.h"
+#include "run/timing.h"
+
+namespace aclbench {
+namespace {
+
+/// One outcome's kernel in its worker.
+class WorkerContender final : public Contender {
+public:
+    WorkerContender(Lane& lane, const Case& checked, Outcome& outcome, int number, CacheState cache, bool has_rivals)
+        : lane_(lane),
+          checked_(checked),
+          outcome_(outcome),
+          job_(lane.job_for(checked, outcome.variant)),
+          number_(number),
+          cache_(cache),
+          has_rivals_(has_rivals) {}
+
+    bool can_batch() const override { return cache_ == CacheState::warm && !job_.problem.in_place; }
+
+    bool stage_afresh() override {
+        return (!std::exchange(staged_, true) || inspect()) && attempt([&] { stage(); });
+    }
+
+    std::optional<double> sample(const SampleRequest& request) override {
+        std::optional<double> time;
+        attempt([&] {
+            ask(TimingStep::sample, number_, request, processor()).get(time);
+            if (!time) {  // A rival in the same worker took it down.
+                stage();
+                ask(TimingStep::sample, number_, request, processor()).get(time);
+            }
+        });
+        return time;
+    }
+
+    std::optional<ProbeTimes> probe() override {
+        ProbeTimes times;
+        attempt([&] {
+            try {
+                ask(TimingStep::probe, job_.problem.threads, processor()).get(times);
+            } catch (const WorkerLost&) {
+                throw;
+            } catch (const std::runtime_error& error) {  // No fault of the kernel's.
+                warn_once(fmt::format("{} cannot run the calibration probes: {}",
+                                      lane_.targets()[outcome_.target].device_name, error.what()));
+            }
+        });
+        return failed_ ? std::nullopt : std::optional(times);
+    }
+
+    /// Whether the timed runs so far did nothing wrong.
+    bool inspect() {
+        return attempt([&] {
+            if (auto verdict = ask(TimingStep::inspect, number_).get<Verdict>(); is_failure(verdict.status)) {
+                fail(std::move(verdict));
+            }
+        });
+    }
+
+    void release() {
+        if (is_failure(outcome_.verdict.status)) {
+            lane_.retire_worker(outcome_.target);
+        } else {
+            failed_ = false;
+            attempt([&] { ask(TimingStep::release, number_); });
+        }
+    }
+
+private:
+    template <class... Parts>
+    Wire ask(TimingStep step, const Parts&... parts) {
+        return lane_.ask(outcome_.target, checked_, timing_request(step, parts...));
+    }
+
+    void stage() { ask(TimingStep::stage, number_, job_, cache_); }
+
+    /// The supervisor sleeps during a sample, so its processor is free, and the same for each rival.
+    int processor() const { return has_rivals_ ? current_processor() : -1; }
+
+    void fail(Verdict verdict) {
+        verdict.tensors = std::move(outcome_.verdict.tensors);
+        verdict.liberties = outcome_.verdict.liberties;
+        outcome_.verdict = std::move(verdict);
+        outcome_.time.reset();
+        failed_ = true;
+    }
+
+    template <class Action>
+    bool attempt(Action action) {
+        try {
+            if (!failed_) {
+                action();
+            }
+        } catch (const InputError&) {
+            throw;
+        } catch (const OutOfMemory& shortage) {
+            outcome_.verdict.detail = fmt::format("not timed: {}", shortage.what());
+            failed_ = true;
+        } catch (const WorkerLost& lost) {
+            fail(lost.verdict);
+            outcome_.verdict.detail += "; it passed the check, and this came while it was timed";
+        } catch (const std::runtime_error& error) {
+            Verdict verdict;
+            verdict.status = CaseStatus::fail;
+            verdict.reason = Reason::error;
+            verdict.detail = fmt::format("passes the check, then failed while it was timed: {}", error.what());
+            fail(std::move(verdict));
+        }
+        return !failed_;
+    }
+
+    Lane& lane_;
+    const Case& checked_;
+    Outcome& outcome_;
+    Job job_;
+    int number_;
+    CacheState cache_;
+    bool has_rivals_;
+    bool staged_ = false;
+    bool failed_ = false;
+};
+
+void add_rates_and_set_up(Timing& time, const Case& checked, const SetUpTimes& set_up) {
+    time.gflops = checked.op->flops(checked.problem) / time.median_ns;
+    time.gbps = checked.op->bytes(checked.problem) / time.median_ns;
+    time.configure_ns = set_up.configure_ns;
+    time.compile_ns = set_up.compile_ns;
+    time.prepare_ns = set_up.prepare_ns;
+    time.first_run_ns = set_up.first_run_ns;
+}
+
+}  // namespace
+
+void time_outcomes(Lane& lane, const Case& checked, const std::vector<Outcome*>& outcomes,
+                   std::optional<size_t> baseline, const TimingSettings& settings) {
+    std::vector<std::unique_ptr<WorkerContender>> owned;
+    std::vector<Contender*> contenders;
+    for (Outcome* outcome : outcomes) {
+        owned.push_back(std::make_unique<WorkerContender>(lane, checked, *outcome, static_cast<int>(owned.size()),
+                                                          settings.cache, outcomes.size() > 1));
+        contenders.push_back(owned.back().get());
+    }
+    std::vector<std::optional<Timing>> timings = measure_interleaved(contenders, baseline, settings.policy);
+    for (size_t index = 0; index < outcomes.size(); ++index) {
+        if (timings[index] && owned[index]->inspect()) {
+            add_rates_and_set_up(*timings[index], checked, outcomes[index]->times);
+            outcomes[index]->time = std::move(timings[index]);
+        }
+    }
+    for (const auto& contender : owned) {
+        contender->release();
+    }
+    if (baseline && !outcomes[*baseline]->time) {  // A ratio to a wrong kernel means nothing.
+        for (Outcome* outcome : outcomes) {
+            if (outcome->time) {
+                outcome->time->versus.reset();
+            }
+        }
+    }
+}
+
+void settle_worker(Lane& lane, const Case& checked, size_t target) {
+    try {
+        if (!lane.ask(target, checked, timing_request(TimingStep::settle)).get<bool>()) {
+            warn_once(fmt::format("{} keeps threads spinning between calls, which slows whatever else is timed",
+                                  lane.targets()[target].name));
+        }
+    } catch (const WorkerLost&) {
+        // Then nothing of it runs, and the next request starts another.
+        return;
+    }
+}
+
+void warn_once(const std::string& warning) {
+    static std::mutex mutex;
+    static std::set<std::string> shown;
+    const std::lock_guard lock(mutex);
+    if (shown.insert(warning).second) {
+        fmt::print(stderr, "aclbench: warning: {}\n", warning);
+    }
+}
+
+}  // namespace aclbench

@@ -1,0 +1,159 @@
+#include "run/timing_service.h"
+
+#include "base/text.h"
+#include "check/diagnosis.h"
+#include "check/fault_map.h"
+#include "check/whereabouts.h"
+#include "measure/threads.h"
+
+namespace aclbench {
+
+struct TimingService::TimedJob {
+    TimedJob(Bench& bench, const Operator& its_operator, Job staged)
+        : op(its_operator),
+          job(std::move(staged)),
+          rig(bench, job),
+          conditions(Conditions::poisoned(rig.problem(), Poison::nan)) {}
+
+    const Operator& op;
+    Job job;
+    Rig rig;
+    Conditions conditions;
+    TimedCall call;
+    int64_t calls_made = 0;
+};
+
+TimingService::TimingService(Bench& bench, Admit admit)
+    : bench_(bench), admit_(std::move(admit)), meter_(bench.device, bench.scheduler) {}
+
+TimingService::~TimingService() = default;
+
+Wire TimingService::answer(Wire& body) {
+    const auto step = body.get<TimingStep>();
+    if (step == TimingStep::settle) {
+        return Wire::of(Reply::done, await_idle_threads());
+    }
+    if (step == TimingStep::stage) {
+        const auto number = body.get<int>();
+        auto job = body.get<Job>();
+        stage(number, std::move(job), body.get<CacheState>());
+        await_idle_threads();
+        return Wire::of(Reply::done);
+    }
+    if (step == TimingStep::sample) {
+        const auto number = body.get<int>();
+        const auto request = body.get<SampleRequest>();
+        return Wire::of(Reply::done, sample(number, request, body.get<int>()));
+    }
+    if (step == TimingStep::inspect) {
+        return Wire::of(Reply::done, inspect(body.get<int>()));
+    }
+    if (step == TimingStep::release) {
+        jobs_.erase(body.get<int>());
+        await_idle_threads();
+        return Wire::of(Reply::done);
+    }
+
+    // The rest is the harness's own work, which `--timeout` does not limit.
+    const CallMark call(bench_.activity, Activity::Call::set_up);
+    if (step == TimingStep::probe) {
+        const auto threads = body.get<int>();
+        move_to_processor(body.get<int>());
+        return Wire::of(Reply::done, meter_.probe(threads));
+    }
+    if (step == TimingStep::peak) {
+        const auto dtype = body.get<DType>();
+        return Wire::of(Reply::done, meter_.peak_gflops(dtype, body.get<int>()));
+    }
+    return Wire::of(Reply::done, meter_.stream_rates(body.get<StreamQuery>()));
+}
+
+void TimingService::stage(int number, Job job, CacheState cache) {
+    const Operator& op = admit_(job);
+    // Buffers that are still held cannot be handed out again, so a replacement gets other pages.
+    auto timed = std::make_unique<TimedJob>(bench_, op, std::move(job));
+    Rig& rig = timed->rig;
+    rig.stage(timed->conditions);
+
+    TimedCall& call = timed->call;
+    call.launch = [&rig] { rig.launch(); };
+    call.threads = rig.problem().threads;
+    call.cache = cache;
+    for (int index = 0; index < bench_.activity.region_count; ++index) {
+        const Activity::Region& region = bench_.activity.regions[index];
+        call.host_memory.emplace_back(std::bit_cast<const std::byte*>(region.address), region.bytes);
+    }
+    {
+        const CallMark own_work(bench_.activity, Activity::Call::set_up);
+        // Applied again and again to its own results, a kernel would soon work on zeros, denormals or infinities.
+        if (const TensorDesc& output = rig.problem().output(); rig.problem().in_place) {
+            call.restore = StagedTensor::is_sparse(output, bench_.device.info())
+                               ? Work([&rig] { rig.restage_output(); })
+                               : meter_.snapshot(rig.staged_output().buffer(), output.buffer_bytes());
+        }
+        meter_.make_ready(call);
+    }
+    {
+        const CallMark first(bench_.activity, Activity::Call::first_run);
+        rig.launch();
+        bench_.device.finish();
+    }
+    // Else the first run's output would cover for timed runs that write nothing.
+    rig.restage_output();
+    jobs_[number] = std::move(timed);
+}
+
+std::optional<double> TimingService::sample(int number, const SampleRequest& request, int processor) {
+    const auto found = jobs_.find(number);
+    if (found == jobs_.end()) {
+        return std::nullopt;
+    }
+    TimedJob& timed = *found->second;
+    move_to_processor(processor);
+    const double time = [&] {
+        const CallMark call(bench_.activity, Activity::Call::run, request.calls + 1);
+        return meter_.sample(timed.call, request);
+    }();
+    timed.calls_made += request.calls;
+    if (request.hands_over) {
+        await_idle_threads();
+    }
+    return time;
+}
+
+/// What the samples left may date from the first of them, so one more call must also fill a poisoned output.
+Verdict TimingService::inspect(int number) {
+    const auto found = jobs_.find(number);
+    if (found == jobs_.end() || found->second->calls_made == 0) {
+        return {};
+    }
+    TimedJob& timed = *found->second;
+    admit_(timed.job);
+    const Observation sampled = timed.rig.inspect();
+    timed.rig.restage_output();
+    sample(number, {}, -1);
+    const Observation last = timed.rig.inspect();
+    if (!is_clean(last)) {
+        return explain(timed, last, true);
+    }
+    return is_clean(sampled) ? Verdict{} : explain(timed, sampled, false);
+}
+
+Verdict TimingService::explain(TimedJob& timed, const Observation& seen, bool lasting) {
+    const Problem& problem = timed.rig.problem();
+    Verdict verdict;
+    verdict.maps = draw_fault_maps(problem, seen);
+    verdict.accuracy = seen.comparison.accuracy;
+    const Diagnosis diagnosis = seen.comparison.wrong.empty()
+                                    ? diagnose({bench_, timed.op, timed.job, timed.rig, {&timed.conditions, 1}, seen})
+                                    : Diagnosis{lasting ? Reason::stale_state : Reason::race, problem.output().name,
+                                                describe_wrong_values(timed.op, problem, timed.rig.answer(), seen)};
+    verdict.status = CaseStatus::fail;
+    verdict.reason = diagnosis.reason;
+    verdict.tensor = diagnosis.tensor;
+    verdict.detail = fmt::format("passes the check, but not after {}; {}", plural(timed.calls_made, "timed call"),
+                                 join(diagnosis.clauses, "; "));
+    return verdict;
+}
+
+}  // namespace aclbench
