@@ -4,6 +4,7 @@
 // clang-format off
 #define ACLBENCH_COMMANDS(COMMAND) \
     COMMAND(run) \
+    COMMAND(hunt) \
     COMMAND(list) \
     COMMAND(backends) \
     COMMAND(compare) \

@@ -62,7 +62,7 @@ CallLimits Lane::limits_for(const Target& target, const Case& checked) const {
         limits.seconds = settings_.timeout_seconds;
         limits.first_launch_grace = std::min(limits.first_launch_grace, 5 + limits.seconds);
     }
-    if (impatient_) {
+    if (manner_.impatient) {
         limits.seconds = std::min(limits.seconds, 0.25 + work);
         limits.first_launch_grace = std::min(limits.first_launch_grace, 2.0);
     }
@@ -195,7 +195,7 @@ void Lane::check(const Case& checked, Outcome& outcome) {
         return;
     }
     const Target& target = targets_[outcome.target];
-    if (!settings_.dump_folder.empty() && !impatient_) {
+    if (!settings_.dump_folder.empty() && manner_.dumps) {
         job.dump_folder =
             fmt::format("{}/{:016x}-{}", settings_.dump_folder, checked.id,
                         folder_name(fmt::format("{}-{}-{}", target.name, target.device_index, outcome.variant.impl)));

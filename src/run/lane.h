@@ -46,8 +46,13 @@ public:
     /// Adds to a failure's detail whether the case passes without its padding.
     void try_without_padding(const Case& checked, Outcome& outcome);
 
-    /// A hunt, which may meet thousands of hangs, waits only briefly for each and confirms the last at full length.
-    void set_impatient(bool impatient) { impatient_ = impatient; }
+    /// A hunt, which may meet thousands of failures, waits only briefly for each and saves only the last.
+    struct Manner {
+        bool impatient = false;
+        bool dumps = true;
+    };
+    const Manner& manner() const { return manner_; }
+    void set_manner(const Manner& manner) { manner_ = manner; }
 
     // For those who go on to time a checked case.
     /// With the case's data made. Throws OutOfMemory.
@@ -72,7 +77,7 @@ private:
 
     const std::vector<Target>& targets_;
     const CheckSettings& settings_;
-    bool impatient_ = false;
+    Manner manner_;
     SharedMemory block_;
     std::optional<DataLayout> layout_;
     /// How the reference differs from the current case's `expect` file.

@@ -1,0 +1,180 @@
+#include <algorithm>
+#include <chrono>
+
+#include "base/text.h"
+#include "cli/check_options.h"
+#include "hunt/found_file.h"
+#include "hunt/hunt.h"
+#include "ops/catalogue.h"
+#include "report/output_file.h"
+#include "report/run_report.h"
+#include "run/interruption.h"
+#include "sweep/keys.h"
+
+namespace aclbench {
+namespace {
+
+constexpr int64_t default_hunted_cases = 1000;
+
+struct HuntOptions {
+    CheckOptions check;
+    std::vector<std::string> ops;
+    std::vector<std::string> pins;
+    int64_t cases = 0;
+    double budget_seconds = 0;
+    int64_t seed = 0;
+    bool sparse = false;
+};
+
+Operators hunted_operators(const std::vector<std::string>& names) {
+    const Catalogue& catalogue = built_in_catalogue();
+    Operators ops;
+    for (const std::string& name : names) {
+        const CatalogueEntry* entry = catalogue.find(lowercase(name));
+        if (entry == nullptr && lowercase(name) != "all") {
+            throw InputError(fmt::format("--op {}: no such operator; {}", name, suggestion(name, catalogue.names())));
+        }
+        if (entry == nullptr) {
+            return operators_of(catalogue);
+        }
+        if (std::count(ops.begin(), ops.end(), entry->op) == 0) {
+            ops.push_back(entry->op);
+        }
+    }
+    return ops.empty() ? operators_of(catalogue) : ops;
+}
+
+/// As in a sweep, `--set` applies to each operator that has the key, and some operator must.
+std::vector<PinnedKeys> pins_for(const Operators& ops, const std::vector<std::string>& assignments) {
+    std::vector<std::vector<std::string>> own(ops.size());
+    for (const std::string& assignment : assignments) {
+        const YamlNode key = parse_assignment(assignment).keys[0];
+        expect_key(key, ops, {});
+        for (size_t index = 0; index < ops.size(); ++index) {
+            if (find_key(*ops[index], key.text) != nullptr) {
+                own[index].push_back(assignment);
+            }
+        }
+    }
+    std::vector<PinnedKeys> pins;
+    for (size_t index = 0; index < ops.size(); ++index) {
+        pins.emplace_back(own[index], *ops[index]);
+    }
+    return pins;
+}
+
+std::vector<Quarry> find_quarries(const HuntOptions& options, const Operators& ops, const std::vector<PinnedKeys>& pins,
+                                  const std::vector<Target>& targets) {
+    const std::string& impl = options.check.impl;
+    std::vector<Quarry> quarries;
+    for (size_t target = 0; target < targets.size(); ++target) {
+        for (size_t op = 0; op < ops.size(); ++op) {
+            const std::vector<std::string> names = targets[target].implementations_of(ops[op]->name());
+            if (std::any_of(names.begin(), names.end(), [&](const std::string& name) {
+                    return impl.empty() || impl == "all" || names_impl(impl, name);
+                })) {
+                quarries.push_back({built_in_catalogue(), *ops[op], targets[target], target, pins[op]});
+            } else if (!options.ops.empty()) {
+                fmt::print(stderr, "aclbench: {} has no {}{}\n", targets[target].name, ops[op]->name(),
+                           names.empty() ? "" : " named " + impl);
+            }
+        }
+    }
+    return quarries;
+}
+
+CaseRecord describe_fault(const Fault& fault, const Recorder& recorder) {
+    CaseRecord record = recorder.record_of(fault.smallest.failed, fault.smallest.outcome);
+    record.verdict.detail += "; " + plural(fault.failures, "hunted case") + " failed this way";
+    if (fault.impls.size() > 1) {
+        record.verdict.detail += ", on " + join(std::vector(fault.impls.begin(), fault.impls.end()));
+    }
+    return record;
+}
+
+int hunt_for_faults(const HuntOptions& options) {
+    const Operators ops = hunted_operators(options.ops);
+    const std::vector<PinnedKeys> pins = pins_for(ops, options.pins);
+    const std::vector<Target> targets = options.check.find_targets();
+    const std::vector<Quarry> quarries = find_quarries(options, ops, pins, targets);
+    if (quarries.empty()) {
+        return exit_nothing_ran;
+    }
+    Recorder recorder = options.check.make_recorder(targets, 0);
+    const std::string folder = options.check.choose_folder();
+    const CheckSettings settings = options.check.settings(0, folder);
+    RunRecord header = options.check.describe_run(targets, settings);
+    header.seed = options.seed;
+    header.sweep_hash = fmt::format("{:016x}", hash_bytes(header.command));
+    header.settings.set("timed", false).set("hunt", true);
+    stop_gently_on_signals();
+    ResultsWriter writer = ResultsWriter::start(folder, header);
+
+    const int64_t cases = options.cases == 0 && options.budget_seconds == 0 ? default_hunted_cases : options.cases;
+    const auto start = std::chrono::steady_clock::now();
+    const std::string found_path = folder + "/found.yaml";
+    std::vector<CaseRecord> faults;
+    for (size_t index = 0; index < quarries.size() && stop_signal() == 0; ++index) {
+        const std::chrono::duration<double> used = std::chrono::steady_clock::now() - start;
+        const double share = std::max(options.budget_seconds - used.count(), 1e-3) / (quarries.size() - index);
+        Hunt hunt(quarries[index],
+                  {cases, options.budget_seconds > 0 ? share : 0, static_cast<uint64_t>(options.seed), options.sparse},
+                  settings, recorder, writer);
+        // A lost device or Ctrl-C must not take along what was found before it.
+        std::exception_ptr error;
+        try {
+            hunt.run(targets);
+        } catch (const Interrupted&) {
+            fmt::print(stderr, "\naclbench: interrupted\n");
+        } catch (const InputError&) {
+            error = std::current_exception();
+        }
+        for (const Fault& fault : hunt.faults()) {
+            faults.push_back(describe_fault(fault, recorder));
+            fmt::print("{}\n", format_failure(faults.back()));
+            write_whole_file(found_path, found_sweep(faults));
+        }
+        if (error) {
+            std::rethrow_exception(error);
+        }
+        fmt::print("{}\n", hunt.summary());
+        std::fflush(stdout);
+    }
+    if (stop_signal() == 0) {
+        writer.finish();
+    }
+    write_run_files(folder);
+    for (const std::string& sentence : recorder.outdated_known_failures()) {
+        fmt::print(stderr, "aclbench: {}\n", sentence);
+    }
+    if (!faults.empty()) {
+        fmt::print("{}, shrunk to the cases in {}\n", plural(std::ssize(faults), "distinct fault"), found_path);
+    } else if (recorder.count_of(CaseStatus::pass) + recorder.count_of(CaseStatus::known_failure) > 0) {
+        fmt::print("No fault found; results in {}\n", folder);
+    } else if (stop_signal() == 0) {
+        fmt::print(stderr, "aclbench: nothing passed or failed\n");
+        return exit_nothing_ran;
+    }
+    return stop_signal() != 0 ? 128 + stop_signal() : faults.empty() ? exit_ok : exit_failed;
+}
+
+}  // namespace
+
+void add_hunt_command(CLI::App& program) {
+    static HuntOptions options;
+    Command command(program, "hunt", "Generate edge cases, shrink each failure, and write found.yaml",
+                    {"aclbench hunt --op conv2d --backend my-conv.yaml --cases 500",
+                     "aclbench hunt --op permute --backend cpu --impl all --budget 30s --set dtype=f16",
+                     "aclbench hunt --backend my-kernel.yaml --oclgrind --cases 100"});
+    command.texts("--op", "OP", options.ops, "The operator. Repeatable (default: each that the backend has)");
+    command.integer("--cases", 1, 1'000'000'000, options.cases, "Cases for each operator and backend (default 1000)");
+    command.seconds("--budget", options.budget_seconds, "Start no case after this long, such as 30s or 5m");
+    command.texts("--set", "KEY=YAML", options.pins, "Pin a key to a value, a list or a range. Repeatable");
+    command.integer("--seed", 0, INT64_MAX, options.seed, "Picks the cases (default 0)");
+    command.flag("--sparse", options.sparse, "Add strides that overflow 32 bits, over memory that stays untouched");
+    options.check.declare_targets(command);
+    options.check.declare_checks(command);
+    command.on_run([] { return hunt_for_faults(options); });
+}
+
+}  // namespace aclbench

@@ -1,0 +1,1 @@
+aclbench_library(hunt USES aclbench_run)

@@ -1,0 +1,111 @@
+#include "hunt/coverage.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "hunt/numbers.h"
+#include "op/operator.h"
+#include "sweep/resolve.h"
+
+namespace aclbench {
+
+Coverage::Coverage(const Operator& op) : op_(op) {
+    subject("impl");
+    for (const DType dtype : op.dtypes()) {
+        count("dtype", std::string(dtype_name(dtype)), 0);
+    }
+    for (const Key& key : op.keys()) {
+        if (key.kind == KeyKind::choice || key.kind == KeyKind::boolean) {
+            for (const std::string& word :
+                 key.kind == KeyKind::choice ? key.words : std::vector<std::string>{"false", "true"}) {
+                count(key.name, word, 0);
+            }
+        }
+    }
+    for (const char* word : {"dense", "padded", "strided", "after configure"}) {
+        count("memory", word, 0);
+    }
+    if (op.can_run_in_place()) {
+        count("memory", "in place", 0);
+    }
+}
+
+Coverage::Subject& Coverage::subject(const std::string& name) {
+    const auto found =
+        std::find_if(subjects_.begin(), subjects_.end(), [&](const Subject& known) { return known.name == name; });
+    return found != subjects_.end() ? *found : subjects_.emplace_back(Subject{name, {}});
+}
+
+void Coverage::count(const std::string& name, const std::string& word, int64_t times) {
+    auto& counts = subject(name).counts;
+    const auto found = std::find_if(counts.begin(), counts.end(), [&](const auto& one) { return one.first == word; });
+    (found != counts.end() ? *found : counts.emplace_back(word, 0)).second += times;
+}
+
+void Coverage::stretch(const std::string& name, int64_t number) {
+    Subject& range = subject(name);
+    range.low = std::min(range.low, number);
+    range.high = std::max(range.high, number);
+}
+
+void Coverage::add_impl(const std::string& impl) {
+    count("impl", impl);
+}
+
+void Coverage::add_case(const Case& checked) {
+    const Problem& problem = checked.problem;
+    count("dtype", std::string(dtype_name(problem.dtype())));
+    stretch("rank", problem.tensors.front().rank());
+    Value keys = operator_keys(op_, checked.mapping);
+    for (const Key& key : op_.keys()) {
+        Value* value = keys.find(key.name);
+        if (value == nullptr || key.kind == KeyKind::permutation) {
+            continue;
+        }
+        if (key.kind == KeyKind::choice || key.kind == KeyKind::boolean) {
+            count(key.name, value->to_yaml());
+        }
+        for (const Value* number : integers_in(*value)) {
+            stretch(key.name, number->integer());
+        }
+    }
+    const bool strided = std::any_of(problem.tensors.begin(), problem.tensors.end(),
+                                     [](const TensorDesc& tensor) { return tensor.is_view; });
+    count("memory", strided ? "strided" : checked.mapping.has("padding") ? "padded" : "dense");
+    count("memory", "after configure", checked.padded_after_configure ? 1 : 0);
+    if (problem.in_place) {
+        count("memory", "in place");
+    }
+    stretch("output elements", problem.output().count());
+    if (checked.threads > 0) {
+        stretch("threads", checked.threads);
+    }
+    if (checked.schedule.windows > 0) {
+        stretch("windows", checked.schedule.windows);
+    }
+}
+
+std::vector<std::string> Coverage::lines() const {
+    std::vector<std::string> lines;
+    std::vector<std::string> ranges;
+    for (const Subject& one : subjects_) {
+        std::vector<std::string> met;
+        std::vector<std::string> missed;
+        for (const auto& [word, times] : one.counts) {
+            (times > 0 ? met : missed).push_back(times > 0 ? fmt::format("{} {}", word, times) : word);
+        }
+        if (!met.empty()) {
+            lines.push_back(
+                fmt::format("{}: {}{}", one.name, join(met), missed.empty() ? "" : "; never " + join(missed)));
+        } else if (one.low <= one.high) {
+            ranges.push_back(one.low == one.high ? fmt::format("{} {}", one.name, one.low)
+                                                 : fmt::format("{} {}..{}", one.name, one.low, one.high));
+        }
+    }
+    if (!ranges.empty()) {
+        lines.push_back("ranges: " + join(ranges));
+    }
+    return lines;
+}
+
+}  // namespace aclbench

@@ -1,0 +1,33 @@
+#include "hunt/found_file.h"
+
+#include <algorithm>
+
+#include "base/status.h"
+
+namespace aclbench {
+namespace {
+
+/// Names and messages come from the kernel under test, and must not end the comment.
+std::string comment_line(std::string text) {
+    std::replace_if(
+        text.begin(), text.end(), [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, ' ');
+    return "  # " + text + "\n";
+}
+
+}  // namespace
+
+std::string found_sweep(const std::vector<CaseRecord>& faults) {
+    std::string text = "# The smallest case of each fault that `aclbench hunt` found.\nversion: 1\nsweeps:\n";
+    for (const CaseRecord& fault : faults) {
+        const Verdict& verdict = fault.verdict;
+        const std::string kind =
+            verdict.reason == Reason::none ? status_name(verdict.status) : reason_name(verdict.reason);
+        text += comment_line(
+            fmt::format("{} {} on {}: {}: {}", fault.backend, fault.impl, fault.device, kind, verdict.detail));
+        text += comment_line(fault.repro);
+        text += fmt::format("  - {}\n", Value(fault.mapping).set("name", kind).set("time", false).to_yaml());
+    }
+    return text;
+}
+
+}  // namespace aclbench

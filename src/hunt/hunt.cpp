@@ -1,0 +1,188 @@
+#include "hunt/hunt.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "run/lanes.h"
+
+namespace aclbench {
+namespace {
+
+/// The first failure of a kind is what the user will read; later ones are only shrunk in case they differ.
+constexpr double first_shrink_seconds = 60;
+constexpr double later_shrink_seconds = 5;
+
+/// Repeats of known faults that cost a worker are weighed in about hundredths of a second.
+constexpr int64_t tolerated_repeat_cost = 400;
+
+Outcome check_alone(Lane& lane, const Case& checked, const Outcome& like) {
+    Outcome outcome = lane.offer(like.target, checked, like.variant.impl).front();
+    if (outcome.verdict.status == CaseStatus::pass) {
+        lane.check(checked, outcome);
+    }
+    return outcome;
+}
+
+}  // namespace
+
+Hunt::Hunt(const Quarry& quarry, const HuntLimits& limits, const CheckSettings& settings, Recorder& recorder,
+           ResultsWriter& writer)
+    : quarry_(quarry),
+      limits_(limits),
+      settings_(settings),
+      recorder_(recorder),
+      writer_(writer),
+      source_(quarry, settings.impl, limits.seed, limits.sparse),
+      progress_(fmt::format("hunt {} on {}", quarry.op.name(), quarry.target.name)),
+      coverage_(quarry.op) {}
+
+void Hunt::run(const std::vector<Target>& targets) {
+    work_in_lanes(targets, settings_, [this](Lane& lane) { return step(lane); });
+    progress_.clear();
+}
+
+std::optional<Case> Hunt::next_case(Lane& lane) {
+    const std::lock_guard draw(drawing_);
+    {
+        const std::lock_guard lock(books_);
+        const bool late = limits_.seconds > 0 && drawn_ > 0 && progress_.elapsed_seconds() >= limits_.seconds;
+        if (late || !why_stopped_.empty() || (limits_.cases > 0 && drawn_ == limits_.cases)) {
+            return std::nullopt;
+        }
+    }
+    lane.set_manner({});
+    std::optional<Case> drawn = source_.next(lane);
+    drawn_ += drawn ? 1 : 0;
+    const std::lock_guard lock(books_);
+    if (!drawn && drawn_ > 0) {
+        why_stopped_ = "no other case is accepted";
+    }
+    lane.set_manner({.impatient = !patient_, .dumps = false});
+    return drawn;
+}
+
+bool Hunt::step(Lane& lane) {
+    const std::optional<Case> drawn = next_case(lane);
+    if (!drawn) {
+        return false;
+    }
+    bool ran = false;
+    for (Outcome& offered : lane.offer(quarry_.target_index, *drawn, settings_.impl)) {
+        Failure tried{*drawn, std::move(offered)};
+        Verdict& verdict = tried.outcome.verdict;
+        if (verdict.status == CaseStatus::pass) {
+            lane.check(tried.failed, tried.outcome);
+        }
+        const bool is_new = is_failure(verdict.status) && !recorder_.is_known_failure(*drawn, tried.outcome);
+        Value shrunk = is_new ? investigate(lane, tried) : Value();
+        ran = ran || verdict.status == CaseStatus::pass || is_failure(verdict.status);
+        record(*drawn, tried.outcome, std::move(shrunk));
+    }
+    const std::lock_guard lock(books_);
+    ++checked_;
+    if (ran) {
+        coverage_.add_case(*drawn);
+    }
+    seconds_taken_ = progress_.elapsed_seconds();
+    if (progress_.due()) {
+        progress_.show(std::max(limits_.cases > 0 ? static_cast<double>(checked_) / limits_.cases : 0,
+                                limits_.seconds > 0 ? std::min(1.0, seconds_taken_ / limits_.seconds) : 0),
+                       fmt::format("{}, {}", plural(checked_, "case"), plural(faults_found_, "fault")));
+    }
+    return true;
+}
+
+Value Hunt::investigate(Lane& lane, Failure& failure) {
+    const std::lock_guard investigation(investigating_);
+    if (!ledger_.is_worth_shrinking(failure)) {
+        note_repeat(failure.outcome.verdict);
+        return ledger_.enter(failure).smallest.failed.mapping;
+    }
+    const Lane::Manner manner = lane.manner();
+    const bool explained = ledger_.explanation_of(failure) != nullptr;
+    Failure shrunk = shrink(quarry_, lane, failure, explained ? later_shrink_seconds : first_shrink_seconds);
+    lane.set_manner({});
+    if (ledger_.is_news(shrunk) && !confirm(lane, shrunk)) {
+        {
+            const std::lock_guard lock(books_);
+            patient_ = true;
+        }
+        lane.set_manner({.dumps = false});
+        failure.outcome = check_alone(lane, failure.failed, failure.outcome);
+        if (!is_failure(failure.outcome.verdict.status)) {
+            return {};
+        }
+        shrunk = failure;
+    } else {
+        lane.set_manner(manner);
+    }
+    const Fault& fault = ledger_.enter_shrunk(std::move(shrunk));
+    const std::lock_guard lock(books_);
+    faults_found_ = std::ssize(ledger_.faults());
+    return fault.smallest.failed.mapping;
+}
+
+/// Checks a shrunk case once more, as `run` would. False if it was only a hurried call that made it time out.
+bool Hunt::confirm(Lane& lane, Failure& shrunk) const {
+    Outcome again = check_alone(lane, shrunk.failed, shrunk.outcome);
+    if (fail_alike(again.verdict, shrunk.outcome.verdict)) {
+        shrunk.outcome = std::move(again);
+        lane.try_without_padding(shrunk.failed, shrunk.outcome);
+        return true;
+    }
+    shrunk.outcome.verdict.detail += "; it does not fail this way every time";
+    return shrunk.outcome.verdict.status != CaseStatus::timeout;
+}
+
+void Hunt::note_repeat(const Verdict& verdict) {
+    const std::lock_guard lock(books_);
+    const bool opencl = quarry_.target.uses_opencl;
+    costly_repeats_ += verdict.status == CaseStatus::timeout ? (opencl ? 200 : 30)
+                       : verdict.status == CaseStatus::crash ? (opencl ? 20 : 1)
+                                                             : 0;
+    // While most cases still get through, the hunt may yet find something else, and is given longer.
+    int64_t failures = 0;
+    for (const Fault& fault : ledger_.faults()) {
+        failures += fault.failures;
+    }
+    if (costly_repeats_ > tolerated_repeat_cost * (2 * failures > checked_ ? 1 : 8)) {
+        why_stopped_ = "the faults found keep crashing or hanging the kernel; mend them and hunt again";
+    }
+}
+
+void Hunt::record(const Case& checked, Outcome& outcome, Value shrunk) {
+    const std::lock_guard lock(books_);
+    if (outcome.verdict.status == CaseStatus::pass || is_failure(outcome.verdict.status)) {
+        coverage_.add_impl(outcome.variant.impl);
+    }
+    recorder_.apply_known_failures(checked, outcome);
+    known_failures_ += outcome.verdict.status == CaseStatus::known_failure ? 1 : 0;
+    CaseRecord made = recorder_.record_of(checked, outcome);
+    made.shrunk = std::move(shrunk);
+    writer_.append(made);
+    recorder_.count(made);
+}
+
+std::string Hunt::summary() const {
+    const Target& target = quarry_.target;
+    std::string text = fmt::format("{} on {} ({}): {} in {}, {}{}\n", quarry_.op.name(), target.name,
+                                   target.device_name, plural(checked_, "case"), format_duration(seconds_taken_ * 1e9),
+                                   faults().empty() ? "no fault" : plural(std::ssize(faults()), "fault"),
+                                   known_failures_ > 0 ? ", " + plural(known_failures_, "known failure") : "");
+    std::vector<std::string> lines = coverage_.lines();
+    if (source_.refused() > 0 && checked_ > 0) {
+        lines.push_back(fmt::format("validate refused {} on the way", plural(source_.refused(), "candidate")));
+    }
+    for (const std::string& sentence : source_.unreached()) {
+        lines.push_back(sentence);
+    }
+    if (!why_stopped_.empty()) {
+        lines.push_back("stopped early: " + why_stopped_);
+    }
+    for (const std::string& line : lines) {
+        text += "  " + line + "\n";
+    }
+    return text;
+}
+
+}  // namespace aclbench

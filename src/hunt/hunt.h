@@ -1,0 +1,71 @@
+#pragma once
+
+#include <mutex>
+
+#include "hunt/case_source.h"
+#include "hunt/coverage.h"
+#include "hunt/fault_ledger.h"
+#include "run/progress.h"
+#include "run/recorder.h"
+
+namespace aclbench {
+
+struct HuntLimits {
+    /// 0 for no limit, as is `seconds`.
+    int64_t cases = 0;
+    double seconds = 0;
+    uint64_t seed = 0;
+    bool sparse = false;
+};
+
+/// Checks generated cases of one quarry, and shrinks what fails. What it found stays readable after an interruption.
+class Hunt {
+public:
+    /// Every reference must outlive it.
+    Hunt(const Quarry& quarry, const HuntLimits& limits, const CheckSettings& settings, Recorder& recorder,
+         ResultsWriter& writer);
+
+    /// Throws InputError and Interrupted.
+    void run(const std::vector<Target>& targets);
+
+    const std::vector<Fault>& faults() const { return ledger_.faults(); }
+    /// What was covered and what was not, under a heading. Each line ends in a newline.
+    std::string summary() const;
+
+private:
+    bool step(Lane& lane);
+    std::optional<Case> next_case(Lane& lane);
+    /// Returns the smallest case of its fault, or null if the case passes after all.
+    Value investigate(Lane& lane, Failure& failure);
+    bool confirm(Lane& lane, Failure& shrunk) const;
+    void note_repeat(const Verdict& verdict);
+    void record(const Case& checked, Outcome& outcome, Value shrunk);
+
+    const Quarry& quarry_;
+    HuntLimits limits_;
+    const CheckSettings& settings_;
+    Recorder& recorder_;
+    ResultsWriter& writer_;
+
+    /// Each of these guards what follows it. They are taken in this order.
+    std::mutex drawing_;
+    CaseSource source_;
+    int64_t drawn_ = 0;
+
+    std::mutex investigating_;
+    FaultLedger ledger_;
+
+    std::mutex books_;
+    Progress progress_;
+    Coverage coverage_;
+    int64_t checked_ = 0;
+    int64_t faults_found_ = 0;
+    int64_t known_failures_ = 0;
+    int64_t costly_repeats_ = 0;
+    std::string why_stopped_;
+    /// The target was once merely slow, so its calls get their full time.
+    bool patient_ = false;
+    double seconds_taken_ = 0;
+};
+
+}  // namespace aclbench

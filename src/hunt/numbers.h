@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "base/value.h"
+
+namespace aclbench {
+
+/// Every integer in a tree, in the order in which it is written.
+std::vector<Value*> integers_in(Value& tree);
+
+/// Sizes that must agree, such as a depthwise group and the channels, can only change together. Returns how many did.
+int replace_integer(Value& tree, int64_t old_value, int64_t new_value);
+
+}  // namespace aclbench

@@ -1,0 +1,24 @@
+#include "hunt/quarry.h"
+
+#include "sweep/resolve.h"
+
+namespace aclbench {
+
+std::optional<Case> Quarry::resolve(const Value& keys) const {
+    try {
+        Case resolved = resolve_case(keys, catalogue, 0);
+        return resolved.validity.ok() ? std::optional(std::move(resolved)) : std::nullopt;
+    } catch (const InputError&) {
+        return std::nullopt;
+    }
+}
+
+double steps_of(const Case& checked) {
+    return checked.op->flops(checked.problem) / 2 + checked.op->bytes(checked.problem) / 2;
+}
+
+std::string without_isa(const std::string& impl) {
+    return impl.substr(0, impl.find('@'));
+}
+
+}  // namespace aclbench

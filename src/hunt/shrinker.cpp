@@ -1,0 +1,280 @@
+#include "hunt/shrinker.h"
+
+#include <algorithm>
+#include <chrono>
+#include <set>
+#include <unordered_set>
+
+#include "hunt/edge_placement.h"
+#include "hunt/numbers.h"
+#include "sweep/keys.h"
+#include "sweep/resolve.h"
+
+namespace aclbench {
+namespace {
+
+/// What to try in place of a number, smallest first: small sizes, those around vector widths, those with the same
+/// remainders, and steps of a bisection.
+std::set<int64_t> smaller_numbers(int64_t number) {
+    std::set<int64_t> numbers{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 15, 16, 17, 24, 32, 33, 64, 65, 128, 129, 256, 257};
+    for (const int64_t width : {4, 8, 16, 32, 64}) {
+        numbers.insert({number % width, number % width + width, number - width});
+    }
+    for (int64_t step = number / 2; step > 0; step /= step > number / 16 ? 2 : 4) {
+        numbers.insert(number - step);
+    }
+    numbers.insert({number - 2, number - 1});
+    std::erase_if(numbers, [&](int64_t smaller) { return smaller < 0 || smaller >= number; });
+    return numbers;
+}
+
+class Shrinker {
+public:
+    Shrinker(const Quarry& quarry, Lane& lane, Failure failure, double seconds)
+        : quarry_(quarry), lane_(lane), best_(std::move(failure)), tried_{best_.failed.id}, seconds_(seconds) {}
+
+    Failure run() && {
+        take_the_plainest();
+        for (uint64_t before = 0; before != best_.failed.id && has_time();) {
+            before = best_.failed.id;
+            // Sizes come early, as they make every later try quicker.
+            follow_the_operator();
+            lower_numbers(false);
+            drop_keys();
+            drop_padding();
+            lower_equal_numbers();
+            lower_numbers(true);
+            choose_earlier_words();
+            pad_plainly();
+        }
+        return std::move(best_);
+    }
+
+private:
+    bool has_time() const {
+        return std::chrono::steady_clock::now() - start_ < std::chrono::duration<double>(seconds_);
+    }
+    bool is_free(const std::string& name) const { return name != "op" && !quarry_.pins.pins(name); }
+    const Value& mapping() const { return best_.failed.mapping; }
+
+    /// The best case, spelt so that each number stands alone.
+    Value keys() const {
+        Value spelt = mapping();
+        for (Value::Entry& entry : spelt.entries()) {
+            if (const Key* key = find_key(quarry_.op, entry.first); key != nullptr && is_free(entry.first)) {
+                entry.second =
+                    entry.first == "padding" ? placement_of(best_.failed.problem) : full_form(*key, entry.second);
+            }
+        }
+        return spelt;
+    }
+
+    bool still_fails(std::optional<Case> candidate) {
+        if (!candidate || !has_time() || !tried_.insert(candidate->id).second) {
+            return false;
+        }
+        const std::vector<TensorDesc>& tensors = candidate->problem.tensors;
+        if (std::any_of(tensors.begin(), tensors.end(), [](const TensorDesc& one) { return one.overlaps_itself(); }) ||
+            steps_of(*candidate) > 2 * steps_of(best_.failed) + 1000) {
+            return false;
+        }
+        Outcome outcome = lane_.offer(quarry_.target_index, *candidate, best_.outcome.variant.impl).front();
+        if (outcome.verdict.status == CaseStatus::pass) {
+            lane_.check(*candidate, outcome);
+        }
+        if (!fail_alike(outcome.verdict, best_.outcome.verdict)) {
+            return false;
+        }
+        best_ = {std::move(*candidate), std::move(outcome)};
+        return true;
+    }
+
+    bool attempt(Value candidate) {
+        for (const auto& [name, value] : mapping().entries()) {
+            if (!is_free(name)) {
+                candidate.set(name, value);
+            }
+        }
+        const std::optional<Case> resolved = quarry_.resolve(candidate);
+        if (still_fails(resolved)) {
+            return true;
+        }
+        // With other sizes, it takes other offsets for a tensor to end at a guard page.
+        const bool flushes = resolved && best_.outcome.verdict.reason == Reason::out_of_bounds && is_free("padding") &&
+                             needs_flush_placement(quarry_.target.device) &&
+                             steps_of(*resolved) < steps_of(best_.failed);
+        return flushes && still_fails(quarry_.resolve(
+                              candidate.set("padding", flush_placement(resolved->problem, quarry_.target.device))));
+    }
+
+    static Value without(Value keys, const std::string& name) {
+        keys.erase(name);
+        return keys;
+    }
+
+    /// When nearly every case fails, each try that succeeds may cost a crash or a hang, so few must do.
+    void take_the_plainest() {
+        Value plain = keys();
+        std::erase_if(plain.entries(), [&](const Value::Entry& entry) {
+            const Key* own = find_key(quarry_.op, entry.first);
+            const bool defaulted = own != nullptr && !own->fallback.is(Value::Kind::null);
+            return defaulted || entry.first == "padding" || entry.first == "threads" || entry.first == "windows";
+        });
+        Value smallest = plain;
+        for (const Key& key : quarry_.op.keys()) {
+            if (Value* value = smallest.find(key.name);
+                value != nullptr && key.kind != KeyKind::permutation && key.kind != KeyKind::axes) {
+                for (Value* number : integers_in(*value)) {
+                    *number = std::min<int64_t>(number->integer(), 1);
+                }
+            }
+        }
+        if (!attempt(smallest)) {
+            attempt(plain);
+        }
+    }
+
+    void drop_keys() {
+        const Value before = mapping();
+        for (const auto& entry : before.entries()) {
+            attempt(without(keys(), entry.first));
+        }
+    }
+
+    void follow_the_operator() {
+        for (bool moved = true; moved;) {
+            moved = false;
+            for (const Value& simpler : quarry_.op.simplify(operator_keys(quarry_.op, mapping()))) {
+                Value candidate = keys();
+                for (const Key& key : quarry_.op.keys()) {
+                    candidate.erase(key.name);
+                }
+                for (const auto& [name, value] : simpler.entries()) {
+                    candidate.set(name, value);
+                }
+                if ((moved = attempt(candidate))) {
+                    break;
+                }
+            }
+        }
+    }
+
+    void lower_numbers(bool of_padding) {
+        const Value before = mapping();
+        for (const auto& entry : before.entries()) {
+            const std::string& name = entry.first;
+            if (!is_free(name) || (name == "padding") != of_padding) {
+                continue;
+            }
+            for (size_t index = 0; lower_number(name, index); ++index) {
+            }
+        }
+    }
+
+    /// False if the key has no such number.
+    bool lower_number(const std::string& name, size_t index) {
+        for (bool moved = true; moved;) {
+            Value candidate = keys();
+            const std::vector<Value*> numbers =
+                candidate.has(name) ? integers_in(*candidate.find(name)) : std::vector<Value*>();
+            if (index >= numbers.size()) {
+                return false;
+            }
+            const std::set<int64_t> smaller = smaller_numbers(numbers[index]->integer());
+            moved = std::any_of(smaller.begin(), smaller.end(), [&](int64_t number) {
+                *numbers[index] = number;
+                return attempt(candidate);
+            });
+        }
+        return true;
+    }
+
+    void lower_equal_numbers() {
+        Value own = operator_keys(quarry_.op, mapping());
+        std::multiset<int64_t> numbers;
+        for (const Value* number : integers_in(own)) {
+            numbers.insert(number->integer());
+        }
+        for (const int64_t number : std::set(numbers.begin(), numbers.end())) {
+            if (number < 2 || numbers.count(number) < 2) {
+                continue;
+            }
+            for (const int64_t smaller : smaller_numbers(number)) {
+                Value candidate = keys();
+                for (const Key& key : quarry_.op.keys()) {
+                    if (Value* value = candidate.find(key.name); value != nullptr && key.kind != KeyKind::permutation) {
+                        replace_integer(*value, number, smaller);
+                    }
+                }
+                if (attempt(candidate)) {
+                    break;
+                }
+            }
+        }
+    }
+
+    /// So that a fault which has nothing to do with a type or a function always ends at the same one.
+    void choose_earlier_words() {
+        const auto try_words = [&](const std::string& name, const std::vector<std::string>& words) {
+            for (const std::string& word : words) {
+                if (!mapping().has(name) || mapping().at(name).is_word(word) || attempt(keys().set(name, word))) {
+                    return;
+                }
+            }
+        };
+        std::vector<std::string> dtypes{"f32"};
+        for (const DType dtype : quarry_.op.dtypes()) {
+            dtypes.emplace_back(dtype_name(dtype));
+        }
+        try_words("dtype", dtypes);
+        for (const Key& key : quarry_.op.keys()) {
+            if (key.kind == KeyKind::choice) {
+                try_words(key.name, key.words);
+            }
+        }
+    }
+
+    void drop_padding() {
+        const Value before = placement_of(best_.failed.problem);
+        for (const auto& entry : before.entries()) {
+            attempt(keys().set("padding", without(placement_of(best_.failed.problem), entry.first)));
+        }
+    }
+
+    /// Likewise for a fault that any padding shows: the earliest tensor, padded on the most ordinary side.
+    void pad_plainly() {
+        if (!mapping().has("padding")) {
+            return;
+        }
+        const Value placement = placement_of(best_.failed.problem);
+        const std::vector<TensorDesc> tensors = best_.failed.problem.tensors;
+        for (const TensorDesc& tensor : tensors) {
+            for (const char* side : {"right", "left", "bottom", "top", "offset"}) {
+                const Value plain = Value::mapping({{tensor.name, Value::mapping({{side, 1}})}});
+                if (plain == placement || attempt(keys().set("padding", plain))) {
+                    return;
+                }
+            }
+        }
+    }
+
+    const Quarry& quarry_;
+    Lane& lane_;
+    Failure best_;
+    std::unordered_set<uint64_t> tried_;
+    double seconds_;
+    std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace
+
+bool fail_alike(const Verdict& first, const Verdict& second) {
+    return is_failure(first.status) && is_failure(second.status) && first.reason == second.reason &&
+           (first.reason != Reason::none || first.status == second.status);
+}
+
+Failure shrink(const Quarry& quarry, Lane& lane, Failure failure, double seconds) {
+    return Shrinker(quarry, lane, std::move(failure), seconds).run();
+}
+
+}  // namespace aclbench

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "hunt/quarry.h"
+#include "run/lane.h"
+
+namespace aclbench {
+
+/// A case and what became of it.
+struct Failure {
+    Case failed;
+    Outcome outcome;
+};
+
+/// Whether two verdicts are failures of one kind. A stray access is one kind whether it hit a guard page or a band.
+bool fail_alike(const Verdict& first, const Verdict& second);
+
+/// A case that fails alike on the same implementation, and that no single simplification leaves failing, unless
+/// `seconds` run out first. Pinned keys keep their values.
+Failure shrink(const Quarry& quarry, Lane& lane, Failure failure, double seconds);
+
+}  // namespace aclbench

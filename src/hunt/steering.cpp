@@ -1,0 +1,273 @@
+#include "hunt/steering.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "base/arithmetic.h"
+#include "hunt/numbers.h"
+#include "sweep/keys.h"
+#include "sweep/resolve.h"
+
+namespace aclbench {
+namespace {
+
+constexpr int first_search_tries = 6000;
+constexpr int64_t exploring_steps = 4000;
+constexpr size_t remembered_cases = 64;
+
+/// A refusal less the sizes that it quotes.
+std::string kind_of_refusal(std::string refusal) {
+    std::erase_if(refusal, [](unsigned char letter) { return std::isalpha(letter) == 0 || letter == 'x'; });
+    return refusal;
+}
+
+bool is_size(const Key& key) {
+    return key.kind == KeyKind::shape || key.kind == KeyKind::shapes ||
+           (key.kind == KeyKind::integer && key.fallback.is(Value::Kind::null));
+}
+
+void copy_key(Value& keys, const std::string& name, const Value& from) {
+    if (const Value* value = from.find(name)) {
+        keys.set(name, *value);
+    } else {
+        keys.erase(name);
+    }
+}
+
+/// One change of the kinds that narrow kernels ask for.
+void tame(Value& keys, const Key& key, const Value& other, Dice& dice) {
+    Value* value = keys.find(key.name);
+    const std::vector<Value*> numbers = value != nullptr ? integers_in(*value) : std::vector<Value*>();
+    const double roll = dice.unit();
+    if (numbers.empty() || roll < 0.2) {
+        copy_key(keys, key.name, other);
+    } else if (is_size(key) && roll < 0.85) {
+        Value* number = dice.pick(numbers);
+        const int64_t size = number->integer();
+        const int64_t rounded = dice.pick<int64_t>({1, dice.pick(numbers)->integer(), dice.between(2, 4),
+                                                    round_up(size, int64_t{1} << dice.between(1, 4)),
+                                                    round_up(size, int64_t{1} << dice.between(3, 7))});
+        if (size > 1 && dice.chance(0.5)) {
+            replace_integer(keys, size, rounded);
+        } else {
+            *number = rounded;
+        }
+    } else if (is_size(key)) {
+        const int64_t multiple = int64_t{1} << dice.between(1, 5);
+        for (Value* number : numbers) {
+            *number = round_up(number->integer(), multiple);
+        }
+    } else if (roll < 0.55) {
+        keys.erase(key.name);
+    } else {
+        const auto uniform = dice.pick<int64_t>({0, 1, 1, 2, 3, 3, 5, 7});
+        for (Value* number : numbers) {
+            *number = uniform;
+        }
+    }
+}
+
+}  // namespace
+
+Steering::Steering(const Quarry& quarry, std::string impl) : quarry_(quarry), impl_(std::move(impl)) {}
+
+Value Steering::fresh_keys(Dice& dice, int64_t max_steps) const {
+    const Operator& op = quarry_.op;
+    const std::vector<DType>& dtypes = !accepted_dtypes_.empty() && dice.chance(0.85) ? accepted_dtypes_ : op.dtypes();
+    const bool favourite = dice.chance(0.25) && std::count(dtypes.begin(), dtypes.end(), DType::f32) > 0;
+    DType dtype = favourite ? DType::f32 : dice.pick(dtypes);
+    Value keys = op.generate(dice, dtype, max_steps);
+    // Keys that go with a type are only drawn if the generator knows the type.
+    if (quarry_.pins.pins("dtype")) {
+        Value pinned = keys;
+        Random random(pin_seed_);
+        quarry_.pins.draw(pinned, random);
+        dtype = parse_dtype(pinned.at("dtype").text()).value_or(dtype);
+        keys = op.generate(dice, dtype, max_steps);
+    }
+    keys = operator_keys(op, keys);
+    keys.set("op", op.name()).set("dtype", dtype_name(dtype));
+    return keys.set("in_place", op.can_run_in_place() && dice.chance(0.25));
+}
+
+bool Steering::accepts(Lane& lane, Value& keys) {
+    try {
+        Random random(pin_seed_);
+        quarry_.pins.draw(keys, random);
+    } catch (const InputError&) {
+        return false;
+    }
+    const std::optional<Case> candidate = quarry_.resolve(keys);
+    if (!candidate) {
+        return false;
+    }
+    const double steps = steps_of(*candidate);
+    if (step_limit_ == 0) {
+        step_limit_ = 4 * steps;
+    } else if (steps > std::max(step_limit_, 8 * fewest_accepted_steps_) && !accepted_.empty()) {
+        return false;
+    }
+    const Verdict verdict = lane.offer(quarry_.target_index, *candidate, impl_).front().verdict;
+    if (verdict.status == CaseStatus::unsupported) {
+        ++refused_;
+        const auto order = static_cast<int64_t>(obstacles_.size());
+        Obstacle& obstacle =
+            obstacles_.try_emplace(kind_of_refusal(verdict.detail), Obstacle{{}, {}, order}).first->second;
+        if (obstacle.example.empty() || steps < 1e7) {
+            obstacle.example = verdict.detail;
+            obstacle.keys = keys;
+        }
+        return false;
+    }
+    // A `validate` that crashes is a fault too, which the check will meet again.
+    fewest_accepted_steps_ = accepted_.empty() ? steps : std::min(steps, fewest_accepted_steps_);
+    const DType dtype = candidate->problem.dtype();
+    if (std::count(accepted_dtypes_.begin(), accepted_dtypes_.end(), dtype) == 0) {
+        accepted_dtypes_.push_back(dtype);
+    }
+    return true;
+}
+
+std::optional<Value> Steering::explore(Lane& lane, Dice& dice) {
+    const Value other = fresh_keys(dice, exploring_steps);
+    Value keys = other;
+    if (!obstacles_.empty() && dice.chance(0.85)) {
+        Obstacle& least_tried = std::min_element(obstacles_.begin(), obstacles_.end(), [](auto& left, auto& right) {
+                                    return left.second.tries < right.second.tries;
+                                })->second;
+        ++least_tried.tries;
+        keys = least_tried.keys;
+    }
+    // Where one sentence stands for every rule, only a case that is plain in most respects gets through.
+    const double boldness = dice.pick({0.0, 0.0, 0.3, 0.9});
+    for (const Key& key : quarry_.op.keys()) {
+        if (dice.chance(boldness) && !key.fallback.is(Value::Kind::null)) {
+            keys.erase(key.name);
+        }
+    }
+    for (int64_t change = dice.between(1, 3); change > 0; --change) {
+        tame(keys, quarry_.op.keys()[dice.between(0, std::ssize(quarry_.op.keys()) - 1)], other, dice);
+    }
+    if (dice.chance(0.2)) {
+        keys.set("dtype", other.at("dtype")).set("in_place", other.at("in_place"));
+    }
+    return accepts(lane, keys) ? std::optional(std::move(keys)) : std::nullopt;
+}
+
+void Steering::approach_key(Lane& lane, Value& keys, const std::string& name, const Value& wanted) {
+    const auto adopt = [&](Value candidate) {
+        const bool moved = candidate != keys && accepts(lane, candidate);
+        if (moved) {
+            keys = std::move(candidate);
+        }
+        return moved;
+    };
+    Value whole = keys;
+    copy_key(whole, name, wanted);
+    if (whole == keys || adopt(whole) || !keys.has(name) || !wanted.has(name)) {
+        return;
+    }
+    Value goal = wanted.at(name);
+    const std::vector<Value*> goals = integers_in(goal);
+    const bool rounds = is_size(*find_key(quarry_.op, name));
+    for (size_t index = 0; !goals.empty() && index < integers_in(*keys.find(name)).size(); ++index) {
+        const int64_t size = goals[index % goals.size()]->integer();
+        int64_t tried = -1;
+        for (int64_t multiple = 1; multiple <= (rounds ? 128 : 1); multiple *= 2) {
+            const int64_t rounded = rounds ? round_up(size, multiple) : size;
+            if (std::exchange(tried, rounded) == rounded) {
+                continue;
+            }
+            Value alone = keys;
+            const int64_t old = std::exchange(*integers_in(*alone.find(name))[index], rounded).integer();
+            Value together = keys;
+            const bool shared = replace_integer(rounds && old > 1 ? together : *together.find(name), old, rounded) > 1;
+            if (old == rounded || adopt(alone) || (shared && adopt(together))) {
+                break;
+            }
+        }
+    }
+}
+
+Value Steering::approach(Lane& lane, Dice& dice, const Value& wanted) {
+    const Value anchor = dice.pick(accepted_);
+    // Sizes are given up last, and in a block: they are the edge cases, and other keys depend on them.
+    std::vector<std::string> names{"dtype", "in_place"};
+    std::vector<std::string> sizes;
+    for (const Key& key : quarry_.op.keys()) {
+        std::vector<std::string>& list = is_size(key) ? sizes : names;
+        list.insert(list.begin() + dice.between(0, std::ssize(list)), key.name);
+    }
+    Value keys = wanted;
+    std::vector<std::string> given_up;
+    bool accepted = false;
+    for (auto name = names.begin(); name != names.end() && !accepted; ++name) {
+        const Value before = keys;
+        copy_key(keys, *name, anchor);
+        if (keys != before) {
+            given_up.push_back(*name);
+            accepted = accepts(lane, keys);
+        }
+    }
+    if (!accepted) {
+        keys = anchor;
+        given_up.insert(given_up.begin(), sizes.begin(), sizes.end());
+    }
+    for (const std::string& name : given_up) {
+        approach_key(lane, keys, name, wanted);
+    }
+    return keys;
+}
+
+void Steering::remember(const Value& keys, Dice& dice) {
+    if (accepted_.size() < remembered_cases) {
+        accepted_.push_back(keys);
+    } else {
+        accepted_[dice.between(0, remembered_cases - 1)] = keys;
+    }
+}
+
+std::optional<Value> Steering::draw(Lane& lane, Dice& dice, int64_t max_steps) {
+    if (hopeless_) {
+        return std::nullopt;
+    }
+    pin_seed_ = dice.bits();
+    Value keys;
+    for (int attempt = 0; attempt < 3; ++attempt) {
+        keys = fresh_keys(dice, max_steps);
+        step_limit_ = 0;
+        if (accepts(lane, keys)) {
+            remember(keys, dice);
+            return keys;
+        }
+    }
+    step_limit_ = std::max(step_limit_, 4 * static_cast<double>(max_steps));
+    // The search goes on a little after its first success, as what is accepted may lie in separate regions.
+    for (int attempt = 0; attempt < (accepted_.empty() ? first_search_tries : 2); ++attempt) {
+        pin_seed_ = accepted_.empty() ? dice.bits() : pin_seed_;
+        if (const std::optional<Value> found = explore(lane, dice)) {
+            remember(*found, dice);
+        }
+    }
+    hopeless_ = accepted_.empty();
+    if (hopeless_) {
+        return std::nullopt;
+    }
+    keys = approach(lane, dice, keys);
+    if (max_steps <= 10 * exploring_steps) {
+        remember(keys, dice);
+    }
+    return keys;
+}
+
+std::vector<std::string> Steering::last_refusals() const {
+    std::vector<std::string> refusals;
+    for (const auto& [kind, obstacle] : obstacles_) {
+        if (obstacle.order + 3 >= std::ssize(obstacles_)) {
+            refusals.push_back(obstacle.example);
+        }
+    }
+    return refusals;
+}
+
+}  // namespace aclbench

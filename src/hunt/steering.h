@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+
+#include "hunt/quarry.h"
+#include "op/dice.h"
+#include "run/lane.h"
+
+namespace aclbench {
+
+/// Finds dense edge cases that one implementation accepts, however narrow it is, by asking its `validate`. It knows
+/// nothing of operators or of rules: a refusal in new words counts as progress, and an accepted case is a point from
+/// which to approach a refused one.
+class Steering {
+public:
+    /// An empty `impl` is the backend's choice. The quarry must outlive it.
+    Steering(const Quarry& quarry, std::string impl);
+
+    /// The keys of an accepted case of about `max_steps`, pinned ones included. Empty if none can be found.
+    std::optional<Value> draw(Lane& lane, Dice& dice, int64_t max_steps);
+
+    const std::string& impl() const { return impl_; }
+    int64_t refused() const { return refused_; }
+    /// The refusals that the search met last, which are those behind all the rules that it could satisfy.
+    std::vector<std::string> last_refusals() const;
+
+private:
+    /// One kind of refusal, with the latest keys that met it.
+    struct Obstacle {
+        std::string example;
+        Value keys;
+        int64_t order = 0;
+        int64_t tries = 0;
+    };
+
+    Value fresh_keys(Dice& dice, int64_t max_steps) const;
+    bool accepts(Lane& lane, Value& keys);
+    std::optional<Value> explore(Lane& lane, Dice& dice);
+    Value approach(Lane& lane, Dice& dice, const Value& wanted);
+    void approach_key(Lane& lane, Value& keys, const std::string& name, const Value& wanted);
+    void remember(const Value& keys, Dice& dice);
+
+    const Quarry& quarry_;
+    std::string impl_;
+    std::vector<Value> accepted_;
+    std::vector<DType> accepted_dtypes_;
+    std::map<std::string, Obstacle> obstacles_;
+    int64_t refused_ = 0;
+    bool hopeless_ = false;
+    /// So that all candidates for one case get the same of a pinned key's values.
+    uint64_t pin_seed_ = 0;
+    /// Rounding sizes up must not make a case much larger than was asked for, unless no smaller one is accepted.
+    double step_limit_ = 0;
+    double fewest_accepted_steps_ = 0;
+};
+
+}  // namespace aclbench
