@@ -73,7 +73,11 @@ Steering::Steering(const Quarry& quarry, std::string impl) : quarry_(quarry), im
 
 Value Steering::fresh_keys(Dice& dice, int64_t max_steps) const {
     const Operator& op = quarry_.op;
-    const std::vector<DType>& dtypes = !accepted_dtypes_.empty() && dice.chance(0.85) ? accepted_dtypes_ : op.dtypes();
+    std::vector<DType> dtypes = op.dtypes();
+    if (!accepted_.empty() && dice.chance(0.85)) {
+        std::erase_if(dtypes,
+                      [&](DType dtype) { return dtype_refusals_.contains(dtype) && dtype_refusals_.at(dtype) > 8; });
+    }
     const bool favourite = dice.chance(0.25) && std::count(dtypes.begin(), dtypes.end(), DType::f32) > 0;
     DType dtype = favourite ? DType::f32 : dice.pick(dtypes);
     Value keys = op.generate(dice, dtype, max_steps);
@@ -108,8 +112,10 @@ bool Steering::accepts(Lane& lane, Value& keys) {
         return false;
     }
     const Verdict verdict = lane.offer(quarry_.target_index, *candidate, impl_).front().verdict;
+    int& dtype_refusals = dtype_refusals_[candidate->problem.dtype()];
     if (verdict.status == CaseStatus::unsupported) {
         ++refused_;
+        dtype_refusals += dtype_refusals >= 0 ? 1 : 0;
         const auto order = static_cast<int64_t>(obstacles_.size());
         Obstacle& obstacle =
             obstacles_.try_emplace(kind_of_refusal(verdict.detail), Obstacle{{}, {}, order}).first->second;
@@ -121,10 +127,7 @@ bool Steering::accepts(Lane& lane, Value& keys) {
     }
     // A `validate` that crashes is a fault too, which the check will meet again.
     fewest_accepted_steps_ = accepted_.empty() ? steps : std::min(steps, fewest_accepted_steps_);
-    const DType dtype = candidate->problem.dtype();
-    if (std::count(accepted_dtypes_.begin(), accepted_dtypes_.end(), dtype) == 0) {
-        accepted_dtypes_.push_back(dtype);
-    }
+    dtype_refusals = -1;
     return true;
 }
 

@@ -43,7 +43,8 @@ private:
     const Quarry& quarry_;
     std::string impl_;
     std::vector<Value> accepted_;
-    std::vector<DType> accepted_dtypes_;
+    /// How often each type has been refused; -1 once it was accepted.
+    std::map<DType, int> dtype_refusals_;
     std::map<std::string, Obstacle> obstacles_;
     int64_t refused_ = 0;
     bool hopeless_ = false;
