@@ -36,6 +36,31 @@ HWY_INLINE void store(hn::Vec<D> v, D d, std::byte* to) {
     hn::StoreU(v, d, reinterpret_cast<hn::TFromD<D>*>(to));
 }
 
+/// Keeps a NaN.
+template <class V>
+HWY_INLINE V clamped(V v, V low, V high) {
+#if HWY_ARCH_X86
+    return hn::Min(high, hn::Max(low, v));  // These give their second operand if either is a NaN.
+#else
+    return hn::IfThenElse(hn::Lt(v, low), low, hn::IfThenElse(hn::Gt(v, high), high, v));
+#endif
+}
+
+/// Adding this to a float below 2^22 leaves the nearest integer in the sum's lowest bits.
+constexpr float rounding_addend = 0x1.8p23F;
+
+/// Stores the lowest byte of each 32-bit lane.
+template <class V>
+HWY_INLINE void store_low_bytes(V v, std::byte* to) {
+    const hn::ScalableTag<uint32_t> words;
+#if HWY_ARCH_X86 && HWY_MAX_BYTES == 64
+    _mm_storeu_si128(reinterpret_cast<__m128i*>(to), _mm512_maskz_cvtepi32_epi8(0xffff, hn::BitCast(words, v).raw));
+#else
+    const hn::Rebind<uint8_t, decltype(words)> bytes;
+    store(hn::TruncateTo(bytes, hn::BitCast(words, v)), bytes, to);
+#endif
+}
+
 }  // namespace aclbench::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

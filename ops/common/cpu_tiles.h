@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "tensor/dtype.h"
+
+namespace aclbench::cpu {
+
+/// One step of a sum takes this much of a row, and as much for each column from a panel.
+constexpr int64_t step_bytes = 4;
+
+/// What those bytes are.
+enum class Operands {
+    f32,
+    bf16_pairs,
+    /// Both operands less their zero points.
+    s16_pairs,
+    /// Unsigned in the rows and signed in the panel.
+    byte_quads,
+};
+
+/// Steps that follow each other in every row, from `offset` bytes after its start.
+struct TermRun {
+    int64_t offset;
+    int64_t steps;
+};
+
+/// Rows times a panel of a few vectors of columns. The sums have 32 bits. Distances are in bytes.
+struct PanelProduct {
+    const std::byte* rows = nullptr;
+    const int64_t* row_offsets = nullptr;
+    const TermRun* runs = nullptr;
+    int64_t run_count = 1;
+    const std::byte* panel = nullptr;
+    int64_t panel_step = 0;
+    /// What the sums start from, and the step between its rows.
+    const std::byte* initial = nullptr;
+    int64_t initial_step = 0;
+    /// Added to each row of integer sums, unless null.
+    const int32_t* row_terms = nullptr;
+
+    std::byte* dst = nullptr;
+    const int64_t* dst_offsets = nullptr;
+    /// Floats are clamped, and integers are scaled and clamped to bytes. Otherwise the sums are stored as they are.
+    bool finishes = false;
+    const std::byte* scales = nullptr;
+    float low = 0;
+    float high = 0;
+    int32_t zero_point = 0;
+
+    /// What will be needed next, to be prefetched meanwhile.
+    const std::byte* ahead = nullptr;
+    int64_t ahead_bytes = 0;
+};
+
+/// One instruction set's register tiles for one type of tensor.
+struct TileRoutines {
+    Operands operands;
+    int64_t lanes;
+    /// The largest tile.
+    int64_t rows;
+    int64_t vectors;
+    /// For any number of rows.
+    void (*multiply)(const PanelProduct& product, int64_t row_count, int64_t vector_count);
+    /// For byte quads: `factor` times the sum of the first `bytes` of all of a row's runs, for each row.
+    void (*sum_rows)(const PanelProduct& product, int64_t row_count, int64_t bytes, bool is_signed, int32_t factor,
+                     int32_t* sums);
+
+    int64_t columns() const { return lanes * vectors; }
+};
+
+/// Those of the instruction set that Highway has now chosen.
+const TileRoutines& tile_routines(DType dtype);
+
+}  // namespace aclbench::cpu
