@@ -17,7 +17,7 @@ for tool in aarch64-linux-gnu-g++ qemu-aarch64; do
 done
 
 "$root/scripts/arm-sysroot.sh" "$sysroot" >&2
-if [ ! -e "$build/CMakeCache.txt" ]; then
+if [ ! -e "$build/cmake_install.cmake" ]; then  # The last file of a configuration that succeeded.
     ARM_SYSROOT=$sysroot cmake -S "$root" -B "$build" --toolchain "$root/cmake/Arm64Cross.cmake" \
         -DACLBENCH_WERROR=ON -DCMAKE_CXX_FLAGS_RELEASE="-O1 -DNDEBUG" >&2
 fi
