@@ -48,7 +48,7 @@ DataType data_type(const Tensor& tensor) {
 
 class FunctionKernel final : public Kernel {
 public:
-    FunctionKernel(const Problem& problem, std::vector<std::optional<Operand>> operands, Function function)
+    FunctionKernel(const Problem& problem, Operands operands, Function function)
         : threads_(problem.threads), operands_(std::move(operands)), function_(std::move(function)) {
         needs.padding.resize(problem.tensors.size());
     }
@@ -129,7 +129,7 @@ private:
     }
 
     int threads_;
-    std::vector<std::optional<Operand>> operands_;
+    Operands operands_;
     Function function_;
     std::vector<arm_compute::Tensor> tensors_;
     std::unique_ptr<arm_compute::IFunction> layer_;
@@ -163,7 +163,29 @@ Operand operand_of(const Problem& problem, const Tensor& tensor) {
     return {tensor, info};
 }
 
-KernelPointer kernel_of(const Problem& problem, std::vector<std::optional<Operand>> operands, Function function) {
+Operands operands_of(const Problem& problem) {
+    Operands operands;
+    for (const Tensor& tensor : problem.tensors) {
+        operands.emplace_back(operand_of(problem, tensor));
+    }
+    return operands;
+}
+
+Operands product_operands(const Problem& problem) {
+    Operands operands = operands_of(problem);
+    if (problem.find("bias") == nullptr) {
+        operands.insert(operands.begin() + 2, std::nullopt);
+    }
+    return operands;
+}
+
+arm_compute::PadStrideInfo borders_of(const Window& window, bool ceil_mode) {
+    using Rounding = arm_compute::DimensionRoundingType;
+    return arm_compute::PadStrideInfo(window.w.stride, window.h.stride, window.w.before, window.w.after,
+                                      window.h.before, window.h.after, ceil_mode ? Rounding::CEIL : Rounding::FLOOR);
+}
+
+KernelPointer kernel_of(const Problem& problem, Operands operands, Function function) {
     return std::make_unique<FunctionKernel>(problem, std::move(operands), std::move(function));
 }
 

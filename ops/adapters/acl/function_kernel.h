@@ -24,6 +24,15 @@ struct Operand {
 /// The tensor with its axes innermost first and its padding. Images in nhwc are marked as such.
 Operand operand_of(const Problem& problem, const Tensor& tensor);
 
+using Operands = std::vector<std::optional<Operand>>;
+
+/// All of the problem's tensors.
+Operands operands_of(const Problem& problem);
+/// The two factors, the bias or nothing, and the output.
+Operands product_operands(const Problem& problem);
+
+arm_compute::PadStrideInfo borders_of(const Window& window, bool ceil_mode = false);
+
 /// How to call one of the library's functions. Both get the operands in order, with null for one that is absent.
 struct Function {
     std::function<arm_compute::Status(const std::vector<const arm_compute::ITensorInfo*>&)> validate;
@@ -44,6 +53,6 @@ Function function_of(Arguments arguments) {
             }};
 }
 
-KernelPointer kernel_of(const Problem& problem, std::vector<std::optional<Operand>> operands, Function function);
+KernelPointer kernel_of(const Problem& problem, Operands operands, Function function);
 
 }  // namespace adapter::acl

@@ -22,10 +22,6 @@ void check(StatusCode status) {
     }
 }
 
-cl_mem buffer(const Pack& pack, const Tensor& tensor) {
-    return static_cast<cl_mem>(pack.buffers[tensor.index]);
-}
-
 bool has_half_arithmetic(cl_command_queue queue) {
     cl_device_id device = nullptr;
     size_t size = 0;
@@ -36,17 +32,33 @@ bool has_half_arithmetic(cl_command_queue queue) {
     return extensions.find("cl_khr_fp16") != std::string::npos;
 }
 
-/// The factors of `alpha * product + beta * output`, in the element type that they also name.
+/// One use of a routine, in the element type T.
 template <typename T>
-struct Factors {
+struct Call {
     using Element = T;
+    /// Of `alpha * product + beta * output`.
     T alpha;
     T beta;
+    cl_command_queue* queue;
+    /// Null for a call that only builds the program, which a routine does before it looks at its arguments.
+    const Pack* pack;
+
+    /// Each routine gets one of its sizes through this, so that it refuses a call that only builds.
+    size_t size(int64_t real) const { return pack != nullptr ? real : 0; }
+    cl_mem workspace() const { return pack != nullptr ? static_cast<cl_mem>(pack->workspace) : nullptr; }
+    cl_mem buffer(const Tensor& tensor) const {
+        return pack != nullptr ? static_cast<cl_mem>(pack->buffers[tensor.index]) : nullptr;
+    }
+    void check(StatusCode status) const {
+        if (pack != nullptr || status != StatusCode::kInvalidDimension) {
+            adapter::check(status);
+        }
+    }
 };
 
 class Routine final : public Kernel {
 public:
-    /// `enqueue(factors, pack, queue)` is generic in the element type.
+    /// `enqueue` takes a Call of any element type.
     template <typename Enqueue>
     Routine(const Problem& problem, const Enqueue& enqueue) : queue_(static_cast<cl_command_queue>(problem.queue)) {
         require(problem.find("bias") == nullptr, "CLBlast adds no bias");
@@ -54,20 +66,22 @@ public:
             require(tensor.span <= INT32_MAX, "CLBlast's kernels index with 32 bits");
         }
         if (problem.dtype() == ACLBENCH_F32) {
-            enqueue_ = std::bind_front(enqueue, Factors<float>{1, 0});
+            enqueue_ = [=, this](const Pack* pack) { enqueue(Call<float>{1, 0, &queue_, pack}); };
             return;
         }
         require(problem.dtype() == ACLBENCH_F16, "CLBlast has no such data type");
         require(has_half_arithmetic(queue_), "CLBlast's f16 needs a device with cl_khr_fp16");
-        enqueue_ = std::bind_front(enqueue, Factors<half>{FloatToHalf(1), FloatToHalf(0)});
+        enqueue_ = [=, this](const Pack* pack) { enqueue(Call<half>{FloatToHalf(1), FloatToHalf(0), &queue_, pack}); };
         needs.accumulator = ACLBENCH_F16;
     }
 
-    void run(const Pack& pack) override { enqueue_(pack, &queue_); }
+    /// Left to the first run, compiling would count against that run's time limit.
+    void configure() override { enqueue_(nullptr); }
+    void run(const Pack& pack) override { enqueue_(&pack); }
 
 private:
     cl_command_queue queue_;
-    std::function<void(const Pack&, cl_command_queue*)> enqueue_;
+    std::function<void(const Pack*)> enqueue_;
 };
 
 /// A batch of row-major matrices.
@@ -105,11 +119,11 @@ struct Product {
 KernelPointer gemm(const Problem& problem) {
     const Product p(problem);
     require(p.batch == 1, "Gemm is one product");
-    auto kernel = std::make_unique<Routine>(problem, [p](auto factors, const Pack& pack, cl_command_queue* queue) {
-        check(clblast::Gemm(row_major, p.a.transpose, p.b.transpose, p.m, p.n, p.k, factors.alpha,
-                            buffer(pack, p.a.tensor), p.a.offset(0), p.a.leading, buffer(pack, p.b.tensor),
-                            p.b.offset(0), p.b.leading, factors.beta, buffer(pack, p.c.tensor), p.c.offset(0),
-                            p.c.leading, queue, nullptr, static_cast<cl_mem>(pack.workspace)));
+    auto kernel = std::make_unique<Routine>(problem, [p](auto call) {
+        call.check(clblast::Gemm(row_major, p.a.transpose, p.b.transpose, call.size(p.m), p.n, p.k, call.alpha,
+                                 call.buffer(p.a.tensor), p.a.offset(0), p.a.leading, call.buffer(p.b.tensor),
+                                 p.b.offset(0), p.b.leading, call.beta, call.buffer(p.c.tensor), p.c.offset(0),
+                                 p.c.leading, call.queue, nullptr, call.workspace()));
     });
     // Without a workspace for its padded copies, Gemm allocates one in every call.
     const auto temporary_size =
@@ -123,14 +137,13 @@ KernelPointer gemm(const Problem& problem) {
 }
 
 KernelPointer gemm_strided_batched(const Problem& problem) {
-    return std::make_unique<Routine>(
-        problem, [p = Product(problem)](auto factors, const Pack& pack, cl_command_queue* queue) {
-            check(clblast::GemmStridedBatched(
-                row_major, p.a.transpose, p.b.transpose, p.m, p.n, p.k, factors.alpha, buffer(pack, p.a.tensor),
-                p.a.offset(0), p.a.leading, p.a.tensor.strides[0], buffer(pack, p.b.tensor), p.b.offset(0), p.b.leading,
-                p.b.tensor.strides[0], factors.beta, buffer(pack, p.c.tensor), p.c.offset(0), p.c.leading,
-                p.c.tensor.strides[0], p.batch, queue));
-        });
+    return std::make_unique<Routine>(problem, [p = Product(problem)](auto call) {
+        call.check(clblast::GemmStridedBatched(row_major, p.a.transpose, p.b.transpose, call.size(p.m), p.n, p.k,
+                                               call.alpha, call.buffer(p.a.tensor), p.a.offset(0), p.a.leading,
+                                               p.a.tensor.strides[0], call.buffer(p.b.tensor), p.b.offset(0),
+                                               p.b.leading, p.b.tensor.strides[0], call.beta, call.buffer(p.c.tensor),
+                                               p.c.offset(0), p.c.leading, p.c.tensor.strides[0], p.batch, call.queue));
+    });
 }
 
 struct Convolution {
@@ -156,12 +169,12 @@ struct Convolution {
 };
 
 KernelPointer convgemm(const Problem& problem) {
-    return std::make_unique<Routine>(problem, [c = Convolution(problem)](auto factors, const Pack& pack,
-                                                                         cl_command_queue* queue) {
-        check(clblast::Convgemm<typename decltype(factors)::Element>(
-            cross_correlation, c.src.shape[1], c.h.input, c.w.input, c.h.kernel, c.w.kernel, c.h.before, c.w.before,
-            c.h.stride, c.w.stride, c.h.dilation, c.w.dilation, c.weights.shape[0], c.src.shape[0], buffer(pack, c.src),
-            c.src.offset, buffer(pack, c.weights), c.weights.offset, buffer(pack, c.dst), c.dst.offset, queue));
+    return std::make_unique<Routine>(problem, [c = Convolution(problem)](auto call) {
+        call.check(clblast::Convgemm<typename decltype(call)::Element>(
+            cross_correlation, call.size(c.src.shape[1]), c.h.input, c.w.input, c.h.kernel, c.w.kernel, c.h.before,
+            c.w.before, c.h.stride, c.w.stride, c.h.dilation, c.w.dilation, c.weights.shape[0], c.src.shape[0],
+            call.buffer(c.src), c.src.offset, call.buffer(c.weights), c.weights.offset, call.buffer(c.dst),
+            c.dst.offset, call.queue));
     });
 }
 
@@ -176,18 +189,18 @@ KernelPointer im2col_gemm(const Problem& problem) {
     const bool unfolds = c.h.kernel * c.w.kernel * c.h.stride * c.w.stride > 1 || c.h.before + c.w.before > 0;
     require(images * terms * pixels <= INT32_MAX, "CLBlast's kernels index with 32 bits");
 
-    auto kernel = std::make_unique<Routine>(problem, [=](auto factors, const Pack& pack, cl_command_queue* queue) {
-        cl_mem patches = unfolds ? static_cast<cl_mem>(pack.workspace) : buffer(pack, c.src);
+    auto kernel = std::make_unique<Routine>(problem, [=](auto call) {
+        cl_mem patches = unfolds ? call.workspace() : call.buffer(c.src);
         for (int64_t image = 0; unfolds && image < images; ++image) {
-            check(clblast::Im2col<typename decltype(factors)::Element>(
-                cross_correlation, c.src.shape[1], c.h.input, c.w.input, c.h.kernel, c.w.kernel, c.h.before, c.w.before,
-                c.h.stride, c.w.stride, c.h.dilation, c.w.dilation, buffer(pack, c.src),
-                c.src.offset + image * c.src.strides[0], patches, image * terms * pixels, queue));
+            call.check(clblast::Im2col<typename decltype(call)::Element>(
+                cross_correlation, call.size(c.src.shape[1]), c.h.input, c.w.input, c.h.kernel, c.w.kernel, c.h.before,
+                c.w.before, c.h.stride, c.w.stride, c.h.dilation, c.w.dilation, call.buffer(c.src),
+                c.src.offset + image * c.src.strides[0], patches, image * terms * pixels, call.queue));
         }
-        check(clblast::GemmStridedBatched(row_major, Transpose::kNo, Transpose::kNo, filters, pixels, terms,
-                                          factors.alpha, buffer(pack, c.weights), c.weights.offset, terms, 0, patches,
-                                          unfolds ? 0 : c.src.offset, pixels, terms * pixels, factors.beta,
-                                          buffer(pack, c.dst), c.dst.offset, pixels, filters * pixels, images, queue));
+        call.check(clblast::GemmStridedBatched(
+            row_major, Transpose::kNo, Transpose::kNo, call.size(filters), pixels, terms, call.alpha,
+            call.buffer(c.weights), c.weights.offset, terms, 0, patches, unfolds ? 0 : c.src.offset, pixels,
+            terms * pixels, call.beta, call.buffer(c.dst), c.dst.offset, pixels, filters * pixels, images, call.queue));
     });
     kernel->needs.workspace_bytes = unfolds ? images * terms * pixels * c.src.item_bytes : 0;
     return kernel;
