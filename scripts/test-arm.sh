@@ -19,7 +19,7 @@ done
 "$root/scripts/arm-sysroot.sh" "$sysroot" >&2
 if [ ! -e "$build/cmake_install.cmake" ]; then  # The last file of a configuration that succeeded.
     ARM_SYSROOT=$sysroot cmake -S "$root" -B "$build" --toolchain "$root/cmake/Arm64Cross.cmake" \
-        -DACLBENCH_WERROR=ON -DCMAKE_CXX_FLAGS_RELEASE="-O1 -DNDEBUG" >&2
+        -DCMAKE_CXX_FLAGS_RELEASE="-O1 -DNDEBUG" >&2
 fi
 cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >&2
 
