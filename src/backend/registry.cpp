@@ -74,7 +74,7 @@ std::unique_ptr<Backend> construct(const BackendSpec& spec, const Catalogue& cat
         case BackendSpec::Kind::adapter:
             return load_adapter(spec.source, catalogue);
         case BackendSpec::Kind::manifest:
-            throw Refusal("this build cannot read manifests");
+            return load_manifest(spec.source, catalogue);
         default:
             // Without a slash, dlopen would search the library path and not this folder.
             return load_plugin(std::filesystem::absolute(spec.source), catalogue);

@@ -1,1 +1,1 @@
-aclbench_library(manifest USES aclbench_op HIDES aclbench_yaml)
+aclbench_library(manifest USES aclbench_op HIDES aclbench_yaml aclbench_opencl)

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "backend/manifest/expression.h"
+#include "op/launch_plan.h"
+
+namespace aclbench::manifest {
+
+/// The `when` of a launch, an argument or a define.
+class Condition {
+public:
+    /// Always holds if `owner` has no such key.
+    Condition(const YamlNode& owner, const Variables& variables);
+
+    bool holds(const Scope& scope) const { return !when_ || when_->holds(scope); }
+
+private:
+    std::optional<Expression> when_;
+};
+
+/// One item of `args`.
+struct ArgumentRule {
+    std::string location;
+    Condition when;
+    /// Throws Refusal for a value that does not fit.
+    std::function<Argument(const Scope&)> make;
+};
+
+/// Throws InputError.
+ArgumentRule read_argument(const YamlNode& node, const Variables& variables, bool has_workspace);
+
+}  // namespace aclbench::manifest

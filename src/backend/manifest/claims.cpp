@@ -1,0 +1,302 @@
+#include "backend/manifest/claims.h"
+
+#include <algorithm>
+
+#include "backend/manifest/literals.h"
+#include "base/text.h"
+
+namespace aclbench::manifest {
+namespace {
+
+using Test = Claims::Test;
+/// For each number of a key's value, the ranges that it may lie in. None means any.
+using NumberPattern = std::vector<std::vector<Range>>;
+
+std::string flow_text(const YamlNode& node) {
+    std::vector<std::string> parts;
+    for (size_t index = 0; index < node.items.size(); ++index) {
+        parts.push_back((node.keys.empty() ? "" : node.keys[index].text + ": ") + flow_text(node.items[index]));
+    }
+    return node.is(YamlNode::Kind::list)      ? "[" + join(parts) + "]"
+           : node.is(YamlNode::Kind::mapping) ? "{" + join(parts) + "}"
+                                              : node.text;
+}
+
+std::vector<std::string> part_names(KeyKind kind) {
+    return kind == KeyKind::pair ? std::vector<std::string>{"h", "w"}
+                                 : std::vector<std::string>{"top", "left", "bottom", "right"};
+}
+
+/// The key's value in a case that describes this problem. Null for a list of axes, which no parameter holds.
+Value key_value(const Operator& op, const Key& key, const Problem& problem) {
+    switch (key.kind) {
+        case KeyKind::shape: {  // The n-th such key is the shape of the n-th input.
+            const auto earlier =
+                std::count_if(op.keys().data(), &key, [](const Key& other) { return other.kind == KeyKind::shape; });
+            return problem.tensors[earlier].shape;
+        }
+        case KeyKind::shapes: {
+            Value::List shapes;
+            for (size_t index = 0; index + 1 < problem.tensors.size(); ++index) {
+                shapes.emplace_back(problem.tensors[index].shape);
+            }
+            return shapes;
+        }
+        case KeyKind::permutation: {
+            Dims order;
+            for (int axis = 0; axis < problem.tensors.front().rank(); ++axis) {
+                order.push_back(problem.integer(key.name + std::to_string(axis)));
+            }
+            return order;
+        }
+        case KeyKind::pair:
+        case KeyKind::border: {
+            Value parts = Value::mapping();
+            for (const std::string& part : part_names(key.kind)) {
+                parts.set(part, problem.params.at(key.name + "_" + part));
+            }
+            return parts;
+        }
+        default: {
+            const Value* param = problem.params.find(key.name);
+            param = param != nullptr ? param : problem.params.find("has_" + key.name);
+            return param != nullptr ? *param : Value();
+        }
+    }
+}
+
+/// For a value that only the operator can resolve, such as `same` or axis -1: it is claimed if a case with that value
+/// would be this same problem.
+Test resolves_alike(const Operator& op, const Key& key, const Value& claimed) {
+    return [&op, &key, claimed](const Problem& problem) {
+        Value keys = Value::mapping();
+        for (const Key& other : op.keys()) {
+            if (Value value = &other == &key ? claimed : key_value(op, other, problem); !value.is(Value::Kind::null)) {
+                keys.set(other.name, std::move(value));
+            }
+        }
+        op.resolve(keys);
+        Problem twin;
+        if (!verdict_of([&] { twin = op.describe(keys, problem.dtype()); }).ok()) {
+            return false;
+        }
+        return std::ranges::equal(twin.tensors, problem.tensors, {}, &TensorDesc::shape, &TensorDesc::shape) &&
+               std::ranges::all_of(twin.params.entries(), [&](const Value::Entry& param) {
+                   // These follow from the quantization, which the twin lacks.
+                   return param.first.starts_with("requant_") || param.second == problem.params.at(param.first);
+               });
+    };
+}
+
+Test numbers_match(const Operator& op, const Key& key, const NumberPattern& pattern) {
+    return [&op, &key, pattern](const Problem& problem) {
+        const Value value = key_value(op, key, problem);
+        Dims numbers;
+        if (value.is(Value::Kind::mapping)) {
+            for (const Value::Entry& part : value.entries()) {
+                numbers.push_back(part.second.integer());
+            }
+        } else {
+            numbers = value.is(Value::Kind::list) ? value.integers() : Dims{value.integer()};
+        }
+        return std::ranges::equal(numbers, pattern, [](int64_t number, const std::vector<Range>& ranges) {
+            return ranges.empty() || std::ranges::any_of(ranges, [&](const Range& range) {
+                       return range.first <= number && number <= range.last;
+                   });
+        });
+    };
+}
+
+std::vector<Range> ranges_of(const YamlNode& node, const std::string& what) {
+    std::vector<Range> ranges;
+    for (const YamlNode& item : flat_items(node)) {
+        ranges.push_back(literal_range(item, what));
+    }
+    return ranges;
+}
+
+/// The items of a list, of `1x3x8` or of `(1, 3, 8)`.
+std::vector<YamlNode> numbers_in(const YamlNode& node) {
+    if (!node.is(YamlNode::Kind::scalar)) {
+        return flat_items(node);
+    }
+    std::string text = lowercase(node.text);
+    std::erase_if(text, [](char letter) { return letter == '(' || letter == ')'; });
+    std::vector<YamlNode> items;
+    for (size_t start = 0; start < text.size() || items.empty();) {
+        const size_t end = std::min(text.find_first_of("x,", start), text.size());
+        items.push_back(node);
+        items.back().text = text.substr(start, end - start);
+        start = end + 1;
+    }
+    return items;
+}
+
+Dims integers_in(const YamlNode& node, const std::string& what) {
+    Dims numbers;
+    for (const YamlNode& item : numbers_in(node)) {
+        numbers.push_back(literal_integer(item, what));
+    }
+    return numbers;
+}
+
+/// Sides and axes alternate between the height and the width, so `3`, `1x7` and `{h, w}` serve a border too.
+NumberPattern parts_pattern(const YamlNode& node, const Key& key) {
+    const std::vector<std::string> parts = part_names(key.kind);
+    NumberPattern pattern;
+    if (node.is(YamlNode::Kind::mapping)) {
+        std::vector<std::string> known = parts;
+        if (key.kind == KeyKind::border) {
+            known.insert(known.end(), {"h", "w"});
+        }
+        node.expect_keys(known, key.name);
+        for (size_t index = 0; index < parts.size(); ++index) {
+            const YamlNode* part = node.find(parts[index]);
+            part = part != nullptr ? part : node.find(index % 2 == 0 ? "h" : "w");
+            pattern.push_back(part != nullptr ? ranges_of(*part, key.name) : std::vector<Range>());
+        }
+        return pattern;
+    }
+    const std::vector<YamlNode> numbers = numbers_in(node);
+    if (numbers.size() > 2) {
+        node.fail(fmt::format("{} takes one number, 1x3, or a mapping of {}", key.name, join(parts)));
+    }
+    for (size_t index = 0; index < parts.size(); ++index) {
+        pattern.push_back({literal_range(numbers[index % numbers.size()], key.name)});
+    }
+    return pattern;
+}
+
+Test value_test(const Operator& op, const Key& key, const YamlNode& node) {
+    const auto equals = [&](const Value& claimed) -> Test {
+        return [&op, &key, claimed](const Problem& problem) { return key_value(op, key, problem) == claimed; };
+    };
+    const bool is_word = !node.text.empty() && std::isalpha(static_cast<unsigned char>(node.text.front())) != 0;
+    if (key.kind == KeyKind::choice) {
+        return equals(literal_word(node, key.name, key.words));
+    }
+    if (is_word && !key.words.empty()) {
+        return resolves_alike(op, key, literal_word(node, key.name, key.words));
+    }
+    switch (key.kind) {
+        case KeyKind::boolean:
+            return equals(literal_boolean(node, key.name));
+        case KeyKind::real:
+            return [&op, &key, claimed = static_cast<float>(literal_real(node, key.name))](const Problem& problem) {
+                return static_cast<float>(key_value(op, key, problem).real()) == claimed;
+            };
+        case KeyKind::axis:
+            return node.text.find("..") != std::string::npos ? numbers_match(op, key, {ranges_of(node, key.name)})
+                                                             : resolves_alike(op, key, literal_integer(node, key.name));
+        case KeyKind::permutation:
+            if (lowercase(node.text) == "all") {
+                return [](const Problem&) { return true; };
+            }
+            [[fallthrough]];
+        case KeyKind::axes:
+            return resolves_alike(op, key, integers_in(node, key.name));
+        case KeyKind::shapes: {
+            Value::List shapes;
+            for (const YamlNode& shape : node.items) {
+                shapes.emplace_back(integers_in(shape, key.name));
+            }
+            return equals(shapes);
+        }
+        case KeyKind::pair:
+        case KeyKind::border:
+            return numbers_match(op, key, parts_pattern(node, key));
+        case KeyKind::shape: {
+            NumberPattern pattern;
+            for (const YamlNode& extent : numbers_in(node)) {
+                pattern.push_back({literal_range(extent, key.name)});
+            }
+            return numbers_match(op, key, pattern);
+        }
+        default:
+            return numbers_match(op, key, {{literal_range(node, key.name)}});
+    }
+}
+
+/// How many lists deep a node's first number lies.
+int list_depth(const YamlNode& node) {
+    if (node.is(YamlNode::Kind::list)) {
+        return node.items.empty() ? 1 : 1 + list_depth(node.items.front());
+    }
+    return node.text.find_first_of("xX(") != std::string::npos ? 1 : 0;
+}
+
+/// As in a sweep, a list holds several values, unless one value of the key is itself a list.
+std::vector<YamlNode> values_in(const YamlNode& node, KeyKind kind) {
+    const bool listed = kind == KeyKind::shape || kind == KeyKind::permutation || kind == KeyKind::axes;
+    if (!listed && kind != KeyKind::shapes) {
+        return flat_items(node);
+    }
+    return list_depth(node) > (listed ? 1 : 2) ? node.items : std::vector{node};
+}
+
+Test dtype_test(const Operator& op, const YamlNode& node) {
+    const std::optional<DType> dtype = parse_dtype(node.text);
+    if (!dtype) {
+        std::vector<std::string> names;
+        std::ranges::transform(op.dtypes(), std::back_inserter(names), dtype_name);
+        node.fail(fmt::format("dtype cannot be {}; {}", node.shown(), suggestion(node.text, names)));
+    }
+    return [dtype](const Problem& problem) { return problem.dtype() == dtype; };
+}
+
+}  // namespace
+
+Claims::Claims(const YamlNode* accepts, const Operator& op) {
+    if (accepts != nullptr) {
+        std::vector<std::string> known{"dtype", "in_place", "padding", "padding_applied"};
+        std::ranges::transform(op.keys(), std::back_inserter(known), &Key::name);
+        accepts->expect_keys(known, "accepts");
+        for (size_t index = 0; index < accepts->keys.size(); ++index) {
+            add(accepts->keys[index], accepts->items[index], op);
+        }
+    }
+    if (accepts == nullptr || accepts->find("in_place") == nullptr) {
+        claims_.push_back({"in_place: false", {[](const Problem& problem) { return !problem.in_place; }}});
+    }
+}
+
+void Claims::add(const YamlNode& key, const YamlNode& values, const Operator& op) {
+    const auto own = std::ranges::find(op.keys(), key.text, &Key::name);
+    const std::vector<YamlNode> listed = values_in(values, own != op.keys().end() ? own->kind : KeyKind::choice);
+    if (listed.empty()) {
+        values.fail(fmt::format("the list for {} is empty, so no case would be accepted", key.text));
+    }
+    Claim claim{fmt::format("{}: {}", key.text, flow_text(values)), {}};
+    for (const YamlNode& value : listed) {
+        if (own != op.keys().end()) {
+            claim.tests.push_back(value_test(op, *own, value));
+        } else if (key.text == "dtype") {
+            claim.tests.push_back(dtype_test(op, value));
+        } else if (key.text == "in_place") {
+            claim.tests.emplace_back([claimed = literal_boolean(value, key.text)](const Problem& problem) {
+                return problem.in_place == claimed;
+            });
+        } else if (key.text == "padding_applied") {
+            const std::string word = literal_word(value, key.text, {"before_configure", "after_configure"});
+            only_padded_before_configure_ = listed.size() == 1 && word == "before_configure";
+        } else if (lowercase(value.text) == "none") {
+            only_unpadded_ = true;
+        } else {
+            value.fail(
+                "the only padding that can be claimed is 'none'; state other limits under 'require', as in "
+                "\"dst_stride0 % 4 == 0\", or leave the key out to claim any");
+        }
+    }
+    if (!claim.tests.empty()) {
+        claims_.push_back(std::move(claim));
+    }
+}
+
+void Claims::require_claimed(const Problem& problem) const {
+    for (const Claim& claim : claims_) {
+        require(std::ranges::any_of(claim.tests, [&](const Test& test) { return test(problem); }), "accepts only {}",
+                claim.text);
+    }
+}
+
+}  // namespace aclbench::manifest

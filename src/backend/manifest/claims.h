@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "op/operator.h"
+#include "yaml/tree.h"
+
+namespace aclbench::manifest {
+
+/// A manifest's `accepts`: the values of case keys that the kernel claims.
+class Claims {
+public:
+    /// `accepts` may be null. Throws InputError.
+    Claims(const YamlNode* accepts, const Operator& op);
+
+    /// Throws Refusal, naming the first key whose value is not claimed.
+    void require_claimed(const Problem& problem) const;
+
+    /// The tensors may have only the padding that the kernel asks for.
+    bool only_unpadded() const { return only_unpadded_; }
+    bool only_padded_before_configure() const { return only_padded_before_configure_; }
+
+    using Test = std::function<bool(const Problem&)>;
+
+private:
+    struct Claim {
+        /// "dtype: [f32, f16]".
+        std::string text;
+        /// One for each value.
+        std::vector<Test> tests;
+    };
+
+    void add(const YamlNode& key, const YamlNode& values, const Operator& op);
+
+    std::vector<Claim> claims_;
+    bool only_unpadded_ = false;
+    bool only_padded_before_configure_ = false;
+};
+
+}  // namespace aclbench::manifest
