@@ -44,7 +44,7 @@ cpu::Convolution cpu_convolution(const Problem& problem) {
 }
 
 std::vector<CpuImplementation> cpu_implementations() {
-    return {{.name = "direct", .configure = configure_direct}};
+    return {cpu_depthwise(), cpu_winograd(), {.name = "direct", .configure = configure_direct}};
 }
 
 }  // namespace aclbench::conv2d

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "ops/common/cpu_convolution.h"
+
+namespace aclbench::conv2d {
+
+/// A few output pixels of f32 channels, at least a vector of them. If they are not whole vectors, the last vector
+/// overlaps the one before it.
+struct DepthwiseTile {
+    /// For a 3x3 routine the pixels of the tile's whole input, row by row; otherwise each tap's for every output.
+    const std::byte* const* inputs;
+    std::byte* const* outputs;
+    /// For each vector of channels: a vector of biases, one of scales, and one for each tap.
+    const std::byte* weights;
+    int64_t taps;
+    int64_t channel_bytes;
+    bool scales;
+    cpu::Bounds bounds;
+    /// It stands for this many tiles, each of whose pixels lie this much further on.
+    int64_t repeats;
+    int64_t src_advance;
+    int64_t dst_advance;
+};
+
+struct DepthwiseRoutines {
+    using Routine = void (*)(const DepthwiseTile&);
+    static constexpr int64_t header_vectors = 2;
+    static constexpr int64_t max_rows = 2;
+    static constexpr int64_t max_columns = 4;
+
+    int64_t lanes;
+    /// For 3x3 filters without dilation and with a stride of 1 or 2, whose neighbouring outputs share their loads.
+    Routine (*three_by_three)(int64_t stride, int64_t rows, int64_t columns);
+    /// For one row of outputs.
+    Routine (*any)(int64_t columns);
+};
+
+/// Those of the instruction set that Highway has now chosen.
+const DepthwiseRoutines& depthwise_routines();
+
+}  // namespace aclbench::conv2d
