@@ -37,6 +37,10 @@ std::vector<Conditions> plan_trials(const Rig& rig, const Job& job, const Bench&
         conditions.audited_windows = windows > 0 ? affordable_windows(rig, job, bench, windows) : 0;
         trials.push_back(std::move(conditions));
     };
+    const auto surround_output_with_ordinary_numbers = [&] {
+        StagedTensor::Poisons& output = trials.back().poisons.back();
+        output.padding = output.bands = Poison::ordinary;
+    };
 
     // Where a run takes seconds, the decoy and the repeats go; the poisons and both edges stay.
     if (bench.device.info().simulated || job.data.bytes > (int64_t{1} << 27)) {
@@ -44,6 +48,9 @@ std::vector<Conditions> plan_trials(const Rig& rig, const Job& job, const Bench&
         add(1, Poison::high, Edge::back, job.schedule.windows);
         if (job.data.sets.front().slack >= 0) {
             add(2, Poison::low, Edge::back, 0);
+            if (!job.problem.in_place) {
+                surround_output_with_ordinary_numbers();
+            }
         }
         return trials;
     }
@@ -57,7 +64,12 @@ std::vector<Conditions> plan_trials(const Rig& rig, const Job& job, const Bench&
     for (size_t set = 2; set < std::max<size_t>(sets, 3); ++set) {
         add(set, set == 2 ? Poison::high : Poison::nan, Edge::back,
             set == 2 ? std::max<int64_t>(3, rig.planned_windows()) : 0);
+        if (set == 2) {
+            surround_output_with_ordinary_numbers();
+        }
     }
+    // Last, since a write that leaves a trace gets a fuller diagnosis from any run before.
+    trials.back().read_only_inputs = !bench.backend.uses_opencl();
     return trials;
 }
 

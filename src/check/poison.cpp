@@ -17,13 +17,16 @@ uint64_t poisoned_element(Poison poison, DType dtype, int salt) {
         const int fraction = precision_bits(dtype) - 1;
         const uint64_t infinity = (sign - 1) >> fraction << fraction;
         const uint64_t quiet_nan = infinity | uint64_t{1} << (fraction - 1);
+        if (poison == Poison::ordinary) {  // Between -0.5 and -1.
+            return sign | (((infinity >> fraction) / 2 - 1) << fraction) | (64 + shade) << (fraction - 7);
+        }
         return poison == Poison::nan ? quiet_nan + 5 + shade
                                      : (infinity - 1 - shade) | (poison == Poison::low ? sign : 0);
     }
     const uint64_t lowest = lowest_value(dtype) < 0 ? sign : 0;
-    return poison == Poison::nan    ? 0x5ba5a5a55ba5c5a5 + shade
-           : poison == Poison::high ? lowest - 1 - shade
-                                    : lowest + shade;
+    return poison == Poison::high  ? lowest - 1 - shade
+           : poison == Poison::low ? lowest + shade
+                                   : 0x5ba5a5a55ba5c5a5 + shade;
 }
 
 }  // namespace

@@ -8,8 +8,9 @@
 namespace aclbench {
 
 /// What fills memory that a kernel must not depend on. NaN survives a multiplication by zero; high and low survive a
-/// max, a min and an integer sum; zero is what a careless kernel hopes to find.
-enum class Poison { nan, high, low, zero };
+/// max, a min and an integer sum; zero is what a careless kernel hopes to find. Adding to NaN or to a huge number
+/// changes neither, so it takes an ordinary number to show that a kernel accumulates where it must not write.
+enum class Poison { nan, high, low, zero, ordinary };
 
 /// One poisoned element, repeated.
 class PoisonPattern {

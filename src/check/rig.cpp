@@ -6,6 +6,7 @@
 #include "base/arithmetic.h"
 #include "base/text.h"
 #include "check/window_audit.h"
+#include "check/write_protection.h"
 
 namespace aclbench {
 
@@ -208,6 +209,12 @@ void Rig::publish_regions() {
 
 Observation Rig::run(const Conditions& conditions) {
     stage(conditions);
+    WriteProtection protection;
+    for (size_t index = 0; conditions.read_only_inputs && index + 1 < current().size(); ++index) {
+        if (const auto& input = current()[index]) {
+            protection.protect(input->buffer().host_address(), input->desc().buffer_bytes());
+        }
+    }
     const bool first = times_.first_run_ns == 0;
     if (conditions.audited_windows > 0) {
         const std::vector<Window> windows = split_grid(requirements_.grid, conditions.audited_windows);

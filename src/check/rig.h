@@ -51,6 +51,8 @@ struct Conditions {
     Poison workspace = Poison::nan;
     /// If not 0, the work is split into this many windows, which run one at a time under watch.
     int64_t audited_windows = 0;
+    /// Host memory only: a write to an input ends the process.
+    bool read_only_inputs = false;
 
     static Conditions poisoned(const Problem& problem, Poison poison);
 };

@@ -41,6 +41,16 @@ void locate_fault(const Activity& activity, Verdict& verdict) {
         const Activity::Region& region = activity.regions[index];
         const auto offset = static_cast<int64_t>(activity.fault_address - region.address);
         const int64_t distance = offset < 0 ? -(offset + 1) : offset - region.bytes;
+        if (offset >= 0 && distance < 0) {
+            verdict.status = CaseStatus::fail;
+            verdict.reason = Reason::input_modified;
+            verdict.tensor = bounded_text(region.name);
+            verdict.detail = fmt::format(
+                "the kernel writes to byte {} of {}'s buffer, which ends the process if the input is read-only; "
+                "it leaves the values as they were",
+                offset, verdict.tensor);
+            return;
+        }
         const int64_t guarded = region.bytes > (int64_t{1} << 27) ? int64_t{1} << 35 : GuardedMemory::guard_bytes;
         if (distance >= 0 && distance < std::min(nearest_distance, guarded)) {
             nearest = &region;
