@@ -5,11 +5,12 @@ build_packages=(
     g++ cmake ninja-build
     libcli11-dev libyaml-cpp-dev libfmt-dev libbenchmark-dev libhwy-dev nlohmann-json3-dev
     opencl-clhpp-headers ocl-icd-opencl-dev pocl-opencl-icd
+    libonnx-dev libprotobuf-dev
 )
 
 test_packages=(
     libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-pytest-xdist python3-numpy python3-yaml
-    oclgrind git
+    python3-onnx oclgrind git dpkg-dev file
     libdnnl-dev libxnnpack-dev libpthreadpool-dev libcpuinfo-dev libclblast-dev
 )
 

@@ -9,6 +9,7 @@
     COMMAND(backends) \
     COMMAND(compare) \
     COMMAND(report) \
+    COMMAND(import) \
     COMMAND(worker) \
     /* end */
 // clang-format on

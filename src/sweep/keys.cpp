@@ -102,13 +102,7 @@ void expect_key(const YamlNode& key, const Operators& ops, const std::vector<std
     }
     consider(common_keys());
     known.insert(known.end(), others.begin(), others.end());
-    if (key.text.find_first_of(":=") != std::string::npos) {
-        advice = "write 'key: value', with a colon and a space";
-    } else if (key.text.find_first_not_of("0123456789") == std::string::npos) {
-        advice = "several numbers go in [brackets]";
-    } else if (advice.empty()) {
-        advice = suggestion(key.text, known);
-    }
+    advice = advice.empty() ? key_advice(key.text, known) : advice;
     key.fail(ops.size() == 1 ? fmt::format("{} has no key {}; {}", ops[0]->name(), key.shown(), advice)
                              : fmt::format("no operator here has the key {}; {}", key.shown(), advice));
 }

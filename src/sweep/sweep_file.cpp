@@ -52,6 +52,13 @@ std::vector<const YamlNode*> entries_of(const YamlNode& node) {
     return entries;
 }
 
+std::vector<const YamlNode*> some_entries_of(const YamlNode& node, std::string_view key) {
+    if (node.is(YamlNode::Kind::list) && node.items.empty()) {
+        node.fail(fmt::format("{} is an empty list, which gives no case; add one or leave the key out", key));
+    }
+    return entries_of(node);
+}
+
 /// `edge` is counted as it expands for the first cell, so that a sweep over the limit is refused at once.
 int64_t estimated_cases(const Grid& grid) {
     for (const KeyChoices& axis : grid.axes) {
@@ -110,6 +117,9 @@ private:
     }
 
     void add_document(const YamlNode& document, const std::string& folder) {
+        if (document.is(YamlNode::Kind::list)) {
+            document.fail("a sweep is a mapping of keys, but this is a list; put 'sweeps:' above a list of them");
+        }
         if (const YamlNode* version = document.find("version"); version != nullptr && version->text != "1") {
             version->fail(fmt::format("this release reads version 1 of sweeps, but this is {}", version->shown()));
         }
@@ -122,7 +132,7 @@ private:
         if (sweeps != nullptr) {
             document.expect_keys({"version", "defaults", "sweeps"}, "a file with 'sweeps'");
         }
-        for (const YamlNode* sweep : entries_of(sweeps != nullptr ? *sweeps : document)) {
+        for (const YamlNode* sweep : some_entries_of(sweeps != nullptr ? *sweeps : document, "sweeps")) {
             std::vector<Layer*> layers = inherited;
             layers.insert(layers.begin(),
                           add_layer(*sweep, folder, sweep == &document ? document_words : sweep_words, "a sweep"));
@@ -136,10 +146,7 @@ private:
             add_drafts(sweep, inherited);
             return;
         }
-        if (cases->is(YamlNode::Kind::list) && cases->items.empty()) {
-            cases->fail("cases is an empty list, which gives no case; add one or leave the key out");
-        }
-        for (const YamlNode* entry : entries_of(*cases)) {
+        for (const YamlNode* entry : some_entries_of(*cases, "cases")) {
             std::vector<Layer*> layers = inherited;
             layers.insert(layers.begin(), add_layer(*entry, folder, case_words, "each entry of cases"));
             add_drafts(*entry, layers);

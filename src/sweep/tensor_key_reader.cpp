@@ -40,7 +40,7 @@ Choices per_tensor(const KeyReader& reader, const YamlNode& node, const std::str
             name.fail(fmt::format("{} is for inputs; the values that {} must have go in expect", what, output));
         } else if (!is_among(name.text, reader.foreign_tensors)) {
             name.fail(fmt::format("{} names tensors, and {} has no tensor {}; {}", what, reader.op.name(), name.shown(),
-                                  suggestion(name.text, names)));
+                                  key_advice(name.text, names)));
         }
     }
     return Choices::mapping_of(fields);
@@ -157,7 +157,7 @@ Choices read_padding(const KeyReader& reader, const YamlNode& node) {
             std::vector<std::string> known = side_names();
             known.insert(known.end(), tensors.begin(), tensors.end());
             key.fail(fmt::format("padding names sides or tensors of {}, and {} is neither; {}", reader.op.name(),
-                                 key.shown(), suggestion(key.text, known)));
+                                 key.shown(), key_advice(key.text, known)));
         }
     }
     if (sides == node.keys.size()) {

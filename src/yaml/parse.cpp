@@ -24,9 +24,10 @@ namespace {
 
 constexpr size_t max_text_bytes = 16 << 20;
 constexpr size_t max_depth = 64;
-constexpr size_t max_commas = 2'000'000;
+constexpr size_t max_nodes = 2'000'000;
 constexpr size_t max_alias_bytes = 256 << 20;
 constexpr std::string_view no_break_space = "\xc2\xa0";
+constexpr const char* no_break_advice = "this line has a no-break space (U+00A0); type a plain space in its place";
 
 [[noreturn]] void fail_at(const std::string& origin, int line, const std::string& message) {
     throw InputError(fmt::format("{}:{}: {}", origin, line, message));
@@ -34,28 +35,6 @@ constexpr std::string_view no_break_space = "\xc2\xa0";
 
 std::string too_deep() {
     return fmt::format("lists and mappings are nested more than {} deep, which is the limit", max_depth);
-}
-
-bool is_utf8(std::string_view text) {
-    constexpr std::array<char32_t, 5> smallest{0, 0, 0x80, 0x800, 0x10000};
-    for (size_t at = 0; at < text.size();) {
-        const auto lead = static_cast<unsigned char>(text[at++]);
-        const int length = std::countl_one(lead);
-        if (length == 1 || length > 4) {
-            return false;
-        }
-        char32_t point = lead & (0x7f >> length);
-        for (int more = 1; more < length; ++more, ++at) {
-            if (at == text.size() || (text[at] & 0xc0) != 0x80) {
-                return false;
-            }
-            point = point << 6 | (text[at] & 0x3f);
-        }
-        if (point < smallest[length] || point > 0x10ffff || (point >= 0xd800 && point < 0xe000)) {
-            return false;
-        }
-    }
-    return true;
 }
 
 /// A node with what a copy of it would cost.
@@ -173,7 +152,10 @@ private:
         fail_at(*origin_, mark.line + 1, message);
     }
 
-    Subtree start(YamlNode::Kind kind, const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor) const {
+    Subtree start(YamlNode::Kind kind, const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor) {
+        if (++nodes_ > max_nodes) {
+            fail(mark, fmt::format("there are more than {} keys and values, which is the limit", max_nodes));
+        }
         if (!tag.empty() && tag != "?" && tag != "!") {
             fail(mark, fmt::format("the YAML tag '{}' is not supported; write the plain value", tag));
         }
@@ -258,7 +240,7 @@ private:
                 tree.node.fail(fmt::format("a key is a word, but this is {}", tree.node.shown()));
             }
             if (tree.node.text.find(no_break_space) != std::string::npos) {
-                tree.node.fail("this line has a no-break space (U+00A0); type a plain space in its place");
+                tree.node.fail(no_break_advice);
             }
             owner.keys.push_back(std::move(tree.node));
             return;
@@ -276,6 +258,7 @@ private:
     Subtree parenthesis_;
     int64_t unclosed_ = 0;
     bool expects_void_ = false;
+    size_t nodes_ = 0;
     size_t copied_bytes_ = 0;
     int document_position_ = -1;
 };
@@ -292,38 +275,65 @@ void bound_flow_collections(std::string_view text, const std::string& origin) {
         if ((letter == '[' || letter == '{') && ++depth > 100 * max_depth) {
             fail_at(origin, line, too_deep());
         }
-        if (letter == ',' && ++commas > max_commas) {
-            fail_at(origin, line, fmt::format("there are more than {} values, which is the limit", max_commas));
+        if (letter == ',' && ++commas > max_nodes / 2) {
+            fail_at(origin, line, fmt::format("there are more than {} commas, which is the limit", max_nodes / 2));
         }
     }
 }
 
 /// The parser's messages name its own state; this names the usual causes.
-std::string explain(const YAML::Exception& error, const std::string& text) {
+[[noreturn]] void explain(const YAML::Exception& error, const std::string& text, const std::string& origin) {
+    const int stopped_at = std::max(error.mark.line, 0) + 1;
     std::istringstream lines(text);
     std::string line;
-    for (int number = 0; number <= error.mark.line; ++number) {
+    for (int number = 1; number <= stopped_at; ++number) {
         std::getline(lines, line);
+        // It joins a line to the next, so the parser stops later.
+        if (line.find(no_break_space) < line.find_first_of("#\"'")) {
+            fail_at(origin, number, no_break_advice);
+        }
     }
     std::erase(line, '\0');  // UTF-16
-    if (line.find('\t') < line.find_first_not_of(" \t-")) {
-        return "this line is indented with a tab; YAML takes only spaces";
-    }
-    if (line.find(no_break_space) != std::string::npos) {
-        return "this line has a no-break space (U+00A0); type a plain space in its place";
-    }
-    if (error.msg == YAML::ErrorMsg::END_OF_SEQ_FLOW) {
-        return "a ',' or the ']' that closes a list is missing, here or above";
-    }
-    if (error.msg == YAML::ErrorMsg::END_OF_MAP_FLOW) {
-        return "a ',' or the '}' that closes a mapping is missing, here or above";
-    }
-    return fmt::format("this is not valid YAML ({}); check the indentation, brackets and quotes", error.msg);
+    fail_at(
+        origin, stopped_at,
+        line.find('\t') < line.find_first_not_of(" \t-") ? "this line is indented with a tab; YAML takes only spaces"
+        : error.msg == YAML::ErrorMsg::END_OF_SEQ_FLOW ? "a ',' or the ']' that closes a list is missing, here or above"
+        : error.msg == YAML::ErrorMsg::END_OF_MAP_FLOW
+            ? "a ',' or the '}' that closes a mapping is missing, here or above"
+            : fmt::format("this is not valid YAML ({}); check the indentation, brackets and quotes", error.msg));
 }
 
 }  // namespace
 
+bool is_utf8(std::string_view text) {
+    constexpr std::array<char32_t, 5> smallest{0, 0, 0x80, 0x800, 0x10000};
+    for (size_t at = 0; at < text.size();) {
+        const auto lead = static_cast<unsigned char>(text[at++]);
+        const int length = std::countl_one(lead);
+        if (length == 1 || length > 4) {
+            return false;
+        }
+        char32_t point = lead & (0x7f >> length);
+        for (int more = 1; more < length; ++more, ++at) {
+            if (at == text.size() || (text[at] & 0xc0) != 0x80) {
+                return false;
+            }
+            point = point << 6 | (text[at] & 0x3f);
+        }
+        if (point < smallest[length] || point > 0x10ffff || (point >= 0xd800 && point < 0xe000)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 std::vector<YamlNode> parse_yaml(const std::string& text, const std::string& origin) {
+    // YAML ends a line at a lone CR too, but the parser would read on, and a first comment would hide the whole file.
+    if (text.find('\r') != std::string::npos && text.find_first_of("\n\0", 0, 2) == std::string::npos) {
+        std::string with_newlines = text;
+        std::replace(with_newlines.begin(), with_newlines.end(), '\r', '\n');
+        return parse_yaml(with_newlines, origin);
+    }
     bound_flow_collections(text, origin);
     std::istringstream stream(text);
     TreeBuilder builder(origin);
@@ -332,7 +342,7 @@ std::vector<YamlNode> parse_yaml(const std::string& text, const std::string& ori
         while (parser.HandleNextDocument(builder)) {
         }
     } catch (const YAML::Exception& error) {
-        fail_at(origin, std::max(error.mark.line, 0) + 1, explain(error, text));
+        explain(error, text, origin);
     }
     return std::move(builder.documents);
 }

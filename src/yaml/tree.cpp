@@ -45,12 +45,15 @@ void YamlNode::expect_keys(const std::vector<std::string>& known, std::string_vi
     }
     for (const YamlNode& key : keys) {
         if (std::find(known.begin(), known.end(), key.text) == known.end()) {
-            const bool joined = key.text.find_first_of(":=") != std::string::npos;
-            key.fail(
-                fmt::format("{} has no key {}; {}", what, key.shown(),
-                            joined ? "write 'key: value', with a colon and a space" : suggestion(key.text, known)));
+            key.fail(fmt::format("{} has no key {}; {}", what, key.shown(), key_advice(key.text, known)));
         }
     }
+}
+
+std::string key_advice(const std::string& typed, const std::vector<std::string>& known) {
+    return typed.find_first_of(":=") != std::string::npos               ? "write 'key: value', with a colon and a space"
+           : typed.find_first_not_of("0123456789") == std::string::npos ? "several numbers go in [brackets]"
+                                                                        : suggestion(typed, known);
 }
 
 }  // namespace aclbench

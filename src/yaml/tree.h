@@ -38,9 +38,15 @@ struct YamlNode {
     void expect_keys(const std::vector<std::string>& known, std::string_view what) const;
 };
 
+/// What to write in place of an unknown key.
+std::string key_advice(const std::string& typed, const std::vector<std::string>& known);
+
 /// Every document of a text that is not empty, within the limits on size, depth and aliases. Throws InputError.
 std::vector<YamlNode> parse_yaml(const std::string& text, const std::string& origin);
 std::vector<YamlNode> load_yaml(const std::string& path);
+
+/// Whether a document could hold these bytes.
+bool is_utf8(std::string_view text);
 
 /// A text file's bytes, within the same limit on size. Throws InputError.
 std::string read_text_file(const std::string& path);

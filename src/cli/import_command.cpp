@@ -1,0 +1,48 @@
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <memory>
+
+#include "base/text.h"
+#include "cli/command.h"
+#include "import/imported_sweep.h"
+#include "ops/catalogue.h"
+
+namespace aclbench {
+namespace {
+
+struct ImportOptions {
+    std::string file;
+    std::vector<std::string> dimensions;
+};
+
+int import_file(const ImportOptions& options) {
+    const bool onnx = looks_like_onnx(options.file);
+    if (!onnx && !options.dimensions.empty()) {
+        throw InputError("--dim is for ONNX models; to change a shape list's batch, give run --set batch=N");
+    }
+    const ImportedSweep sweep = onnx ? import_onnx(options.file, options.dimensions, built_in_catalogue())
+                                     : import_benchdnn(options.file, built_in_catalogue());
+    const std::string source = std::filesystem::path(options.file).filename();
+    fmt::print(stderr, "{}\n", join(sweep.summary(source), "\n"));
+    if (sweep.empty()) {
+        throw InputError(fmt::format("{}: nothing in it can be a case", options.file));
+    }
+    fmt::print("{}", sweep.to_yaml(source));
+    return exit_ok;
+}
+
+}  // namespace
+
+void add_import_command(CLI::App& program) {
+    Command command(program, "import", "Print a sweep for an ONNX model or a benchdnn convolution shape list",
+                    {"aclbench import model.onnx --dim batch=8 --dim sequence=128 > model.yaml",
+                     "aclbench import shapes_resnet_50 > resnet.yaml"});
+    const auto options = std::make_shared<ImportOptions>();
+    command.text("file", "FILE", options->file, "The model or the shape list");
+    command.required("file");
+    command.texts("--dim", "NAME=N", options->dimensions, "The size of a symbolic dimension; repeatable");
+    command.on_run([options] { return import_file(*options); });
+}
+
+}  // namespace aclbench

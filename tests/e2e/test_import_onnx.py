@@ -1,0 +1,167 @@
+"""ONNX models as sweeps."""
+
+import shutil
+import subprocess
+
+import numpy
+import pytest
+import yaml
+from conftest import BUILD, PROGRAM
+from sweeps import counts_of, refusal, write
+
+onnx = pytest.importorskip("onnx")
+pytestmark = pytest.mark.skipif(not (BUILD / "modules" / "onnx-reader.so").exists(), reason="built without ONNX")
+
+
+def node(kind, inputs, outputs="y", **attributes):
+    return onnx.helper.make_node(kind, [name.strip("_") for name in inputs.split()], outputs.split(), **attributes)
+
+
+def model(nodes, inputs, constants=None, opset=13, dtype="f4", **fields):
+    element = onnx.mapping.NP_TYPE_TO_TENSOR_TYPE[numpy.dtype(dtype)]
+    graph = onnx.helper.make_graph(
+        nodes, "g", [onnx.helper.make_tensor_value_info(name, element, shape) for name, shape in inputs.items()], [],
+        [onnx.numpy_helper.from_array(numpy.asarray(value), name) for name, value in (constants or {}).items()])
+    return onnx.helper.make_model(graph, opset_imports=[onnx.helper.make_opsetid("", opset)], **fields)
+
+
+def imported(aclbench, made, *options):
+    outcome = aclbench("import", write(aclbench, made.SerializeToString(), "model.onnx"), *options)
+    assert outcome.code == 0, outcome.err
+    return outcome
+
+
+def assert_cases(aclbench, outcome, *cases):
+    expected = [f"--case={{{case}}}" for case in cases]
+    assert counts_of(aclbench, write(aclbench, outcome.out)) == counts_of(aclbench, *expected)
+
+
+def ones(*shape, dtype="f4"):
+    return numpy.ones(shape, dtype)
+
+
+IMAGE = {"x": [1, 4, 9, 8]}
+CONV = "op: conv2d, shape: [1, 4, 9, 8], out_channels: 6"
+RELU = "op: activation, fn: relu, shape: "
+QUANTIZED = {"s": numpy.float32(1), "z": numpy.uint8(0)}
+
+
+@pytest.mark.parametrize("made, cases", [
+    (model([node("Conv", "x w b", group=2, strides=[2, 1], dilations=[1, 2], pads=[0, 1, 2, 3])], IMAGE,
+           {"w": ones(6, 2, 3, 2), "b": ones(6)}),
+     [f"{CONV}, kernel: 3x2, group: 2, stride: 2x1, dilation: 1x2, pad: {{left: 1, bottom: 2, right: 3}}, bias: true"]),
+    (model([node("Conv", "x w", auto_pad="SAME_LOWER")], {**IMAGE, "w": [6, 4, 2, 2]}, dtype="f2"),
+     [f"{CONV}, kernel: 2, pad: same_lower, dtype: f16"]),
+    (model([node("ConstantOfShape", "s", "w"), node("Conv", "x w"), node("Relu", "y", "z")], IMAGE,
+           {"s": [6, 4, 3, 3]}, opset=9), [f"{CONV}, kernel: 3", RELU + "1x6x7x6"]),
+    (model([node("Conv", "x w", pads=[1, 2], strides=[2])], {"x": [1, 4, 9], "w": [6, 4, 3]}),
+     ["op: conv2d, shape: 1x4x1x9, out_channels: 6, kernel: 1x3, stride: 1x2, pad: {left: 1, right: 2}"]),
+    (model([node("QLinearConv", "x s z w t z s z")], IMAGE,
+           {**QUANTIZED, "w": ones(6, 4, 1, 1, dtype="u1"), "t": ones(6)}, dtype="u1"),
+     [f"{CONV}, kernel: 1, dtype: qasymm8, per_channel: true"]),
+    (model([node("MaxPool", "x", kernel_shape=[2, 2], strides=[2, 2], ceil_mode=1, pads=[0, 0, 0, 1]),
+            node("Relu", "y", "z")], IMAGE),
+     ["op: pool2d, mode: max, shape: 1x4x9x8, kernel: 2, stride: 2, ceil_mode: true, pad: {right: 1}",
+      RELU + "1x4x5x4"]),
+    (model([node("AveragePool", "x", kernel_shape=[3], dilations=[2], count_include_pad=1, pads=[1, 1]),
+            node("GlobalAveragePool", "y", "z")], {"x": [1, 4, 9]}, opset=19),
+     ["op: pool2d, mode: avg, shape: 1x4x1x9, kernel: 1x3, dilation: 1x2, pad: 0x1, count_include_pad: true",
+      "op: pool2d, mode: avg, shape: 1x4x1x7, kernel: global"]),
+    (model([node("Gemm", "a b c", transB=1)], {"a": [2, 3]}, {"b": ones(5, 3), "c": ones(5)}),
+     ["op: matmul, m: 2, n: 5, k: 3, transpose_b: true, bias: true, constant_b: true"]),
+    (model([node("Gemm", "a b c", transA=1, alpha=2.0)], {"a": [3, 2], "b": [3, 5], "c": [2, 1]}),
+     ["op: matmul, m: 2, n: 5, k: 3, transpose_a: true", "op: binary, fn: mul, shape: 2x5, shape_b: 1",
+      "op: binary, fn: add, shape: 2x5, shape_b: 2x1"]),
+    (model([node("MatMul", "a b")], {"a": [2, 7, 3]}, {"b": ones(3, 5)}),
+     ["op: matmul, m: 14, n: 5, k: 3, constant_b: true"]),
+    (model([node("MatMul", "a b")], {"a": [2, 1, 7, 3], "b": [4, 3, 5]}), ["op: matmul, batch: 8, m: 7, n: 5, k: 3"]),
+    (model([node("MatMul", "a a")], {"a": [3]}), ["op: matmul, m: 1, n: 1, k: 3"]),
+    (model([node("Sum", "a b a")], {"a": [], "b": [2, 3]}),
+     ["op: binary, fn: add, shape: 1, shape_b: 2x3", "op: binary, fn: add, shape: 2x3, shape_b: 1"]),
+    (model([node("Mul", "x b", broadcast=1, axis=1)], {**IMAGE, "b": [4]}, opset=6),
+     ["op: binary, fn: mul, shape: 1x4x9x8, shape_b: 4x1x1"]),
+    (model([node("LeakyRelu", "x", alpha=0.2), node("Clip", "y", "z", min=0.0, max=6.0)], {"x": [5]}, opset=6),
+     ["op: activation, fn: leaky_relu, shape: 5, alpha: 0.2", "op: activation, fn: relu6, shape: 5"]),
+    (model([node("Constant", "", "low", value_float=0.0), node("Clip", "x low _")], {"x": [5]}), [RELU + "5"]),
+    (model([node("Softmax", "x")], IMAGE, opset=11), ["op: softmax, shape: 1x288"]),
+    (model([node("LogSoftmax", "x", axis=1)], IMAGE), ["op: softmax, shape: 1x4x9x8, axis: 1, log: true"]),
+    (model([node("ReduceMax", "x", axes=[-1, 1], keepdims=0)], IMAGE),
+     ["op: reduce, fn: max, shape: 1x4x9x8, axes: [1, 3], keepdims: false"]),
+    (model([node("ReduceMean", "x axes"), node("Gelu", "y", "z"), node("Tanh", "z", "t")], IMAGE, {"axes": [2]}, 22),
+     ["op: reduce, fn: mean, shape: 1x4x9x8, axes: [2]", "op: activation, fn: [gelu, tanh], shape: 1x4x1x8"]),
+    (model([node("Split", "x", "a b", axis=2, num_outputs=2), node("Concat", "b a", axis=-2),
+            node("Transpose", "y", "z")], IMAGE, opset=18),
+     ["op: concat, shapes: [1x4x4x8, 1x4x5x8], axis: 2", "op: permute, shape: 1x4x9x8, perm: [3, 2, 1, 0]"]),
+    (model([node("Pad", "x pads _ axes"), node("Resize", "y _ scales", "z", axes=[2]), node("Relu", "z", "t")], IMAGE,
+           {"pads": [1, 2], "axes": [-1], "scales": numpy.float32([2])}, opset=19), [RELU + "1x4x18x11"]),
+], ids=lambda value: "-".join(one.op_type for one in value.graph.node) if hasattr(value, "graph") else "")
+def test_nodes_become_their_cases(aclbench, made, cases):
+    assert_cases(aclbench, imported(aclbench, made), *cases)
+
+
+def attention():
+    """Splits the last axis into heads as PyTorch's exporter does, with a shape computed in the graph."""
+    return model([
+        node("Shape", "x", "shape"), node("Gather", "shape two", "width"), node("Div", "width two", "head"),
+        node("Unsqueeze", "head zeros", "heads"), node("Slice", "shape zeros twos", "outer"),
+        node("Concat", "outer twos heads", "split", axis=0), node("Reshape", "x split", "q"),
+        node("Transpose", "q", perm=[0, 2, 1, 3])],
+        {"x": ["batch", "tokens", 10]}, {"two": 2, "twos": [2], "zeros": [0]})
+
+
+def test_symbolic_dimensions_reach_computed_shapes(aclbench):
+    case = "op: permute, perm: [0, 2, 1, 3], shape: "
+    assert_cases(aclbench, imported(aclbench, attention(), "--dim", "tokens=7", "--dim", "batch=3"), case + "3x7x2x5")
+    assumed = imported(aclbench, attention(), "--dim", "tokens=7")
+    assert_cases(aclbench, assumed, case + "1x7x2x5")
+    assert "batch is 1; --dim batch=N" in assumed.err
+    assert "give --dim tokens=N" in refusal(aclbench, "import", "model.onnx")
+    assert "did you mean 'tokens'" in refusal(aclbench, "import", "model.onnx", "--dim", "token=7")
+    assert "NAME=N" in refusal(aclbench, "import", "model.onnx", "--dim", "tokens=")
+    unnamed = model([node("Relu", "x")], {"x": [None, -1]})
+    assert_cases(aclbench, imported(aclbench, unnamed, "--dim", "x.1=5"), RELU + "1x5")
+
+
+def test_repeats_fold_and_every_node_is_accounted_for(aclbench):
+    outcome = imported(aclbench, model([
+        node("Conv", "x w", "a", name="first\n- {op: x}"), node("LRN", "a", "b", size=3), node("Conv", "b w", "c"),
+        node("Mystery", "c", "d", domain="mine"), node("Conv", "d w", "e"), node("Conv", "cube v", "f"),
+        node("Conv", "x w", "g", strides=[0, 0]), node("Conv", "x v", "h")],
+        {**IMAGE, "cube": [1, 1, 2, 2, 2]}, {"w": ones(4, 4, 1, 1), "v": ones(1, 1, 1, 1, 1)}))
+    assert [(case["name"], case["count"]) for case in yaml.safe_load(outcome.out)["sweeps"]] == [("first?- {op: x}", 2)]
+    for words in ("2 of 8 nodes became 1 case: 2 Conv", "no such operator: 1 LRN, 1 mine.Mystery",
+                  "unknown after mine.Mystery: 1 Conv", "3 axes, not 1 or 2: 1 Conv", "stride must be at least 1",
+                  "weights do not suit its input: 1 Conv"):
+        assert words in outcome.err and words in outcome.out
+    assert aclbench.check(write(aclbench, outcome.out), "--backend", "cpu", "--strict").statuses == {"pass"}
+
+
+def test_a_declared_shape_bridges_an_unknown_node(aclbench):
+    made = model([node("Mystery", "x", domain="mine"), node("Relu", "y", "z")], {"x": ["n", 3]})
+    made.graph.value_info.append(onnx.helper.make_tensor_value_info("y", onnx.TensorProto.FLOAT, ["n", 7]))
+    assert_cases(aclbench, imported(aclbench, made, "--dim", "n=2"), RELU + "2x7")
+
+
+def test_functions_are_inlined(aclbench):
+    turn = node("Transpose", "t", "out")
+    turn.attribute.add(name="perm", ref_attr_name="order", type=onnx.AttributeProto.INTS)
+    block = onnx.helper.make_function("mine", "Block", ["in"], ["out"], [node("Relu", "in", "t"), turn], [], ["order"])
+    calls = [node("Block", source, result, domain="mine", order=[0, 2, 1]) for source, result in ("xy", "yz")]
+    assert_cases(aclbench, imported(aclbench, model(calls, {"x": [2, 3, 3]}, functions=[block])),
+                 RELU + "2x3x3, count: 2", "op: permute, shape: 2x3x3, perm: [0, 2, 1], count: 2")
+    block.node.append(calls[0])
+    write(aclbench, model(calls, {"x": [2, 3, 3]}, functions=[block]).SerializeToString(), "model.onnx")
+    assert "limit" in refusal(aclbench, "import", "model.onnx")
+
+
+@pytest.mark.parametrize("content", [b"", attention().SerializeToString()[:60], b"version https://git-lfs.github.com"],
+                         ids=["empty", "short", "pointer"])
+def test_what_is_no_model_is_refused(aclbench, content):
+    assert "not an ONNX model" in refusal(aclbench, "import", write(aclbench, content, "model.onnx"))
+
+
+def test_the_program_starts_without_the_reader(aclbench, tmp_path):
+    assert "protobuf" not in subprocess.check_output(["ldd", PROGRAM], text=True)
+    alone = shutil.copy(PROGRAM, tmp_path)
+    done = subprocess.run([alone, "import", "model.onnx"], capture_output=True, text=True)
+    assert done.returncode == 2 and "libonnx-dev" in done.stderr
