@@ -10,6 +10,7 @@ from conftest import BUILD, PROGRAM
 from sweeps import counts_of, refusal, write
 
 onnx = pytest.importorskip("onnx")
+numpy_helper = pytest.importorskip("onnx.numpy_helper")
 pytestmark = pytest.mark.skipif(not (BUILD / "modules" / "onnx-reader.so").exists(), reason="built without ONNX")
 
 
@@ -21,7 +22,7 @@ def model(nodes, inputs, constants=None, opset=13, dtype="f4", **fields):
     element = onnx.mapping.NP_TYPE_TO_TENSOR_TYPE[numpy.dtype(dtype)]
     graph = onnx.helper.make_graph(
         nodes, "g", [onnx.helper.make_tensor_value_info(name, element, shape) for name, shape in inputs.items()], [],
-        [onnx.numpy_helper.from_array(numpy.asarray(value), name) for name, value in (constants or {}).items()])
+        [numpy_helper.from_array(numpy.asarray(value), name) for name, value in (constants or {}).items()])
     return onnx.helper.make_model(graph, opset_imports=[onnx.helper.make_opsetid("", opset)], **fields)
 
 

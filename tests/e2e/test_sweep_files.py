@@ -1,0 +1,162 @@
+"""Sweeps as people save and mistype them, and the limits on them."""
+
+import itertools
+import os
+import resource
+import subprocess
+
+import pytest
+from conftest import PROGRAM
+from sweeps import lines_of, refusal, write
+
+CLEAN = """# é
+op: conv2d
+shape: [1, 4, 8, 8]
+out_channels: 4
+kernel: 3
+layout: nhwc
+dtype: [f32, f16]
+bias: true
+cases:
+  - name: café
+    pad: same
+  - stride: 1x2
+"""
+
+
+@pytest.mark.parametrize("content", [
+    CLEAN.replace("\n", "\r\n"),
+    CLEAN.replace("\n", "\r"),
+    CLEAN.encode("utf-8-sig"),
+    CLEAN.encode("utf-16"),
+    CLEAN.replace("\n", "\r\n").encode("utf-16"),
+    ("\ufeff" + CLEAN).encode("utf-16-be"),
+    CLEAN.rstrip(),
+    CLEAN.replace("\n", " \t\n\n"),
+    CLEAN.replace(": ", ":\t"),
+    "%YAML 1.2\n---\nversion: 1\n" + CLEAN + "...\n",
+    CLEAN.replace("conv2d", "Conv2D").replace("nhwc", "NHWC").replace("same", "SAME_UPPER").replace("1x2", "1X2"),
+    CLEAN.replace("f32, f16", "FP32, float16").replace("true", "Yes").replace("kernel: 3", 'kernel: "3"'),
+    CLEAN.replace("[1, 4, 8, 8]", "(1, 4, 8, 8)").replace("1x2", "1 × 2"),
+    CLEAN.replace("[1, 4, 8, 8]", "1x4x08x8").replace("kernel: 3", "kernel: [3, 3]"),
+    CLEAN.replace("[1, 4, 8, 8]", "\n  - 1\n  - 4\n  - 8\n  - 8"),
+], ids=itertools.count())
+def test_another_spelling_gives_the_same_cases(aclbench, content):
+    expected = lines_of(aclbench, write(aclbench, CLEAN), "--details")
+    assert len(expected) == 4
+    assert lines_of(aclbench, write(aclbench, content, "mes données/un balayage.yaml"), "--details") == expected
+
+
+@pytest.mark.parametrize("old, new, line, words", [
+    ("kernel:", "kernal:", 5, ["'kernal'", "did you mean 'kernel'"]),
+    ("kernel:", "Kernel:", 5, ["did you mean 'kernel'"]),
+    ("op:", "opp:", 2, ["did you mean 'op'"]),
+    ("stride:", "strides:", 12, ["did you mean 'stride'"]),
+    ("pad:", "pads:", 11, ["did you mean 'pad'"]),
+    ("pad:", "padding:", 11, ["did you mean 'pad'"]),
+    ("bias: true", "kernel: 5", 8, ["repeated", "line 5"]),
+    ("conv2d", "conv2", 2, ["did you mean 'conv2d'"]),
+    ("nhwc", "nwhc", 6, ["did you mean"]),
+    ("f16", "f17", 7, ["dtype", "did you mean"]),
+    ("[f32, f16]", "{src: f16}", 7, ["reserved"]),
+    ("[f32, f16]", "[]", 7, ["empty list"]),
+    ("true", "maybe", 8, ["true or false"]),
+    ("  - stride", "\t- stride", 12, ["tab"]),
+    ("    pad", "\tpad", 11, ["tab"]),
+    ("kernel: 3", "kernel:\u00a03", 5, ["no-break space"]),
+    ("kernel: 3", "kernel:", 5, ["no value"]),
+    ("kernel: 3", "kernel: 1.5", 5, ["whole number"]),
+    ("kernel: 3", "kernel: 1/2", 5, ["whole number"]),
+    ("kernel: 3", "kernel: 1-3", 5, ["1..4"]),
+    ("kernel: 3", "kernel: 0", 5, ["at least 1"]),
+    ("kernel: 3", "kernel: 3..1", 5, ["write 1..3"]),
+    ("kernel: 3", "kernel: {h: 3}", 5, ["both h and w"]),
+    ("kernel: 3", "kernel: !!int 3", 5, ["tag"]),
+    ("kernel: 3\n", "", 9, ["needs the key 'kernel'"]),
+    ("same", "[1, 1, 2, 2]", 11, ["{top: 1, left: 1, bottom: 2, right: 2}"]),
+    ("same", "[1, 1, 1, 1]", 11, ["{top: 1, left: 1, bottom: 1, right: 1}"]),
+    ("8, 8]", "8, -8]", 3, ["at least 1"]),
+    ("8, 8]", "8, 99999999999999999999]", 3, ["too large"]),
+    ("8, 8]", "4294967296, 4294967296]", 3, ["overflows"]),
+    ("8, 8]", "8, [8, 9]]", 3, ["only ranges sweep"]),
+    ("8, 8]", "8, 8, 1, 1, 1]", 3, ["ranks are 1 to 6"]),
+    ("8, 8]", "8, 8", 4, ["']'"]),
+    ("[1, 4, 8, 8]", "[1 4 8 8]", 3, ["whole number"]),
+    ("bias: true", "count: [1, 2]", 8, ["does not sweep"]),
+    ("bias: true", "version: 2", 8, ["version 1"]),
+    ("bias: true", "padding: {wieghts: {left: 1}}", 8, ["did you mean 'weights'"]),
+    ("bias: true", "padding: {left: 1, src: {left: 1}}", 8, ["both sides and tensors"]),
+    ("bias: true", "padding: {left:1}", 8, ["a colon and a space"]),
+    ("bias: true", "fill: {dst: {constant: 1}}", 8, ["expect"]),
+    ("bias: true", "fill: {src: {range: [1, 0]}}", 8, ["lowest"]),
+    ("bias: true", "tolerance: {abs: -1}", 8, ["at least 0"]),
+    ("bias: true", "data: {src: absent.npy}", 8, ["absent.npy"]),
+    ("bias: true", "exclude: [{layuot: nchw}]", 8, ["did you mean 'layout'"]),
+    ("- stride: 1x2", "- {stride:2}", 12, ["a colon and a space"]),
+    (CLEAN, "", 1, ["empty"]),
+    (CLEAN, "# only a comment\n", 1, ["empty"]),
+    (CLEAN, "sweeps: []\n", 1, ["empty"]),
+    (CLEAN, "- 3\n", 1, ["mapping"]),
+], ids=lambda value: value[:20] if isinstance(value, str) else "")
+def test_a_slip_is_named_with_its_line(aclbench, old, new, line, words):
+    message = refusal(aclbench, "list", write(aclbench, CLEAN.replace(old, new)))
+    assert all(word in message for word in [f"sweep.yaml:{line}: ", *words]), message
+
+
+def test_a_name_in_another_encoding_is_refused(aclbench):
+    assert "UTF-8" in refusal(aclbench, "list", write(aclbench, CLEAN.encode("latin-1")))
+
+
+@pytest.mark.parametrize("arguments, word", [
+    ([], "--case"), (["absent.yaml"], "absent.yaml"), (["."], "directory"),
+    (["sweep.yaml", "--shard", "0/2"], "I/N"), (["sweep.yaml", "--shard", "3/2"], "I/N"),
+    (["sweep.yaml", "--filter", "["], "regular expression"), (["sweep.yaml", "--set", "dtype"], "KEY=YAML"),
+    (["sweep.yaml", "--set", "dtpye=f16"], "did you mean 'dtype'")])
+def test_a_bad_selection_is_refused(aclbench, arguments, word):
+    write(aclbench, CLEAN)
+    assert word in refusal(aclbench, "list", *arguments)
+
+
+def test_a_late_slip_stops_the_run_before_its_first_case(aclbench):
+    outcome = aclbench.check(write(aclbench, CLEAN + "---\n{op: matmul, m: 1, n: 1}"), "--backend", "cpu")
+    assert outcome.code == 2 and "sweep.yaml:14: " in outcome.err and not outcome.folder.exists()
+
+
+def doubling_aliases(first, form):
+    return f"a0: &a0 {first}\n" + "".join(f"a{n}: &a{n} {form.replace('@', f'*a{n - 1}')}\n" for n in range(1, 60))
+
+
+PAST_A_LIMIT = {
+    "comma": (lambda: ",", "stray"),
+    "brackets": (lambda: "[" * 100_000, "nested"),
+    "closed brackets": (lambda: "[" * 100 + "]" * 100, "nested"),
+    "dashes": (lambda: "- " * 100_000, "nested"),
+    "cyclic alias": (lambda: "op: softmax\nshape: &a [*a]", "its own anchor"),
+    "exponential aliases": (lambda: doubling_aliases("[1, 1]", "[@, @]"), "aliases expand"),
+    "exponential merges": (lambda: doubling_aliases("{k: 1}", "{<<: @, l: @, r: @}"), "aliases expand"),
+    "10^17 cases": (lambda: "{op: matmul, m: 1..1000000, n: 1..1000000, k: 1..100000}", "10 million"),
+    "10^54 cases": (lambda: "{op: matmul, m: &a 1..1000000000000000000, n: *a, k: *a}", "10 million"),
+    "one case too many": (lambda: "{op: softmax, cases: [{shape: 1..10000000}, {shape: 1x1}]}", "10 million"),
+    "edge and all": (lambda: "{op: permute, shape: 1..2000x2x2x2x2x2, perm: all, padding: edge}", "10 million"),
+    "file size": (lambda: "#" * (17 << 20), "16 MiB"),
+    "values": (lambda: "[" + "1," * 3_000_000 + "]", "limit"),
+}
+
+
+@pytest.mark.parametrize("name", PAST_A_LIMIT)
+def test_past_a_limit_the_refusal_needs_little_memory(aclbench, name):
+    content, word = PAST_A_LIMIT[name]
+    with subprocess.Popen([PROGRAM, "list", write(aclbench, content())], cwd=aclbench.folder, text=True,
+                          stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        resource.prlimit(process.pid, resource.RLIMIT_CPU, (60, 60))
+        message = process.stderr.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    assert os.waitstatus_to_exitcode(status) == 2 and word in message, message
+    assert usage.ru_maxrss < 1 << 20
+
+
+def test_a_case_too_big_for_the_host_is_skipped_and_one_that_overflows_is_invalid(aclbench):
+    outcome = aclbench.check("--backend", "cpu", "--case", """{op: permute, perm: [1, 0], cases: [
+        {shape: [10000000, 10000000]}, {shape: [2, 2], padding: {right: 4000000000000000000}}, {shape: [2, 2]}]}""")
+    assert [case["status"] for case in outcome.cases] == ["skipped", "invalid", "pass"]
+    assert "iB" in outcome.cases[0]["detail"] and "overflows" in outcome.cases[1]["detail"]
