@@ -1,0 +1,66 @@
+/* Kernels that are right until a fault is switched on. The variable PLANTED names a kernel and perhaps one of its
+ * switches: "matmul" or "matmul:dropped_term". ../faults.yaml describes each switch. */
+#ifndef PLANTED_H
+#define PLANTED_H
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdlib.h>
+
+#include "aclbench/plugin.h"
+
+typedef struct {
+    const char* op;
+    /* Each but `run` may be null. */
+    aclbench_status (*validate)(const aclbench_problem* problem);
+    aclbench_status (*configure)(const aclbench_problem* problem, aclbench_config* config);
+    void (*prepare)(void* handle, const aclbench_pack* pack);
+    void (*run)(void* handle, const aclbench_pack* pack, const aclbench_window* window);
+} Kernel;
+
+extern const Kernel permute_kernel, conv2d_kernel, matmul_kernel, pool2d_kernel, binary_kernel, activation_kernel,
+    softmax_kernel, reduce_kernel, concat_kernel;
+
+bool planted(const char* name);
+
+/* A copy of a descriptor, which a fault may then spoil, with its memory. */
+typedef struct {
+    aclbench_tensor t;
+    char* buffer;
+} View;
+
+/* `buffer` is null for an absent tensor. */
+View view_of(const aclbench_pack* pack, const char* name);
+
+/* The index of the `position`-th element, counted over the first `axes` axes of `shape` only. */
+int64_t index_at(const View* view, const int64_t* shape, int axes, int64_t position);
+
+/* Stored values less the zero point, with no scale. `store` rounds to nearest and saturates. */
+double load(const View* view, int64_t index);
+void store(const View* view, int64_t index, double value);
+/* 1 unless the tensor is quantized. */
+double scale_of(const View* view, int64_t channel);
+
+/* To a significand of `bits` bits. */
+double round_to_bits(double value, int bits);
+
+static inline bool is_quantized(const aclbench_tensor* tensor) {
+    return tensor->dtype == ACLBENCH_QASYMM8 || tensor->dtype == ACLBENCH_QASYMM8_SIGNED;
+}
+
+static inline const aclbench_tensor* output_of(const aclbench_problem* problem) {
+    return problem->tensors[problem->tensor_count - 1];
+}
+
+static inline int64_t smaller(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static inline int64_t round_up(int64_t value, int64_t multiple) {
+    return (value + multiple - 1) / multiple * multiple;
+}
+
+/* Makes each row of the output's last axis one cell of work. */
+aclbench_status split_by_rows(const aclbench_problem* problem, aclbench_config* config);
+
+#endif

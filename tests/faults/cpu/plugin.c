@@ -1,0 +1,66 @@
+#include "planted.h"
+
+static const Kernel* kernel;
+static const char* chosen_switch = "";
+
+bool planted(const char* name) {
+    return strcmp(chosen_switch, name) == 0;
+}
+
+aclbench_status split_by_rows(const aclbench_problem* problem, aclbench_config* config) {
+    const aclbench_tensor* dst = output_of(problem);
+    config->grid[0] = dst->count / dst->shape[dst->rank - 1];
+    return ACLBENCH_OK;
+}
+
+static aclbench_status supported(void) {
+    return kernel != NULL ? ACLBENCH_OK : "set PLANTED to OPERATOR or OPERATOR:SWITCH";
+}
+
+static const char* const* implementations(const char* op) {
+    static const char* const one[] = {"main", NULL};
+    static const char* const two[] = {"main", "fallback", NULL};
+    return strcmp(op, kernel->op) != 0 ? NULL : planted("second_implementation") ? two : one;
+}
+
+static aclbench_status validate(const aclbench_problem* problem) {
+    return kernel->validate != NULL ? kernel->validate(problem) : ACLBENCH_OK;
+}
+
+static aclbench_status prepare(void* handle, const aclbench_pack* pack) {
+    if (kernel->prepare != NULL) {
+        kernel->prepare(handle, pack);
+    }
+    return ACLBENCH_OK;
+}
+
+static aclbench_status run(void* handle, const aclbench_pack* pack, const aclbench_window* window) {
+    kernel->run(handle, pack, window);
+    return ACLBENCH_OK;
+}
+
+const aclbench_plugin* aclbench_get_plugin(void) {
+    static aclbench_plugin plugin = {.version = ACLBENCH_PLUGIN_VERSION,
+                                     .size = sizeof plugin,
+                                     .name = "planted",
+                                     .supported = supported,
+                                     .implementations = implementations,
+                                     .validate = validate,
+                                     .prepare = prepare,
+                                     .run = run,
+                                     .destroy = free};
+    const Kernel* const kernels[] = {
+        &permute_kernel,    &conv2d_kernel,  &matmul_kernel, &pool2d_kernel, &binary_kernel,
+        &activation_kernel, &softmax_kernel, &reduce_kernel, &concat_kernel, NULL};
+    const char* choice = getenv("PLANTED");
+    for (const Kernel* const* next = kernels; choice != NULL && *next != NULL; ++next) {
+        const size_t length = strlen((*next)->op);
+        if (strncmp(choice, (*next)->op, length) == 0) {
+            kernel = *next;
+            chosen_switch = choice + length + (choice[length] == ':');
+            plugin.configure = kernel->configure;
+            plugin.checks_descriptors = kernel == &permute_kernel;
+        }
+    }
+    return &plugin;
+}

@@ -1,0 +1,133 @@
+"""Hunts for each planted fault, and prints the tables of docs/planted-faults.md. scripts/bench-faults.sh runs it."""
+
+import argparse
+import dataclasses
+import json
+import os
+import pathlib
+import re
+import subprocess
+import sys
+import tempfile
+import time
+
+import yaml
+
+import planted
+
+
+@dataclasses.dataclass
+class Hunt:
+    code: int
+    cases: list
+    seconds: float
+    command: str
+
+    @property
+    def failures(self):
+        return [case for case in self.cases if planted.reason_of(case)]
+
+    @property
+    def reasons(self):
+        return {planted.reason_of(case) for case in self.failures}
+
+    def problem(self, subject):
+        """Empty if the hunt ended as it should."""
+        if not subject.reasons:
+            return "" if self.code == 0 else f"false alarm ({', '.join(self.reasons)})"
+        if not self.failures:
+            return "missed"
+        if wrong := self.reasons - set(subject.reasons):
+            return f"wrong reason ({', '.join(wrong)} for {sum(map(wrong.__contains__, self.each_reason))} " \
+                   f"of {len(self.failures)})"
+        return "" if all(case.get("shrunk") for case in self.failures) else "not shrunk"
+
+    @property
+    def each_reason(self):
+        return [planted.reason_of(case) for case in self.failures]
+
+
+def intel_environment():
+    caches = pathlib.Path(os.environ.get("XDG_CACHE_HOME") or pathlib.Path.home() / ".cache")
+    prefix = pathlib.Path(os.environ.get("ACLBENCH_INTEL_PREFIX") or caches / "aclbench" / "intel-opencl")
+    vendors = prefix / "etc" / "OpenCL" / "vendors"
+    return {"OCL_ICD_VENDORS": str(vendors), "LD_LIBRARY_PATH": str(prefix / "lib")} if vendors.is_dir() else None
+
+
+def hunt(subject, seed, arguments, scratch):
+    backend, environment = subject.backend(arguments.build, scratch)
+    environment.update(intel_environment() if subject.needs_intel else {})
+    folder = scratch / f"{subject.name}-{seed}"
+    command = [str(word) for word in (arguments.build / "aclbench", "hunt", "--backend", backend,
+                                      "--cases", arguments.cases, "--seed", seed, *subject.options)]
+    start = time.monotonic()
+    done = subprocess.run([*command, "--out", folder], env={**os.environ, **environment}, capture_output=True, text=True)
+    if done.returncode not in (0, 1):
+        sys.exit(f"{subject.name}: {done.stderr}")
+    (folder / "output.txt").write_text(done.stdout + done.stderr)
+    lines = map(json.loads, (folder / "results.jsonl").read_text().splitlines())
+    return Hunt(done.returncode, [line for line in lines if line["type"] == "case"], time.monotonic() - start,
+                " ".join([f"{name}={value}" for name, value in environment.items()] + command))
+
+
+def smallest_case(hunts):
+    shrunk = [case["shrunk"] for one in hunts for case in one.failures[:1] if case.get("shrunk")]
+    lines = [yaml.safe_dump(case, default_flow_style=True, sort_keys=False, width=1000).strip() for case in shrunk]
+    return re.sub(r"^{op: \w+, |}$", "", min(lines, key=len, default=""))
+
+
+def fault_row(subject, hunts):
+    firsts = [str(one.cases.index(one.failures[0]) + 1) if one.failures else "missed" for one in hunts]
+    reasons = ", ".join(f"`{reason}`" for reason in sorted(set().union(*(one.reasons for one in hunts))))
+    options = f" (`{' '.join(subject.options)}`)" if subject.options else ""
+    return (f"| {subject.kind} | {subject.device} {subject.kernel} | {subject.does}{options} | {reasons} | "
+            f"{', '.join(firsts)} | `{smallest_case(hunts)}` |")
+
+
+def correct_row(subject, hunts):
+    return f"| {subject.device} {subject.kernel} | {subject.does} | {sum(len(one.failures) for one in hunts)} |"
+
+
+def hunt_all(arguments, scratch):
+    faults, correct, problems = [], [], 0
+    for subject in planted.load():
+        if not re.search(arguments.filter, subject.name):
+            continue
+        if subject.lacks_oclgrind or (subject.needs_intel and not intel_environment()):
+            print(f"{subject.name}: skipped, as its OpenCL runtime is absent", file=sys.stderr)
+            continue
+        hunts = [hunt(subject, seed, arguments, scratch) for seed in arguments.seeds]
+        print(f"{subject.name}: {sum(one.seconds for one in hunts):.1f} s", file=sys.stderr)
+        for one in hunts:
+            if problem := one.problem(subject):
+                problems += 1
+                print(f"  {problem}: {one.command}", file=sys.stderr)
+        if subject.reasons:
+            faults.append(fault_row(subject, hunts))
+        else:
+            correct.append(correct_row(subject, hunts))
+    print("| Kind | Kernel | Fault | Reason given | First failing case, by seed | Shrunk to |\n|---|---|---|---|---|---|")
+    print("\n".join(sorted(faults)))
+    print("\n| Kernel | What it does | Failures |\n|---|---|---|")
+    print("\n".join(correct))
+    print(f"{len(faults)} faults, {len(correct)} correct kernels, {problems} hunts that ended wrongly", file=sys.stderr)
+    return 1 if problems else 0
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("filter", nargs="?", default="", help="a regular expression, such as '^cpu-matmul'")
+    parser.add_argument("--build", type=lambda path: pathlib.Path(path).resolve(), default="build")
+    parser.add_argument("--cases", type=int, default=500)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--keep", type=pathlib.Path, help="a new folder in which to leave each hunt's results")
+    arguments = parser.parse_args()
+    if arguments.keep:
+        arguments.keep.mkdir(parents=True)
+        return hunt_all(arguments, arguments.keep)
+    with tempfile.TemporaryDirectory() as scratch:
+        return hunt_all(arguments, pathlib.Path(scratch))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
