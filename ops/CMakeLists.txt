@@ -6,3 +6,6 @@ target_include_directories(aclbench_ops PUBLIC ${PROJECT_SOURCE_DIR})
 # GCC's -O2 vectorises no loop of unknown length, and the references are most of a check's time.
 file(GLOB references CONFIGURE_DEPENDS */reference.cpp)
 set_source_files_properties(${references} PROPERTIES COMPILE_OPTIONS "-ftree-vectorize;-ffp-contract=off")
+
+file(GLOB starters CONFIGURE_DEPENDS */starter/*)
+aclbench_embed(aclbench_ops embedded_starter ${starters})

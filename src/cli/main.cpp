@@ -10,6 +10,7 @@
     COMMAND(compare) \
     COMMAND(report) \
     COMMAND(import) \
+    COMMAND(new) \
     COMMAND(worker) \
     /* end */
 // clang-format on

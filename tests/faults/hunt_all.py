@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from multiprocessing.pool import ThreadPool
 
 import yaml
 
@@ -63,7 +64,7 @@ def hunt(subject, seed, arguments, scratch):
     start = time.monotonic()
     done = subprocess.run([*command, "--out", folder], env={**os.environ, **environment}, capture_output=True, text=True)
     if done.returncode not in (0, 1):
-        sys.exit(f"{subject.name}: {done.stderr}")
+        raise RuntimeError(f"{subject.name}: {done.stderr}")
     (folder / "output.txt").write_text(done.stdout + done.stderr)
     lines = map(json.loads, (folder / "results.jsonl").read_text().splitlines())
     return Hunt(done.returncode, [line for line in lines if line["type"] == "case"], time.monotonic() - start,
@@ -88,15 +89,22 @@ def correct_row(subject, hunts):
     return f"| {subject.device} {subject.kernel} | {subject.does} | {sum(len(one.failures) for one in hunts)} |"
 
 
-def hunt_all(arguments, scratch):
-    faults, correct, problems = [], [], 0
+def runnable(arguments):
     for subject in planted.load():
         if not re.search(arguments.filter, subject.name):
             continue
         if subject.lacks_oclgrind or (subject.needs_intel and not intel_environment()):
             print(f"{subject.name}: skipped, as its OpenCL runtime is absent", file=sys.stderr)
-            continue
-        hunts = [hunt(subject, seed, arguments, scratch) for seed in arguments.seeds]
+        else:
+            yield subject
+
+
+def hunt_all(arguments, scratch):
+    def hunt_with_each_seed(subject):
+        return subject, [hunt(subject, seed, arguments, scratch) for seed in arguments.seeds]
+
+    faults, correct, problems = [], [], 0
+    for subject, hunts in ThreadPool(arguments.jobs).imap(hunt_with_each_seed, runnable(arguments)):
         print(f"{subject.name}: {sum(one.seconds for one in hunts):.1f} s", file=sys.stderr)
         for one in hunts:
             if problem := one.problem(subject):
@@ -120,6 +128,7 @@ def main():
     parser.add_argument("--build", type=lambda path: pathlib.Path(path).resolve(), default="build")
     parser.add_argument("--cases", type=int, default=500)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--jobs", type=int, default=1, help="hunts at once")
     parser.add_argument("--keep", type=pathlib.Path, help="a new folder in which to leave each hunt's results")
     arguments = parser.parse_args()
     if arguments.keep:

@@ -24,9 +24,8 @@ double scale_of(const View* view, int64_t channel) {
 }
 
 double round_to_bits(double value, int bits) {
-    int exponent = 0;
-    const double fraction = frexp(value, &exponent);
-    return ldexp(nearbyint(ldexp(fraction, bits)), exponent - bits);
+    const double spread = value * (double)((1ULL << (53 - bits)) + 1); /* Veltkamp's splitting. */
+    return isfinite(spread) && value != 0 ? spread - (spread - value) : value;
 }
 
 typedef union {
@@ -51,11 +50,9 @@ static uint16_t to_half(double value) {
     return (uint16_t)(bits | (signbit(value) ? 0x8000 : 0));
 }
 
-double load(const View* view, int64_t index) {
+double load_narrow(const View* view, int64_t index) {
     const void* at = view->buffer + index * view->t.item_size;
     switch (view->t.dtype) {
-        case ACLBENCH_F32:
-            return *(const float*)at;
         case ACLBENCH_F16:
             return from_half(*(const uint16_t*)at);
         case ACLBENCH_BF16:

@@ -21,7 +21,17 @@ typedef struct {
 extern const Kernel permute_kernel, conv2d_kernel, matmul_kernel, pool2d_kernel, binary_kernel, activation_kernel,
     softmax_kernel, reduce_kernel, concat_kernel;
 
-bool planted(const char* name);
+bool is_chosen(const char* name);
+
+/* Whether this switch is on. Each place compares the name once, since many lie in inner loops. */
+#define planted(name)                                                        \
+    __extension__({                                                          \
+        static int known;                                                    \
+        if (__atomic_load_n(&known, __ATOMIC_RELAXED) == 0) {                \
+            __atomic_store_n(&known, 1 + is_chosen(name), __ATOMIC_RELAXED); \
+        }                                                                    \
+        __atomic_load_n(&known, __ATOMIC_RELAXED) == 2;                      \
+    })
 
 /* A copy of a descriptor, which a fault may then spoil, with its memory. */
 typedef struct {
@@ -36,7 +46,10 @@ View view_of(const aclbench_pack* pack, const char* name);
 int64_t index_at(const View* view, const int64_t* shape, int axes, int64_t position);
 
 /* Stored values less the zero point, with no scale. `store` rounds to nearest and saturates. */
-double load(const View* view, int64_t index);
+double load_narrow(const View* view, int64_t index);
+static inline double load(const View* view, int64_t index) {
+    return view->t.dtype == ACLBENCH_F32 ? ((const float*)view->buffer)[index] : load_narrow(view, index);
+}
 void store(const View* view, int64_t index, double value);
 /* 1 unless the tensor is quantized. */
 double scale_of(const View* view, int64_t channel);

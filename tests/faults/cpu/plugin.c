@@ -3,7 +3,7 @@
 static const Kernel* kernel;
 static const char* chosen_switch = "";
 
-bool planted(const char* name) {
+bool is_chosen(const char* name) {
     return strcmp(chosen_switch, name) == 0;
 }
 

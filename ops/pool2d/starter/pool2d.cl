@@ -1,0 +1,26 @@
+// Images are N, C, H, W. Pairs are (height, width).
+kernel void pool2d(global const float* src, long src_offset, long4 src_stride, long2 size,
+                   global float* dst, long dst_offset, long4 dst_stride, long4 shape,
+                   long2 window, long2 stride, long2 dilation, long2 before, long2 after, int counts_border)
+{
+    const long position = get_global_id(0);
+    if (position >= shape.s0 * shape.s1 * shape.s2 * shape.s3)
+        return;
+    const long4 at = coordinates(position, shape);
+    float largest = -INFINITY, sum = 0;
+    long divisor = 0;
+    for (long i = 0; i < window.s0; ++i) {
+        for (long j = 0; j < window.s1; ++j) {
+            const long2 pixel = at.s23 * stride - before + (long2)(i, j) * dilation;
+            const bool inside = all(pixel >= 0) && all(pixel < size);
+            // Under ceil_mode a window may reach beyond the border, and that part never counts.
+            divisor += counts_border ? all(pixel < size + after) : inside;
+            if (inside) {
+                const float value = src[src_offset + distance_to((long4)(at.s01, pixel), src_stride)];
+                largest = fmax(largest, value);
+                sum += value;
+            }
+        }
+    }
+    dst[dst_offset + distance_to(at, dst_stride)] = AVERAGE ? sum / divisor : largest;
+}

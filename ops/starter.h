@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace aclbench {
+
+struct StarterFile {
+    std::string name;
+    std::string text;
+};
+
+/// What `aclbench new` writes, from the operator's folder `starter`. Throws InputError if it has none.
+std::vector<StarterFile> opencl_starter(const std::string& op);
+std::vector<StarterFile> plugin_starter(const std::string& op);
+
+}  // namespace aclbench
