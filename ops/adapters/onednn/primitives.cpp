@@ -105,6 +105,13 @@ KernelPointer softmax(const Problem& problem) {
     const Algorithm algorithm = problem.flag("log") ? Algorithm::softmax_log : Algorithm::softmax_accurate;
     const auto axis = static_cast<int>(problem.integer("axis"));
     auto steps = std::make_unique<Steps>(problem);
+    if (problem.flag("log")) {
+        // Its logarithm is good to about 4e-6, and its own tests allow log-softmax five times softmax's error.
+        steps->needs.error_factor = 5;
+    } else if (!is_version_3 && dst.item_bytes == 2) {
+        // oneDNN 2 keeps the exponentials in dst until their sum is known, and so rounds twice.
+        steps->needs.error_factor = 3;
+    }
     return one_input(std::move(steps), describe<Softmax>({}, inference, algorithm, strided(src), strided(dst), axis),
                      src, dst);
 }

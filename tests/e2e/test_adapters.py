@@ -1,0 +1,84 @@
+"""The adapters hand each library the right problem, and say so when the library cannot take it."""
+
+import pytest
+
+from conftest import BUILD
+
+CONVOLUTION = "op: conv2d, shape: [2, 8, 7, 9], out_channels: 16, kernel: 3x2, stride: 2x1"
+UNEVEN_BORDER = "pad: {top: 1, left: 0, bottom: 2, right: 1}"
+PRODUCT = "op: matmul, m: 5, n: 19, k: 33"
+# oneDNN's 8-bit products saturate on larger weights, unless the CPU has VNNI.
+SMALL_WEIGHTS = "fill: {weights: {range: [-64, 63]}}"
+ROW_PADDING = "padding: {src: {left: 1, right: 2}, dst: {right: 5, offset: 3}}"
+
+TAKEN = {
+    "onednn": [
+        "op: permute, shape: [3, 4, 5], perm: all, padding: [none, random], dtype: [u8, s8]",
+        f"{CONVOLUTION}, {UNEVEN_BORDER}, layout: [nchw, nhwc], group: [1, 2], bias: true, activation: relu6",
+        f"{CONVOLUTION}, layout: nhwc, dtype: qasymm8, per_channel: true, bias: true, activation: [none, relu6], "
+        f"{SMALL_WEIGHTS}",
+        f"{PRODUCT}, batch: [1, 3], transpose_a: [false, true], transpose_b: [false, true], bias: true",
+        f"{PRODUCT}, constant_b: true, padding: {{right: 3}}, padding_applied: [before_configure, after_configure]",
+        "op: pool2d, mode: [max, avg], shape: [1, 9, 8, 7], kernel: 3, stride: 2, pad: 1, ceil_mode: [false, true]",
+        "op: binary, fn: [add, sub, div, min], shape: [2, 3, 17], shape_b: [3, 1]",
+        "op: activation, fn: [relu6, leaky_relu, hard_swish], shape: [3, 37], in_place: [false, true]",
+        "op: softmax, shape: [3, 4, 19], axis: [1, 2]",
+        "op: reduce, fn: [sum, mean], shape: [3, 4, 19], axes: [[0, 2], [1]], keepdims: [false, true]",
+        "op: concat, shapes: [[2, 3, 5], [2, 1, 5]], axis: 1, dtype: u8",
+    ],
+    "xnnpack": [
+        f"{CONVOLUTION}, {UNEVEN_BORDER}, layout: nhwc, group: [1, 8], bias: true, activation: relu6, {ROW_PADDING}, "
+        "dtype: [f32, qasymm8], threads: [1, 2]",
+        f"{CONVOLUTION}, layout: nhwc, dtype: qasymm8_signed, per_channel: true, bias: true",
+        f"{PRODUCT}, constant_b: true, transpose_b: [false, true], bias: true, padding: {{a: {{right: 2}}}}",
+        "op: pool2d, mode: [max, avg], shape: [1, 9, 8, 7], layout: nhwc, kernel: [3, global], ceil_mode: true",
+        "op: binary, fn: [add, sub, div, min], shape: [2, 3, 17], shape_b: [3, 1]",
+        f"op: activation, fn: [relu6, leaky_relu, sigmoid], shape: [3, 37], {ROW_PADDING}",
+        f"op: softmax, shape: [3, 4, 19], {ROW_PADDING}",
+        "op: reduce, fn: mean, shape: [3, 4, 19], axes: [[0, 1], [1]], keepdims: [false, true]",
+        "op: concat, shapes: [[2, 3, 5], [2, 1, 5]], axis: 1",
+    ],
+    "clblast": [
+        f"{CONVOLUTION}, pad: 1, dilation: 1x2, padding: {{offset: 3}}",
+        f"{PRODUCT}, batch: [1, 3], transpose_b: true, padding: {{left: 1, right: 2, bottom: 1}}",
+    ],
+}
+
+REFUSED = [
+    ("onednn", "op: permute, shape: [3, 4], perm: [1, 0], dtype: u64", "data type"),
+    ("xnnpack", f"{CONVOLUTION}, layout: nhwc, padding: {{src: {{bottom: 1}}}}", "cannot describe src"),
+    ("xnnpack", f"{CONVOLUTION}, layout: nhwc, padding: {{weights: {{right: 1}}}}", "dense weights"),
+    ("clblast", f"{CONVOLUTION}, padding: {{dst: {{right: 1}}}}", "no strides"),
+    ("clblast", f"{PRODUCT}, bias: true", "no bias"),
+]
+
+
+def backend(name):
+    if not (BUILD / "modules" / f"libaclbench-{name}.so").exists():
+        pytest.skip(f"the {name} adapter is not built")
+    return ["--backend", name]
+
+
+def cases(*mappings):
+    return [argument for mapping in mappings for argument in ("--case", f"{{{mapping}}}")]
+
+
+@pytest.mark.parametrize("name", TAKEN)
+def test_every_operator_that_a_library_has_passes(aclbench, name):
+    outcome = aclbench.check(*backend(name), "--strict", *cases(*TAKEN[name]))
+    assert outcome.statuses == {"pass"}, outcome.out
+
+
+@pytest.mark.parametrize("name, mapping, reason", REFUSED)
+def test_what_a_library_cannot_take_is_unsupported_and_never_copied(aclbench, name, mapping, reason):
+    [case] = aclbench.check(*backend(name), *cases(mapping)).cases
+    assert case["status"] == "unsupported"
+    assert reason in case["detail"]
+
+
+def test_onednn_reorders_by_default_only_dense_nchw(aclbench):
+    outcome = aclbench.check(*backend("onednn"), *cases(
+        f"{CONVOLUTION}, name: nchw", f"{CONVOLUTION}, name: nhwc, layout: nhwc",
+        f"{CONVOLUTION}, name: padded, padding: {{src: {{right: 1}}}}"))
+    assert {case["name"]: case["impl"] for case in outcome.cases} == {
+        "nchw": "reordered", "nhwc": "direct", "padded": "direct"}
