@@ -1,6 +1,7 @@
 #pragma once
 
 #include "op/operator.h"
+#include "ops/common/byte_coding.h"
 
 namespace aclbench::activation {
 
@@ -9,6 +10,9 @@ enum class Function { relu, relu6, leaky_relu, sigmoid, tanh, gelu, hard_swish }
 Function function_of(const Problem& problem);
 /// The slope of leaky_relu. ONNX's attributes are f32.
 float alpha_of(const Problem& problem);
+
+/// For kernels. The parameter is leaky_relu's slope, or the upper limit of relu and relu6.
+MapConstants constants_of(const Problem& problem);
 
 void reference(const ReferenceJob& job);
 

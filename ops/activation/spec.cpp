@@ -132,6 +132,16 @@ float alpha_of(const Problem& problem) {
     return static_cast<float>(problem.params.at("alpha").real());
 }
 
+MapConstants constants_of(const Problem& problem) {
+    const TensorDesc& dst = problem.output();
+    const Function function = function_of(problem);
+    const float limit = function == Function::relu6 ? usable_factor(6.0 / dst.quant.scale()) : INFINITY;
+    return {.a = byte_coding(problem.tensors[0], scale_ratio(problem.tensors[0], dst)),
+            .dst = byte_coding(dst),
+            .function = static_cast<uint32_t>(function),
+            .parameter = function == Function::leaky_relu ? alpha_of(problem) : limit};
+}
+
 const Operator& spec() {
     static const Activation op;
     return op;

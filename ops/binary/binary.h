@@ -1,12 +1,16 @@
 #pragma once
 
 #include "op/operator.h"
+#include "ops/common/byte_coding.h"
 
 namespace aclbench::binary {
 
 enum class Function { add, sub, mul, div, min, max };
 
 Function function_of(const Problem& problem);
+
+/// For kernels. Refuses a quantized sum that f32 cannot get right.
+MapConstants constants_of(const Problem& problem);
 
 void reference(const ReferenceJob& job);
 

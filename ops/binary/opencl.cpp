@@ -1,9 +1,17 @@
-#include "op/catalogue.h"
+#include "ops/binary/binary.h"
+#include "ops/common/opencl_packets.h"
 
 namespace aclbench::binary {
+namespace {
+
+LaunchPlan plan(const PlanRequest& request, packets::Style style) {
+    return packets::map_plan(request, style, {"binary.cl"}, constants_of(request.problem));
+}
+
+}  // namespace
 
 std::vector<OpenClImplementation> opencl_implementations() {
-    return {};
+    return packets::in_both_styles<plan>(packets::map_tunables);
 }
 
 }  // namespace aclbench::binary

@@ -172,6 +172,19 @@ Function function_of(const Problem& problem) {
     return static_cast<Function>(word_index(problem.params.at("fn"), function_words()));
 }
 
+MapConstants constants_of(const Problem& problem) {
+    const TensorDesc& a = problem.tensors[0];
+    const TensorDesc& b = problem.tensors[1];
+    const TensorDesc& dst = problem.output();
+    const Function function = function_of(problem);
+    const bool product = function == Function::mul;
+    const double a_factor = scale_ratio(a, dst) * (product ? b.quant.scale() : 1);
+    const double b_factor = product ? 1 : scale_ratio(b, dst);
+    // Terms that cancel must each be known to a fraction of the output's step.
+    require(std::min(a_factor, b_factor) <= 4096, "the scales of a and b are both over 4096 times that of dst");
+    return {byte_coding(a, a_factor), byte_coding(b, b_factor), byte_coding(dst), static_cast<uint32_t>(function)};
+}
+
 const Operator& spec() {
     static const Binary op;
     return op;

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "op/dice.h"
-#include "ops/common/folds.h"
+#include "ops/common/fold_data.h"
 #include "ops/common/keys.h"
 #include "ops/common/quantization.h"
 #include "ops/common/sliding_window.h"

@@ -1,9 +1,13 @@
 #include "op/catalogue.h"
+#include "ops/common/cpu_fold.h"
+#include "ops/reduce/reduce.h"
 
 namespace aclbench::reduce {
 
 std::vector<CpuImplementation> cpu_implementations() {
-    return {};
+    return {{"rows", [](const Problem& problem) {
+                 return rowwise::fold_kernel(problem, Fold::of(problem, reduced_axes(problem), function_of(problem)));
+             }}};
 }
 
 }  // namespace aclbench::reduce

@@ -1,9 +1,18 @@
-#include "op/catalogue.h"
+#include "ops/common/opencl_fold.h"
+#include "ops/reduce/reduce.h"
 
 namespace aclbench::reduce {
+namespace {
+
+LaunchPlan plan(const PlanRequest& request, packets::Style style) {
+    const Problem& problem = request.problem;
+    return packets::fold_plan(request, style, Fold::of(problem, reduced_axes(problem), function_of(problem)));
+}
+
+}  // namespace
 
 std::vector<OpenClImplementation> opencl_implementations() {
-    return {};
+    return packets::in_both_styles<plan>(packets::fold_tunables);
 }
 
 }  // namespace aclbench::reduce

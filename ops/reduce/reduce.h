@@ -1,10 +1,11 @@
 #pragma once
 
 #include "op/operator.h"
+#include "ops/common/fold.h"
 
 namespace aclbench::reduce {
 
-enum class Function { sum, mean, max, min };
+using Function = Fold::Kind;
 
 Function function_of(const Problem& problem);
 /// For each of src's axes, whether it is reduced.

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "op/dice.h"
-#include "ops/common/folds.h"
+#include "ops/common/fold_data.h"
 #include "ops/common/keys.h"
 #include "ops/reduce/reduce.h"
 

@@ -1,9 +1,62 @@
-#include "op/catalogue.h"
+#include "base/arithmetic.h"
+#include "ops/common/opencl_packets.h"
+#include "ops/softmax/softmax.h"
 
 namespace aclbench::softmax {
+namespace {
+
+/// `Softmax` in softmax.cl.
+struct SoftmaxArgument {
+    packets::Walk lines;
+    packets::Row row;
+    int64_t length, dst_step, src_step;
+    uint32_t rounds, logarithm;
+};
+
+/// More registers pay only for a line that a work-group cannot otherwise hold.
+int64_t usual_held(const Problem& problem) {
+    const Lines lines = Lines::of(problem);
+    return lines.runs_along() && lines.along.extent * problem.output().item_bytes() > 16384 - 16 ? 8 : 4;
+}
+
+LaunchPlan plan(const PlanRequest& request, packets::Style style) {
+    using namespace packets;
+    const Problem& problem = request.problem;
+    const Lines lines = Lines::of(problem);
+    const Packing packing = Packing::of(style, problem.dtype());
+    const Placement placement = Placement::of(problem);
+    const bool along = lines.runs_along();
+    const auto others = std::span(lines.across).subspan(along ? 0 : 1);
+    const Row row = Row::of(packing, along ? lines.along : lines.across[0], others, placement, 0);
+    const int64_t count = position_count(lines.across);
+    const int64_t terms = along ? row.packets.value : indexing::counted(lines.along.extent, "elements in a line");
+
+    const int64_t held = style == Style::cpu ? 2 : request.tuned("held", usual_held(problem));
+    require(held >= 1 && held <= 16, "a work-item holds 1 to 16 packets, not {}", held);
+    const Teams teams =
+        Teams::of(request, style, along, along ? count : count / row.extent * row.packets.value, terms, held);
+    const SoftmaxArgument argument{Walk::of(others, placement.offsets),
+                                   row,
+                                   lines.along.extent,
+                                   lines.along.strides[0],
+                                   lines.along.strides[1],
+                                   static_cast<uint32_t>(ceil_div(terms, held * teams.size())),
+                                   lines.logarithm};
+    return {{teams.launch(packing.program(problem, {"exponential.cl", "teams.cl", "softmax.cl"},
+                                          fmt::format("-DALONG={:d} -DHELD={}", along, held)),
+                          "softmax", {TensorArgument{1}, TensorArgument{0}, ValueArgument::of(argument)}, 1,
+                          2 * (along ? 1 : packing.lanes) * int64_t{sizeof(float)})},
+            {}};
+}
+
+std::vector<Tunable> tunables(const PlanRequest& request) {
+    return {indexing::tunable("held", usual_held(request.problem), {2, 4, 8, 16}), {"group", {256, 128, 64}}};
+}
+
+}  // namespace
 
 std::vector<OpenClImplementation> opencl_implementations() {
-    return {};
+    return packets::in_both_styles<plan>(tunables);
 }
 
 }  // namespace aclbench::softmax

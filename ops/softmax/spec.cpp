@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "op/dice.h"
 #include "ops/common/keys.h"
@@ -97,6 +98,16 @@ public:
 };
 
 }  // namespace
+
+Lines Lines::of(const Problem& problem) {
+    const TensorDesc& src = problem.tensors[0];
+    StridedAxes axes(src.rank());
+    for (int axis = 0; axis < src.rank(); ++axis) {
+        axes[axis] = {src.shape[axis], {problem.output().strides[axis], src.strides[axis]}};
+    }
+    const StridedAxis along = std::exchange(axes[problem.integer("axis")], {});
+    return {along, merge_axes(axes, 1), problem.params.at("log").boolean()};
+}
 
 const Operator& spec() {
     static const Softmax op;

@@ -1,4 +1,4 @@
-#include "ops/common/folds.h"
+#include "ops/common/fold_data.h"
 
 #include <algorithm>
 #include <cmath>
