@@ -11,6 +11,7 @@
     OPERATOR(activation) \
     OPERATOR(softmax) \
     OPERATOR(reduce) \
+    OPERATOR(concat) \
     /* end */
 // clang-format on
 

@@ -1,0 +1,27 @@
+#include "ops/common/opencl_packets.h"
+#include "ops/concat/concat.h"
+
+namespace aclbench::concat {
+namespace {
+
+LaunchPlan plan(const PlanRequest& request, packets::Style style) {
+    const Problem& problem = request.problem;
+    const int64_t item_bytes = problem.output().item_bytes();
+    const DType word = item_bytes == 1 ? DType::u8 : item_bytes == 2 ? DType::u16 : DType::u32;
+    LaunchPlan planned;
+    for (const Copy& copy : copies_of(problem, item_size(word))) {
+        const auto input = static_cast<int>(planned.launches.size());
+        const int64_t words = problem.tensors[input].buffer_bytes() / item_size(word);
+        planned.launches.push_back(
+            packets::map_launch(request, style, {{"concat.cl"}, word, {input}, copy.axes, {copy.offsets, {0, words}}}));
+    }
+    return planned;
+}
+
+}  // namespace
+
+std::vector<OpenClImplementation> opencl_implementations() {
+    return packets::in_both_styles<plan>(packets::map_tunables);
+}
+
+}  // namespace aclbench::concat
