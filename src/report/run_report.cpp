@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "report/csv_file.h"
+#include "report/html_file.h"
 #include "report/junit_file.h"
 #include "report/run_summary.h"
 #include "report/wording.h"
@@ -18,16 +19,19 @@ ReportedRun write_run_files(const std::string& folder) {
     RunSummary summary(run);
     CsvFile csv(path_of("results.csv"));
     JunitFile junit(path_of("junit.xml"), run);
+    HtmlFile html(path_of("report.html"), run);
     while (const std::optional<CaseRecord> record = reader.next()) {
         const size_t target = targets.index_of(*record);
         summary.add(*record, target);
         csv.add(*record);
         junit.add(*record);
+        html.add(*record, target);
     }
     csv.finish();
     junit.finish(reader.complete());
 
     Document document = summary.describe(targets, reader.complete());
+    html.finish(targets, summary.conclusion(reader.complete()), document);
     const Document preamble{Heading{"aclbench " + run.version + ", " + run.started}, Phrase{run.command, Tone::faint}};
     write_whole_file(path_of("summary.md"), render_markdown(preamble) + '\n' + render_markdown(document));
     return {summary.counts(), summary.faults(), reader.complete(), std::move(document)};

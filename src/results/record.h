@@ -37,6 +37,8 @@ struct RunRecord {
     std::vector<TargetRecord> targets;
     /// What makes this run's times hard to compare with another's.
     std::vector<std::string> warnings;
+    /// For each operator, the values of the keys that a case's mapping leaves out.
+    Value defaults = Value::mapping();
 
     /// Hashes the selected cases of all shards together, so that a foreign shard or a changed sweep is noticed.
     std::string sweep_hash;

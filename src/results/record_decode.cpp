@@ -193,6 +193,7 @@ RunRecord decode_run(Value line) {
     fields.take("cache", cache);
     fields.take("machine", run.machine);
     fields.take("warnings", run.warnings);
+    fields.take("defaults", run.defaults);
     fields.take("sweep_hash", run.sweep_hash);
     fields.take("settings", run.settings);
     run.cache = cache == "cold" ? CacheState::cold : CacheState::warm;

@@ -109,6 +109,7 @@ Value encode_run(const RunRecord& run) {
         .set("machine", run.machine)
         .set("devices", std::move(devices))
         .set("warnings", encode_texts(run.warnings))
+        .set("defaults", run.defaults)
         .set("sweep_hash", run.sweep_hash)
         .set("settings", run.settings)
         .set("shard", Value::mapping({{"index", run.shard_index}, {"count", run.shard_count}}));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "sweep/keys.h"
 
 namespace aclbench {
 namespace {
@@ -62,6 +63,22 @@ std::string title_of(const Case& checked) {
     title += checked.schedule.windows > 0 ? ", " + plural(checked.schedule.windows, "window") : "";
     title += checked.schedule.strategy == Schedule::Strategy::dynamic ? ", dynamic" : "";
     return title;
+}
+
+Value key_defaults(const Catalogue& catalogue) {
+    Value defaults = Value::mapping();
+    for (const CatalogueEntry& entry : catalogue.entries) {
+        Value of_operator = Value::mapping();
+        for (const std::vector<Key>* keys : {&entry.op->keys(), &common_keys()}) {
+            for (const Key& key : *keys) {
+                if (!key.fallback.is(Value::Kind::null)) {
+                    of_operator.set(key.name, short_form(key, key.fallback));
+                }
+            }
+        }
+        defaults.set(entry.op->name(), std::move(of_operator.set("padding", "none")));
+    }
+    return defaults;
 }
 
 Recorder::Recorder(const std::vector<Target>& targets, Invocation invocation, std::vector<KnownFailure> known_failures)

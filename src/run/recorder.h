@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "op/catalogue.h"
 #include "results/results_file.h"
 #include "run/lane.h"
 #include "sweep/known_failures.h"
@@ -53,5 +54,8 @@ private:
 
 /// "conv2d 1x5x7x7 -> 3 filters 3x3, nhwc f32, dst padded right 2".
 std::string title_of(const Case& checked);
+
+/// See RunRecord::defaults.
+Value key_defaults(const Catalogue& catalogue);
 
 }  // namespace aclbench

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string>
+#include <unordered_map>
+
+#include "report/document.h"
+#include "report/output_file.h"
+#include "report/targets.h"
+
+namespace aclbench {
+
+/// report.html: the records as data, and the script of page/ that shows them. page/data.js reads what this writes.
+class HtmlFile {
+public:
+    HtmlFile(const std::string& path, const RunRecord& run);
+
+    void add(const CaseRecord& record, size_t target);
+    /// `summary` is also what a viewer that runs no scripts shows.
+    void finish(const Targets& targets, const Phrase& conclusion, const Document& summary);
+
+private:
+    /// Numbers distinct values, so that the page holds each once.
+    class Pool {
+    public:
+        template <class Describe>
+        size_t index_of(const std::string& key, Describe describe);
+        std::string json() const { return '[' + items_ + ']'; }
+
+    private:
+        std::unordered_map<std::string, size_t> indexes_;
+        std::string items_;
+    };
+
+    size_t text_index(const std::string& text);
+    std::string keys_json(const Value& mapping);
+    Value rare_fields(const CaseRecord& record, bool fails);
+
+    OutputFile file_;
+    const RunRecord& run_;
+    Pool texts_;
+    Pool keys_;
+    int64_t failures_ = 0;
+    int64_t others_ = 0;
+    const char* separator_ = "";
+};
+
+}  // namespace aclbench
