@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <set>
 #include <tuple>
 
 #include "base/hash.h"
@@ -38,19 +39,52 @@ std::pair<int64_t, int64_t> parse_shard(const std::string& text) {
     return {index, count};
 }
 
-/// Leaves the first case of each id, with the counts of all of them, and timed if any of them is.
-void merge_equal_ids(std::vector<Pick>& picks) {
+/// The cells of all the grids, numbered through.
+class Cells {
+public:
+    Cells() = default;
+    explicit Cells(std::vector<Grid> grids) : grids_(std::move(grids)) {
+        for (const Grid& grid : grids_) {
+            starts_.push_back(starts_.back() + grid.size());
+        }
+    }
+
+    const std::vector<Grid>& grids() const { return grids_; }
+    const Grid& grid_of(int64_t cell) const { return grids_[index_of(cell)]; }
+    Value keys_at(int64_t cell) const { return grid_of(cell).keys_at(cell - starts_[index_of(cell)]); }
+
+private:
+    size_t index_of(int64_t cell) const {
+        return std::upper_bound(starts_.begin(), starts_.end(), cell) - starts_.begin() - 1;
+    }
+
+    std::vector<Grid> grids_;
+    std::vector<int64_t> starts_{0};
+};
+
+/// Leaves the first case of each id, with the counts of all of them, and timed if any of them is. A value that one
+/// entry reaches twice, through ranges that overlap, counts once.
+void merge_equal_ids(std::vector<Pick>& picks, const Cells& cells) {
     std::sort(picks.begin(), picks.end(), [](const Pick& a, const Pick& b) {
         return std::tie(a.id, a.cell, a.variant) < std::tie(b.id, b.cell, b.variant);
     });
+    const auto spelling = [&](const Pick& pick) {
+        return std::pair(cells.grid_of(pick.cell).entry, hash_bytes(cells.keys_at(pick.cell).to_yaml()));
+    };
+    std::set<std::pair<size_t, uint64_t>> spellings;
     size_t kept = 0;
     for (const Pick& pick : picks) {
-        if (kept > 0 && picks[kept - 1].id == pick.id) {
-            picks[kept - 1].count += pick.count;
-            picks[kept - 1].timed |= pick.timed;
-        } else {
+        if (kept == 0 || picks[kept - 1].id != pick.id) {
             picks[kept++] = pick;
+            spellings.clear();
+            continue;
         }
+        Pick& first = picks[kept - 1];
+        if (spellings.empty()) {
+            spellings.insert(spelling(first));
+        }
+        first.count += spellings.insert(spelling(pick)).second ? pick.count : 0;
+        first.timed |= pick.timed;
     }
     picks.resize(kept);
     std::sort(picks.begin(), picks.end(),
@@ -102,16 +136,13 @@ void note_idle_exclusions(const std::vector<Grid>& grids) {
 }  // namespace
 
 struct CaseStream::State {
-    std::vector<Grid> grids;
+    Cells cells;
     std::vector<Pick> picks;
     uint64_t seed = 0;
     uint64_t hash = 0;
     int64_t shard_index = 1;
     int64_t shard_count = 1;
-
     int64_t taken = 0;
-    size_t grid = 0;
-    int64_t first_cell = 0;
 };
 
 CaseStream::CaseStream(const SweepSelection& selection, const Catalogue& catalogue)
@@ -120,12 +151,12 @@ CaseStream::CaseStream(const SweepSelection& selection, const Catalogue& catalog
     state.seed = selection.seed;
     std::tie(state.shard_index, state.shard_count) = parse_shard(selection.shard);
     const auto wanted = case_filter(selection.filter);
-    state.grids = read_grids(selection, catalogue);
-    state.picks = find_cases(state.grids, wanted);
+    state.cells = Cells(read_grids(selection, catalogue));
+    state.picks = find_cases(state.cells.grids(), wanted);
     if (selection.overrides.empty()) {
-        note_idle_exclusions(state.grids);
+        note_idle_exclusions(state.cells.grids());
     }
-    merge_equal_ids(state.picks);
+    merge_equal_ids(state.picks, state.cells);
     for (const Pick& pick : state.picks) {
         state.hash = hash_combine(hash_combine(state.hash, pick.id), 2 * pick.count + (pick.timed ? 1 : 0));
     }
@@ -157,12 +188,8 @@ std::optional<Case> CaseStream::next() {
     }
     // Shards take turns, so that each gets its share of a sweep's large cases.
     const Pick& pick = state.picks[state.shard_index - 1 + state.taken++ * state.shard_count];
-    while (pick.cell >= state.first_cell + state.grids[state.grid].size()) {
-        state.first_cell += state.grids[state.grid++].size();
-    }
-    const Grid& grid = state.grids[state.grid];
-    const Value keys = grid.keys_at(pick.cell - state.first_cell);
-    CaseBuilder builder(*grid.op, keys);
+    const Value keys = state.cells.keys_at(pick.cell);
+    CaseBuilder builder(*state.cells.grid_of(pick.cell).op, keys);
     Case made = builder.build(builder.paddings()[pick.variant], state.seed);
     made.count = pick.count;
     made.timed = pick.timed;

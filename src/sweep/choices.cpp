@@ -126,18 +126,11 @@ std::vector<Choices> Choices::alternatives() const {
 }
 
 Choices Choices::without_repeats() const {
-    constexpr int64_t longest = 10'000;
-    if (node_->kind != Node::Kind::any_of || size() > longest) {
-        return *this;
-    }
     std::set<std::string> seen;
-    std::vector<Choices> distinct;
-    for (int64_t index = 0; index < size(); ++index) {
-        if (Value value = at(index); seen.insert(value.to_yaml()).second) {
-            distinct.push_back(one(std::move(value)));
-        }
-    }
-    return std::ssize(distinct) == size() ? *this : any_of(std::move(distinct));
+    std::vector<Choices> distinct = alternatives();
+    std::erase_if(distinct,
+                  [&](const Choices& part) { return part.size() == 1 && !seen.insert(part.at(0).to_yaml()).second; });
+    return any_of(std::move(distinct));
 }
 
 bool Choices::contains(const Value& value) const {

@@ -31,7 +31,7 @@ public:
     Value at(int64_t index) const;
     /// The parts of an `any_of`, or else just this.
     std::vector<Choices> alternatives() const;
-    /// The same values, each once. Very long sweeps are left alone: their repeats still meet by id.
+    /// Drops the single values that come again. Ranges may still overlap: finding out would mean walking them.
     Choices without_repeats() const;
 
     /// In mappings, an absent entry equals 0.

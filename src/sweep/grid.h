@@ -21,6 +21,8 @@ struct Grid {
     const Operator* op = nullptr;
     /// "file:line".
     std::string location;
+    /// Grids that `all` made of one entry share this number.
+    size_t entry = 0;
     /// The last varies fastest.
     std::vector<KeyChoices> axes;
     std::vector<std::shared_ptr<std::vector<Exclusion>>> exclusions;

@@ -214,7 +214,7 @@ private:
     }
 
     void add_grids(const Draft& draft) {
-        Grid grid{draft.op, draft.place->location(), {}, {}};
+        Grid grid{draft.op, draft.place->location(), grids_.size(), {}, {}};
         // Keys that leave the values alone vary fastest, so that cases which share their data are neighbours.
         for (const bool affects_values : {true, false}) {
             for (const std::vector<Key>* keys : {&draft.op->keys(), &common_keys()}) {

@@ -24,7 +24,7 @@ namespace {
 
 constexpr size_t max_text_bytes = 16 << 20;
 constexpr size_t max_depth = 64;
-constexpr size_t max_nodes = 2'000'000;
+constexpr size_t max_marks = 1'500'000;
 constexpr size_t max_alias_bytes = 256 << 20;
 constexpr std::string_view no_break_space = "\xc2\xa0";
 constexpr const char* no_break_advice = "this line has a no-break space (U+00A0); type a plain space in its place";
@@ -152,10 +152,7 @@ private:
         fail_at(*origin_, mark.line + 1, message);
     }
 
-    Subtree start(YamlNode::Kind kind, const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor) {
-        if (++nodes_ > max_nodes) {
-            fail(mark, fmt::format("there are more than {} keys and values, which is the limit", max_nodes));
-        }
+    Subtree start(YamlNode::Kind kind, const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor) const {
         if (!tag.empty() && tag != "?" && tag != "!") {
             fail(mark, fmt::format("the YAML tag '{}' is not supported; write the plain value", tag));
         }
@@ -258,16 +255,17 @@ private:
     Subtree parenthesis_;
     int64_t unclosed_ = 0;
     bool expects_void_ = false;
-    size_t nodes_ = 0;
     size_t copied_bytes_ = 0;
     int document_position_ = -1;
 };
 
-/// The parser holds a whole bracketed collection in memory before its first event, so those are bounded beforehand.
-/// Brackets in comments and strings count too, hence the slack; the builder applies the exact limit on depth.
-void bound_flow_collections(std::string_view text, const std::string& origin) {
+/// The parser is slow, and holds a whole bracketed collection in memory before its first event, so its work is bounded
+/// beforehand by the marks that can start a value. Brackets in comments and strings count too, hence the slack; the
+/// builder applies the exact limit on depth.
+void bound_parsing(std::string_view text, const std::string& origin) {
+    constexpr std::string_view value_marks = ",[{:-?";
     size_t depth = 0;
-    size_t commas = 0;
+    size_t marks = 0;
     int line = 1;
     for (const char letter : text) {
         line += letter == '\n' ? 1 : 0;
@@ -275,8 +273,9 @@ void bound_flow_collections(std::string_view text, const std::string& origin) {
         if ((letter == '[' || letter == '{') && ++depth > 100 * max_depth) {
             fail_at(origin, line, too_deep());
         }
-        if (letter == ',' && ++commas > max_nodes / 2) {
-            fail_at(origin, line, fmt::format("there are more than {} commas, which is the limit", max_nodes / 2));
+        if (value_marks.find(letter) != std::string_view::npos && ++marks > max_marks) {
+            fail_at(origin, line,
+                    "there are more than 1.5 million values, which is the limit; use ranges, or several files");
         }
     }
 }
@@ -288,6 +287,9 @@ void bound_flow_collections(std::string_view text, const std::string& origin) {
     std::string line;
     for (int number = 1; number <= stopped_at; ++number) {
         std::getline(lines, line);
+        if (line.starts_with("```")) {
+            fail_at(origin, number, "this line is a Markdown fence; delete it and the one that closes it");
+        }
         // It joins a line to the next, so the parser stops later.
         if (line.find(no_break_space) < line.find_first_of("#\"'")) {
             fail_at(origin, number, no_break_advice);
@@ -328,13 +330,7 @@ bool is_utf8(std::string_view text) {
 }
 
 std::vector<YamlNode> parse_yaml(const std::string& text, const std::string& origin) {
-    // YAML ends a line at a lone CR too, but the parser would read on, and a first comment would hide the whole file.
-    if (text.find('\r') != std::string::npos && text.find_first_of("\n\0", 0, 2) == std::string::npos) {
-        std::string with_newlines = text;
-        std::replace(with_newlines.begin(), with_newlines.end(), '\r', '\n');
-        return parse_yaml(with_newlines, origin);
-    }
-    bound_flow_collections(text, origin);
+    bound_parsing(text, origin);
     std::istringstream stream(text);
     TreeBuilder builder(origin);
     try {
@@ -363,6 +359,10 @@ std::string read_text_file(const std::string& path) {
     }
     if (!file.eof()) {
         throw InputError(fmt::format("{}: cannot read it: {}", path, std::strerror(errno)));
+    }
+    // A lone CR ends a line too. Read as anything else, it would let a first comment hide the whole file.
+    if (text.find_first_of("\n\0", 0, 2) == std::string::npos) {
+        std::replace(text.begin(), text.end(), '\r', '\n');
     }
     return text;
 }

@@ -93,6 +93,7 @@ def test_another_spelling_gives_the_same_cases(aclbench, content):
     ("bias: true", "data: {src: absent.npy}", 8, ["absent.npy"]),
     ("bias: true", "exclude: [{layuot: nchw}]", 8, ["did you mean 'layout'"]),
     ("- stride: 1x2", "- {stride:2}", 12, ["a colon and a space"]),
+    ("# é", "```yaml", 1, ["Markdown fence"]),
     (CLEAN, "", 1, ["empty"]),
     (CLEAN, "# only a comment\n", 1, ["empty"]),
     (CLEAN, "sweeps: []\n", 1, ["empty"]),
@@ -139,7 +140,8 @@ PAST_A_LIMIT = {
     "one case too many": (lambda: "{op: softmax, cases: [{shape: 1..10000000}, {shape: 1x1}]}", "10 million"),
     "edge and all": (lambda: "{op: permute, shape: 1..2000x2x2x2x2x2, perm: all, padding: edge}", "10 million"),
     "file size": (lambda: "#" * (17 << 20), "16 MiB"),
-    "values": (lambda: "[" + "1," * 3_000_000 + "]", "limit"),
+    "values": (lambda: "[" + "[[[[[[[[]]]]]]]]," * 900_000 + "]", "1.5 million"),
+    "ranges with repeats": (lambda: "{op: matmul, n: 1, k: 1, m: [" + "[1..9999, 1], " * 2000 + "]}", "10 million"),
 }
 
 

@@ -145,6 +145,11 @@ def test_equal_cases_run_once_and_their_counts_add(aclbench):
     assert list(counts_of(aclbench, "--case", sweep).values()) == [5, 1]
 
 
+def test_repeats_inside_one_entry_collapse(aclbench):
+    sweep = "{op: permute, shape: [2x1..3, 2x2..4, 2x2], perm: [all, [1, 0]], threads: [1..2, 2], count: 3}"
+    assert list(counts_of(aclbench, "--case", sweep).values()) == [3] * 16
+
+
 def test_anchors_merges_and_documents(aclbench):
     sweep = write(aclbench, """
 sweeps:
