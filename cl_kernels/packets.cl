@@ -1,35 +1,7 @@
-// Rows of elements, moved LANES at a time. The host's side is ops/common/opencl_packets.h.
+// Rows of elements, moved a packet at a time. The host's side is ops/common/opencl_packets.h.
 //
-// One of F32, F16, BF16 and BYTE is defined. With FOR_CPU a packet may start anywhere. Otherwise it has 16 bytes, and
-// rows are cut where one tensor's addresses are multiples of 16, which a GPU needs to move a packet at once.
-
-#define PASTE(a, b) a##b
-#define JOIN(a, b) PASTE(a, b)
-#define WIDE(name) JOIN(name, LANES)
-
-#if defined(F32)
-#define STORED uint
-#elif defined(BYTE)
-#define STORED uchar
-#else
-#define STORED ushort
-#endif
-
-// Whole words: a GPU's compiler would unpack narrower lanes as soon as they are loaded, and so wait for each load.
-#if WORDS == 1
-#define PACKET uint
-#else
-#define PACKET JOIN(uint, WORDS)
-#endif
-
-typedef STORED stored_t;
-typedef WIDE(STORED) stored_lanes;
-typedef PACKET packet_t;
-typedef WIDE(float) values_t;
-
-#define AS_PACKET JOIN(as_, PACKET)
-#define AS_STORED WIDE(JOIN(as_, STORED))
-#define LARGER(a, b) ((b) > (a) || (b) != (b) ? (b) : (a))
+// With FOR_CPU a packet may start anywhere. Otherwise it has 16 bytes, and rows are cut where one tensor's addresses
+// are multiples of 16, which a GPU needs to move a packet at once.
 
 // A GPU keeps lanes in registers only if loops over them are unrolled. For a CPU that would only slow the compiler.
 #if FOR_CPU
@@ -38,51 +10,12 @@ typedef WIDE(float) values_t;
 #define EACH_LANE UNROLL
 #endif
 
-// Adding this to a float of magnitude below 2^22 rounds it, and leaves the integer in the sum's low bits.
-#define ROUNDING_SHIFT 0x1.8p23f
-
-typedef struct {
-    uint flip;
-    float zero_point, factor;
-} Coding;
-
 // What an elementwise function needs besides its arguments.
 typedef struct {
     Coding a, b, dst;
     uint function;
     float parameter;
 } Constants;
-
-INLINE values_t decode(packet_t packet, Coding coding) {
-#if defined(F32)
-    return WIDE(as_float)(packet);
-#elif defined(F16)
-    return WIDE(vload_half)(0, (const half*)&packet);
-#elif defined(BF16)
-    return WIDE(as_float)(WIDE(convert_uint)(AS_STORED(packet)) << 16);
-#else
-    const WIDE(uint) shifted = WIDE(convert_uint)(AS_STORED(packet)) ^ (as_uint(ROUNDING_SHIFT) | coding.flip);
-    return (WIDE(as_float)(shifted) - (ROUNDING_SHIFT + coding.zero_point)) * coding.factor;
-#endif
-}
-
-INLINE packet_t encode(values_t values, Coding coding) {
-#if defined(F32)
-    return AS_PACKET(values);
-#elif defined(F16)
-    packet_t packet;
-    JOIN(WIDE(vstore_half), _rte)(values, 0, (half*)&packet);
-    return packet;
-#elif defined(BF16)
-    const WIDE(uint) bits = WIDE(as_uint)(values);
-    const WIDE(uint) rounded = values == values ? bits + 0x7fff + (bits >> 16 & 1) : (WIDE(uint))0x7fc00000;
-    return AS_PACKET(WIDE(convert_ushort)(rounded >> 16));
-#else
-    // Within a byte, adding 128 is the flip.
-    const values_t held = clamp(values, -coding.zero_point, 255 - coding.zero_point);
-    return AS_PACKET(WIDE(convert_uchar)(WIDE(as_uint)(held + (ROUNDING_SHIFT + coding.zero_point + coding.flip))));
-#endif
-}
 
 // Arrays of three hold a number for the output and for each input.
 typedef struct {
@@ -142,11 +75,6 @@ INLINE Lanes lanes_of(const Row* row, index_t first, uint packet, bool exists) {
 INLINE bool is_whole(Lanes lanes) {
     return lanes.to - lanes.from == LANES;
 }
-
-typedef union {
-    packet_t packet;
-    stored_t lanes[LANES];
-} Pieces;
 
 // From the row of input 1 or 2 that starts at index `first`. Lanes outside the row may hold anything.
 INLINE packet_t load_packet(global const stored_t* buffer, const Row* row, uint input, index_t first, Lanes lanes) {

@@ -55,7 +55,7 @@ LaunchPlan fold_plan(const PlanRequest& request, Style style, const Fold& fold) 
         fold.sums(), static_cast<uint32_t>(terms), static_cast<uint32_t>(part_terms), static_cast<uint32_t>(parts)});
 
     const ProgramSource program =
-        packing.program(problem, {"teams.cl", "fold.cl"}, fmt::format("-DALONG={:d}", along), row.extent);
+        packing.program(problem, {"packets.cl", "teams.cl", "fold.cl"}, fmt::format("-DALONG={:d}", along), row.extent);
     const int64_t total_bytes = (along ? 1 : packing.lanes) * int64_t{sizeof(float)};
     const TensorArgument dst{1};
     const Argument partial = parts > 1 ? Argument(WorkspaceArgument{}) : TensorArgument{};

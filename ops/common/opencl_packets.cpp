@@ -40,7 +40,7 @@ ProgramSource Packing::program(const Problem& problem, std::vector<std::string> 
                                int64_t elements) const {
     const int64_t bytes = item_size(dtype);
     const char* type = bytes == 1 ? "BYTE" : bytes == 4 ? "F32" : dtype == DType::bf16 ? "BF16" : "F16";
-    files.insert(files.begin(), {"indexing.cl", "packets.cl"});
+    files.insert(files.begin(), {"indexing.cl", "elements.cl"});
     return embedded_program(
         files, fmt::format("-D{} -DLANES={} -DWORDS={} -DFOR_CPU={:d} {} {}", type, lanes, lanes * bytes / 4,
                            style == Style::cpu, indexing::index_option(problem, elements), options));
@@ -124,6 +124,7 @@ Launch map_launch(const PlanRequest& request, Style style, const MapJob& job) {
     const int64_t items = position_count(job.axes) / row.extent * slots;
 
     std::vector<std::string> files = job.files;
+    files.insert(files.begin(), "packets.cl");
     files.emplace_back("map.cl");
     const Problem& problem = request.problem;
     // A wide element may be moved as several.

@@ -42,7 +42,7 @@ LaunchPlan plan(const PlanRequest& request, packets::Style style) {
                                    lines.along.strides[1],
                                    static_cast<uint32_t>(ceil_div(terms, held * teams.size())),
                                    lines.logarithm};
-    return {{teams.launch(packing.program(problem, {"exponential.cl", "teams.cl", "softmax.cl"},
+    return {{teams.launch(packing.program(problem, {"packets.cl", "exponential.cl", "teams.cl", "softmax.cl"},
                                           fmt::format("-DALONG={:d} -DHELD={}", along, held)),
                           "softmax", {TensorArgument{1}, TensorArgument{0}, ValueArgument::of(argument)}, 1,
                           2 * (along ? 1 : packing.lanes) * int64_t{sizeof(float)})},
