@@ -20,6 +20,9 @@ add_compile_options(-Wall -Wextra -fno-semantic-interposition)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict)  # GCC 12 warns falsely about adding a literal to a std::string.
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND ACLBENCH_UNITY)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)  # It takes a unity build's files for headers.
+endif()
 if(ACLBENCH_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -26,6 +26,12 @@ bool is_given(const InputSource& source) {
     return source.fill || !source.file.empty();
 }
 
+bool is_one_signed(const Distribution& drawn) {
+    using Kind = Distribution::Kind;
+    return (drawn.kind == Kind::uniform || drawn.kind == Kind::integers || drawn.kind == Kind::nonzero) &&
+           drawn.a * drawn.b >= 0;
+}
+
 std::vector<DataRecipe> recipes_for(const Case& checked) {
     std::vector<DataRecipe> recipes = checked.op->data_recipes(checked.problem);
     // Past this the reference is most of a check's time, and the sums are long enough for two sets to show all.
@@ -157,6 +163,7 @@ DataLayout plan_data(const Case& checked) {
         DataSet& set = layout.sets.emplace_back();
         set.name = recipe.name;
         set.exact = recipe.exact && !any_given;
+        set.one_signed = !any_given && is_one_signed(recipe.inputs.front());
         for (size_t input = 0; input < checked.inputs.size(); ++input) {
             set.inputs.push_back(reserve(problem.tensors[input].count(), problem.tensors[input].item_bytes()));
         }

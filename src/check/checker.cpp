@@ -1,6 +1,7 @@
 #include "check/checker.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/text.h"
 #include "check/diagnosis.h"
@@ -25,14 +26,22 @@ int64_t affordable_windows(const Rig& rig, const Job& job, const Bench& bench, i
     return windows > 1 ? windows : 0;
 }
 
+/// In an accumulator as narrow as the kernel has declared, a long sum of one sign stops growing, and no bound holds.
+bool stagnates(const DataSet& set, const Rig& rig, const Operator& op) {
+    const DType accumulator = rig.requirements().liberties.accumulator;
+    const double steps_per_output = op.flops(rig.problem()) / static_cast<double>(rig.problem().output().count());
+    return set.one_signed && is_float(accumulator) && precision_bits(accumulator) < 24 &&
+           steps_per_output > std::ldexp(1.0, precision_bits(accumulator) - 2);
+}
+
 /// The runs that one configured kernel goes through. Each changes several things at once, so that few are needed; the
 /// diagnosis separates them afterwards.
-std::vector<Conditions> plan_trials(const Rig& rig, const Job& job, const Bench& bench) {
+std::vector<Conditions> plan_trials(const Rig& rig, const Job& job, const Bench& bench, const Operator& op) {
     std::vector<Conditions> trials;
     const size_t sets = job.data.sets.size();
     const auto add = [&](size_t set, Poison poison, Edge edge, int64_t windows) {
         Conditions conditions = Conditions::poisoned(rig.problem(), poison);
-        conditions.data_set = set % sets;
+        conditions.data_set = stagnates(job.data.sets[set % sets], rig, op) ? 0 : set % sets;
         conditions.edge = edge;
         conditions.audited_windows = windows > 0 ? affordable_windows(rig, job, bench, windows) : 0;
         trials.push_back(std::move(conditions));
@@ -116,7 +125,7 @@ void run_trials(Bench& bench, const Operator& op, const Job& job, CheckResult& r
         verdict.tensors.push_back({tensor.name, tensor.strides, tensor.offset});
     }
 
-    const std::vector<Conditions> trials = plan_trials(rig, job, bench);
+    const std::vector<Conditions> trials = plan_trials(rig, job, bench, op);
     Accuracy accuracy;
     RoundingTally rounding;
     std::optional<Observation> decoy_failure;

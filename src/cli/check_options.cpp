@@ -118,6 +118,7 @@ RunRecord CheckOptions::describe_run(const std::vector<Target>& targets, const C
     run.command = join(words, " ");
     run.started = utc_now("%Y-%m-%dT%H:%M:%SZ");
     run.seed = settings.seed;
+    run.defaults = key_defaults(built_in_catalogue());
     run.threads = settings.threads;
     for (const Target& target : targets) {
         run.targets.push_back(target.record());

@@ -5,6 +5,7 @@
 #include "cli/check_options.h"
 #include "hunt/found_file.h"
 #include "hunt/hunt.h"
+#include "measure/machine.h"
 #include "ops/catalogue.h"
 #include "report/output_file.h"
 #include "report/run_report.h"
@@ -92,6 +93,28 @@ CaseRecord describe_fault(const Fault& fault, const Recorder& recorder) {
     return record;
 }
 
+/// Adds each smallest case to `records`, and returns the number of distinct faults.
+int64_t print_faults(const std::vector<Fault>& faults, const Recorder& recorder, std::vector<CaseRecord>& records) {
+    int64_t distinct = 0;
+    for (const Fault& fault : faults) {
+        if (cause_of(fault, faults) != &fault) {
+            continue;
+        }
+        ++distinct;
+        records.push_back(describe_fault(fault, recorder));
+        fmt::print("{}", format_failure(records.back()));
+        for (const Fault& symptom : faults) {
+            if (&symptom != &fault && cause_of(symptom, faults) == &fault) {
+                const CaseRecord& record = records.emplace_back(describe_fault(symptom, recorder));
+                fmt::print("  with no padding there, it shows as {}: {}\n", reason_name(record.verdict.reason),
+                           record.title);
+            }
+        }
+        fmt::print("\n");
+    }
+    return distinct;
+}
+
 int hunt_for_faults(const HuntOptions& options) {
     const Operators ops = hunted_operators(options.ops);
     const std::vector<PinnedKeys> pins = pins_for(ops, options.pins);
@@ -105,6 +128,7 @@ int hunt_for_faults(const HuntOptions& options) {
     const CheckSettings settings = options.check.settings(0, folder);
     RunRecord header = options.check.describe_run(targets, settings);
     header.seed = options.seed;
+    header.machine = describe_machine();
     header.sweep_hash = fmt::format("{:016x}", hash_bytes(header.command));
     header.settings.set("timed", false).set("hunt", true);
     stop_gently_on_signals();
@@ -114,6 +138,7 @@ int hunt_for_faults(const HuntOptions& options) {
     const auto start = std::chrono::steady_clock::now();
     const std::string found_path = folder + "/found.yaml";
     std::vector<CaseRecord> faults;
+    int64_t distinct = 0;
     for (size_t index = 0; index < quarries.size() && stop_signal() == 0; ++index) {
         const std::chrono::duration<double> used = std::chrono::steady_clock::now() - start;
         const double share = std::max(options.budget_seconds - used.count(), 1e-3) / (quarries.size() - index);
@@ -129,9 +154,8 @@ int hunt_for_faults(const HuntOptions& options) {
         } catch (const InputError&) {
             error = std::current_exception();
         }
-        for (const Fault& fault : hunt.faults()) {
-            faults.push_back(describe_fault(fault, recorder));
-            fmt::print("{}\n", format_failure(faults.back()));
+        distinct += print_faults(hunt.faults(), recorder, faults);
+        if (!faults.empty()) {
             write_whole_file(found_path, found_sweep(faults));
         }
         if (error) {
@@ -148,7 +172,7 @@ int hunt_for_faults(const HuntOptions& options) {
         fmt::print(stderr, "aclbench: {}\n", sentence);
     }
     if (!faults.empty()) {
-        fmt::print("{}, shrunk to the cases in {}\n", plural(std::ssize(faults), "distinct fault"), found_path);
+        fmt::print("{}, shrunk to the cases in {}\n", plural(distinct, "distinct fault"), found_path);
     } else if (recorder.count_of(CaseStatus::pass) + recorder.count_of(CaseStatus::known_failure) > 0) {
         fmt::print("No fault found; results in {}\n", folder);
     } else if (stop_signal() == 0) {

@@ -64,7 +64,7 @@ void CaseSource::draw_threading(Value& keys, Dice& dice) const {
             keys.set(name, std::move(value));
         }
     };
-    maybe("threads", 0.35, dice.chance(0.03) ? dice.pick({26, 66}) : dice.pick({1, 1, 1, 2, 2, 3, 3, 4, 5, 7}));
+    maybe("threads", 0.35, dice.chance(0.09) ? dice.pick({26, 66, 66}) : dice.pick({1, 1, 1, 2, 2, 3, 3, 4, 5, 7}));
     maybe("schedule", 0.2, "dynamic");
     maybe("windows", 0.3, dice.pick<int64_t>({2, 3, 5, 7, 26, 66, dice.between(2, 130)}));
 }

@@ -128,10 +128,28 @@ bool Hunt::confirm(Lane& lane, Failure& shrunk) const {
     if (fail_alike(again.verdict, shrunk.outcome.verdict)) {
         shrunk.outcome = std::move(again);
         lane.try_without_padding(shrunk.failed, shrunk.outcome);
+        lane.set_manner({.dumps = false});
+        shrunk.reason_when_padded = reason_when_padded(lane, shrunk);
         return true;
     }
     shrunk.outcome.verdict.detail += "; it does not fail this way every time";
     return shrunk.outcome.verdict.status != CaseStatus::timeout;
+}
+
+Reason Hunt::reason_when_padded(Lane& lane, const Failure& shrunk) const {
+    const Reason reason = shrunk.outcome.verdict.reason;
+    const std::optional<Case> padded = quarry_.resolve(Value(shrunk.failed.mapping).set("padding", "auto"));
+    if (!padded || (reason != Reason::out_of_bounds && reason != Reason::race && reason != Reason::mismatch)) {
+        return Reason::none;
+    }
+    const Verdict verdict = check_alone(lane, *padded, shrunk.outcome).verdict;
+    const bool values_wrong = std::any_of(verdict.maps.begin(), verdict.maps.end(), [](const FaultMap& map) {
+        return join(map.rows, "").find('X') != std::string::npos;
+    });
+    const bool same_access = reason == Reason::out_of_bounds
+                                 ? verdict.reason == Reason::padding_write || verdict.reason == Reason::padding_read
+                                 : verdict.reason == Reason::padding_write && !values_wrong;
+    return same_access ? verdict.reason : Reason::none;
 }
 
 void Hunt::note_repeat(const Verdict& verdict) {
@@ -165,9 +183,11 @@ void Hunt::record(const Case& checked, Outcome& outcome, Value shrunk) {
 
 std::string Hunt::summary() const {
     const Target& target = quarry_.target;
+    const int64_t distinct = std::count_if(faults().begin(), faults().end(),
+                                           [&](const Fault& fault) { return cause_of(fault, faults()) == &fault; });
     std::string text = fmt::format("{} on {} ({}): {} in {}, {}{}\n", quarry_.op.name(), target.name,
                                    target.device_name, plural(checked_, "case"), format_duration(seconds_taken_ * 1e9),
-                                   faults().empty() ? "no fault" : plural(std::ssize(faults()), "fault"),
+                                   distinct == 0 ? "no fault" : plural(distinct, "fault"),
                                    known_failures_ > 0 ? ", " + plural(known_failures_, "known failure") : "");
     std::vector<std::string> lines = coverage_.lines();
     if (source_.refused() > 0 && checked_ > 0) {

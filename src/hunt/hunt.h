@@ -38,6 +38,7 @@ private:
     /// Returns the smallest case of its fault, or null if the case passes after all.
     Value investigate(Lane& lane, Failure& failure);
     bool confirm(Lane& lane, Failure& shrunk) const;
+    Reason reason_when_padded(Lane& lane, const Failure& shrunk) const;
     void note_repeat(const Verdict& verdict);
     void record(const Case& checked, Outcome& outcome, Value shrunk);
 

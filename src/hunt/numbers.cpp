@@ -36,4 +36,13 @@ int replace_integer(Value& tree, int64_t old_value, int64_t new_value) {
     return replaced;
 }
 
+bool replace_twins(Value& tree, size_t index, int64_t new_value) {
+    const std::vector<Value*> numbers = integers_in(tree);
+    const bool twins = index + 1 < numbers.size() && *numbers[index] == *numbers[index + 1];
+    if (twins) {
+        *numbers[index] = *numbers[index + 1] = new_value;
+    }
+    return twins;
+}
+
 }  // namespace aclbench

@@ -183,7 +183,8 @@ private:
             const std::set<int64_t> smaller = smaller_numbers(numbers[index]->integer());
             moved = std::any_of(smaller.begin(), smaller.end(), [&](int64_t number) {
                 *numbers[index] = number;
-                return attempt(candidate);
+                Value square = keys();
+                return attempt(candidate) || (replace_twins(*square.find(name), index, number) && attempt(square));
             });
         }
         return true;

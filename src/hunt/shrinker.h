@@ -9,6 +9,8 @@ namespace aclbench {
 struct Failure {
     Case failed;
     Outcome outcome;
+    /// For a stray access: what it becomes if every tensor has wide padding to catch it.
+    Reason reason_when_padded = Reason::none;
 };
 
 /// Whether two verdicts are failures of one kind. A stray access is one kind whether it hit a guard page or a band.

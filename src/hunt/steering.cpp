@@ -1,10 +1,11 @@
 #include "hunt/steering.h"
 
 #include <algorithm>
-#include <cctype>
+#include <numeric>
 
 #include "base/arithmetic.h"
 #include "hunt/numbers.h"
+#include "hunt/refusal_text.h"
 #include "sweep/keys.h"
 #include "sweep/resolve.h"
 
@@ -14,12 +15,6 @@ namespace {
 constexpr int first_search_tries = 6000;
 constexpr int64_t exploring_steps = 4000;
 constexpr size_t remembered_cases = 64;
-
-/// A refusal less the sizes that it quotes.
-std::string kind_of_refusal(std::string refusal) {
-    std::erase_if(refusal, [](unsigned char letter) { return std::isalpha(letter) == 0 || letter == 'x'; });
-    return refusal;
-}
 
 bool is_size(const Key& key) {
     return key.kind == KeyKind::shape || key.kind == KeyKind::shapes ||
@@ -34,20 +29,21 @@ void copy_key(Value& keys, const std::string& name, const Value& from) {
     }
 }
 
-/// One change of the kinds that narrow kernels ask for.
-void tame(Value& keys, const Key& key, const Value& other, Dice& dice) {
+/// One change of the kinds that narrow kernels ask for. `hints` are numbers that the refusal quotes.
+void tame(Value& keys, const Key& key, const Value& other, const Dims& hints, Dice& dice) {
     Value* value = keys.find(key.name);
     const std::vector<Value*> numbers = value != nullptr ? integers_in(*value) : std::vector<Value*>();
+    const bool hinted = !hints.empty() && dice.chance(0.5);
     const double roll = dice.unit();
     if (numbers.empty() || roll < 0.2) {
         copy_key(keys, key.name, other);
     } else if (is_size(key) && roll < 0.85) {
         Value* number = dice.pick(numbers);
         const int64_t size = number->integer();
-        const int64_t rounded = dice.pick<int64_t>({1, dice.pick(numbers)->integer(), dice.between(2, 4),
-                                                    round_up(size, int64_t{1} << dice.between(1, 4)),
-                                                    round_up(size, int64_t{1} << dice.between(3, 7))});
-        if (size > 1 && dice.chance(0.5)) {
+        const int64_t multiple = hinted ? std::max<int64_t>(dice.pick(hints), 1) : int64_t{1} << dice.between(0, 7);
+        const auto rounded = dice.pick<int64_t>(
+            {1, dice.pick(numbers)->integer(), dice.between(2, 4), multiple, round_up(size, multiple)});
+        if (size > 1 && dice.chance(0.3)) {
             replace_integer(keys, size, rounded);
         } else {
             *number = rounded;
@@ -57,12 +53,12 @@ void tame(Value& keys, const Key& key, const Value& other, Dice& dice) {
         for (Value* number : numbers) {
             *number = round_up(number->integer(), multiple);
         }
-    } else if (roll < 0.55) {
+    } else if (roll < 0.5) {
         keys.erase(key.name);
     } else {
-        const auto uniform = dice.pick<int64_t>({0, 1, 1, 2, 3, 3, 5, 7});
-        for (Value* number : numbers) {
-            *number = uniform;
+        const int64_t wanted = hinted ? dice.pick(hints) : dice.pick<int64_t>({0, 1, 1, 2, 3, 3, 5, 7});
+        for (Value* number : roll < 0.85 ? numbers : std::vector{dice.pick(numbers)}) {
+            *number = wanted;
         }
     }
 }
@@ -118,7 +114,7 @@ bool Steering::accepts(Lane& lane, Value& keys) {
         dtype_refusals += dtype_refusals >= 0 ? 1 : 0;
         const auto order = static_cast<int64_t>(obstacles_.size());
         Obstacle& obstacle =
-            obstacles_.try_emplace(kind_of_refusal(verdict.detail), Obstacle{{}, {}, order}).first->second;
+            obstacles_.try_emplace(read_refusal(verdict.detail).kind, Obstacle{{}, {}, order}).first->second;
         if (obstacle.example.empty() || steps < 1e7) {
             obstacle.example = verdict.detail;
             obstacle.keys = keys;
@@ -134,27 +130,43 @@ bool Steering::accepts(Lane& lane, Value& keys) {
 std::optional<Value> Steering::explore(Lane& lane, Dice& dice) {
     const Value other = fresh_keys(dice, exploring_steps);
     Value keys = other;
+    std::string refusal;
     if (!obstacles_.empty() && dice.chance(0.85)) {
         Obstacle& least_tried = std::min_element(obstacles_.begin(), obstacles_.end(), [](auto& left, auto& right) {
                                     return left.second.tries < right.second.tries;
                                 })->second;
         ++least_tried.tries;
         keys = least_tried.keys;
+        refusal = least_tried.example;
     }
     // Where one sentence stands for every rule, only a case that is plain in most respects gets through.
-    const double boldness = dice.pick({0.0, 0.0, 0.3, 0.9});
+    const double boldness = dice.pick({0.0, 0.0, 0.0, 0.0, 0.3, 0.9});
     for (const Key& key : quarry_.op.keys()) {
         if (dice.chance(boldness) && !key.fallback.is(Value::Kind::null)) {
             keys.erase(key.name);
         }
     }
-    for (int64_t change = dice.between(1, 3); change > 0; --change) {
-        tame(keys, quarry_.op.keys()[dice.between(0, std::ssize(quarry_.op.keys()) - 1)], other, dice);
+    std::vector<const Key*> suspects;
+    for (const Key& key : quarry_.op.keys()) {
+        suspects.insert(suspects.end(), refusal.find(key.name) != std::string::npos ? 8 : is_size(key) ? 3 : 1, &key);
     }
-    if (dice.chance(0.2)) {
+    const Dims hints = read_refusal(refusal).numbers;
+    for (int change = dice.pick({1, 1, 2, 3}); change > 0; --change) {
+        tame(keys, *dice.pick(suspects), other, hints, dice);
+    }
+    if (dice.chance(0.15)) {
         keys.set("dtype", other.at("dtype")).set("in_place", other.at("in_place"));
     }
     return accepts(lane, keys) ? std::optional(std::move(keys)) : std::nullopt;
+}
+
+int64_t Steering::common_divisor(const std::string& name, size_t index) {
+    int64_t divisor = 0;
+    for (Value& keys : accepted_) {
+        const std::vector<Value*> numbers = keys.has(name) ? integers_in(*keys.find(name)) : std::vector<Value*>();
+        divisor = std::gcd(divisor, index < numbers.size() ? numbers[index]->integer() : 0);
+    }
+    return std::max<int64_t>(divisor, 1);
 }
 
 void Steering::approach_key(Lane& lane, Value& keys, const std::string& name, const Value& wanted) {
@@ -176,7 +188,8 @@ void Steering::approach_key(Lane& lane, Value& keys, const std::string& name, co
     for (size_t index = 0; !goals.empty() && index < integers_in(*keys.find(name)).size(); ++index) {
         const int64_t size = goals[index % goals.size()]->integer();
         int64_t tried = -1;
-        for (int64_t multiple = 1; multiple <= (rounds ? 128 : 1); multiple *= 2) {
+        for (const int64_t multiple :
+             rounds ? Dims{1, 2, 4, 8, 16, 32, 64, 128, common_divisor(name, index)} : Dims{1}) {
             const int64_t rounded = rounds ? round_up(size, multiple) : size;
             if (std::exchange(tried, rounded) == rounded) {
                 continue;
@@ -185,7 +198,9 @@ void Steering::approach_key(Lane& lane, Value& keys, const std::string& name, co
             const int64_t old = std::exchange(*integers_in(*alone.find(name))[index], rounded).integer();
             Value together = keys;
             const bool shared = replace_integer(rounds && old > 1 ? together : *together.find(name), old, rounded) > 1;
-            if (old == rounded || adopt(alone) || (shared && adopt(together))) {
+            Value square = keys;
+            if (old == rounded || adopt(alone) || (shared && adopt(together)) ||
+                (replace_twins(*square.find(name), index, rounded) && adopt(square))) {
                 break;
             }
         }

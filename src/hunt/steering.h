@@ -37,6 +37,8 @@ private:
     bool accepts(Lane& lane, Value& keys);
     std::optional<Value> explore(Lane& lane, Dice& dice);
     Value approach(Lane& lane, Dice& dice, const Value& wanted);
+    /// Of one number of a key, over the accepted cases.
+    int64_t common_divisor(const std::string& name, size_t index);
     void approach_key(Lane& lane, Value& keys, const std::string& name, const Value& wanted);
     void remember(const Value& keys, Dice& dice);
 

@@ -1,0 +1,109 @@
+"""`run`: statuses, exit codes and the options that change them."""
+
+import shlex
+import subprocess
+
+import numpy
+import pytest
+
+from conftest import BUILD, ROOT
+
+PLANTED = BUILD / "tests" / "faults" / "libplanted.so"
+TAIL_STORE = {"PLANTED": "permute:tail_into_padding"}
+PADDED_TAIL = "{op: permute, shape: [3, 5], perm: [0, 1], padding: {dst: {right: 16}}}"
+ROUND = "{op: permute, shape: [4, 16], perm: [1, 0]}"
+
+
+@pytest.mark.parametrize("backend, dtypes", [
+    ("cpu", "u8, s8, qs8, qasymm8, u16, s16, qs16, f16, u32, s32, f32"),
+    ("opencl", "u8, f16, f32"),
+])
+def test_every_permutation_of_rank_3_and_4_passes_with_every_edge_padding(aclbench, backend, dtypes):
+    sweep = f"{{op: permute, shape: [[3, 5, 7], [2, 3, 5, 7]], perm: all, dtype: [{dtypes}], padding: [none, edge]}}"
+    run = aclbench.check("--backend", backend, "--strict", "--case", sweep)
+    assert (run.code, run.statuses) == (0, {"pass"}), run.out
+    assert len({tuple(case["case"]["perm"]) for case in run.cases}) == 30
+
+
+def test_the_smoke_sweep_passes_and_leaves_every_file(aclbench):
+    run = aclbench.run(ROOT / "configs" / "smoke.yaml", "--backend", "cpu", "--strict", "--max-time", "2ms")
+    assert run.code == 0, run.out
+    assert {path.name for path in run.folder.iterdir()} >= {
+        "results.jsonl", "results.csv", "summary.md", "junit.xml", "report.html"}
+
+
+def test_an_invalid_case_has_a_reason_and_fails_only_a_strict_run(aclbench):
+    cases = ["--backend", "cpu", "--case", "{op: permute, shape: [2, 3, 4], perm: [0, 0, 1]}"]
+    alone = aclbench.check(*cases)
+    assert (alone.code, alone.statuses) == (3, {"invalid"})
+    assert "repeats axis 0" in alone.cases[0]["detail"]
+    assert aclbench.check(*cases, "--case", ROUND).code == 0
+    assert aclbench.check(*cases, "--case", ROUND, "--strict").code == 1
+
+
+def test_expect_status_passes_only_for_that_refusal(aclbench):
+    run = aclbench.check("--backend", "cpu", "--case",
+                         "{op: permute, shape: [2, 3], perm: [[0, 0], [1, 0]], expect_status: invalid}")
+    assert [(case["status"], case.get("reason")) for case in run.cases] == [("pass", None), ("fail", "accepts_invalid")]
+
+
+def test_a_failure_is_diagnosed_and_its_rerun_line_fails_again(aclbench):
+    run = aclbench.check("--backend", PLANTED, "--case", PADDED_TAIL, "--seed", 5, "--dump", env=TAIL_STORE)
+    [case] = run.cases
+    assert (run.code, case["reason"]) == (1, "padding_write")
+    for clause in ("dst's right padding", "all values are right", "passes with padding: none", case["repro"]):
+        assert clause in run.out
+    again = subprocess.run([*shlex.split(case["repro"]), "--no-time"], cwd=aclbench.folder, env=TAIL_STORE,
+                           capture_output=True, text=True)
+    assert again.returncode == 1 and "padding_write" in again.stdout
+    assert numpy.load(next(run.folder.glob("dump/*/src.npy"))).shape == (3, 5)
+
+
+def test_a_hang_costs_one_case(aclbench):
+    run = aclbench.check("--backend", PLANTED, "--timeout", "1", "--case", "{op: permute, shape: [2, 15], perm: [0, 1]}",
+                         "--case", ROUND.replace("[1, 0]", "[0, 1]"), env={"PLANTED": "permute:endless_loop"})
+    assert (run.code, [case["status"] for case in run.cases]) == (1, ["timeout", "pass"])
+
+
+def test_a_crash_costs_one_case_and_names_the_signal_the_tensor_and_the_side(aclbench):
+    run = aclbench.check("--backend", PLANTED, "--case", "{op: binary, fn: add, shape: [[2, 13], [2, 16]]}",
+                         env={"PLANTED": "binary:read_past_end"})
+    crashed, passed = run.cases
+    assert (crashed["status"], crashed["reason"], passed["status"]) == ("crash", "out_of_bounds", "pass")
+    assert "SIGSEGV in run, in the guard page past the end of" in crashed["detail"]
+
+
+def test_a_known_failure_does_not_fail_the_run_and_is_reported_once_it_is_mended(aclbench, tmp_path):
+    known = tmp_path / "known.yaml"
+    known.write_text("- {match: {op: permute, shape: [3, 5]}, why: tail store}\n")
+    arguments = ["--backend", PLANTED, "--case", PADDED_TAIL, "--known-failures", known]
+    failing = aclbench.check(*arguments, env=TAIL_STORE)
+    assert (failing.code, failing.statuses) == (0, {"known_failure"})
+    assert "no longer fails" in aclbench.check(*arguments, env={"PLANTED": "permute:"}).err
+
+
+def test_jobs_change_no_result(aclbench):
+    sweep = "{op: conv2d, shape: [1, 1..6, 7, 9], out_channels: 5, kernel: 3, padding: [none, random]}"
+    alone, together = (aclbench.check("--backend", "cpu", "--case", sweep, "--jobs", jobs) for jobs in (1, 3))
+    assert len(alone.cases) == 12
+    assert {case["id"]: case["accuracy"] for case in alone.cases} == {
+        case["id"]: case["accuracy"] for case in together.cases}
+
+
+def test_impl_all_runs_each_implementation_and_an_unknown_one_is_refused(aclbench):
+    case = ["--backend", "cpu", "--case", "{op: conv2d, shape: [1, 8, 8, 8], out_channels: 8, kernel: 3, layout: nhwc}"]
+    run = aclbench.check(*case, "--impl", "all")
+    impls = [result["impl"] for result in run.cases]
+    assert run.statuses == {"pass"} and {"direct", "winograd"} <= set(impls) and len(set(impls)) == len(impls)
+    misspelt = aclbench.check(*case, "--impl", "winogrd")
+    assert misspelt.code == 2 and "did you mean 'winograd'" in misspelt.err
+
+
+@pytest.mark.parametrize("backend", ["cpu", "opencl"])
+def test_a_case_too_big_for_memory_is_skipped_with_its_size(aclbench, backend):
+    run = aclbench.check("--backend", backend, "--case", "{op: permute, shape: [1000000, 1000000], perm: [1, 0]}",
+                         "--case", "{op: permute, shape: [2, 3], perm: [1, 0], padding: {bottom: 100000000000}}",
+                         "--case", ROUND)
+    assert run.code == 0
+    assert run.cases[0]["status"] == "skipped" and "iB" in run.cases[0]["detail"]
+    assert run.cases[2]["status"] == "pass"
