@@ -5,6 +5,7 @@
 #define ACLBENCH_COMMANDS(COMMAND) \
     COMMAND(run) \
     COMMAND(hunt) \
+    COMMAND(tune) \
     COMMAND(list) \
     COMMAND(backends) \
     COMMAND(compare) \

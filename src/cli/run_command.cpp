@@ -7,6 +7,7 @@
 #include "report/run_report.h"
 #include "run/interruption.h"
 #include "run/sweep_run.h"
+#include "tune/applied_tuning.h"
 
 namespace aclbench {
 namespace {
@@ -15,6 +16,7 @@ struct RunOptions {
     SelectionOptions selection;
     CheckOptions check;
     TimingOptions timing;
+    std::string tuning;
     bool strict = false;
     bool resume = false;
     bool no_time = false;
@@ -57,6 +59,7 @@ int run_sweeps(const RunOptions& options) {
     options.timing.require_sense(will_time);
     const SweepSelection selection = options.selection.selection();
     CaseStream cases(selection, built_in_catalogue());
+    const auto tuning = options.tuning.empty() ? nullptr : std::make_unique<AppliedTuning>(options.tuning);
     std::vector<Target> targets = options.check.find_targets();
     const std::optional<Baseline> baseline =
         targets.empty() ? std::nullopt : options.timing.find_baseline(options.check, targets);
@@ -78,6 +81,15 @@ int run_sweeps(const RunOptions& options) {
         options.timing.describe(targets, header);
     }
 
+    SweepRun::Tuner tuner;
+    if (tuning) {
+        header.settings.set("tuning", tuning->fingerprint());
+        tuning->note_other_drivers(targets);
+        tuner = [&](Lane& lane, const Case& checked, Outcome& outcome) {
+            tuning->apply(lane, checked, settings, outcome);
+        };
+    }
+
     Timer timer(settings, *baseline, options.timing.settings(), cases.size());
     SweepRun run(targets, *baseline, settings, recorder);
     stop_gently_on_signals();
@@ -85,7 +97,7 @@ int run_sweeps(const RunOptions& options) {
                                ? ResultsWriter::resume(folder, header, [&](const CaseRecord& kept) { run.keep(kept); })
                                : ResultsWriter::start(folder, header);
     try {
-        run.run(cases, writer, {}, will_time ? &timer : nullptr);
+        run.run(cases, writer, tuner, will_time ? &timer : nullptr);
     } catch (const Interrupted&) {
         report_run(folder);
         fmt::print(stderr, "aclbench: interrupted; to complete the run, repeat the command with --out {} --resume\n",
@@ -96,6 +108,9 @@ int run_sweeps(const RunOptions& options) {
     report_run(folder);
     for (const std::string& sentence : recorder.outdated_known_failures()) {
         fmt::print(stderr, "aclbench: {}\n", sentence);
+    }
+    if (tuning) {
+        fmt::print(stderr, "aclbench: --tuning applied to {}\n", plural(tuning->applied(), "result"));
     }
     const int status = exit_status_of(recorder, options.strict);
     return gate_has_judged(run, options.timing) || status != exit_ok ? status : exit_nothing_ran;
@@ -114,6 +129,8 @@ void add_run_command(CLI::App& program) {
     options.check.declare_checks(command);
     options.timing.declare_sampling(command);
     options.timing.declare_comparison(command);
+    command.text("--tuning", "FILE", options.tuning,
+                 "Use what `tune` found, or parameters written in place: '{TILE: 16}'");
     command.flag("--strict", options.strict, "An invalid or unsupported case fails the run");
     command.flag("--resume", options.resume, "Complete the interrupted run in --out");
     command.flag("--no-time", options.no_time, "Check only");

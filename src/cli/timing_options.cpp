@@ -10,7 +10,9 @@ namespace aclbench {
 void TimingOptions::declare_sampling(Command& command) {
     command.choice("--cache", {"warm", "cold"}, cache,
                    "Whether each timed call starts with empty caches (default warm)");
-    command.seconds("--max-time", max_seconds, "Sample each kernel on each case for at most this long (default 300ms)");
+    command.seconds(
+        "--max-time", max_seconds,
+        fmt::format("Sample each kernel on each case for at most this long (default {:g}ms)", max_seconds * 1e3));
     command.percentage("--precision", precision, "Stop sampling once the median is known this well (default 1%)");
 }
 

@@ -11,7 +11,7 @@ struct TimingOptions {
     std::string cache = "warm";
     double max_seconds = SamplingPolicy().max_seconds;
     double precision = SamplingPolicy().precision;
-    std::string baseline;
+    std::string baseline{};
     /// Negative if not given.
     double threshold = -1;
 

@@ -131,6 +131,9 @@ private:
     }
 
     void probe_round() {
+        if (!policy_.probes) {
+            return;
+        }
         for (Entrant& entrant : entrants_) {
             const std::optional<ProbeTimes> times = entrant.failed ? std::nullopt : entrant.contender->probe();
             entrant.failed = !times;
@@ -237,8 +240,10 @@ private:
         timing.min_ns = *std::min_element(entrant.samples.begin(), entrant.samples.end());
         timing.samples_ns = entrant.samples;
         timing.noisy = !time.confident || time.relative_error() > std::max(policy_.precision, noisy_error);
-        timing.compute_probe_ns = estimate_median(entrant.compute_probes).median;
-        timing.memory_probe_ns = estimate_median(entrant.memory_probes).median;
+        if (policy_.probes) {
+            timing.compute_probe_ns = estimate_median(entrant.compute_probes).median;
+            timing.memory_probe_ns = estimate_median(entrant.memory_probes).median;
+        }
         if (const Entrant* baseline = baseline_of(entrant)) {
             const Estimate ratio = estimate_paired_ratio(entrant.samples, baseline->samples);
             const Estimate strict = strict_ratio(entrant, *baseline);

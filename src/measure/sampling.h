@@ -49,6 +49,8 @@ struct SamplingPolicy {
     std::optional<double> threshold;
     /// How many comparisons the whole run makes. They share one chance of a false alarm.
     int64_t comparisons = 1;
+    /// Whether the calibration probes are sampled too.
+    bool probes = true;
     /// Only tests replace it.
     std::function<double()> now_seconds = [] {
         return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();

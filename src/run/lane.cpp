@@ -93,7 +93,7 @@ Job Lane::job_without_data(const Case& checked, const Variant& variant) const {
     return job;
 }
 
-std::vector<Outcome> Lane::offer(size_t target, const Case& checked, const std::string& impl) {
+std::vector<Outcome> Lane::offer(size_t target, const Case& checked, const std::string& impl, const Value& tuning) {
     const auto only = [&](Verdict verdict, const std::string& name = {}) {
         return std::vector<Outcome>{{target, {name}, std::move(verdict), {}, {}}};
     };
@@ -102,7 +102,7 @@ std::vector<Outcome> Lane::offer(size_t target, const Case& checked, const std::
     }
     try {
         const auto offered =
-            ask(target, checked, Wire::of(Request::validate, job_without_data(checked, {impl}))).get<Offer>();
+            ask(target, checked, Wire::of(Request::validate, job_without_data(checked, {impl, tuning}))).get<Offer>();
         if (offered.impls.empty()) {
             return only(verdict_with(CaseStatus::unsupported, offered.refusal), impl == "all" ? "" : impl);
         }

@@ -40,7 +40,8 @@ public:
     Lane(const std::vector<Target>& targets, const CheckSettings& settings);
 
     /// Asks `validate`. Gives a pass for each implementation that is to run, or one outcome that says why none does.
-    std::vector<Outcome> offer(size_t target, const Case& checked, const std::string& impl);
+    std::vector<Outcome> offer(size_t target, const Case& checked, const std::string& impl,
+                               const Value& tuning = Value::mapping());
     /// Checks an offered outcome, and completes its verdict.
     void check(const Case& checked, Outcome& outcome);
     /// Adds to a failure's detail whether the case passes without its padding.
@@ -55,6 +56,7 @@ public:
     void set_manner(const Manner& manner) { manner_ = manner; }
 
     // For those who go on to time a checked case.
+    Job job_without_data(const Case& checked, const Variant& variant) const;
     /// With the case's data made. Throws OutOfMemory.
     Job job_for(const Case& checked, const Variant& variant);
     /// Starts the target's worker if it has none. Throws as WorkerProcess::ask does.
@@ -69,7 +71,6 @@ private:
         bool has_run_a_case = false;
     };
 
-    Job job_without_data(const Case& checked, const Variant& variant) const;
     void make_data_for(const Case& checked);
     CallLimits limits_for(const Target& target, const Case& checked) const;
     CheckResult run_job(size_t target, const Case& checked, const Job& job);

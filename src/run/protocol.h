@@ -16,6 +16,7 @@ enum class Request : uint8_t {
     describe,  ///< BackendSpec -> BackendDescription
     open,      ///< BackendSpec, device index -> Implementations for each operator
     validate,  ///< Job without data, whose variant names the `--impl` -> Offer
+    tunables,  ///< Job without data -> its implementation's Tunables
     check,     ///< Job -> CheckResult
     timing,    ///< See run/timing.h.
     quit,      ///< No reply.

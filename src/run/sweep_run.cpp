@@ -77,11 +77,11 @@ void SweepRun::check_on(Lane& lane, const Case& checked, size_t target, const Tu
         std::erase_if(offered, kept);
     }
     for (Outcome& outcome : offered) {
+        if (tuner && !(baseline_.is_control && baseline_.has(target))) {
+            tuner(lane, checked, outcome);
+        }
         // A case expected to be unsupported goes on too, as its final descriptors may yet be refused.
         if (outcome.verdict.status == CaseStatus::pass && checked.expected_status != ExpectedStatus::invalid) {
-            if (tuner && !(baseline_.is_control && baseline_.has(target))) {
-                tuner(checked, outcome);
-            }
             lane.check(checked, outcome);
             lane.try_without_padding(checked, outcome);
         }

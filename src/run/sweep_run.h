@@ -13,7 +13,7 @@ namespace aclbench {
 class SweepRun {
 public:
     /// Gives an offered outcome its tuned parameters.
-    using Tuner = std::function<void(const Case&, Outcome&)>;
+    using Tuner = std::function<void(Lane&, const Case&, Outcome&)>;
 
     SweepRun(const std::vector<Target>& targets, const Baseline& baseline, const CheckSettings& settings,
              Recorder& recorder);

@@ -131,7 +131,7 @@ Verdict TimingService::inspect(int number) {
     admit_(timed.job);
     const Observation sampled = timed.rig.inspect();
     timed.rig.restage_output();
-    sample(number, {}, -1);
+    sample(number, {.hands_over = true}, -1);
     const Observation last = timed.rig.inspect();
     if (!is_clean(last)) {
         return explain(timed, last, true);

@@ -62,6 +62,8 @@ public:
                     return Wire::of(Reply::done, open(body));
                 case Request::validate:
                     return Wire::of(Reply::done, make_offer(body.get<Job>()));
+                case Request::tunables:
+                    return Wire::of(Reply::done, tunables(body.get<Job>()));
                 case Request::check:
                     return Wire::of(Reply::done, check(body.get<Job>()));
                 case Request::timing:
@@ -160,6 +162,11 @@ private:
     /// The default should not be one that padding applied after `configure` then rules out, where another would do.
     bool survives_late_padding(const Job& job, const std::string& impl) const {
         return !job.padded_after_configure || backend_->validate(job.problem, {impl, job.variant.tuning}).ok();
+    }
+
+    std::vector<Tunable> tunables(const Job& job) {
+        const CallMark call(activity_, Activity::Call::validate);
+        return backend_->tunables(job.problem_at_configure(), job.variant.impl);
     }
 
     const Operator& admit(const Job& job) {

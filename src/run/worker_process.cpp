@@ -97,10 +97,11 @@ WorkerProcess::WorkerProcess(const SharedMemory& data, const WorkerOptions& opti
     }
     posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);  // Standard output is for the tables.
     posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    // In a session of its own it misses the terminal's Ctrl-C, which would otherwise look like a crash.
+    // In a group of its own it misses the terminal's Ctrl-C, which would otherwise look like a crash. A session of its
+    // own would also give it a share of the processors of its own, whatever `nice` says.
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
 
     std::vector<std::string> command = worker_command(options.under_oclgrind);
     std::vector<std::string> environment = worker_environment(oclgrind_log_, options.will_time);

@@ -103,6 +103,11 @@ BuiltProgram ProgramBuilder::build_anew(const ProgramSource& source) const {
     cl::Program program(queue_.context(), text, false, &code);
     check_opencl(code, "creating a program");
     code = program.build({queue_.device()}, (options + " -cl-kernel-arg-info").c_str());
+    if (code != CL_SUCCESS && device_.vendor.starts_with("NVIDIA")) {
+        // This compiler fails to describe a kernel that has no parameters. Signatures are then checked less closely.
+        program = cl::Program(queue_.context(), text);
+        code = program.build({queue_.device()}, options.c_str());
+    }
     if (code != CL_SUCCESS) {
         std::string log = program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(queue_.device());
         log.erase(log.find_last_not_of(std::string_view(" \n\0", 3)) + 1);

@@ -1,0 +1,33 @@
+#include "tune/variants.h"
+
+#include "run/timed_outcomes.h"
+
+namespace aclbench {
+
+std::vector<Tunable> tunables_of(Lane& lane, size_t target, const Case& tuned, const std::string& impl) {
+    try {
+        return lane.ask(target, tuned, Wire::of(Request::tunables, lane.job_without_data(tuned, {impl})))
+            .get<std::vector<Tunable>>();
+    } catch (const InputError&) {
+        throw;
+    } catch (const Refusal&) {
+        return {};
+    } catch (const std::runtime_error& error) {
+        warn_once(
+            fmt::format("{} fails to list its tunable parameters: {}", lane.targets()[target].name, error.what()));
+        return {};
+    }
+}
+
+Outcome offer_variant(Lane& lane, size_t target, const Case& tuned, const Variant& variant) {
+    Outcome outcome = lane.offer(target, tuned, variant.impl, variant.tuning).front();
+    outcome.variant = variant;
+    return outcome;
+}
+
+std::string impl_meant(const Target& target, const Case& tuned, const Outcome& offered) {
+    const std::vector<std::string> names = target.implementations_of(tuned.op->name());
+    return offered.variant.impl.empty() && names.size() == 1 ? names.front() : offered.variant.impl;
+}
+
+}  // namespace aclbench
