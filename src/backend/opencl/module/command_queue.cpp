@@ -7,13 +7,6 @@
 #include "base/status.h"
 
 namespace aclbench {
-namespace {
-
-/// An event slows a launch down. So only the first few launches of a timed span get one, which is exact for a single
-/// call of an operator, and a marker ends a longer span.
-constexpr int64_t launches_with_events = 8;
-
-}  // namespace
 
 CommandQueue::CommandQueue(const cl::Device& device) : device_(device) {
     cl_int code = CL_SUCCESS;
@@ -48,9 +41,13 @@ void CommandQueue::check_command(cl_int code, std::string_view action) {
     check_opencl(code, action);
 }
 
+/// An event can double a launch's cost. So only a timed span's first launch gets one, and the last launch of its first
+/// call, which is exact for a single call. A marker ends a span of several.
 void CommandQueue::launch(const cl::Kernel& kernel, const cl::NDRange& global, const cl::NDRange& local,
-                          std::string_view name) {
-    const bool with_event = timing_ && ++timed_launches_ <= launches_with_events;
+                          std::string_view name, bool ends_call) {
+    ++timed_launches_;
+    timed_calls_ += ends_call ? 1 : 0;
+    const bool with_event = timing_ && (timed_launches_ == 1 || (ends_call && timed_calls_ == 1));
     const cl_int code =
         queue_.enqueueNDRangeKernel(kernel, cl::NullRange, global, local, nullptr, with_event ? &last_event_ : nullptr);
     if (code != CL_SUCCESS) {
@@ -83,7 +80,7 @@ double CommandQueue::time(const std::function<void()>& work) {
     finish();
     const auto host_start = std::chrono::steady_clock::now();
     first_event_ = shared_ ? enqueue_marker() : cl::Event();
-    timed_launches_ = 0;
+    timed_launches_ = timed_calls_ = 0;
     timing_ = true;
     try {
         work();
@@ -92,7 +89,7 @@ double CommandQueue::time(const std::function<void()>& work) {
         throw;
     }
     timing_ = false;
-    if (timed_launches_ == 0 || timed_launches_ > launches_with_events) {
+    if (timed_calls_ != 1) {
         last_event_ = enqueue_marker();
     }
     finish();

@@ -18,7 +18,9 @@ public:
     /// For code that enqueues on its own. Its work is then timed between markers.
     cl_command_queue share() const;
 
-    void launch(const cl::Kernel& kernel, const cl::NDRange& global, const cl::NDRange& local, std::string_view name);
+    /// `ends_call` marks the last launch of one call of an operator.
+    void launch(const cl::Kernel& kernel, const cl::NDRange& global, const cl::NDRange& local, std::string_view name,
+                bool ends_call);
     void write(const cl::Buffer& buffer, int64_t offset, int64_t bytes, const void* from);
     void read(const cl::Buffer& buffer, int64_t offset, int64_t bytes, void* to);
     void finish();
@@ -36,6 +38,7 @@ private:
 
     bool timing_ = false;
     int64_t timed_launches_ = 0;
+    int64_t timed_calls_ = 0;
     cl::Event first_event_;
     cl::Event last_event_;
     EventClock clock_;

@@ -191,6 +191,8 @@ private:
     }
 
     void enqueue(const TensorPack& pack, bool once) const {
+        const auto last =
+            std::find_if(steps_.rbegin(), steps_.rend(), [&](const Step& step) { return step.once == once; });
         for (const Step& step : steps_) {
             if (step.once != once) {
                 continue;
@@ -201,7 +203,7 @@ private:
                     check_opencl(code, fmt::format("setting argument {} of {}", index + 1, step.entry));
                 }
             }
-            queue_.launch(step.kernel->handle, step.global, step.local, step.entry);
+            queue_.launch(step.kernel->handle, step.global, step.local, step.entry, &step == &*last);
         }
     }
 
