@@ -9,6 +9,7 @@
 namespace aclbench {
 
 /// The errors of the cases that passed: of each case in a small run, otherwise the worst for each operator and type.
+/// An operator and type whose cases are all exact always takes one row.
 class AccuracyTable {
 public:
     void add(const CaseRecord& record, size_t target);

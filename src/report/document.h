@@ -26,6 +26,8 @@ struct Table {
         Align align = Align::right;
         /// Stands once above neighbours that share it.
         std::string group = {};
+        /// A terminal that is too narrow leaves out the highest first, and never 0.
+        int spare = 0;
     };
     std::vector<Column> columns;
     std::vector<std::vector<Phrase>> rows;
@@ -46,10 +48,11 @@ using Document = std::vector<Block>;
 /// Indexes of the columns that have something to show.
 std::vector<size_t> shown_columns(const Table& table);
 
-std::string render_terminal(const Document& document, bool colour);
+/// Tables leave out their spare columns until they fit in `width`.
+std::string render_terminal(const Document& document, bool colour, size_t width = std::string::npos);
 std::string render_markdown(const Document& document);
 
-/// To standard output: in colour if that is a terminal and NO_COLOR does not forbid it.
+/// To standard output: fitted and in colour if that is a terminal, unless NO_COLOR forbids colour.
 void print_document(const Document& document);
 
 }  // namespace aclbench

@@ -12,7 +12,8 @@
 namespace aclbench {
 namespace {
 
-constexpr int64_t most_failures_in_full = 20;
+constexpr int64_t most_failures_in_full = 6;
+constexpr int64_t failures_shown_of_a_kind = 2;
 constexpr size_t failures_shown_of_many = 10;
 constexpr size_t most_groups_kept = 1000;
 constexpr size_t most_groups_shown = 15;
@@ -76,7 +77,7 @@ void Findings::add(const CaseRecord& record, size_t target) {
     if (is_failure(verdict.status) || is_regression(record)) {
         const std::string story = fmt::format("{} {} {}", target, case_key(record, "op"), failure_kind(record));
         const int64_t rank = failures_.add(story, record, target);
-        if (failures_.total() <= most_failures_in_full || rank == 0) {
+        if (failures_.total() <= most_failures_in_full || rank < failures_shown_of_a_kind) {
             samples_.push_back({rank, describe_failure(record)});
         }
     } else if (verdict.status != CaseStatus::pass) {
@@ -101,16 +102,18 @@ void Findings::describe_failures(const Targets& targets, Document& document) con
     std::vector<Sample> shown = samples_;
     const bool many = failures_.total() > most_failures_in_full;
     if (many) {
+        std::erase_if(shown, [](const Sample& sample) { return sample.rank_in_group >= failures_shown_of_a_kind; });
         std::stable_sort(shown.begin(), shown.end(),
                          [](const Sample& a, const Sample& b) { return a.rank_in_group < b.rank_in_group; });
         shown.resize(std::min(shown.size(), failures_shown_of_many));
     }
-    document.emplace_back(
-        Heading{many ? fmt::format("Failures: {} of {}", shown.size(), failures_.total()) : "Failures"});
+    document.emplace_back(Heading{std::ssize(shown) < failures_.total()
+                                      ? fmt::format("Failures: {} of {}", shown.size(), failures_.total())
+                                      : "Failures"});
     for (Sample& sample : shown) {
         document.emplace_back(std::move(sample.finding));
     }
-    if (!many) {
+    if (std::ssize(shown) == failures_.total()) {
         return;
     }
     constexpr Table::Align left = Table::Align::left;
@@ -133,11 +136,11 @@ void Findings::describe_refusals(const Targets& targets, Document& document) con
     document.emplace_back(Heading{"Refused, skipped or known to fail"});
     for (const Group* group : refusals_.largest()) {
         const Verdict& verdict = group->example.verdict;
-        const std::string where =
-            verdict.status == CaseStatus::invalid ? "" : "on " + targets.label(group->target) + ", ";
-        document.emplace_back(Finding{{fmt::format("{} {}", group->count, status_name(verdict.status)), Tone::warning},
-                                      where + (group->count == 1 ? "namely " : "such as ") + case_label(group->example),
-                                      {verdict.detail.substr(0, verdict.detail.find('\n'))}});
+        const std::string where = verdict.status == CaseStatus::invalid ? "" : " on " + targets.label(group->target);
+        document.emplace_back(
+            Finding{{fmt::format("{} {}{}:", group->count, status_name(verdict.status), where), Tone::warning},
+                    (group->count == 1 ? "" : "such as ") + case_label(group->example),
+                    {verdict.detail.substr(0, verdict.detail.find('\n'))}});
     }
     refusals_.describe_rest(document);
 }

@@ -1,10 +1,12 @@
 #include <fmt/core.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdlib>
 
+#include "base/text.h"
 #include "report/document.h"
 #include "report/escape.h"
 
@@ -19,7 +21,7 @@ size_t display_width(const std::string& text) {
 
 class TerminalRenderer {
 public:
-    explicit TerminalRenderer(bool colour) : colour_(colour) {}
+    TerminalRenderer(bool colour, size_t width) : colour_(colour), width_(width) {}
 
     std::string take() { return std::move(output_); }
 
@@ -41,11 +43,23 @@ public:
     }
 
     void operator()(const Table& table) {
-        const std::vector<Span> spans = measure(table);
+        int most_spare = 0;
+        for (const Table::Column& column : table.columns) {
+            most_spare = std::max(most_spare, column.spare);
+        }
+        std::vector<Span> spans = measure(table, most_spare);
+        while (most_spare > 0 && total_width(spans) > width_) {
+            spans = measure(table, --most_spare);
+        }
         std::string groups;
         std::vector<Phrase> headers;
         for (const Span& span : spans) {
-            groups += padded({span.group, Tone::strong}, span.width(), Table::Align::left) + group_gap;
+            // A rule shows which columns the name stands for.
+            const size_t rest = span.width() - display_width(visible_text(span.group));
+            const bool ruled = !span.group.empty() && rest > 1;
+            groups += painted({span.group, Tone::strong}) +
+                      (ruled ? ' ' + painted({std::string(rest - 1, '-'), Tone::faint}) : std::string(rest, ' ')) +
+                      group_gap;
         }
         headers.reserve(table.columns.size());
         for (const Table::Column& column : table.columns) {
@@ -58,6 +72,7 @@ public:
         for (const std::vector<Phrase>& row : table.rows) {
             add_row(table, spans, row);
         }
+        name_columns_left_out(table, most_spare);
     }
 
 private:
@@ -79,10 +94,34 @@ private:
         }
     };
 
-    static std::vector<Span> measure(const Table& table) {
+    static size_t total_width(const std::vector<Span>& spans) {
+        size_t sum = 0;
+        for (const Span& span : spans) {
+            sum += (sum == 0 ? 0 : std::string_view(group_gap).size()) + span.width();
+        }
+        return sum;
+    }
+
+    void name_columns_left_out(const Table& table, int most_spare) {
+        std::vector<std::string> headers;
+        for (const size_t index : shown_columns(table)) {
+            const Table::Column& column = table.columns[index];
+            if (column.spare > most_spare && std::count(headers.begin(), headers.end(), column.header) == 0) {
+                headers.push_back(column.header);
+            }
+        }
+        if (!headers.empty()) {
+            (*this)(Phrase{"Left out to fit the terminal: " + join(headers) + ".", Tone::faint});
+        }
+    }
+
+    static std::vector<Span> measure(const Table& table, int most_spare) {
         std::vector<Span> spans;
         for (const size_t index : shown_columns(table)) {
             const Table::Column& column = table.columns[index];
+            if (column.spare > most_spare) {
+                continue;
+            }
             size_t width = display_width(visible_text(column.header));
             for (const std::vector<Phrase>& row : table.rows) {
                 width = std::max(width, display_width(visible_text(row[index].text)));
@@ -130,6 +169,7 @@ private:
     }
 
     bool colour_;
+    size_t width_;
     std::string output_;
 };
 
@@ -146,8 +186,8 @@ std::vector<size_t> shown_columns(const Table& table) {
     return shown;
 }
 
-std::string render_terminal(const Document& document, bool colour) {
-    TerminalRenderer renderer(colour);
+std::string render_terminal(const Document& document, bool colour, size_t width) {
+    TerminalRenderer renderer(colour, width);
     for (const Block& block : document) {
         std::visit(renderer, block);
     }
@@ -160,7 +200,10 @@ void print_document(const Document& document) {
         return std::string_view(value == nullptr ? "" : value);
     };
     const bool colour = ::isatty(STDOUT_FILENO) != 0 && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
-    std::fputs(render_terminal(document, colour).c_str(), stdout);
+    winsize window{};
+    ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &window);
+    std::fputs(render_terminal(document, colour, window.ws_col > 0 ? window.ws_col : std::string::npos).c_str(),
+               stdout);
 }
 
 }  // namespace aclbench

@@ -38,14 +38,17 @@ std::vector<Phrase> timed_cells(const CaseRecord& record, const Timing& time) {
     std::vector<Phrase> cells = cost_cells(cost_of(time, 1), Tone::plain);
     const double spread = std::max(time.ci_high_ns - time.median_ns, time.median_ns - time.ci_low_ns);
     if (time.ci_low_ns > 0 && time.median_ns > 0) {
-        cells[1] = {fmt::format("{}{:.1f}%", time.noisy ? "~" : "", 100 * spread / time.median_ns),
-                    time.noisy ? Tone::warning : Tone::faint};
+        cells[1] = {spread < time.median_ns ? fmt::format("{:.1f}%", 100 * spread / time.median_ns) : ">99%",
+                    Tone::faint};
+    }
+    if (time.noisy) {
+        cells[0] = {'~' + cells[0].text, Tone::warning};
     }
     if (time.versus) {
         cells[5] = {format_ratio(time.versus->ratio, time.versus->ci_low, time.versus->ci_high),
                     time.versus->regression ? Tone::bad : Tone::plain};
     }
-    cells[6] = {record.impl == record.backend ? "" : record.impl, Tone::faint};
+    cells[6] = {telling_impl(record), Tone::faint};
     return cells;
 }
 
@@ -69,6 +72,7 @@ void TimingTable::add(const CaseRecord& record, size_t target) {
     several_implementations_ = several_implementations_ || !first;
     ++timed_;
     noisy_ += time.noisy ? 1 : 0;
+    beats_roofline_ = beats_roofline_ || (time.peak_gflops > 0 && time.gflops > 1.1 * time.peak_gflops);
     if (time.versus) {
         baseline_ = time.versus->baseline;
     }
@@ -154,11 +158,12 @@ void TimingTable::describe(const Targets& targets, Document& document) const {
     bool same_cases = true;
     for (const size_t target : timed_targets()) {
         const std::string label = targets.label(target);
-        for (const char* header : {"time", "+/-", "GFLOP/s", "GB/s", "roofline"}) {
-            table.columns.push_back({header, Table::Align::right, label});
+        for (const auto& [header, spare] :
+             {std::pair{"time", 0}, {"+/-", 2}, {"GFLOP/s", 1}, {"GB/s", 1}, {"roofline", 0}}) {
+            table.columns.push_back({header, Table::Align::right, label, spare});
         }
         table.columns.push_back({"vs " + baseline_, Table::Align::left, label});
-        table.columns.push_back({"impl", Table::Align::left, label});
+        table.columns.push_back({"impl", Table::Align::left, label, several_implementations_ ? 0 : 3});
         for (const auto& entry : costs_[target]) {
             same_cases = same_cases && timed_everywhere(entry.first);
         }
@@ -169,6 +174,7 @@ void TimingTable::describe(const Targets& targets, Document& document) const {
     }
     const bool needs_total = labels.size() != 1 || rows_.rows()[0][0].record.count != 1;
     if (Cells common = total_row(true); needs_total && !common.empty()) {
+        common[0].text += same_cases ? "" : " timed on all";
         table.rows.push_back(std::move(common));
     }
     if (!same_cases) {
@@ -179,6 +185,10 @@ void TimingTable::describe(const Targets& targets, Document& document) const {
     document.emplace_back(std::move(table));
     if (several_implementations_) {
         document.emplace_back(Phrase{"Totals take each backend's fastest implementation of a case.", Tone::faint});
+    }
+    if (beats_roofline_) {
+        document.emplace_back(Phrase{
+            "Over 100%: operations are counted for the direct algorithm, and a kernel may do fewer.", Tone::faint});
     }
     if (rows_.overflowed()) {
         document.emplace_back(Phrase{"Each case's time is in results.csv and report.html.", Tone::faint});

@@ -43,6 +43,7 @@ private:
     std::string baseline_;
     int64_t timed_ = 0;
     int64_t noisy_ = 0;
+    bool beats_roofline_ = false;
     bool several_implementations_ = false;
 };
 

@@ -47,9 +47,13 @@ std::string case_label(const CaseRecord& record) {
     return record.name.empty() ? record.title : record.name + ": " + record.title;
 }
 
+std::string telling_impl(const CaseRecord& record) {
+    return record.impl == record.backend || record.impl == "default" ? "" : record.impl;
+}
+
 std::string ran_on(const CaseRecord& record) {
-    const bool says_more = !record.impl.empty() && record.impl != record.backend;
-    return fmt::format("{}{} on {}", record.backend, says_more ? " (" + record.impl + ")" : "", record.device);
+    const std::string impl = telling_impl(record);
+    return fmt::format("{}{} on {}", record.backend, impl.empty() ? "" : " (" + impl + ")", record.device);
 }
 
 std::string status_and_reason(CaseStatus status, Reason reason) {

@@ -15,6 +15,9 @@ std::string case_key(const CaseRecord& record, std::string_view key, const std::
 /// The name, if there is one, and the title.
 std::string case_label(const CaseRecord& record);
 
+/// The implementation, or nothing where its name says nothing.
+std::string telling_impl(const CaseRecord& record);
+
 /// "my-conv on DEVICE", with the implementation where that says more.
 std::string ran_on(const CaseRecord& record);
 

@@ -37,6 +37,10 @@ void require_same_run(const std::string& folder, const RunRecord& stored, const 
         differences.push_back(fmt::format("shard {}/{}, not {}/{}", stored.shard_index, stored.shard_count,
                                           run.shard_index, run.shard_count));
     }
+    if (const Value* timed = run.settings.find("timed");
+        timed != nullptr && *timed == Value(true) && stored.threads != run.threads) {
+        differences.push_back(fmt::format("--threads {}, not {}", stored.threads, run.threads));
+    }
     if (target_list(stored) != target_list(run)) {
         differences.push_back(fmt::format("the backends {}, not {}", target_list(stored), target_list(run)));
     }

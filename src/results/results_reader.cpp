@@ -48,6 +48,7 @@ std::optional<CaseRecord> ResultsReader::next() {
         }
         if (line_has_type(*line, "case")) {
             complete_ = false;
+            ++cases_read_;
             line_start_ = bytes_read_ - static_cast<int64_t>(line_.size()) - 1;
             line_stop_ = bytes_read_;
             try {
@@ -56,7 +57,10 @@ std::optional<CaseRecord> ResultsReader::next() {
                 refuse(error.what());
             }
         }
-        complete_ = complete_ || line_has_type(*line, "end");
+        if (line_has_type(*line, "end")) {
+            const Value* written = line->find("cases");
+            complete_ = written == nullptr || !written->is(Value::Kind::integer) || written->integer() <= cases_read_;
+        }
     }
     return std::nullopt;
 }

@@ -23,7 +23,7 @@ public:
 
     /// Nothing after the last case.
     std::optional<CaseRecord> next();
-    /// Once `next` has returned nothing: whether the run reached its end.
+    /// Once `next` has returned nothing: whether the run reached its end, and the file has all that it counted there.
     bool complete() const { return complete_; }
 
     /// Where the line that was last accepted starts and stops, in bytes and with its newline.
@@ -41,6 +41,7 @@ private:
     std::string line_;
     RunRecord run_;
     int64_t line_number_ = 0;
+    int64_t cases_read_ = 0;
     int64_t bytes_read_ = 0;
     int64_t line_start_ = 0;
     int64_t line_stop_ = 0;

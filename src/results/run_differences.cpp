@@ -14,6 +14,9 @@ std::vector<std::string> work_differences(const RunRecord& run, const RunRecord&
     if (run.seed != other.seed) {
         differences.push_back(fmt::format("seed {}, not {}", run.seed, other.seed));
     }
+    if (run.cache != other.cache) {
+        differences.emplace_back(run.cache == CacheState::cold ? "cache cold, not warm" : "cache warm, not cold");
+    }
     std::set<std::string> keys;
     for (const Value* settings : {&run.settings, &other.settings}) {
         for (const Value::Entry& entry : settings->entries()) {

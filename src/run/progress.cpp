@@ -35,7 +35,8 @@ void Progress::show(double share, const std::string& counts) {
     const std::string remaining =
         share > 0 ? fmt::format(", {} left", clock_time(elapsed_seconds() * (1 - share) / share)) : "";
     if (!terminal_) {
-        fmt::print(stderr, "{}: {}{}\n", label_, counts, remaining);
+        // Not fmt::print, which throws: a closed terminal or a full log is no reason to stop.
+        std::fputs(fmt::format("{}: {}{}\n", label_, counts, remaining).c_str(), stderr);
         return;
     }
     constexpr int bar_width = 24;
@@ -44,7 +45,7 @@ void Progress::show(double share, const std::string& counts) {
     const std::string line =
         fmt::format("{} [{:<{}}] {}{}", label_, std::string(static_cast<size_t>(share * bar_width), '#'), bar_width,
                     counts, remaining);
-    fmt::print(stderr, "\r{}\x1b[K", line.substr(0, window.ws_col > 0 ? window.ws_col - 1 : 79));
+    std::fputs(fmt::format("\r{}\x1b[K", line.substr(0, window.ws_col > 0 ? window.ws_col - 1 : 79)).c_str(), stderr);
     drawn_ = true;
 }
 

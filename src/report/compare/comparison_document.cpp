@@ -25,8 +25,8 @@ Phrase speed_phrase(const SpeedChange& change) {
 }
 
 void append_speed_columns(Table& table) {
-    for (const char* header : {"new/base", "machine", "kernel, 95%"}) {
-        table.columns.push_back({header});
+    for (const auto& [header, spare] : {std::pair{"new/base", 0}, {"machine", 1}, {"kernel, 95%", 2}}) {
+        table.columns.push_back({header, Table::Align::right, "", spare});
     }
     table.columns.push_back({"verdict", Table::Align::left});
 }
@@ -88,8 +88,8 @@ private:
                 const CaseChange& change = *changes[index];
                 const std::string backend = change.missing() ? comparison_.base.targets().label(change.base->target)
                                                              : comparison_.next.targets().label(change.next->target);
-                const bool show_impl = !record.impl.empty() && record.impl != record.backend;
-                table.rows[index] = {{labels[row]}, {backend + (show_impl ? " (" + record.impl + ")" : "")}};
+                const std::string impl = telling_impl(record);
+                table.rows[index] = {{labels[row]}, {backend + (impl.empty() ? "" : " (" + impl + ")")}};
             }
         }
         return table;

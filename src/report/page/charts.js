@@ -81,7 +81,7 @@ function settingOrDefault(result, key) {
     return defaultSettings.get(yaml);
 }
 
-/** Each key that varies among the results, and each number that varies inside one, as {name, key, path}. */
+/** Each key that varies among the results, and each number that varies inside one, as {name, key, path, numeric}. */
 function sweptAxes(timed) {
     const uses = new Map();
     for (const result of timed) {
@@ -91,7 +91,8 @@ function sweptAxes(timed) {
         if (uses.get(variants[0]) === timed.length) return [];
         const values = grouped(variants.flatMap(setting => [...numbersOf(setting)]), ([path]) => path);
         const inner = [...values].filter(([path, found]) => path !== "" && found.some(([, number]) => number !== found[0][1]));
-        return [...inner.map(([path]) => ({ name: key + path, key, path })), { name: key, key }];
+        return [...inner.map(([path]) => ({ name: key + path, key, path, numeric: true })),
+                { name: key, key, numeric: values.has("") }];
     });
 }
 
@@ -113,9 +114,10 @@ const sweepMeasures = [
 ];
 
 function sweepPlot(timed, axis, measure) {
+    const ops = new Set(timed.filter(result => result.setting(axis.key)).map(result => result.op));
     const points = [];
     for (const result of timed) {
-        const place = placeOn(axis, result);
+        const place = ops.has(result.op) && placeOn(axis, result);
         if (!place || !plottable(measure.of(result))) continue;
         const others = result.settings.filter(setting => setting.key !== axis.key).map(setting => setting.index);
         const impl = run.settings.impl === "all" ? result.impl : "";
@@ -148,7 +150,7 @@ function sweepView(shown, redraw) {
     const timed = timedAmong(shown);
     const axes = sweptAxes(timed);
     if (axes.length === 0) return false;
-    const axis = axes.find(({ name }) => name === sweepChoice.axis) ?? axes[0];
+    const axis = axes.find(({ name }) => name === sweepChoice.axis) ?? axes.find(({ numeric }) => numeric) ?? axes[0];
     const choose = part => value => {
         sweepChoice[part] = value;
         redraw();

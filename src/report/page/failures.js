@@ -53,7 +53,7 @@ function measurementsOf(result) {
 
 function resultCard(result) {
     const { backend, device } = result.target;
-    const where = `${backend}${result.impl && result.impl !== backend ? ` (${result.impl})` : ""} on ${device}`;
+    const where = `${backend}${["", "default", backend].includes(result.impl) ? "" : ` (${result.impl})`} on ${device}`;
     return element(result.rare.fails ? "article.card.fails" : "article.card", {},
         element("div.story", {},
             element("h3", {}, element(`span.${result.tone}`, {}, result.badge.toUpperCase()), " ", result.label, " ",

@@ -68,6 +68,7 @@ function drawMarks(pen, area, points, lines) {
     pen.rect(area.left, area.top, area.right - area.left, area.bottom - area.top);
     pen.clip();
     pen.textAlign = "right";
+    const labelled = [];
     for (const { path, target, dashed, label } of lines) {
         pen.strokeStyle = pen.fillStyle = colourOf(target);
         pen.globalAlpha = lines.length > 30 ? 0.3 : 0.8;
@@ -76,7 +77,12 @@ function drawMarks(pen, area, points, lines) {
         path.forEach(({ x, y }) => pen.lineTo(area.x(x), area.y(y)));
         pen.stroke();
         pen.globalAlpha = 1;
-        if (label) pen.fillText(visible(label), area.right - 4, area.y(path.at(-1).y) - 8);
+        if (!label) continue;
+        const y = area.y(path.at(-1).y) - 8;
+        const neighbours = labelled.filter(other => Math.abs(other.y - y) < 12);
+        const right = Math.min(area.right - 4, ...neighbours.map(other => other.left - 10));
+        labelled.push({ y, left: right - pen.measureText(visible(label)).width });
+        pen.fillText(visible(label), right, y);
     }
     const radius = points.length > 2000 ? 1.5 : 3.5;
     const painted = new Map();
