@@ -66,11 +66,14 @@ class Browser:
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
 
     def open(self, path):
+        self.load(path)
+        self.settle()
+
+    def load(self, path):
         self.events.clear()
         self.call("Page.navigate", url=path.as_uri())
         while not self.seen("Page.loadEventFired"):
             self.events.append(self.receive())
-        self.settle()
 
     def evaluate(self, expression):
         reply = self.call("Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True,
@@ -80,14 +83,15 @@ class Browser:
 
     def settle(self):
         """Waits until every section is drawn, and fails if the page threw or logged an error."""
-        assert not self.seen("Runtime.exceptionThrown")
         self.evaluate("""(async () => {
             const frame = () => new Promise(requestAnimationFrame);
             for (let waited = 0; document.body.ariaBusy === "true" && waited < 1000; ++waited) await frame();
             await frame();
             await frame();
         })()""")
-        assert not self.seen("Runtime.exceptionThrown") + self.seen("Log.entryAdded")
+        errors = self.seen("Runtime.exceptionThrown") + [
+            logged for logged in self.seen("Log.entryAdded") if logged["entry"]["level"] == "error"]
+        assert not errors, errors
 
     def texts(self, selector):
         return self.evaluate(f"[...document.querySelectorAll({json.dumps(selector)})].map(node => node.textContent)")
