@@ -11,8 +11,11 @@ build_packages=(
 test_packages=(
     libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-pytest-xdist python3-numpy python3-yaml
     python3-onnx oclgrind git dpkg-dev file
+    cmark-gfm time
     libdnnl-dev libxnnpack-dev libpthreadpool-dev libcpuinfo-dev libclblast-dev
 )
+# Ubuntu has Chromium only as a snap, so there the tests of report.html are skipped.
+if grep -qsx ID=debian /etc/os-release; then test_packages+=(chromium-headless-shell); fi
 
 lint_packages=(clang clang-format clang-tidy shellcheck flake8 mypy)
 

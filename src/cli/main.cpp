@@ -1,3 +1,5 @@
+#include <csignal>
+
 #include "cli/command.h"
 
 // Each has a file of its own, NAME_command.cpp. `--help` lists them in this order.
@@ -22,6 +24,7 @@ ACLBENCH_COMMANDS(ACLBENCH_DECLARE)
 }  // namespace aclbench
 
 int main(int argc, char** argv) {
+    std::signal(SIGXFSZ, SIG_IGN);  // A file size limit then fails the write, which is reported as a full disk is.
 #define ACLBENCH_ADD(name) aclbench::add_##name##_command(program);
     return aclbench::run_program(argc, argv,
                                  []([[maybe_unused]] CLI::App& program) { ACLBENCH_COMMANDS(ACLBENCH_ADD) });

@@ -38,7 +38,6 @@ void stop_gently_on_signals() {
     if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) {  // Under nohup it stays ignored.
         sigaction(SIGHUP, &action, nullptr);
     }
-    std::signal(SIGXFSZ, SIG_IGN);  // A file size limit then fails the write, which is reported as a full disk is.
 }
 
 int stop_signal() {

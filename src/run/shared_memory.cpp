@@ -32,7 +32,7 @@ std::byte* SharedMemory::reserve(int64_t bytes) {
     if (bytes <= size_) {
         return data_;
     }
-    const int64_t size = round_up(bytes, 1 << 20);
+    const int64_t size = round_up(bytes, 4096);  // No coarser: a limit on the size of files applies here too.
     void* mapped = MAP_FAILED;
     if (!owner_ || ftruncate(fd_, size) == 0) {
         mapped = data_ != nullptr
