@@ -10,11 +10,11 @@ from made_up_runs import STAND_IN, result, timing, write_run
 
 @pytest.fixture
 def compare(aclbench, tmp_path):
-    def gate(base, new, *options, **new_header):
+    def gate(base, new, **new_header):
         """The exit status and the JSON of a 5% gate."""
         number = next(aclbench.numbers)
         done = aclbench("compare", write_run(tmp_path / f"base{number}", base),
-                        write_run(tmp_path / f"new{number}", new, **new_header), "--threshold", "5%", "--json", *options)
+                        write_run(tmp_path / f"new{number}", new, **new_header), "--threshold", "5%", "--json")
         return done.code, json.loads(done.out)
     return gate
 

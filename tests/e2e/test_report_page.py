@@ -45,7 +45,8 @@ def picture_cells(page, columns, rows):
         const at = (x, y) => "#" + [...canvas.getContext("2d").getImageData(
             x * canvas.width / columns, y * canvas.height / rows, 1, 1).data.slice(0, 3)]
             .map(byte => byte.toString(16).padStart(2, "0")).join("");
-        return Array.from({length: rows}, (_, y) => Array.from({length: columns}, (_, x) => letters[at(x, y)]).join(""));
+        return Array.from({length: rows},
+                          (_, y) => Array.from({length: columns}, (_, x) => letters[at(x, y)]).join(""));
     })""" + f"({columns}, {rows})")
 
 
@@ -97,7 +98,8 @@ def points_under_mouse(page, selector):
         for (let offsetX = 0; offsetX < canvas.clientWidth; offsetX += 6) {
             for (let offsetY = 0; offsetY < canvas.clientHeight; offsetY += 6) {
                 canvas.onmousemove({offsetX, offsetY});
-                if (!canvas.nextSibling.hidden) (places[canvas.nextSibling.firstChild.textContent] ??= []).push([offsetX, offsetY]);
+                const tip = canvas.nextSibling;
+                if (!tip.hidden) (places[tip.firstChild.textContent] ??= []).push([offsetX, offsetY]);
             }
         }
         const middle = (list, axis, size) => list.reduce((sum, place) => sum + place[axis], 0) / list.length / size;
