@@ -107,7 +107,7 @@ private:
     }
 
     bool same_output(const Observation& a, const Observation& b) const {
-        return std::memcmp(a.output.get(), b.output.get(), output_.count() * output_.item_bytes()) == 0;
+        return std::memcmp(a.output->data(), b.output->data(), output_.count() * output_.item_bytes()) == 0;
     }
 
     bool differs(const Observation& other) const { return !same_output(control_, other); }
@@ -190,8 +190,8 @@ private:
         const PoisonPattern second_prefill = incident_.rig.staged_output().pattern(Poison::zero);
         int64_t unwritten = 0;
         for (int64_t position = 0; position < output_.count(); ++position) {
-            const std::byte* first = control_.output.get() + position * item;
-            const std::byte* second = zeroed.output.get() + position * item;
+            const std::byte* first = control_.output->data() + position * item;
+            const std::byte* second = zeroed.output->data() + position * item;
             if (first_prefill.covers(first, item) && second_prefill.covers(second, item)) {
                 ++unwritten;
             } else if (std::memcmp(first, second, item) != 0) {

@@ -22,7 +22,7 @@ void dump_tensors(const Job& job, Rig& rig, const Observation& seen) {
         save(tensor.name, tensor.dtype, tensor.shape, answer.block + answer.set.inputs[input]);
     }
     const TensorDesc& output = answer.output;
-    save(output.name, output.dtype, output.shape, seen.output.get());
+    save(output.name, output.dtype, output.shape, seen.output->data());
     save("expected", answer.set.slack < 0 ? output.dtype : DType::f64, output.shape, answer.block + answer.set.answer);
     if (output.span != output.count() && output.span / output.count() < 8192) {
         Buffer& buffer = rig.staged_output().buffer();

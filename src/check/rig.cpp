@@ -242,8 +242,7 @@ Observation Rig::run(const Conditions& conditions) {
 Observation Rig::inspect() {
     Observation seen;
     seen.findings = bench_.device.take_findings();
-    seen.output =
-        std::make_unique_for_overwrite<std::byte[]>(problem_.output().count() * problem_.output().item_bytes());
+    seen.output = scratch_memory(problem_.output().count() * problem_.output().item_bytes());
     seen.damage.resize(problem_.tensors.size() + 1);
     for (size_t index = 0; index + 1 < problem_.tensors.size(); ++index) {
         if (current()[index]) {
@@ -251,7 +250,7 @@ Observation Rig::inspect() {
         }
     }
     Damage& output_damage = seen.damage[problem_.tensors.size() - 1];
-    output_damage = staged_output().audit(nullptr, seen.output.get());
+    output_damage = staged_output().audit(nullptr, seen.output->data());
     if (requirements_.liberties.padding_write) {
         output_damage.padding.clear();
     }
@@ -259,7 +258,7 @@ Observation Rig::inspect() {
         seen.damage.back() = workspace_->audit(nullptr, nullptr);
     }
     if (!staged_.decoy) {
-        seen.comparison = compare(answer(), seen.output.get());
+        seen.comparison = compare(answer(), seen.output->data());
     }
     // Only worth a look when the output is wrong: a kernel that wrote there has left this one unwritten.
     seen.wrote_former_output = just_moved_ && !seen.comparison.wrong.empty() && !former().back()->is_untouched();

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "backend/cpu/guarded_memory.h"
 #include "backend/cpu/scheduler.h"
 #include "check/activity.h"
 #include "check/compare.h"
@@ -72,7 +73,7 @@ struct Observation {
     /// The output's former buffer was written after the output had moved.
     bool wrote_former_output = false;
     /// The output's elements, dense and in logical order.
-    std::unique_ptr<std::byte[]> output;
+    std::unique_ptr<GuardedMemory> output;
     Comparison comparison;
 
     /// From a window audit: the number of windows, and for each index of the output's buffer the one that wrote it.

@@ -120,7 +120,7 @@ std::vector<std::string> describe_wrong_values(const Operator& op, const Problem
                     plural(output.count(), "value"), output.name, count == 1 ? "is" : "are", answer.set.name,
                     join(coordinates_of(first, output.shape), ","), format_expected(answer, first),
                     allowed > 0 && is_float(output.dtype) ? fmt::format(" within {:.2g}", allowed) : "",
-                    format_stored(answer, seen.output.get(), first))};
+                    format_stored(answer, seen.output->data(), first))};
     if (count < output.count()) {
         if (const std::vector<std::string> places = common_ground(op, problem, seen); !places.empty()) {
             clauses.push_back(fmt::format("{} in {}", count == 1 ? "it lies" : "they all lie", join(places)));

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 #include <vector>
 
 #include "base/arithmetic.h"
@@ -63,13 +64,20 @@ GuardedMemory::GuardedMemory(const BufferRequest& request) : bytes_(request.byte
         pages_ = fit->pages;
         pool.erase(fit);
     } else {
-        if (page_bytes_ >= 16 * huge_page) {  // Keeps idle mappings from adding to a large case's peak.
+        if (page_bytes_ >= pooled_bytes / 2) {  // Keeps idle mappings from adding to a large case's peak.
             std::for_each(pool.begin(), pool.end(), [](const Mapping& idle) { unmap_pages(idle, false); });
             pool.clear();
         }
         pages_ = map_pages(page_bytes_, sparse_);
     }
     data_ = request.guarded_edge == BufferRequest::Edge::front ? pages_ : pages_ + page_bytes_ - reach;
+}
+
+std::unique_ptr<GuardedMemory> scratch_memory(int64_t bytes) {
+    const auto step = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(bytes)) / 2);
+    BufferRequest request;
+    request.bytes = bytes < pooled_bytes / 2 ? round_up(bytes, std::max<int64_t>(step, 1 << 16)) : bytes;
+    return std::make_unique<GuardedMemory>(request);
 }
 
 GuardedMemory::~GuardedMemory() {

@@ -33,4 +33,8 @@ private:
     bool sparse_ = false;
 };
 
+/// Uninitialised memory for a passing copy of a tensor. It comes from the same pool in a few sizes, since faulting in
+/// fresh pages would be most of a large case's check.
+std::unique_ptr<GuardedMemory> scratch_memory(int64_t bytes);
+
 }  // namespace aclbench

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <optional>
 
 #include "backend/cpu/guarded_memory.h"
 #include "base/arithmetic.h"
@@ -87,9 +86,8 @@ public:
     const std::byte* host_address() const override { return nullptr; }
 
     std::byte* map(Access access) override {
-        BufferRequest request;
-        request.bytes = extent();
-        std::byte* copy = copy_.emplace(request).data();
+        copy_ = scratch_memory(extent());
+        std::byte* copy = copy_->data();
         access_ = access;
         if (access == Access::read) {
             allocator_.queue_.read(block_.memory, band_start_, extent(), copy);
@@ -114,7 +112,7 @@ private:
     Block block_;
     int64_t band_start_ = 0;
     cl::Buffer buffer_;
-    std::optional<GuardedMemory> copy_;
+    std::unique_ptr<GuardedMemory> copy_;
     Access access_ = Access::read;
 };
 
