@@ -1,16 +1,14 @@
 // Convolution with one input channel for each filter. A work-item computes ROWS by COLUMNS pixels of LANES channels.
 // TAPS is the side of a square, undilated window whose stride is STRIDE, or 0 for any window. With a known window, each
 // input is loaded once for all of the item's pixels.
+// ALONG_X: the item's four pixels in a row are an aligned vector, and so are their inputs from the PAD-th on.
 
 #if LANES == 4
 typedef value4 lanes_t;
-typedef stored4 stored_lanes;
-#define DECODE decode4
 #else
 typedef value_t lanes_t;
-typedef stored_t stored_lanes;
-#define DECODE decode
 #endif
+#define INPUT_COLUMNS ((COLUMNS - 1) * STRIDE + TAPS)
 
 typedef struct {
     Divisor channel_blocks, x_blocks, y_blocks, multiplier;
@@ -18,10 +16,54 @@ typedef struct {
 } Blocks;
 
 INLINE lanes_t load_input(const Product* p, global const stored_t* src, index_t plane, uint y, uint x) {
-    const index_t index = plane + y * (index_t)p->a.y + x * (index_t)p->a.x;
+    global const stored_t* from = src + (plane + y * (index_t)p->a.y + x * (index_t)p->a.x);
     const bool inside = (y < p->in_h) & (x < p->in_w);
-    return DECODE(inside ? *(global const stored_lanes*)(src + index) : (stored_lanes)stored_zero(p->a_coding),
-                  p->a_coding);
+#if LANES == 4
+    return decode4(load4_if(inside, from, p->a_coding), p->a_coding);
+#else
+    return decode(inside ? *from : stored_zero(p->a_coding), p->a_coding);
+#endif
+}
+
+#if TAPS
+INLINE void load_row(lanes_t row[INPUT_COLUMNS], const Product* p, global const stored_t* src, index_t plane, uint y,
+                     uint left) {
+    UNROLL for (uint x = 0; x < INPUT_COLUMNS; ++x) {
+#if ALONG_X
+        if (x - PAD < 4 * STRIDE) {
+            if ((x - PAD) % 4 == 0) {
+                global const stored_t* from = src + (plane + y * (index_t)p->a.y + left + PAD) + (x - PAD);
+                const value4 four = decode4(load4_if(y < p->in_h, from, p->a_coding), p->a_coding);
+                row[x] = four.x, row[x + 1] = four.y, row[x + 2] = four.z, row[x + 3] = four.w;
+            }
+            continue;
+        }
+#endif
+        row[x] = load_input(p, src, plane, y, left + x);
+    }
+}
+#endif
+
+INLINE void store_results(const Product* p, const lanes_t sums[ROWS * COLUMNS], const Column columns[LANES],
+                          global stored_t* dst, index_t plane, uint first_y, uint first_x) {
+    UNROLL for (uint i = 0; i < ROWS * COLUMNS; i += ALONG_X ? 4 : 1) {
+        const uint y = first_y + i / COLUMNS;
+        const uint x = first_x + i % COLUMNS;
+#if ALONG_X
+        const Column same[4] = {columns[0], columns[0], columns[0], columns[0]};
+        typedef stored4 result_t;
+        const result_t result = results_of(p, (value4)(sums[i], sums[i + 1], sums[i + 2], sums[i + 3]), same);
+#elif LANES == 4
+        typedef stored4 result_t;
+        const result_t result = results_of(p, sums[i], columns);
+#else
+        typedef stored_t result_t;
+        const result_t result = result_of(p, sums[i], columns[0]);
+#endif
+        if ((y < p->out_h.value) & (x < p->out_w.value)) {
+            *(global result_t*)(dst + (plane + y * (index_t)p->dst.y + x * (index_t)p->dst.x)) = result;
+        }
+    }
 }
 
 kernel void conv2d_depthwise(global const stored_t* restrict src, global const bias_t* restrict bias,
@@ -43,23 +85,25 @@ kernel void conv2d_depthwise(global const stored_t* restrict src, global const b
     global const value_t* weights = workspace + ((index_t)s.b_offset + channel);
 #define WEIGHT(tap) (*(global const lanes_t*)(weights + (tap) * (index_t)s.b_row))
 
-    lanes_t sums[ROWS * COLUMNS];
-    UNROLL for (uint i = 0; i < ROWS * COLUMNS; ++i) {
-        sums[i] = 0;
+    Column columns[LANES];
+    UNROLL for (uint lane = 0; lane < LANES; ++lane) {
+        columns[lane] = column_at(&p, bias, (global const float*)workspace, 0, channel + lane);
     }
+    lanes_t sums[ROWS * COLUMNS] = {0};
 #if TAPS
     lanes_t taps[TAPS * TAPS];
     UNROLL for (uint tap = 0; tap < TAPS * TAPS; ++tap) {
         taps[tap] = WEIGHT(tap);
     }
     UNROLL for (uint y = 0; y < (ROWS - 1) * STRIDE + TAPS; ++y) {
-        UNROLL for (uint x = 0; x < (COLUMNS - 1) * STRIDE + TAPS; ++x) {
-            const lanes_t input = load_input(&p, src, plane, top + y, left + x);
+        lanes_t row[INPUT_COLUMNS];
+        load_row(row, &p, src, plane, top + y, left);
+        UNROLL for (uint x = 0; x < INPUT_COLUMNS; ++x) {
             UNROLL for (uint i = 0; i < ROWS * COLUMNS; ++i) {
                 const uint tap_y = y - i / COLUMNS * STRIDE;
                 const uint tap_x = x - i % COLUMNS * STRIDE;
                 if (tap_y < TAPS && tap_x < TAPS) {
-                    sums[i] += input * taps[tap_y * TAPS + tap_x];
+                    sums[i] += row[x] * taps[tap_y * TAPS + tap_x];
                 }
             }
         }
@@ -76,21 +120,12 @@ kernel void conv2d_depthwise(global const stored_t* restrict src, global const b
     }
 #endif
 
-    Column columns[LANES];
-    UNROLL for (uint lane = 0; lane < LANES; ++lane) {
-        columns[lane] = column_at(&p, bias, (global const float*)workspace, 0, channel + lane);
-    }
     const index_t to = p.dst.offset + image * (index_t)p.dst.image + channel * (index_t)p.dst.channel;
-    UNROLL for (uint i = 0; i < ROWS * COLUMNS; ++i) {
-        const uint y = first_y + i / COLUMNS;
-        const uint x = first_x + i % COLUMNS;
-#if LANES == 4
-        const stored4 result = results_of(&p, sums[i], columns);
-#else
-        const stored_t result = result_of(&p, sums[i], columns[0]);
-#endif
-        if (y < p.out_h.value && x < p.out_w.value) {
-            *(global stored_lanes*)(dst + (to + y * (index_t)p.dst.y + x * (index_t)p.dst.x)) = result;
-        }
+    if (is_clamped(&p)) {
+        store_results(&p, sums, columns, dst, to, first_y, first_x);
+    } else {  // Constants, so that the comparisons are compiled away.
+        p.lowest = -INFINITY;
+        p.highest = INFINITY;
+        store_results(&p, sums, columns, dst, to, first_y, first_x);
     }
 }

@@ -9,7 +9,10 @@ typedef uint index_t;
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
+#define AT_LEAST(a, b) ((a) > (b) ? (a) : (b))
 #define GROUP_OF(items) __attribute__((reqd_work_group_size(items, 1, 1)))
+// For local arrays. Asynchronous copies run at half speed into one that starts in the middle of a row of banks.
+#define WHOLE_BANKS __attribute__((aligned(128)))
 
 // A divisor with its reciprocal: a GPU takes some twenty instructions to divide.
 typedef struct {
@@ -27,4 +30,20 @@ INLINE uint take_digit(uint* number, Divisor radix) {
     const uint digit = *number - rest * radix.value;
     *number = rest;
     return digit;
+}
+
+// The 16 bytes that start `bytes` into two successive chunks.
+INLINE uint4 straddle(uint4 low, uint4 high, uint bytes) {
+    // Word by word, so that the choices become selections and not branches.
+    uint words[8] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
+    UNROLL for (uint i = 0; i < 6; ++i) {
+        words[i] = select(words[i], words[i + 2], bytes & 8);
+    }
+    UNROLL for (uint i = 0; i < 5; ++i) {
+        words[i] = select(words[i], words[i + 1], bytes & 4);
+    }
+    UNROLL for (uint i = 0; i < 4; ++i) {
+        words[i] = ((ulong)words[i + 1] << 32 | words[i]) >> bytes % 4 * 8;
+    }
+    return (uint4)(words[0], words[1], words[2], words[3]);
 }

@@ -99,52 +99,74 @@ typedef union {
 #define SKEW (sizeof(PACKET) < 4 ? 4 / (uint)sizeof(PACKET) : 1)
 #define ROW_START(row) ((row) * READ_PACKETS + (row) / LANES * SKEW)
 
+// Local memory is read at least four bytes at a time: BUNCH neighbouring columns.
+#if WORD_BYTES < 4
+#define BUNCH (4 / WORD_BYTES)
+#define WORD_OF(bunch, number) (WORD)((bunch) >> 8 * WORD_BYTES * (number))
+typedef uint bunch_t;
+#else
+#define BUNCH 1
+#define WORD_OF(bunch, number) (bunch)
+typedef WORD bunch_t;
+#endif
+
 kernel GROUP_OF(GROUP) void permute_tiled(global const WORD* restrict src, global WORD* restrict dst, Walk reads,
                                           Walk writes, Walk others, Tiling tiling) {
-    local PACKET staged[ROW_START(TILE_WRITE)];
-    local index_t read_src[TILE_READ], read_dst[TILE_READ], write_src[TILE_WRITE], write_dst[TILE_WRITE];
+    local PACKET staged[ROW_START(TILE_WRITE)] WHOLE_BANKS;
+    local index_t read_src[TILE_READ] WHOLE_BANKS, read_dst[TILE_READ] WHOLE_BANKS;
+    local index_t write_src[TILE_WRITE] WHOLE_BANKS, write_dst[TILE_WRITE] WHOLE_BANKS;
     const uint item = get_local_id(0);
     const Tile tile = tile_at(get_group_id(0), &tiling, &reads, &writes);
 
+    // Past the tile's edge the last packet is loaded again: with no branch between them, all loads are in flight at once.
     for (uint entry = item; entry < TILE_READ + TILE_WRITE; entry += GROUP) {
         if (entry < TILE_READ) {
             const Place base = locate(&others, tile.other);
-            const Place place = locate(&reads, tile.first_read + entry);
+            const Place place = locate(&reads, tile.first_read + min(entry, tile.read_count - 1));
             read_src[entry] = base.src + place.src;
             read_dst[entry] = base.dst + place.dst;
         } else {
-            const Place place = locate(&writes, tile.first_write + entry - TILE_READ);
+            const Place place = locate(&writes, tile.first_write + min(entry - TILE_READ, tile.write_count - 1));
             write_src[entry - TILE_READ] = place.src;
             write_dst[entry - TILE_READ] = place.dst;
         }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    // Past the tile's edge the last packet is loaded again: with no branch between them, all loads are in flight at once.
-    const index_t from = read_src[min(item % READ_PACKETS * LANES, tile.read_count - LANES)];
+    const uint first_row = item / READ_PACKETS * PASSES;
+    global const WORD* from = src + read_src[min(item % READ_PACKETS * LANES, tile.read_count - LANES)];
     PACKET loaded[PASSES];
     UNROLL for (uint pass = 0; pass < PASSES; ++pass) {
-        const uint row = item / READ_PACKETS + pass * (GROUP / READ_PACKETS);
-        loaded[pass] = *(global const PACKET*)(src + (from + write_src[min(row, tile.write_count - 1)]));
+        loaded[pass] = *(global const PACKET*)(from + (write_src + first_row)[pass]);
     }
     UNROLL for (uint pass = 0; pass < PASSES; ++pass) {
-        const uint row = item / READ_PACKETS + pass * (GROUP / READ_PACKETS);
-        staged[ROW_START(row) + item % READ_PACKETS] = loaded[pass];
+        (staged + (ROW_START(first_row) + item % READ_PACKETS))[ROW_START(pass)] = loaded[pass];
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    const uint first_row = item % WRITE_PACKETS * LANES;
-    if (first_row < tile.write_count) {
-        const index_t to = write_dst[first_row];
-        local const WORD* rows = (local const WORD*)(staged + ROW_START(first_row));
-        UNROLL for (uint pass = 0; pass < PASSES; ++pass) {
-            const uint column = item / WRITE_PACKETS + pass * (GROUP / WRITE_PACKETS);
-            Packet packet;
+    const uint row = item % WRITE_PACKETS * LANES;
+    const uint first_bunch = item / WRITE_PACKETS;
+    if (row < tile.write_count) {
+        global WORD* to = dst + write_dst[row];
+        local const bunch_t* bunches = (local const bunch_t*)(staged + ROW_START(row)) + first_bunch;
+        UNROLL for (uint pass = 0; pass < PASSES / BUNCH; ++pass) {
+            const uint step = pass * (GROUP / WRITE_PACKETS);
+            bunch_t rows[LANES];
             UNROLL for (uint lane = 0; lane < LANES; ++lane) {
-                packet.words[lane] = rows[lane * TILE_READ + column];
+                rows[lane] = bunches[lane * (TILE_READ / BUNCH) + step];
             }
-            if (column < tile.read_count) {
-                *(global PACKET*)(dst + (to + read_dst[column])) = packet.whole;
+            index_t columns[BUNCH];
+            UNROLL for (uint number = 0; number < BUNCH; ++number) {
+                columns[number] = (read_dst + first_bunch * BUNCH)[step * BUNCH + number];
+            }
+            UNROLL for (uint number = 0; number < BUNCH; ++number) {
+                Packet packet;
+                UNROLL for (uint lane = 0; lane < LANES; ++lane) {
+                    packet.words[lane] = WORD_OF(rows[lane], number);
+                }
+                if ((int)(step * BUNCH + number) < (int)(tile.read_count - first_bunch * BUNCH)) {
+                    *(global PACKET*)(to + columns[number]) = packet.whole;
+                }
             }
         }
     }

@@ -53,13 +53,10 @@ typedef struct {
     // In the workspace, as [split][batch][row][padded column].
     long partial_offset;
     Divisor width, column_tiles, row_tiles, splits;
-    uint padded_columns, padded_depth, split_depth, stores;
+    uint padded_columns, padded_depth, split_depth;
+    // dst may be written in aligned vectors of columns.
+    uint aligned_dst;
 } Schedule;
-
-// Schedule::stores: along which axis dst may be written in aligned vectors.
-#define STORES_SCALARS 0
-#define STORES_COLUMNS 1
-#define STORES_ROWS 2
 
 INLINE value4 decode4(stored4 stored, Coding coding) {
 #if defined(F32)
@@ -86,6 +83,18 @@ INLINE stored_t stored_zero(Coding coding) {
     return coding.zero_point ^ coding.flip;
 #else
     return 0;
+#endif
+}
+
+// Four aligned elements, or zeros. Narrow ones are chosen as whole words, which spares a GPU taking them apart.
+INLINE stored4 load4_if(bool wanted, global const stored_t* from, Coding coding) {
+#if defined(F32)
+    return wanted ? *(global const float4*)from : (float4)0;
+#elif defined(QUANTIZED)
+    return as_uchar4(wanted ? *(global const uint*)from : stored_zero(coding) * 0x01010101u);
+#else
+    const uint2 words = wanted ? *(global const uint2*)from : (uint2)0;
+    return (ushort4)((ushort)words.x, (ushort)(words.x >> 16), (ushort)words.y, (ushort)(words.y >> 16));
 #endif
 }
 
@@ -152,21 +161,17 @@ typedef struct {
 INLINE Column column_at(const Product* p, global const bias_t* bias, global const float* workspace, uint batch,
                         uint column) {
     const uint channel = batch * p->batch_columns + column;
-    Column terms = {0, p->scale};
-    if (p->has_bias) {
-        const bias_t stored = bias[(index_t)p->bias_offset + channel * (index_t)p->bias_stride];
+    const bias_t stored = p->has_bias ? bias[(index_t)p->bias_offset + channel * (index_t)p->bias_stride] : 0;
 #if defined(QUANTIZED)
-        terms.bias = stored;
+    const Column terms = {stored, p->has_column_scales ? workspace[channel] : p->scale};
 #else
-        terms.bias = decode(stored, p->dst_coding);
-#endif
-    }
-#if defined(QUANTIZED)
-    if (p->has_column_scales) {
-        terms.scale = workspace[channel];
-    }
+    const Column terms = {decode(stored, p->dst_coding), 1};
 #endif
     return terms;
+}
+
+INLINE bool is_clamped(const Product* p) {
+    return p->lowest > -INFINITY || p->highest < INFINITY;
 }
 
 // Comparisons, unlike fmin and fmax, keep a NaN.
@@ -207,4 +212,24 @@ INLINE Share share_of(const Schedule* s, uint group, uint tile_rows, uint tile_c
 
 INLINE index_t partial_row(const Product* p, const Schedule* s, uint split, uint batch, uint row) {
     return s->partial_offset + (((index_t)split * p->batches + batch) * p->rows + row) * s->padded_columns;
+}
+
+// Finishes and writes four columns of a row, or those of them that exist.
+INLINE void store_totals(const Product* p, const Schedule* s, const total_t sums[4], global const bias_t* bias,
+                         global stored_t* dst, global const float* workspace, uint batch, uint row, uint first_column) {
+    const index_t to = dst_row(p, batch, row);
+    stored_t results[4];
+    UNROLL for (uint i = 0; i < 4; ++i) {
+        const uint column = min(first_column + i, p->columns - 1);
+        results[i] = result_of(p, sums[i], column_at(p, bias, workspace, batch, column));
+    }
+    if (s->aligned_dst) {
+        *(global stored4*)(dst + (to + first_column)) = (stored4)(results[0], results[1], results[2], results[3]);
+        return;
+    }
+    UNROLL for (uint i = 0; i < 4; ++i) {
+        if (first_column + i < p->columns) {
+            dst[to + (first_column + i) * (index_t)p->dst.channel] = results[i];
+        }
+    }
 }

@@ -3,7 +3,8 @@
 // channels, so that little of each chunk is filling.
 
 typedef struct {
-    long offset;
+    // The second is how many chunks of a's buffer may be read whole; 0 if a chunk's elements are not neighbours there.
+    long offset, whole_chunks;
     Divisor chunks, width, height, images, channels;
     uint taps, stride, dilation, pad, count, along_x;
 } Repacking;
@@ -25,6 +26,12 @@ kernel void repack_a(global const ushort* restrict a, global uint4* restrict wor
     const uint y = take_digit(&rest, r.height);
     const uint image = take_digit(&rest, r.images);
     const index_t row = p.a.offset + rest * (index_t)p.a.batch + image * (index_t)p.a.image + y * (index_t)p.a.y;
+    const index_t first = row + x * (index_t)p.a.x + chunk * 8;
+    if (first / 8 + 1 < r.whole_chunks && chunk * 8 + 8 <= r.channels.value) {
+        global const uint4* from = (global const uint4*)a + first / 8;
+        workspace[to] = straddle(from[0], from[1], first % 8 * 2);
+        return;
+    }
     uint pairs[4] = {0, 0, 0, 0};
     UNROLL for (uint i = 0; i < 8; ++i) {
         uint tap = chunk * 8 + i;

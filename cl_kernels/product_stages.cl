@@ -69,19 +69,5 @@ kernel void finish_sums(global const bias_t* restrict bias, global stored_t* res
         sums[2] += part.z;
         sums[3] += part.w;
     }
-    const index_t to = dst_row(&p, batch, row);
-    stored_t results[4];
-    UNROLL for (uint i = 0; i < 4; ++i) {
-        const uint column = min(first_column + i, p.columns - 1);
-        results[i] = result_of(&p, sums[i], column_at(&p, bias, (global const float*)workspace, batch, column));
-    }
-    if (s.stores == STORES_COLUMNS) {
-        *(global stored4*)(dst + (to + first_column)) = (stored4)(results[0], results[1], results[2], results[3]);
-        return;
-    }
-    UNROLL for (uint i = 0; i < 4; ++i) {
-        if (first_column + i < p.columns) {
-            dst[to + (first_column + i) * (index_t)p.dst.channel] = results[i];
-        }
-    }
+    store_totals(&p, &s, sums, bias, dst, (global const float*)workspace, batch, row, first_column);
 }

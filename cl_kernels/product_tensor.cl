@@ -3,6 +3,7 @@
 // in local memory or on their way there. All data moves in chunks of eight elements.
 //
 // POINTWISE: the window is one tap with no border, and its channels fill whole slices.
+// REALIGN: besides, a's rows start anywhere. They pass through registers, where each chunk is cut from two aligned ones.
 
 #if defined(F16)
 #define PTX_TYPE "f16"
@@ -33,8 +34,9 @@ INLINE uint wide_slot(uint row, uint chunk) {
 }
 
 // Writes zeros, and reads nothing, unless `wanted`.
-INLINE void start_copy(uint local_address, global const stored_t* from, bool wanted) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(local_address), "l"(from), "r"(wanted ? 16 : 0)
+INLINE void start_copy(local uint4* to, global const stored_t* from, bool wanted) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"((uint)(size_t)to), "l"(from),
+                 "r"(wanted ? 16 : 0)
                  : "memory");
 }
 
@@ -69,36 +71,82 @@ INLINE uint encode_pair(float low, float high) {
 typedef struct {
     Spot windows[A_PASSES];
     index_t b_index;
+#if REALIGN
+    uint4 low[A_PASSES], high[A_PASSES];
+    bool holds;
+    local uint4* held_for;
+#endif
 } Fetcher;
 
-INLINE void start_slice(const Fetcher* f, const Product* p, const Schedule* s, global const stored_t* a,
-                        global const stored_t* b, uint k, uint slice_address, uint item) {
-    const uint a_address = slice_address + 16 * a_slot(item / K_CHUNKS, item % K_CHUNKS);
-#if !POINTWISE
-    uint channel;
-    const Spot step = step_to(p, k + item % K_CHUNKS * 8, &channel);
-#endif
-    UNROLL for (uint pass = 0; pass < A_PASSES; ++pass) {
-#if POINTWISE
-        start_copy(a_address + 16 * pass * GROUP, a + (f->windows[pass].index + item % K_CHUNKS * 8 + k), true);
-#else
-        const bool inside = is_inside(p, f->windows[pass], step);
-        start_copy(a_address + 16 * pass * GROUP, a + (inside ? f->windows[pass].index + step.index : 0), inside);
-#endif
+// Starts the slice at term k on its way, if the share has one.
+INLINE void start_slice(Fetcher* f, const Product* p, const Schedule* s, global const stored_t* a,
+                        global const stored_t* b, uint k, uint end_k, local uint4* slice, uint item) {
+    local uint4* a_chunks = slice + a_slot(item / K_CHUNKS, item % K_CHUNKS);
+#if REALIGN
+    if (f->holds) {
+        UNROLL for (uint pass = 0; pass < A_PASSES; ++pass) {
+            f->held_for[pass * GROUP] = straddle(f->low[pass], f->high[pass], f->windows[pass].index % 8 * 2);
+        }
     }
-    UNROLL for (uint pass = 0; pass < B_PASSES; ++pass) {
-        const uint slot = A_CHUNKS + wide_slot(item / N_CHUNKS + pass * B_ROWS_AT_ONCE, item % N_CHUNKS);
-        start_copy(slice_address + 16 * slot, b + (f->b_index + (k + pass * B_ROWS_AT_ONCE) * (index_t)s->b_row), true);
+    f->holds = k < end_k;
+    f->held_for = a_chunks;
+#endif
+    if (k < end_k) {
+#if !POINTWISE
+        uint channel;
+        const Spot step = step_to(p, k + item % K_CHUNKS * 8, &channel);
+#endif
+        UNROLL for (uint pass = 0; pass < A_PASSES; ++pass) {
+            const index_t first = f->windows[pass].index;
+#if REALIGN
+            f->low[pass] = ((global const uint4*)a)[first / 8 + item % K_CHUNKS + k / 8];
+            f->high[pass] = ((global const uint4*)a)[(first + 7) / 8 + item % K_CHUNKS + k / 8];
+#elif POINTWISE
+            start_copy(a_chunks + pass * GROUP, a + (first + item % K_CHUNKS * 8 + k), true);
+#else
+            const bool inside = is_inside(p, f->windows[pass], step);
+            start_copy(a_chunks + pass * GROUP, a + (inside ? first + step.index : 0), inside);
+#endif
+        }
+        UNROLL for (uint pass = 0; pass < B_PASSES; ++pass) {
+            const uint rows = pass * B_ROWS_AT_ONCE;
+            local uint4* to = slice + wide_slot(item / N_CHUNKS + rows % 8, item % N_CHUNKS);
+            start_copy(to + (A_CHUNKS + rows / 8 * 8 * N_CHUNKS), b + (f->b_index + (k + rows) * (index_t)s->b_row), true);
+        }
+    }
+    asm volatile("cp.async.commit_group;" ::: "memory");
+}
+
+// A warp's operands for 16 terms.
+typedef struct {
+    uint a[WARP_M / 16][4], b[WARP_N / 16][4];
+} Fragments;
+
+INLINE void read_fragments(Fragments* f, uint slice_address, uint step, uint warp_row, uint warp_chunk, uint lane) {
+    UNROLL for (uint i = 0; i < WARP_M / 16; ++i) {
+        read_a(f->a[i], slice_address + 16 * (a_slot(warp_row + lane % 16, 2 * step + lane / 16) + 16 * i * K_CHUNKS));
+    }
+    UNROLL for (uint j = 0; j < WARP_N / 16; ++j) {
+        read_b(f->b[j], slice_address + 16 * (A_CHUNKS + 16 * step * N_CHUNKS +
+                                              wide_slot(lane % 16, warp_chunk + 2 * j + lane / 16)));
+    }
+}
+
+INLINE void multiply_fragments(float sums[WARP_M / 16][WARP_N / 8][4], const Fragments* f) {
+    UNROLL for (uint i = 0; i < WARP_M / 16; ++i) {
+        UNROLL for (uint j = 0; j < WARP_N / 8; ++j) {
+            multiply(sums[i][j], f->a[i], &f->b[j / 2][j % 2 * 2]);
+        }
     }
 }
 
 // Copies the tile's results from local memory, in whichever order is contiguous in dst.
-INLINE void store_tile(const Product* p, uint stores, Share share, local const uint4* results, global stored_t* dst,
+INLINE void store_tile(const Product* p, bool aligned_dst, Share share, local const uint4* results, global stored_t* dst,
                        uint item) {
     const uint rows = min(p->rows - share.first_row, (uint)TILE_M);
     const uint columns = min(p->columns - share.first_column, (uint)TILE_N);
     const index_t stride = p->dst.channel;
-    if (stores == STORES_COLUMNS) {
+    if (aligned_dst) {
         const uint chunk = item % N_CHUNKS;
         UNROLL for (uint pass = 0; pass < TILE_M / B_ROWS_AT_ONCE; ++pass) {
             const uint row = item / N_CHUNKS + pass * B_ROWS_AT_ONCE;
@@ -108,13 +156,23 @@ INLINE void store_tile(const Product* p, uint stores, Share share, local const u
             }
         }
     } else if (stride == 1) {
-        for (uint row = item / 16; row < rows; row += GROUP / 16) {
-            global stored_t* to = dst + (dst_row(p, share.batch, share.first_row + row) + share.first_column + item % 16);
-            UNROLL for (uint first = 0; first < TILE_N; first += 16) {
-                const uint column = first + item % 16;
-                if (column < columns) {
-                    to[first] = ((local const stored_t*)(results + wide_slot(row, column / 8)))[column % 8];
-                }
+        // Each row's aligned chunks, and then the elements before the first and after the last.
+        const uint chunk = item % N_CHUNKS;
+        _Pragma("unroll 4") for (uint row = item / N_CHUNKS; row < rows; row += B_ROWS_AT_ONCE) {
+            const index_t start = dst_row(p, share.batch, share.first_row + row) + share.first_column;
+            const uint head = -start % 8;
+            const uint4 whole =
+                straddle(results[wide_slot(row, chunk)], results[wide_slot(row, (chunk + 1) % N_CHUNKS)], 2 * head);
+            if (head + chunk * 8 + 8 <= columns) {
+                *(global uint4*)(dst + (start + head + chunk * 8)) = whole;
+            }
+        }
+        _Pragma("unroll 4") for (uint row = item / 8; row < rows; row += GROUP / 8) {
+            const index_t start = dst_row(p, share.batch, share.first_row + row) + share.first_column;
+            const uint head = min((uint)(-start % 8), columns);
+            for (uint edge = item % 8; edge < head + (columns - head) % 8; edge += 8) {
+                const uint column = edge < head ? edge : edge + (columns - head) / 8 * 8;
+                dst[start + column] = ((local const stored_t*)(results + wide_slot(row, column / 8)))[column % 8];
             }
         }
     } else {
@@ -136,15 +194,14 @@ INLINE void store_tile(const Product* p, uint stores, Share share, local const u
 kernel GROUP_OF(GROUP) void product_tensor(global const stored_t* restrict a, global const stored_t* restrict b,
                                            global const bias_t* restrict bias, global stored_t* restrict dst,
                                            global float* restrict workspace, Product p, Schedule s) {
-    local uint4 chunks[STAGES * SLICE > RESULT_CHUNKS ? STAGES * SLICE : RESULT_CHUNKS];
-    const uint base = (uint)(size_t)chunks;
+    local uint4 chunks[AT_LEAST(STAGES * SLICE, RESULT_CHUNKS)] WHOLE_BANKS;
     const uint item = get_local_id(0);
     const uint lane = item % 32;
     const uint warp_row = item / 32 / WARPS_N * WARP_M;
     const uint warp_chunk = item / 32 % WARPS_N * (WARP_N / 8);
     const Share share = share_of(&s, get_group_id(0), TILE_M, TILE_N);
 
-    Fetcher fetcher;
+    Fetcher fetcher = {0};
     UNROLL for (uint pass = 0; pass < A_PASSES; ++pass) {
         const uint row = share.first_row + item / K_CHUNKS + pass * A_ROWS_AT_ONCE;
         fetcher.windows[pass] = window_of(&p, share.batch, min(row, p.rows - 1));
@@ -152,42 +209,25 @@ kernel GROUP_OF(GROUP) void product_tensor(global const stored_t* restrict a, gl
     fetcher.b_index = s.b_offset + share.batch * (index_t)s.b_batch + item / N_CHUNKS * (index_t)s.b_row +
                       min(share.first_column + item % N_CHUNKS * 8, s.padded_columns - 8);
     UNROLL for (uint stage = 0; stage < STAGES - 1; ++stage) {
-        if (share.first_k + stage * TILE_K < share.end_k) {
-            start_slice(&fetcher, &p, &s, a, b, share.first_k + stage * TILE_K, base + 16 * stage * SLICE, item);
-        }
-        asm volatile("cp.async.commit_group;" ::: "memory");
+        start_slice(&fetcher, &p, &s, a, b, share.first_k + stage * TILE_K, share.end_k, chunks + stage * SLICE, item);
     }
 
     float sums[WARP_M / 16][WARP_N / 8][4] = {{{0}}};
-    uint reading = base;
-    uint filling = base + 16 * (STAGES - 1) * SLICE;
+    uint reading = 0;
+    uint filling = (STAGES - 1) * SLICE;
     for (uint k = share.first_k; k < share.end_k; k += TILE_K) {
         asm volatile("cp.async.wait_group %0;" ::"n"(STAGES - 2) : "memory");
         barrier(CLK_LOCAL_MEM_FENCE);
         UNROLL for (uint step = 0; step < TILE_K / 16; ++step) {
-            uint a_fragments[WARP_M / 16][4], b_fragments[WARP_N / 16][4];
-            UNROLL for (uint i = 0; i < WARP_M / 16; ++i) {
-                read_a(a_fragments[i],
-                       reading + 16 * (a_slot(warp_row + lane % 16, 2 * step + lane / 16) + 16 * i * K_CHUNKS));
-            }
-            UNROLL for (uint j = 0; j < WARP_N / 16; ++j) {
-                read_b(b_fragments[j], reading + 16 * (A_CHUNKS + 16 * step * N_CHUNKS +
-                                                       wide_slot(lane % 16, warp_chunk + 2 * j + lane / 16)));
-            }
+            Fragments fragments;
+            read_fragments(&fragments, (uint)(size_t)chunks + 16 * reading, step, warp_row, warp_chunk, lane);
             if (step == 0) {
-                if (k + (STAGES - 1) * TILE_K < share.end_k) {
-                    start_slice(&fetcher, &p, &s, a, b, k + (STAGES - 1) * TILE_K, filling, item);
-                }
-                asm volatile("cp.async.commit_group;" ::: "memory");
+                start_slice(&fetcher, &p, &s, a, b, k + (STAGES - 1) * TILE_K, share.end_k, chunks + filling, item);
             }
-            UNROLL for (uint i = 0; i < WARP_M / 16; ++i) {
-                UNROLL for (uint j = 0; j < WARP_N / 8; ++j) {
-                    multiply(sums[i][j], a_fragments[i], &b_fragments[j / 2][j % 2 * 2]);
-                }
-            }
+            multiply_fragments(sums, &fragments);
         }
         filling = reading;
-        reading = reading == base + 16 * (STAGES - 1) * SLICE ? base : reading + 16 * SLICE;
+        reading = reading == (STAGES - 1) * SLICE ? 0 : reading + SLICE;
     }
 
     const uint first_column = share.first_column + warp_chunk * 8 + lane % 4 * 2;
@@ -204,7 +244,7 @@ kernel GROUP_OF(GROUP) void product_tensor(global const stored_t* restrict a, gl
         return;
     }
 
-    if (p.has_bias || p.lowest > -INFINITY) {
+    if (p.has_bias || is_clamped(&p)) {
         UNROLL for (uint j = 0; j < WARP_N / 4; ++j) {
             const uint column = min(first_column + j / 2 * 8 + j % 2, p.columns - 1);
             const float added = column_at(&p, bias, workspace, share.batch, column).bias;
@@ -222,5 +262,5 @@ kernel GROUP_OF(GROUP) void product_tensor(global const stored_t* restrict a, gl
         }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    store_tile(&p, s.stores, share, chunks, dst, item);
+    store_tile(&p, s.aligned_dst, share, chunks, dst, item);
 }

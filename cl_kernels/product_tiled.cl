@@ -51,18 +51,18 @@ INLINE void fetch(Fetcher* f, const Product* p, const Schedule* s, global const 
 #else
     uint channel;
     const Spot step = step_to(p, k + f->a_term, &channel);
-    const stored_t zero = stored_zero(p->a_coding);
     UNROLL for (uint pass = 0; pass < A_PASSES; ++pass) {
         const bool inside = is_inside(p, f->windows[pass], step);
         const index_t index = f->windows[pass].index + step.index;
 #if A_ALIGNED
-        f->a[pass] = inside ? *(global const stored4*)(a + index) : (stored4)zero;
+        f->a[pass] = load4_if(inside, a + index, p->a_coding);
 #else
         const index_t stride = p->a.channel;
+        const stored_t zero = stored_zero(p->a_coding);
         f->a[pass].x = inside ? a[index] : zero;
-        f->a[pass].y = inside & (channel + 1 < p->channels) ? a[index + stride] : zero;
-        f->a[pass].z = inside & (channel + 2 < p->channels) ? a[index + 2 * stride] : zero;
-        f->a[pass].w = inside & (channel + 3 < p->channels) ? a[index + 3 * stride] : zero;
+        f->a[pass].y = (inside & (channel + 1 < p->channels)) ? a[index + stride] : zero;
+        f->a[pass].z = (inside & (channel + 2 < p->channels)) ? a[index + 2 * stride] : zero;
+        f->a[pass].w = (inside & (channel + 3 < p->channels)) ? a[index + 3 * stride] : zero;
 #endif
     }
 #endif
@@ -71,6 +71,8 @@ INLINE void fetch(Fetcher* f, const Product* p, const Schedule* s, global const 
     }
 }
 
+// Local addresses are a pointer plus a constant throughout. Sums of 32-bit indices may wrap, so a compiler could not
+// fold them into the instruction.
 INLINE void stage(const Fetcher* f, const Product* p, local value4* slice) {
     local value_t* a_terms = (local value_t*)slice + f->a_slot;
     UNROLL for (uint pass = 0; pass < A_PASSES; ++pass) {
@@ -81,7 +83,7 @@ INLINE void stage(const Fetcher* f, const Product* p, local value4* slice) {
         a_terms[pass * A_ROWS_AT_ONCE + A_PITCH * 12] = terms.w;
     }
     UNROLL for (uint pass = 0; pass < B_PASSES; ++pass) {
-        slice[f->b_slot + pass * GROUP] = f->b[pass];
+        (slice + f->b_slot)[pass * GROUP] = f->b[pass];
     }
 }
 
@@ -92,10 +94,10 @@ typedef struct {
 
 INLINE void read_term(Term* term, local const value4* slice, uint k, uint item_m, uint item_n) {
     UNROLL for (uint i = 0; i < QUADS_M; ++i) {
-        term->a[i] = slice[k * A_PITCH + i * ITEMS_M + item_m];
+        term->a[i] = (slice + item_m)[k * A_PITCH + i * ITEMS_M];
     }
     UNROLL for (uint j = 0; j < QUADS_N; ++j) {
-        term->b[j] = slice[TILE_K * A_PITCH + k * B_PITCH + j * ITEMS_N + item_n];
+        term->b[j] = (slice + item_n)[TILE_K * A_PITCH + k * B_PITCH + j * ITEMS_N];
     }
 }
 
@@ -103,55 +105,43 @@ INLINE value_t lane_of(value4 vector, uint lane) {
     return lane == 0 ? vector.x : lane == 1 ? vector.y : lane == 2 ? vector.z : vector.w;
 }
 
-INLINE void add_term(value4 sums[ITEM_M][QUADS_N], const Term* term) {
-    UNROLL for (uint i = 0; i < ITEM_M; ++i) {
-        UNROLL for (uint j = 0; j < QUADS_N; ++j) {
-            sums[i][j] += lane_of(term->a[i / 4], i % 4) * term->b[j];
+// Back and forth, so that each multiplication shares an operand with the last and a register port stays free.
+INLINE void add_term(value_t sums[ITEM_M][ITEM_N], const Term* term) {
+    UNROLL for (uint j = 0; j < ITEM_N; ++j) {
+        UNROLL for (uint step = 0; step < ITEM_M; ++step) {
+            const uint i = j % 2 == 0 ? step : ITEM_M - 1 - step;
+            sums[i][j] += lane_of(term->a[i / 4], i % 4) * lane_of(term->b[j / 4], j % 4);
         }
     }
 }
 
-#define ROW(i) (first_row + (i) / 4 * ITEMS_M * 4 + (i) % 4)
+// Results leave in blocks, to which each work-item gives four rows of four columns.
+#define BLOCK_M (4 * ITEMS_M)
+#define BLOCK_N (4 * ITEMS_N)
+#define BLOCK_PITCH (BLOCK_N + 1)
 
-// Stores four columns of all of a work-item's rows.
-INLINE void store_quad(const Product* p, uint stores, stored4 results[ITEM_M], global stored_t* dst,
-                       const index_t row_starts[ITEM_M], uint first_row, uint column) {
-    const index_t stride = p->dst.channel;
-    if (stores == STORES_COLUMNS) {
-        UNROLL for (uint i = 0; i < ITEM_M; ++i) {
-            if (ROW(i) < p->rows) {
-                *(global stored4*)(dst + (row_starts[i] + column)) = results[i];
-            }
+// Writes a block from local memory, with neighbouring work-items along whichever axis is contiguous in dst.
+INLINE void store_block(const Product* p, local const stored_t* block, local const index_t* row_starts,
+                        global stored_t* dst, uint first_row, uint first_column, uint item) {
+    const bool across = p->dst.channel == 1;
+    uint row = across ? item / BLOCK_N : item % BLOCK_M;
+    uint column = across ? item % BLOCK_N : item / BLOCK_M;
+    _Pragma("unroll 4") for (uint step = 0; step < 16; ++step) {
+        const index_t to = row_starts[row] + (first_column + column) * (index_t)p->dst.channel;
+        const stored_t result = block[row * BLOCK_PITCH + column];
+        if ((first_row + row < p->rows) & (first_column + column < p->columns)) {
+            dst[to] = result;
         }
-        return;
-    }
-    UNROLL for (uint lane = 0; lane < 4; ++lane) {
-        UNROLL for (uint i = 0; i < ITEM_M; i += 4) {
-            stored_t down[4];
-            UNROLL for (uint r = 0; r < 4; ++r) {
-                const stored4 across = results[i + r];
-                down[r] = lane == 0 ? across.x : lane == 1 ? across.y : lane == 2 ? across.z : across.w;
-            }
-            const index_t to = (column + lane) * stride;
-            if (stores == STORES_ROWS) {
-                if (column + lane < p->columns && ROW(i) < p->rows) {
-                    *(global stored4*)(dst + (row_starts[i] + to)) = (stored4)(down[0], down[1], down[2], down[3]);
-                }
-            } else {
-                UNROLL for (uint r = 0; r < 4; ++r) {
-                    if (column + lane < p->columns && ROW(i + r) < p->rows) {
-                        dst[row_starts[i + r] + to] = down[r];
-                    }
-                }
-            }
-        }
+        row += across ? GROUP / BLOCK_N : 0;
+        column += across ? 0 : GROUP / BLOCK_M;
     }
 }
 
 kernel GROUP_OF(GROUP) void product_tiled(global const stored_t* restrict a, global const value_t* restrict b,
                                           global const bias_t* restrict bias, global stored_t* restrict dst,
                                           global value_t* restrict workspace, Product p, Schedule s) {
-    local value4 slices[2 * SLICE];
+    local value4 slices[AT_LEAST(2 * SLICE, BLOCK_M * BLOCK_PITCH / 4)] WHOLE_BANKS;
+    local index_t row_starts[TILE_M];
     const uint item = get_local_id(0);
     // 32 neighbours form a block of 4 by 8, which reads the fewest different words of local memory.
     const uint item_n = item % 8 + item / 32 % (ITEMS_N / 8) * 8;
@@ -161,25 +151,22 @@ kernel GROUP_OF(GROUP) void product_tiled(global const stored_t* restrict a, glo
     Fetcher fetcher;
     start_fetcher(&fetcher, &p, &s, share, item);
     fetch(&fetcher, &p, &s, a, b, share.first_k);
+    for (uint row = item; row < TILE_M; row += GROUP) {
+        row_starts[row] = dst_row(&p, share.batch, share.first_row + row);
+    }
     stage(&fetcher, &p, slices);
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    value4 sums[ITEM_M][QUADS_N];
-    UNROLL for (uint i = 0; i < ITEM_M; ++i) {
-        UNROLL for (uint j = 0; j < QUADS_N; ++j) {
-            sums[i][j] = 0;
-        }
-    }
+    value_t sums[ITEM_M][ITEM_N] = {{0}};
     Term terms[2];
     uint current = 0;
     read_term(&terms[0], slices, 0, item_m, item_n);
-    for (uint next_k = share.first_k + TILE_K; next_k <= share.end_k; next_k += TILE_K) {
-        if (next_k < share.end_k) {
-            fetch(&fetcher, &p, &s, a, b, next_k);
-        }
-        UNROLL for (uint k = 1; k < TILE_K; ++k) {
-            read_term(&terms[k % 2], slices + current, k, item_m, item_n);
-            add_term(sums, &terms[(k - 1) % 2]);
+    for (uint k = share.first_k; k < share.end_k; k += TILE_K) {
+        // The last slice is fetched twice. Behind a branch, compilers move the loads down to where they are needed.
+        fetch(&fetcher, &p, &s, a, b, min(k + TILE_K, share.end_k - TILE_K));
+        UNROLL for (uint term = 1; term < TILE_K; ++term) {
+            read_term(&terms[term % 2], slices + current, term, item_m, item_n);
+            add_term(sums, &terms[(term - 1) % 2]);
         }
         // The last term is multiplied after the barrier, while the next slice's first is being read.
         current = SLICE - current;
@@ -189,37 +176,45 @@ kernel GROUP_OF(GROUP) void product_tiled(global const stored_t* restrict a, glo
         add_term(sums, &terms[1]);
     }
 
-    const uint first_row = share.first_row + item_m * 4;
-    const uint first_column = share.first_column + item_n * 4;
-    if (s.splits.value > 1) {
-        UNROLL for (uint i = 0; i < ITEM_M; ++i) {
-            const index_t to = partial_row(&p, &s, share.split, share.batch, ROW(i));
-            UNROLL for (uint j = 0; j < QUADS_N; ++j) {
-                const uint column = first_column + j * ITEMS_N * 4;
-                if (ROW(i) < p.rows && column < p.columns) {
-                    *(global value4*)(workspace + (to + column)) = sums[i][j];
-                }
-            }
+    UNROLL for (uint j = 0; j < ITEM_N; j += 4) {
+        const uint column = share.first_column + j * ITEMS_N + item_n * 4;
+        Column columns[4];
+        UNROLL for (uint lane = 0; lane < 4; ++lane) {
+            columns[lane] =
+                column_at(&p, bias, (global const float*)workspace, share.batch, min(column + lane, p.columns - 1));
         }
-        return;
-    }
-    index_t row_starts[ITEM_M];
-    UNROLL for (uint i = 0; i < ITEM_M; ++i) {
-        row_starts[i] = dst_row(&p, share.batch, ROW(i));
-    }
-    UNROLL for (uint j = 0; j < QUADS_N; ++j) {
-        const uint column = first_column + j * ITEMS_N * 4;
-        if (column < p.columns) {
-            Column columns[4];
-            UNROLL for (uint lane = 0; lane < 4; ++lane) {
-                columns[lane] = column_at(&p, bias, (global const float*)workspace, share.batch,
-                                          min(column + lane, p.columns - 1));
+        UNROLL for (uint i = 0; i < ITEM_M; i += 4) {
+            const uint row = i * ITEMS_M + item_m * 4;
+#define QUAD(r) (value4)(sums[i + r][j], sums[i + r][j + 1], sums[i + r][j + 2], sums[i + r][j + 3])
+#define IS_REAL(r) ((share.first_row + row + r < p.rows) & (column < p.columns))
+            if (s.splits.value > 1) {
+                UNROLL for (uint r = 0; r < 4; ++r) {
+                    const index_t to = partial_row(&p, &s, share.split, share.batch, share.first_row + row + r);
+                    if (IS_REAL(r)) {
+                        // Adding zero makes a copy. Sums that were stored as they lie would have to be held in
+                        // aligned registers, whose banks clash with b's.
+                        *(global value4*)(workspace + (to + column)) = QUAD(r) + 0;
+                    }
+                }
+            } else if (s.aligned_dst) {
+                UNROLL for (uint r = 0; r < 4; ++r) {
+                    if (IS_REAL(r)) {
+                        *(global stored4*)(dst + ((row_starts + row)[r] + column)) = results_of(&p, QUAD(r), columns);
+                    }
+                }
+            } else {
+                local stored_t* block = (local stored_t*)slices;
+                barrier(CLK_LOCAL_MEM_FENCE);
+                UNROLL for (uint r = 0; r < 4; ++r) {
+                    UNROLL for (uint lane = 0; lane < 4; ++lane) {
+                        (block + (item_m * 4 * BLOCK_PITCH + item_n * 4))[r * BLOCK_PITCH + lane] =
+                            result_of(&p, sums[i + r][j + lane], columns[lane]);
+                    }
+                }
+                barrier(CLK_LOCAL_MEM_FENCE);
+                store_block(&p, block, row_starts + i * ITEMS_M, dst, share.first_row + i * ITEMS_M,
+                            share.first_column + j * ITEMS_N, item);
             }
-            stored4 results[ITEM_M];
-            UNROLL for (uint i = 0; i < ITEM_M; ++i) {
-                results[i] = results_of(&p, sums[i][j], columns);
-            }
-            store_quad(&p, s.stores, results, dst, row_starts, first_row, column);
         }
     }
 }

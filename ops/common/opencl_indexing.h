@@ -49,6 +49,11 @@ inline bool is_cpu(const PlanRequest& request) {
     return request.device.info().kind == DeviceInfo::Kind::cpu;
 }
 
+/// Mobile and integrated GPUs, which have few compute units, also have too few registers for 64 sums a work-item.
+inline bool has_many_registers(const DeviceInfo& device) {
+    return device.kind == DeviceInfo::Kind::gpu && device.compute_units >= 32;
+}
+
 /// A tunable that starts with its default.
 inline Tunable tunable(std::string name, int64_t preferred, std::vector<int64_t> values) {
     std::erase(values, preferred);

@@ -5,6 +5,14 @@
 namespace aclbench::conv2d {
 namespace {
 
+/// A window of one tap that skips pixels is a window that skips none, on a view of the input.
+void fold_stride(product::Slide& slide, int64_t& input_stride) {
+    if (slide.taps == 1 && slide.out > 1 && !slide.has_border()) {
+        input_stride *= slide.stride;
+        slide = {slide.out, slide.out};
+    }
+}
+
 product::Product as_product(const Problem& problem) {
     const Geometry g = geometry(problem);
     const Dims& src = problem.tensors[0].strides;
@@ -23,6 +31,8 @@ product::Product as_product(const Problem& problem) {
     product.a = product::operand(problem, 0, layout(src, product.channels * src[1]));
     product.b = product::operand(problem, 1, layout(weights, product.columns * weights[0]));
     product.dst = product::operand(problem, problem.index_of("dst"), layout(dst, product.columns * dst[1]));
+    fold_stride(product.y, product.a.layout.y);
+    fold_stride(product.x, product.a.layout.x);
     product.constant_b = true;
     product.grouped = true;
     set_arithmetic(product, problem, g.activation == Activation::none ? -INFINITY : 0,
@@ -34,9 +44,10 @@ product::Product as_product(const Problem& problem) {
 
 std::vector<OpenClImplementation> opencl_implementations() {
     using product::implementation;
-    return {implementation<depthwise_method, as_product>(), implementation<product::tensor, as_product>(),
-            implementation<winograd_method, as_product>(),  implementation<product::tiled, as_product>(),
-            implementation<product::blocked, as_product>(), implementation<image_method, as_product>()};
+    return {implementation<depthwise_method, as_product>(), implementation<product::thin, as_product>(),
+            implementation<product::tensor, as_product>(),  implementation<winograd_method, as_product>(),
+            implementation<product::tiled, as_product>(),   implementation<product::blocked, as_product>(),
+            implementation<image_method, as_product>()};
 }
 
 }  // namespace aclbench::conv2d

@@ -10,15 +10,8 @@ struct DepthwiseBlocks {
     uint32_t count, channels_first;
 };
 
-constexpr int64_t depthwise_rows = 4;
-
 bool has_channels_innermost(const product::Product& product) {
     return product.dst.layout.channel < product.dst.layout.x;
-}
-
-/// Where x is innermost, neighbouring work-items must take neighbouring pixels.
-int64_t depthwise_columns(const product::Product& product) {
-    return has_channels_innermost(product) && product.x.stride == 1 ? 2 : 1;
 }
 
 /// 3x3 at stride 1 or 2 is nearly every depthwise layer in use, so it alone has programs of its own.
@@ -28,26 +21,62 @@ bool has_usual_window(const product::Product& product) {
     return y.taps == 3 && x.taps == 3 && y.dilation == 1 && x.dilation == 1 && y.stride == x.stride && x.stride <= 2;
 }
 
+/// All groups' filters as the columns of one product.
+product::Product ungrouped(const product::Product& grouped) {
+    product::Product product = grouped;
+    product.batches = 1;
+    product.columns = grouped.batches * grouped.columns;
+    return product;
+}
+
+bool has_aligned_rows(const product::Layout& at) {
+    return at.x == 1 && (at.offset | at.image | at.channel | at.y) % 4 == 0;
+}
+
+/// What a work-item takes.
+struct DepthwiseItem {
+    enum class Vectors { none, of_channels, along_x };
+    Vectors vectors;
+    int64_t rows, columns;
+};
+
+DepthwiseItem usual_item(const DeviceInfo& device, const product::Product& grouped) {
+    using Vectors = DepthwiseItem::Vectors;
+    product::Product pixels = ungrouped(grouped);
+    pixels.channels = grouped.batches;
+    const product::Slide& x = grouped.x;
+    const bool usual = has_usual_window(grouped);
+    const bool overlaps = usual && x.stride == 1;
+    // Larger items take fewer instructions for each output, which counts most for narrow types, but there are fewer.
+    const bool large = usual && indexing::has_many_registers(device) &&
+                       pixels.rows() * pixels.columns >= device.compute_units * 64 * 512;
+    if (grouped.columns == 1 && pixels.has_aligned_a(4) && pixels.has_aligned_dst(4)) {
+        if (large && grouped.dtype != DType::f32) {
+            return {Vectors::of_channels, overlaps ? 8 : 4, 2};
+        }
+        return {Vectors::of_channels, overlaps ? 4 : 2, !overlaps ? 1 : large ? 4 : 2};
+    }
+    if (usual && x.pad <= 1 && x.out % 4 == 0 && x.out * x.stride <= x.in && has_aligned_rows(grouped.a.layout) &&
+        has_aligned_rows(grouped.dst.layout)) {
+        return {Vectors::along_x, !overlaps ? 2 : large && grouped.dtype != DType::f32 ? 8 : 4, 4};
+    }
+    return {Vectors::none, 4, usual ? 2 : 1};
+}
+
 LaunchPlan plan_depthwise(const PlanRequest& request, const product::Product& grouped) {
     using indexing::Divisor;
     require(grouped.channels == 1, "it takes one input channel in each group, not {}", grouped.channels);
     require(!is_quantized(grouped.dtype) || grouped.taps() <= product::longest_integer_sum,
             "a sum of {} taps could overflow 32 bits", grouped.taps());
-    const int64_t rows = request.tuned("rows", depthwise_rows);
-    const int64_t columns = request.tuned("columns", depthwise_columns(grouped));
+    const DepthwiseItem item = usual_item(request.device.info(), grouped);
+    const bool along_x = item.vectors == DepthwiseItem::Vectors::along_x;
+    const int64_t lanes = item.vectors == DepthwiseItem::Vectors::of_channels ? 4 : 1;
+    const int64_t rows = request.tuned("rows", item.rows);
+    const int64_t columns = along_x ? item.columns : request.tuned("columns", item.columns);
     require(rows >= 1 && rows <= 16 && columns >= 1 && columns <= 4,
             "a work-item takes 1 to 16 rows and 1 to 4 columns, not {} and {}", rows, columns);
 
-    // All groups' filters become the columns of one product.
-    product::Product product = grouped;
-    product.batches = 1;
-    product.columns = grouped.batches * grouped.columns;
-    product::Product whole_pixels = product;
-    whole_pixels.channels = grouped.batches;
-    const bool vectors = grouped.columns == 1 && whole_pixels.has_aligned_a(4) &&
-                         product::store_mode(product, 4) == product::Schedule::columns;
-    const int64_t lanes = vectors ? 4 : 1;
-
+    const product::Product product = ungrouped(grouped);
     const int64_t x_blocks = ceil_div(product.x.out, columns);
     const int64_t y_blocks = ceil_div(product.y.out, rows);
     const int64_t count = product.images * y_blocks * x_blocks * (product.columns / lanes);
@@ -61,19 +90,21 @@ LaunchPlan plan_depthwise(const PlanRequest& request, const product::Product& gr
 
     product::PlanBuilder builder(request, product);
     const product::Schedule weights = builder.pack_b(product, {});
-    builder.add("conv2d_depthwise.cl",
-                fmt::format("-DLANES={} -DROWS={} -DCOLUMNS={} -DTAPS={} -DSTRIDE={}", lanes, rows, columns,
-                            usual ? 3 : 0, usual ? product.x.stride : 0),
-                "conv2d_depthwise",
-                {product.a.buffer, TensorArgument{product.bias}, product.dst.buffer, WorkspaceArgument{},
-                 builder.describe(product, 1), ValueArgument::of(weights), ValueArgument::of(blocks)},
-                count, indexing::group_size(builder.device(), request.tuned("group", 128)));
+    builder.add(
+        "conv2d_depthwise.cl",
+        fmt::format("-DLANES={} -DROWS={} -DCOLUMNS={} -DTAPS={} -DSTRIDE={} -DALONG_X={:d} -DPAD={}", lanes, rows,
+                    columns, usual ? 3 : 0, usual ? product.x.stride : 0, along_x, along_x ? product.x.pad : 0),
+        "conv2d_depthwise",
+        {product.a.buffer, TensorArgument{product.bias}, product.dst.buffer, WorkspaceArgument{},
+         builder.describe(product, 1), ValueArgument::of(weights), ValueArgument::of(blocks)},
+        count, indexing::group_size(builder.device(), request.tuned("group", 128)));
     return builder.finish();
 }
 
-std::vector<Tunable> depthwise_tunables(const PlanRequest& /*request*/, const product::Product& product) {
-    return {indexing::tunable("rows", depthwise_rows, {1, 2, 4, 8}),
-            indexing::tunable("columns", depthwise_columns(product), {1, 2, 4}),
+std::vector<Tunable> depthwise_tunables(const PlanRequest& request, const product::Product& product) {
+    const DepthwiseItem item = usual_item(request.device.info(), product);
+    return {indexing::tunable("rows", item.rows, {1, 2, 4, 8}),
+            indexing::tunable("columns", item.columns, {1, 2, 4}),
             {"group", {128, 64, 256}}};
 }
 

@@ -28,9 +28,9 @@ product::Product as_product(const Problem& problem) {
 }  // namespace
 
 std::vector<OpenClImplementation> opencl_implementations() {
-    return {product::implementation<product::tensor, as_product>(),
-            product::implementation<product::tiled, as_product>(),
-            product::implementation<product::blocked, as_product>()};
+    return {
+        product::implementation<product::thin, as_product>(), product::implementation<product::tensor, as_product>(),
+        product::implementation<product::tiled, as_product>(), product::implementation<product::blocked, as_product>()};
 }
 
 }  // namespace aclbench::matmul

@@ -1,4 +1,4 @@
-// The two methods in plain OpenCL C 1.2: one shaped for GPUs and one for CPUs.
+// The methods in plain OpenCL C 1.2: two shaped for GPUs and one for CPUs.
 
 #include <algorithm>
 
@@ -15,11 +15,11 @@ int64_t work_items(const Tile& tile) {
 }
 
 int64_t local_bytes(const Tile& tile) {
-    return 2 * tile.k * (tile.m + 4 + tile.n) * 4;
+    return 2 * tile.k * (tile.m + 4 + tile.n) * 4 + 12 * tile.m;
 }
 
 TileChoice usual_tiled_choice(const DeviceInfo& device, const Product& product) {
-    std::vector<TileCost> menu{{{32, 32, 8, 4, 4}, 45, 12, 16}};
+    std::vector<TileCost> menu{{{32, 32, 8, 4, 4}, 56, 12, 8, 2}};
     const auto offer = [&](const TileCost& cost) {
         if (work_items(cost.tile) <= device.max_work_group_size &&
             local_bytes(cost.tile) <= device.local_memory_bytes) {
@@ -27,12 +27,10 @@ TileChoice usual_tiled_choice(const DeviceInfo& device, const Product& product) 
         }
     };
     if (device.kind == DeviceInfo::Kind::gpu && !device.simulated) {
-        offer({{64, 64, 16, 4, 4}, 65, 50, 16});
-        // Mobile and integrated GPUs, which have few compute units, also have too few registers for 64 sums an item.
-        if (device.compute_units >= 32) {
-            offer({{64, 64, 16, 8, 4}, 78, 45, 16});
-            offer({{128, 64, 16, 8, 8}, 88, 65, 16});
-            offer({{128, 128, 16, 8, 8}, 92, 85, 16});
+        offer({{64, 64, 16, 4, 4}, 67, 48, 10});
+        if (indexing::has_many_registers(device)) {
+            offer({{64, 64, 8, 8, 8}, 88, 35, 25, 2});
+            offer({{128, 128, 8, 8, 16}, 96, 84, 29, 2});
         }
     }
     return choose_tile(product, product.taps() * round_up(product.channels, 4), device, menu);
@@ -50,6 +48,42 @@ std::vector<Tunable> tiled_tunables(const PlanRequest& request, const Product& p
     return {tunable("tile_m", tile.m, {32, 64, 128}),   tunable("tile_n", tile.n, {32, 64, 128}),
             tunable("tile_k", tile.k, {8, 16}),         tunable("part_m", tile.part_m, {4, 8, 16}),
             tunable("part_n", tile.part_n, {4, 8, 16}), tunable("splits", splits, {1, 2, 3, 4, 6, 8, 16})};
+}
+
+/// Narrow tiles waste part of each cache line, but make enough groups to fill the device.
+int64_t usual_thin_width(const DeviceInfo& device, const Product& product) {
+    return product.batches * product.rows() * product.columns >= 32 * device.compute_units ? 32 : 8;
+}
+
+int64_t usual_thin_splits(const DeviceInfo& device, const Product& product) {
+    constexpr int64_t shortest_part = 4096;
+    const int64_t groups =
+        product.batches * product.rows() * ceil_div(product.columns, usual_thin_width(device, product));
+    return std::max<int64_t>(
+        1, std::min(4 * device.compute_units / groups, product.taps() * product.channels / shortest_part));
+}
+
+MainKernel thin_kernel(const PlanRequest& request, const Product& product) {
+    const DeviceInfo& device = request.device.info();
+    const int64_t width = request.tuned("tile_n", usual_thin_width(device, product));
+    const int64_t items = indexing::group_size(device, request.tuned("group", 256));
+    require(width >= 4 && width <= 2 * items && std::has_single_bit(static_cast<uint64_t>(width)),
+            "tile_n is {}; it must be a power of two from 4 to {}", width, 2 * items);
+    return {"product_thin.cl",
+            "product_thin",
+            fmt::format("-DTILE_N={} -DGROUP={}", width, items),
+            1,
+            width,
+            items,
+            request.tuned("splits", usual_thin_splits(device, product)),
+            {.stored = true}};
+}
+
+std::vector<Tunable> thin_tunables(const PlanRequest& request, const Product& product) {
+    const DeviceInfo& device = request.device.info();
+    return {tunable("tile_n", usual_thin_width(device, product), {8, 16, 32, 64}),
+            {"group", {256, 64, 128, 512}},
+            tunable("splits", usual_thin_splits(device, product), {1, 2, 4, 8})};
 }
 
 constexpr int64_t strip_rows = 6;
@@ -76,12 +110,9 @@ MainKernel tiled_kernel(const PlanRequest& request, const Product& product) {
             local_bytes(tile), device.local_memory_bytes);
 
     const bool aligned = product.has_aligned_a(4);
-    std::string macros =
+    const std::string macros =
         fmt::format("-DTILE_M={} -DTILE_N={} -DTILE_K={} -DITEM_M={} -DITEM_N={} -DA_ALIGNED={:d} -DPOINTWISE={:d}",
                     tile.m, tile.n, tile.k, tile.part_m, tile.part_n, aligned, aligned && product.is_pointwise(tile.k));
-    if (const int64_t registers = request.tuned("registers", 0); registers != 0) {
-        macros += fmt::format(" -cl-nv-maxrregcount={}", registers);
-    }
     return {"product_tiled.cl", "product_tiled", macros, tile.m, tile.n, items, splits, {4, 4, tile.k}};
 }
 
@@ -103,6 +134,17 @@ MainKernel blocked_kernel(const PlanRequest& request, const Product& /*product*/
             1,
             {.panel = 2 * vector}};
 }
+
+const Method thin{"thin",
+                  [](const PlanRequest& request, const Product& product) {
+                      require(product.rows() <= 16, "it reads b once for each row, so it takes 16 rows, not {}",
+                              product.rows());
+                      return plan_with<thin_kernel>(request, product);
+                  },
+                  [](const PlanRequest& request, const Product& product) {
+                      return !indexing::is_cpu(request) && product.rows() <= 4;
+                  },
+                  thin_tunables};
 
 const Method tiled{"tiled", plan_with<tiled_kernel>,
                    [](const PlanRequest& request, const Product&) { return !indexing::is_cpu(request); },

@@ -88,20 +88,10 @@ void set_arithmetic(Product& product, const Problem& problem, double lowest, dou
     product.highest = static_cast<float>(highest);
 }
 
-Schedule::Stores store_mode(const Product& product, int64_t lanes) {
-    const Layout& dst = product.dst.layout;
-    if (dst.offset % lanes != 0 || !steps_by(lanes, product.batches, dst.batch) ||
-        !steps_by(lanes, product.images, dst.image)) {
-        return Schedule::scalars;
-    }
-    const bool rows_aligned = steps_by(lanes, product.y.out, dst.y);
-    if (dst.channel == 1 && product.columns % lanes == 0 && rows_aligned && steps_by(lanes, product.x.out, dst.x)) {
-        return Schedule::columns;
-    }
-    const bool whole_vectors = (product.x.out % lanes == 0 && rows_aligned) ||
-                               (dst.y == product.x.out && product.y.out * product.x.out % lanes == 0);
-    return dst.x == 1 && whole_vectors && steps_by(lanes, product.columns, dst.channel) ? Schedule::rows
-                                                                                        : Schedule::scalars;
+bool Product::has_aligned_dst(int64_t lanes) const {
+    const Layout& at = dst.layout;
+    return at.channel == 1 && columns % lanes == 0 && at.offset % lanes == 0 && steps_by(lanes, batches, at.batch) &&
+           steps_by(lanes, images, at.image) && steps_by(lanes, y.out, at.y) && steps_by(lanes, x.out, at.x);
 }
 
 int64_t Packing::depth(const Product& product) const {
@@ -240,7 +230,7 @@ void PlanBuilder::multiply(const Product& product, const MainKernel& kernel) {
     schedule.splits = Divisor::of(splits);
     schedule.column_tiles = Divisor::of(ceil_div(product.columns, kernel.tile_n));
     schedule.row_tiles = Divisor::of(ceil_div(product.rows(), kernel.tile_m));
-    schedule.stores = store_mode(product, splits > 1 ? 4 : packing.column_lanes);
+    schedule.aligned_dst = product.has_aligned_dst(splits > 1 ? 4 : packing.column_lanes);
 
     const int64_t tiles = product.batches * schedule.row_tiles.value * schedule.column_tiles.value;
     const Argument no_buffer = TensorArgument{-1};

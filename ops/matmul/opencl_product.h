@@ -60,6 +60,8 @@ struct Product {
     int64_t taps() const { return y.taps * x.taps; }
     /// Groups of `lanes` channels of a are aligned vectors.
     bool has_aligned_a(int64_t lanes) const;
+    /// So are groups of `lanes` columns of dst.
+    bool has_aligned_dst(int64_t lanes) const;
     /// Each row reads one run of channels, in whole slices.
     bool is_pointwise(int64_t slice) const {
         return taps() == 1 && !y.has_border() && !x.has_border() && channels % slice == 0;
@@ -71,12 +73,10 @@ void set_arithmetic(Product& product, const Problem& problem, double lowest = -I
 
 /// `Schedule` in product.cl.
 struct Schedule {
-    enum Stores : uint32_t { scalars, columns, rows };
     int64_t b_offset = 0, b_batch = 0, b_panel = 0, b_row = 0;
     int64_t partial_offset = 0;
     indexing::Divisor width, column_tiles, row_tiles, splits;
-    uint32_t padded_columns = 0, padded_depth = 0, split_depth = 0;
-    Stores stores = scalars;
+    uint32_t padded_columns = 0, padded_depth = 0, split_depth = 0, aligned_dst = 0;
 };
 
 /// The form in which a kernel wants its operands.
@@ -126,21 +126,20 @@ private:
     LaunchPlan plan_;
 };
 
-/// Along which axis dst may be written in aligned vectors.
-Schedule::Stores store_mode(const Product& product, int64_t lanes);
-
 /// A GPU kernel's tile: its rows, columns and terms a slice, and the rows and columns of one work-item or warp.
 struct Tile {
     int64_t m, n, k, part_m, part_n;
 };
 
-/// What the choice of a tile needs to know of it. Times are in cycles of one compute unit.
+/// What the choice of a tile needs to know of it. Times are in cycles of one compute unit, fitted on an H100.
 struct TileCost {
     Tile tile;
     /// Multiply-adds a cycle when the unit is full, and when one work-group has it alone.
     double rate, lone_rate;
     /// Starting and storing a tile take as long as this many terms of the sum.
     double overhead_terms;
+    /// A unit takes as long over fewer work-groups as over this many.
+    int64_t together = 1;
 };
 
 struct TileChoice {
@@ -162,6 +161,7 @@ struct Method {
     std::vector<Tunable> (*tunables)(const PlanRequest&, const Product&);
 };
 
+extern const Method thin;
 extern const Method tensor;
 extern const Method tiled;
 extern const Method blocked;

@@ -24,7 +24,7 @@ bool builds_tensor_code(OpenClDevice& device) {
 
 /// `Repacking` in product_repack.cl.
 struct Repacking {
-    int64_t offset;
+    int64_t offset, whole_chunks;
     indexing::Divisor chunks, width, height, images, channels;
     uint32_t taps, stride, dilation, pad, count, along_x;
 };
@@ -41,7 +41,7 @@ int64_t tensor_depth(const Product& product) {
 }
 
 /// Adds the launch that copies a into the workspace, and returns the product that reads it there.
-Product repacked(PlanBuilder& builder, const Product& product) {
+Product repacked(PlanBuilder& builder, const Product& product, int64_t a_span) {
     using indexing::Divisor;
     const Slide across = folds_taps(product) ? product.x : Slide{product.x.in, product.x.in};
     Product after = product;
@@ -61,6 +61,7 @@ Product repacked(PlanBuilder& builder, const Product& product) {
     after.a.buffer = WorkspaceArgument{};
 
     const Repacking repacking{layout.offset / chunk_lanes,
+                              product.a.layout.channel == 1 && !folds_taps(product) ? a_span / chunk_lanes : 0,
                               Divisor::of(chunks),
                               Divisor::of(after.x.in),
                               Divisor::of(after.y.in),
@@ -80,11 +81,16 @@ Product repacked(PlanBuilder& builder, const Product& product) {
 
 TileChoice usual_tensor_choice(const DeviceInfo& device, const Product& product) {
     static const std::vector<TileCost> menu{
-        {{64, 64, 64, 32, 32}, 600, 350, 64},
-        {{128, 64, 32, 64, 32}, 800, 450, 64},
-        {{128, 128, 32, 64, 64}, 1000, 700, 64},
+        {{64, 64, 64, 32, 32}, 593, 279, 127},
+        {{64, 128, 32, 32, 64}, 622, 419, 87},
+        {{128, 128, 32, 64, 64}, 715, 533, 170, 2},
     };
     return choose_tile(product, tensor_depth(product), device, menu);
+}
+
+/// Each tile of columns realigns the same rows again, whereas a copy of a is made once.
+bool realigning_pays(const Product& product) {
+    return product.columns <= 256;
 }
 
 int64_t slice_bytes(const Tile& tile) {
@@ -112,13 +118,21 @@ LaunchPlan plan_tensor(const PlanRequest& request, const Product& given) {
             device.local_memory_bytes);
 
     PlanBuilder builder(request, given);
-    const Product product = given.has_aligned_a(chunk_lanes) ? given : repacked(builder, given);
-    const std::string macros =
-        fmt::format("-DTILE_M={} -DTILE_N={} -DTILE_K={} -DWARP_M={} -DWARP_N={} -DSTAGES={} -DPOINTWISE={:d}", tile.m,
-                    tile.n, tile.k, tile.part_m, tile.part_n, stages, product.is_pointwise(tile.k));
+    const bool aligned = given.has_aligned_a(chunk_lanes);
+    const bool realigns = !aligned && stages >= 3 && given.a.layout.channel == 1 && given.is_pointwise(tile.k) &&
+                          request.tuned("realign", realigning_pays(given)) != 0;
+    const Product product = aligned || realigns ? given : repacked(builder, given, request.problem.tensors[0].span);
+    const std::string macros = fmt::format(
+        "-DTILE_M={} -DTILE_N={} -DTILE_K={} -DWARP_M={} -DWARP_N={} -DSTAGES={} -DPOINTWISE={:d} -DREALIGN={:d}",
+        tile.m, tile.n, tile.k, tile.part_m, tile.part_n, stages, product.is_pointwise(tile.k), realigns);
     builder.multiply(product, {"product_tensor.cl", "product_tensor", macros, tile.m, tile.n, items, splits,
                                Packing{chunk_lanes, chunk_lanes, tile.k, 0, true}});
-    return builder.finish();
+    LaunchPlan plan = builder.finish();
+    if (realigns) {  // The aligned chunk that holds a's last element is read whole.
+        const int64_t span = request.problem.tensors[0].span;
+        plan.requirements.liberties.overread_bytes = 2 * (round_up(span, chunk_lanes) - span);
+    }
+    return plan;
 }
 
 std::vector<Tunable> tensor_tunables(const PlanRequest& request, const Product& product) {
@@ -130,6 +144,7 @@ std::vector<Tunable> tensor_tunables(const PlanRequest& request, const Product& 
             tunable("part_m", tile.part_m, {32, 64}),
             tunable("part_n", tile.part_n, {32, 64}),
             tunable("stages", usual_stages(request.device.info(), tile), {2, 3, 4}),
+            tunable("realign", realigning_pays(product), {0, 1}),
             tunable("splits", splits, {1, 2, 3, 4, 6, 8})};
 }
 

@@ -7,8 +7,8 @@ namespace aclbench::product {
 namespace {
 
 /// In cycles: what a further launch costs, and how long a compute unit takes to write and read back a partial sum.
-constexpr double launch_cycles = 5000;
-constexpr double partial_sum_cycles = 0.4;
+constexpr double launch_cycles = 9000;
+constexpr double partial_sum_cycles = 0.3;
 /// Shorter parts of a sum are all overhead.
 constexpr int64_t shortest_part = 64;
 
@@ -16,9 +16,10 @@ double estimated_cycles(const Product& product, int64_t depth, int64_t units, co
     const Tile& tile = cost.tile;
     const int64_t groups =
         product.batches * ceil_div(product.rows(), tile.m) * ceil_div(product.columns, tile.n) * splits;
-    const double turns = ceil_div(groups, units);
+    const int64_t turns = ceil_div(groups, units);
     const double work = tile.m * tile.n * (round_up(ceil_div(depth, splits), tile.k) + cost.overhead_terms);
-    const double cycles = work * (1 / cost.lone_rate + (turns - 1) / cost.rate);
+    const double cycles =
+        work * std::max(1 / cost.lone_rate, turns == 1 ? 0 : round_up(turns, cost.together) / cost.rate);
     if (splits == 1) {
         return cycles;
     }

@@ -110,13 +110,13 @@ const char* word_type(int64_t bytes) {
 }
 
 ProgramSource program(const Problem& problem, const Move& move, const std::string& macros) {
-    return embedded_program(
-        {"indexing.cl", "permute.cl"},
-        fmt::format("{} -DWORD={} {}", indexing::index_option(problem), word_type(move.word_bytes), macros));
+    return embedded_program({"indexing.cl", "permute.cl"},
+                            fmt::format("{} -DWORD={} -DWORD_BYTES={} {}", indexing::index_option(problem),
+                                        word_type(move.word_bytes), move.word_bytes, macros));
 }
 
 int64_t default_run(const Move& move) {
-    return move.word_bytes >= 8 ? 4 : 8;
+    return move.word_bytes == packet_bytes ? 2 : move.word_bytes == 1 ? 8 : 4;
 }
 
 LaunchPlan plan_direct(const PlanRequest& request) {
@@ -155,45 +155,59 @@ struct TileShape {
     int64_t read, write;
 };
 
+struct Tiling {
+    Divisor read_tiles, write_tiles;
+};
+
+/// A move cut into tiles.
+struct Cut {
+    Walk reads, writes, others;
+    Tiling tiling{};
+
+    int64_t tiles() const { return int64_t{tiling.read_tiles.value} * tiling.write_tiles.value * others.count; }
+    /// The share of the tiles' area that holds words.
+    double fill(TileShape tile) const {
+        return static_cast<double>(reads.count) / tiling.read_tiles.value / tile.read * writes.count /
+               tiling.write_tiles.value / tile.write;
+    }
+};
+
 /// Deals the axes out to the tile's two sides. A side takes further axes while its last tile would waste much.
-std::array<Walk, 3> deal_axes(const Move& move, TileShape tile, int64_t reach) {
-    Walk reads;
-    Walk writes;
-    Walk others{.src_offset = move.src_offset, .dst_offset = move.dst_offset};
+Cut cut_into_tiles(const Move& move, TileShape tile) {
+    Cut cut{.reads{}, .writes{}, .others{.src_offset = move.src_offset, .dst_offset = move.dst_offset}};
     Move rest = move;
     const auto take = [&rest](Walk& walk, size_t axis) {
         walk.add(rest.axes[axis]);
         rest.axes.erase(rest.axes.begin() + axis);
     };
-    const auto wants_more = [reach](const Walk& walk, int64_t side) {
-        return walk.count < reach * side && (walk.count % side != 0 || reach > 8);
+    const auto wants_more = [](const Walk& walk, int64_t side) {
+        return walk.count < 8 * side && walk.count % side != 0;
     };
-    take(writes, 0);
+    take(cut.writes, 0);
     while (!rest.axes.empty()) {
-        const bool more_reads = reads.rank == 0 || wants_more(reads, tile.read);
-        const bool more_writes = wants_more(writes, tile.write);
-        if (more_reads && (!more_writes || reads.count <= writes.count)) {
-            take(reads, rest.closest_in_src());
+        const bool more_reads = cut.reads.rank == 0 || wants_more(cut.reads, tile.read);
+        const bool more_writes = wants_more(cut.writes, tile.write);
+        if (more_reads && (!more_writes || cut.reads.count <= cut.writes.count)) {
+            take(cut.reads, rest.closest_in_src());
         } else {
-            take(more_writes ? writes : others, 0);
+            take(more_writes ? cut.writes : cut.others, 0);
         }
     }
-    return {reads, writes, others};
+    cut.tiling = {Divisor::of(ceil_div(cut.reads.count, tile.read)),
+                  Divisor::of(ceil_div(cut.writes.count, tile.write))};
+    return cut;
 }
 
 LaunchPlan plan_tiles(const PlanRequest& request, const Move& move, TileShape tile, const std::string& macros,
                       const char* entry, int64_t group) {
-    const auto [reads, writes, others] = deal_axes(move, tile, request.tuned("reach", 8));
-    const std::array tiling{Divisor::of(ceil_div(reads.count, tile.read)),
-                            Divisor::of(ceil_div(writes.count, tile.write))};
-    const int64_t tiles = indexing::counted(int64_t{tiling[0].value} * tiling[1].value * others.count, "tiles");
+    const Cut cut = cut_into_tiles(move, tile);
     LaunchPlan plan;
     plan.launches.push_back(
         {program(request.problem, move, fmt::format("-DTILE_READ={} -DTILE_WRITE={}{}", tile.read, tile.write, macros)),
          entry,
-         {TensorArgument{0}, TensorArgument{1}, ValueArgument::of(reads), ValueArgument::of(writes),
-          ValueArgument::of(others), ValueArgument::of(tiling)},
-         {tiles * group},
+         {TensorArgument{0}, TensorArgument{1}, ValueArgument::of(cut.reads), ValueArgument::of(cut.writes),
+          ValueArgument::of(cut.others), ValueArgument::of(cut.tiling)},
+         {indexing::counted(cut.tiles(), "tiles") * group},
          {group}});
     return plan;
 }
@@ -201,15 +215,15 @@ LaunchPlan plan_tiles(const PlanRequest& request, const Move& move, TileShape ti
 TileShape tuned_tile(const PlanRequest& request, TileShape fallback) {
     const TileShape tile{request.tuned("tile_read", fallback.read), request.tuned("tile_write", fallback.write)};
     for (const int64_t side : {tile.read, tile.write}) {
-        require(side >= 16 && side <= 256 && std::has_single_bit(static_cast<uint64_t>(side)),
-                "a tile's side is {}; it must be a power of two from 16 to 256", side);
+        require(side >= 16 && side <= 512 && std::has_single_bit(static_cast<uint64_t>(side)),
+                "a tile's side is {}; it must be a power of two from 16 to 512", side);
     }
     return tile;
 }
 
 std::vector<Tunable> tile_tunables(TileShape tile) {
     return {indexing::tunable("tile_read", tile.read, {16, 32, 64, 128}),
-            indexing::tunable("tile_write", tile.write, {16, 32, 64, 128})};
+            indexing::tunable("tile_write", tile.write, {16, 32, 64, 128, 256})};
 }
 
 /// Whole packets or single words: each width between would be another program to build.
@@ -219,24 +233,33 @@ int64_t tiled_lanes(const Move& move) {
     return src_axis != 0 && move.common_lanes(src_axis) == lanes ? lanes : 1;
 }
 
-TileShape default_tile(const Move& move) {
+int64_t tile_bytes(const Move& move, TileShape tile) {
+    return (tile.read + 4) * tile.write * move.word_bytes + 16 * (tile.read + tile.write);
+}
+
+TileShape default_tile(const DeviceInfo& device, const Move& move) {
+    const bool packets = tiled_lanes(move) > 1;
     if (move.word_bytes >= 8) {
         return {32, 32};
     }
-    if (tiled_lanes(move) == 1 || move.word_bytes == 4) {
-        return {64, 64};
+    if (packets && move.word_bytes != 2) {
+        return move.word_bytes == 1 ? TileShape{128, 128} : TileShape{64, 64};
     }
-    return {128 / move.word_bytes, 128};
+    // Unaligned rows share a sector with the next tile's, so the longer the better.
+    const TileShape large = packets ? TileShape{128, 128} : TileShape{32, 256};
+    const TileShape small = packets ? TileShape{64, 128} : TileShape{64, 64};
+    const auto fill = [&](TileShape tile) { return cut_into_tiles(move, tile).fill(tile); };
+    return tile_bytes(move, large) <= device.local_memory_bytes && fill(large) >= 0.6 * fill(small) ? large : small;
 }
 
 LaunchPlan plan_tiled(const PlanRequest& request) {
     const Move move = move_of(request.problem);
     const int64_t lanes = tiled_lanes(move);
-    const TileShape tile = tuned_tile(request, default_tile(move));
+    const TileShape tile = tuned_tile(request, default_tile(request.device.info(), move));
     const int64_t group = indexing::group_size(request.device.info(), request.tuned("group", 256));
-    require(group * lanes >= std::max(tile.read, tile.write) && group * lanes <= tile.read * tile.write,
+    require(group * lanes >= std::max(tile.read, tile.write) && 4 * group * lanes <= tile.read * tile.write,
             "a group of {} work-items does not divide a {}x{} tile", group, tile.read, tile.write);
-    const int64_t local_bytes = (tile.read + 4) * tile.write * move.word_bytes + 16 * (tile.read + tile.write);
+    const int64_t local_bytes = tile_bytes(move, tile);
     require(local_bytes <= request.device.info().local_memory_bytes,
             "a {}x{} tile needs {} bytes of local memory, and the device has {}", tile.read, tile.write, local_bytes,
             request.device.info().local_memory_bytes);
@@ -247,7 +270,7 @@ LaunchPlan plan_tiled(const PlanRequest& request) {
 }
 
 std::vector<Tunable> tiled_tunables(const PlanRequest& request) {
-    std::vector<Tunable> tunables = tile_tunables(default_tile(move_of(request.problem)));
+    std::vector<Tunable> tunables = tile_tunables(default_tile(request.device.info(), move_of(request.problem)));
     tunables.push_back({"group", {256, 64, 128, 512}});
     return tunables;
 }
@@ -258,14 +281,12 @@ LaunchPlan plan_blocked(const PlanRequest& request) {
     return plan_tiles(request, move_of(request.problem), tuned_tile(request, cpu_tile), "", "permute_blocked", 1);
 }
 
-/// Tiles pay where the two sides are contiguous along different axes, and both are long enough to fill them.
+/// Tiles pay where the two sides share no long rows, and both are long enough to fill them.
 bool fills_tiles(const PlanRequest& request) {
     const Move move = move_of(request.problem);
-    if (move.closest_in_src() == 0) {
-        return false;
-    }
-    const std::array<Walk, 3> walks = deal_axes(move, default_tile(move), 8);
-    return walks[0].count >= 16 && walks[1].count >= 16;
+    const bool short_rows = move.word_bytes <= 2 && move.axes[0].extent <= 64 && !indexing::is_cpu(request);
+    const Cut cut = cut_into_tiles(move, {64, 64});
+    return (move.closest_in_src() != 0 || short_rows) && cut.reads.count >= 16 && cut.writes.count >= 16;
 }
 
 }  // namespace
