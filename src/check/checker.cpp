@@ -146,6 +146,9 @@ void run_trials(Bench& bench, const Operator& op, const Job& job, CheckResult& r
                        ordinary ? seen.comparison.accuracy : Accuracy{0, 0, 0, seen.comparison.accuracy.bound_used});
         verdict.accuracy = accuracy;
         if (!is_clean(seen)) {
+            if (job.data.sets.front().slack < 0 && !seen.comparison.wrong.empty()) {
+                verdict.accuracy.reset();  // Bits that differ have no size of error, and 0 would read as exact.
+            }
             verdict.maps = draw_fault_maps(rig.problem(), seen);
             dump_tensors(job, rig, seen);
             const Diagnosis diagnosis = diagnose({bench, op, job, rig, {trials.data(), trial + 1}, seen});
@@ -179,7 +182,7 @@ bool is_clean(const Observation& seen) {
     const auto harmless = [](const Damage& damage) {
         return damage.padding.empty() && damage.modified.empty() && damage.before.count + damage.after.count == 0;
     };
-    return seen.findings.empty() && !seen.overlap && seen.comparison.wrong.empty() &&
+    return seen.findings.empty() && !seen.overlap && !seen.shared_workspace_byte && seen.comparison.wrong.empty() &&
            std::all_of(seen.damage.begin(), seen.damage.end(), harmless);
 }
 

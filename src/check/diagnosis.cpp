@@ -70,6 +70,12 @@ std::optional<Diagnosis> diagnose_damage(const Problem& problem, const Observati
                                       seen.overlap->second_window, seen.windows, output,
                                       describe_index(problem.output(), seen.overlap->index))}};
     }
+    if (seen.shared_workspace_byte) {
+        return Diagnosis{Reason::race,
+                         "workspace",
+                         {fmt::format("windows of different threads overwrite each other's workspace, from byte {}",
+                                      *seen.shared_workspace_byte)}};
+    }
     return std::nullopt;
 }
 
@@ -84,6 +90,11 @@ public:
     }
 
     Diagnosis find_cause() {
+        if (is_right_in_turn()) {
+            return {Reason::race,
+                    output_.name,
+                    {"it is right when its windows run one at a time, and wrong when they run together"}};
+        }
         control_ = run_fresh(failing_);
         for (int repeat = 0; repeat < 2; ++repeat) {
             if (differs(run_fresh(failing_))) {
@@ -121,6 +132,22 @@ private:
 
     Diagnosis varying() const { return {Reason::race, output_.name, {"identical runs give different results"}}; }
     Diagnosis stale(std::string clause) const { return {Reason::stale_state, output_.name, {std::move(clause)}}; }
+
+    /// Asked first, since a race would mislead every other experiment.
+    bool is_right_in_turn() const {
+        const int64_t windows = incident_.rig.planned_windows();
+        if (windows == 1 || problem_.threads == 1 || failing_.audited_windows > 0 ||
+            output_.buffer_bytes() > (int64_t{1} << 30) / windows) {
+            return false;
+        }
+        Rig rig(incident_.bench, incident_.job);
+        Observation last;
+        for (Conditions conditions : incident_.history) {
+            conditions.audited_windows = conditions.audited_windows > 0 ? conditions.audited_windows : windows;
+            last = rig.run(conditions);
+        }
+        return last.comparison.wrong.empty();
+    }
 
     /// A race fails now and then; state that is carried over fails each time at the same point.
     bool history_repeats() const {

@@ -218,16 +218,22 @@ Observation Rig::run(const Conditions& conditions) {
     const bool first = times_.first_run_ns == 0;
     if (conditions.audited_windows > 0) {
         const std::vector<Window> windows = split_grid(requirements_.grid, conditions.audited_windows);
+        const int64_t workspace_bytes = requirements_.workspace_bytes;
+        const bool watched = problem_.threads > 1 && workspace_bytes <= (int64_t{1} << 22) / std::ssize(windows);
+        WorkspaceAudit workspace(pack_.workspace, watched ? workspace_bytes : 0);
         WindowAudit audit =
             audit_windows(staged_output(), std::ssize(windows), requirements_.liberties, [&](int64_t window) {
                 const CallMark call(bench_.activity, Activity::Call::run);
-                kernel_->run(pack_, windows[window], static_cast<int>(window % problem_.threads));
+                const auto thread = static_cast<int>(window % problem_.threads);
+                kernel_->run(pack_, windows[window], thread);
                 bench_.device.finish();
+                workspace.after_window(thread);
             });
         Observation seen = inspect();
         seen.windows = std::ssize(windows);
         seen.writers = std::move(audit.writers);
         seen.overlap = audit.overlap;
+        seen.shared_workspace_byte = workspace.shared_byte();
         return seen;
     }
     {

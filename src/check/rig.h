@@ -80,6 +80,8 @@ struct Observation {
     int64_t windows = 0;
     std::vector<int32_t> writers;
     std::optional<Overlap> overlap;
+    /// A byte in a stretch of the workspace that windows of different threads changed.
+    std::optional<int64_t> shared_workspace_byte;
 };
 
 struct SetUpTimes {

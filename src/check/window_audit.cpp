@@ -8,6 +8,8 @@
 namespace aclbench {
 namespace {
 
+constexpr size_t bytes_of_counters = 16;
+
 /// Calls `visit(index)` for each element in [begin, end) that differs, skipping equal halves at memcmp's speed.
 template <class Word, class Visitor>
 void for_each_change(const std::byte* now, const std::byte* before, int64_t begin, int64_t end, Visitor& visit) {
@@ -63,6 +65,29 @@ WindowAudit audit_windows_of(StagedTensor& output, int64_t windows, const Libert
 }
 
 }  // namespace
+
+WorkspaceAudit::WorkspaceAudit(const void* workspace, int64_t bytes)
+    : workspace_(static_cast<const std::byte*>(workspace)),
+      before_(workspace_, workspace_ + bytes),
+      owners_(bytes, -1) {}
+
+void WorkspaceAudit::after_window(int thread) {
+    auto take_change = [&](int64_t byte) {
+        before_[byte] = workspace_[byte];
+        if (owners_[byte] < 0) {
+            owners_[byte] = static_cast<int16_t>(thread);
+        } else if (owners_[byte] != thread && shared_.size() <= bytes_of_counters) {
+            shared_.insert(byte);
+        }
+    };
+    if (!before_.empty()) {
+        for_each_change<uint8_t>(workspace_, before_.data(), 0, std::ssize(before_), take_change);
+    }
+}
+
+std::optional<int64_t> WorkspaceAudit::shared_byte() const {
+    return shared_.size() > bytes_of_counters ? std::optional(*shared_.begin()) : std::nullopt;
+}
 
 WindowAudit audit_windows(StagedTensor& output, int64_t windows, const Liberties& liberties,
                           const std::function<void(int64_t)>& run_window) {

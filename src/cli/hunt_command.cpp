@@ -25,6 +25,7 @@ struct HuntOptions {
     double budget_seconds = 0;
     int64_t seed = 0;
     bool sparse = false;
+    bool tunings = false;
 };
 
 Operators hunted_operators(const std::vector<std::string>& names) {
@@ -142,8 +143,11 @@ int hunt_for_faults(const HuntOptions& options) {
     for (size_t index = 0; index < quarries.size() && stop_signal() == 0; ++index) {
         const std::chrono::duration<double> used = std::chrono::steady_clock::now() - start;
         const double share = std::max(options.budget_seconds - used.count(), 1e-3) / (quarries.size() - index);
+        // Each tuning of a built-in kernel is a program to compile, which only those who change them want to wait for.
+        const bool tunings = options.tunings || quarries[index].target.spec.kind != BackendSpec::Kind::opencl;
         Hunt hunt(quarries[index],
-                  {cases, options.budget_seconds > 0 ? share : 0, static_cast<uint64_t>(options.seed), options.sparse},
+                  {cases, options.budget_seconds > 0 ? share : 0, static_cast<uint64_t>(options.seed), options.sparse,
+                   tunings},
                   settings, recorder, writer);
         // A lost device or Ctrl-C must not take along what was found before it.
         std::exception_ptr error;
@@ -196,6 +200,8 @@ void add_hunt_command(CLI::App& program) {
     command.texts("--set", "KEY=YAML", options.pins, "Pin a key to a value, a list or a range. Repeatable");
     command.integer("--seed", 0, INT64_MAX, options.seed, "Picks the cases (default 0)");
     command.flag("--sparse", options.sparse, "Add strides that overflow 32 bits, over memory that stays untouched");
+    command.flag("--tunings", options.tunings,
+                 "Vary the built-in OpenCL kernels' tunable parameters, as is always done for yours");
     options.check.declare_targets(command);
     options.check.declare_checks(command);
     command.on_run([] { return hunt_for_faults(options); });

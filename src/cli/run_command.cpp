@@ -51,6 +51,15 @@ bool gate_has_judged(const SweepRun& run, const TimingOptions& timing) {
     return true;
 }
 
+/// After a lost device, say. If the disk is what failed, that first error is the one to tell.
+void report_finished_cases(const std::string& folder) {
+    try {
+        write_run_files(folder);
+    } catch (const InputError&) {
+        return;
+    }
+}
+
 int run_sweeps(const RunOptions& options) {
     if (options.resume && options.check.out.empty()) {
         throw InputError("--resume needs --out with the folder of the run to complete");
@@ -103,6 +112,9 @@ int run_sweeps(const RunOptions& options) {
         fmt::print(stderr, "aclbench: interrupted; to complete the run, repeat the command with --out {} --resume\n",
                    shell_quote(folder));
         return 128 + stop_signal();
+    } catch (const InputError&) {
+        report_finished_cases(folder);
+        throw;
     }
     writer.finish();
     report_run(folder);

@@ -1,1 +1,1 @@
-aclbench_library(hunt USES aclbench_run)
+aclbench_library(hunt USES aclbench_tune)

@@ -19,7 +19,8 @@ std::set<std::string> needs_of(const Case& failed) {
         if (value.is(Value::Kind::text) && name != "padding") {
             const bool first_word = !key->words.empty() && value.is_word(key->words.front());
             if (!first_word) {
-                needs.insert(name + ": " + value.text());
+                const bool quantized = name == "dtype" && is_quantized(failed.problem.dtype());
+                needs.insert(name + ": " + (quantized ? "quantized" : value.text()));
             }
         } else if (name == "padding" || !key->fallback.is(Value::Kind::null)) {
             needs.insert(name);
@@ -37,12 +38,12 @@ bool is_alike(const Fault& fault, const Failure& failure) {
            without_isa(fault.smallest.outcome.variant.impl) == without_isa(failure.outcome.variant.impl);
 }
 
-/// `general` fails without something that `special` needs. If `special` is no smaller, it is probably the same fault
-/// reached another way: a border, say, that makes a row as long as the one that fails by itself.
+/// `general` fails without something that `special` needs. If `special` is not far smaller, it is probably the same
+/// fault reached another way: a border, say, that makes a row as long as the one that fails by itself.
 bool accounts_for(const Case& general, const Case& special) {
     const std::set<std::string> few = needs_of(general);
     const std::set<std::string> many = needs_of(special);
-    return few == many || (includes(many, few) && 2 * steps_of(special) >= steps_of(general));
+    return few == many || (includes(many, few) && 8 * steps_of(special) + 200 >= steps_of(general));
 }
 
 bool improves_on(const Case& shrunk, const Fault& fault) {
@@ -93,7 +94,8 @@ bool FaultLedger::is_worth_shrinking(const Failure& failure) const {
     // Shrinks that told nothing new are allowed to grow only as the logarithm of the failures.
     const auto allowed = static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(failures)));
     const int64_t in_vain = shrinks - faults;
-    if (faults == 0 || failure.outcome.verdict.status == CaseStatus::timeout) {
+    if (faults == 0 || failure.outcome.verdict.status == CaseStatus::timeout ||
+        failure.outcome.verdict.reason == Reason::race) {
         return faults == 0;
     }
     return in_vain < (explanation_of(failure) == nullptr ? 2 * allowed + 2 : allowed);
@@ -101,8 +103,10 @@ bool FaultLedger::is_worth_shrinking(const Failure& failure) const {
 
 const Fault* FaultLedger::repeated_by(const Failure& shrunk) const {
     const auto found = std::find_if(faults_.begin(), faults_.end(), [&](const Fault& fault) {
-        return is_alike(fault, shrunk) && (accounts_for(fault.smallest.failed, shrunk.failed) ||
-                                           accounts_for(shrunk.failed, fault.smallest.failed));
+        // A race strikes by chance, so what its shrunk cases need means nothing.
+        return is_alike(fault, shrunk) &&
+               (shrunk.outcome.verdict.reason == Reason::race || accounts_for(fault.smallest.failed, shrunk.failed) ||
+                accounts_for(shrunk.failed, fault.smallest.failed));
     });
     return found != faults_.end() ? &*found : nullptr;
 }
@@ -133,6 +137,16 @@ const Fault& FaultLedger::enter_shrunk(Failure shrunk) {
     if (news) {
         fault.needs = needs_of(shrunk.failed);
         fault.smallest = std::move(shrunk);
+    }
+    // Faults that seemed unrelated may both be special cases of this one. The first match is the earliest.
+    for (size_t later = faults_.size() - 1; later > index; --later) {
+        if (is_alike(fault, faults_[later].smallest) &&
+            accounts_for(fault.smallest.failed, faults_[later].smallest.failed)) {
+            fault.failures += faults_[later].failures;
+            fault.impls.merge(faults_[later].impls);
+            faults_.erase(faults_.begin() + later);
+            shrinks_.erase(shrinks_.begin() + later);
+        }
     }
     return fault;
 }

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "run/lanes.h"
+#include "tune/variants.h"
 
 namespace aclbench {
 namespace {
@@ -16,11 +17,27 @@ constexpr double later_shrink_seconds = 5;
 constexpr int64_t tolerated_repeat_cost = 400;
 
 Outcome check_alone(Lane& lane, const Case& checked, const Outcome& like) {
-    Outcome outcome = lane.offer(like.target, checked, like.variant.impl).front();
-    if (outcome.verdict.status == CaseStatus::pass) {
-        lane.check(checked, outcome);
+    return check_variant(lane, like.target, checked, like.variant);
+}
+
+/// For half of the cases, other values of some tunable parameters, if `validate` accepts them.
+void vary_tuning(Lane& lane, const Case& checked, Outcome& offered) {
+    Random random(checked.id);
+    if (offered.verdict.status != CaseStatus::pass || random.chance(0.5)) {
+        return;
     }
-    return outcome;
+    Variant variant = offered.variant;
+    for (const Tunable& tunable : tunables_of(lane, offered.target, checked, variant.impl)) {
+        if (const int64_t value = random.pick(tunable.values); value != tunable.values.front()) {
+            variant.tuning.set(tunable.name, value);
+        }
+    }
+    if (!variant.tuning.entries().empty()) {
+        Outcome tuned = offer_variant(lane, offered.target, checked, variant);
+        if (tuned.verdict.status != CaseStatus::unsupported) {
+            offered = std::move(tuned);
+        }
+    }
 }
 
 }  // namespace
@@ -68,6 +85,9 @@ bool Hunt::step(Lane& lane) {
     }
     bool ran = false;
     for (Outcome& offered : lane.offer(quarry_.target_index, *drawn, settings_.impl)) {
+        if (limits_.tunings) {
+            vary_tuning(lane, *drawn, offered);
+        }
         Failure tried{*drawn, std::move(offered)};
         Verdict& verdict = tried.outcome.verdict;
         if (verdict.status == CaseStatus::pass) {

@@ -16,6 +16,8 @@ struct HuntLimits {
     double seconds = 0;
     uint64_t seed = 0;
     bool sparse = false;
+    /// Tunable parameters vary too.
+    bool tunings = false;
 };
 
 /// Checks generated cases of one quarry, and shrinks what fails. What it found stays readable after an interruption.

@@ -9,6 +9,7 @@
 #include "hunt/numbers.h"
 #include "sweep/keys.h"
 #include "sweep/resolve.h"
+#include "tune/variants.h"
 
 namespace aclbench {
 namespace {
@@ -37,14 +38,15 @@ public:
         take_the_plainest();
         for (uint64_t before = 0; before != best_.failed.id && has_time();) {
             before = best_.failed.id;
-            // Sizes come early, as they make every later try quicker.
+            // Sizes come late: among few values a fault shows by luck, and then every key seems to matter.
+            drop_tuning();
+            drop_keys();
+            choose_earlier_words();
+            drop_padding();
             follow_the_operator();
             lower_numbers(false);
-            drop_keys();
-            drop_padding();
             lower_equal_numbers();
             lower_numbers(true);
-            choose_earlier_words();
             pad_plainly();
         }
         return std::move(best_);
@@ -78,10 +80,7 @@ private:
             steps_of(*candidate) > 2 * steps_of(best_.failed) + 1000) {
             return false;
         }
-        Outcome outcome = lane_.offer(quarry_.target_index, *candidate, best_.outcome.variant.impl).front();
-        if (outcome.verdict.status == CaseStatus::pass) {
-            lane_.check(*candidate, outcome);
-        }
+        Outcome outcome = check_variant(lane_, quarry_.target_index, *candidate, best_.outcome.variant);
         if (!fail_alike(outcome.verdict, best_.outcome.verdict)) {
             return false;
         }
@@ -131,6 +130,17 @@ private:
         }
         if (!attempt(smallest)) {
             attempt(plain);
+        }
+    }
+
+    void drop_tuning() {
+        const Value before = best_.outcome.variant.tuning;
+        for (const auto& entry : before.entries()) {
+            const Variant plainer{best_.outcome.variant.impl, without(best_.outcome.variant.tuning, entry.first)};
+            Outcome outcome = check_variant(lane_, quarry_.target_index, best_.failed, plainer);
+            if (fail_alike(outcome.verdict, best_.outcome.verdict)) {
+                best_.outcome = std::move(outcome);
+            }
         }
     }
 
@@ -268,6 +278,14 @@ private:
 };
 
 }  // namespace
+
+Outcome check_variant(Lane& lane, size_t target, const Case& checked, const Variant& variant) {
+    Outcome outcome = offer_variant(lane, target, checked, variant);
+    if (outcome.verdict.status == CaseStatus::pass) {
+        lane.check(checked, outcome);
+    }
+    return outcome;
+}
 
 bool fail_alike(const Verdict& first, const Verdict& second) {
     return is_failure(first.status) && is_failure(second.status) && first.reason == second.reason &&

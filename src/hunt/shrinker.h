@@ -13,6 +13,9 @@ struct Failure {
     Reason reason_when_padded = Reason::none;
 };
 
+/// Asks `validate`, and checks the case if it is accepted.
+Outcome check_variant(Lane& lane, size_t target, const Case& checked, const Variant& variant);
+
 /// Whether two verdicts are failures of one kind. A stray access is one kind whether it hit a guard page or a band.
 bool fail_alike(const Verdict& first, const Verdict& second);
 

@@ -207,7 +207,7 @@ void Lane::check(const Case& checked, Outcome& outcome) {
     if (outcome.verdict.status == CaseStatus::fail || outcome.verdict.status == CaseStatus::crash) {
         const std::string dumped = std::exchange(job.dump_folder, {});
         look_for_stale_state(checked, std::move(job), worker_was_used, outcome);
-        if (!dumped.empty() && outcome.verdict.accuracy) {
+        if (!dumped.empty() && (outcome.verdict.accuracy || !outcome.verdict.maps.empty())) {
             outcome.verdict.detail += "; tensors saved in " + dumped;
         }
     }
