@@ -26,6 +26,8 @@ public:
     /// Builds the plan's programs. Throws BuildError, SignatureError, or Refusal if a launch exceeds a limit of the
     /// device or of the built kernel.
     virtual std::unique_ptr<Kernel> instantiate(const LaunchPlan& plan) = 0;
+    /// Of a launch that has been instantiated: each parameter as "float4 scale", or blank if the driver does not say.
+    virtual std::vector<std::string> parameters_of(const Launch& launch) = 0;
     /// Remembered, so cheap to ask for each case.
     virtual bool can_build(const ProgramSource& program) = 0;
 

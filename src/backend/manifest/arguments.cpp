@@ -151,9 +151,22 @@ ArgumentRule read_argument(const YamlNode& node, const Variables& variables, boo
     if (node.is(YamlNode::Kind::null)) {
         node.fail("this argument is empty; give a tensor's name, or a type and a value such as {int: 1}");
     }
+    const auto typed =
+        std::ranges::find_if(node.keys, [](const YamlNode& key) { return value_type_named(key.text).has_value(); });
     return {node.location(), Condition(node, variables),
             node.is(YamlNode::Kind::mapping) ? keyed_argument(node, variables, has_workspace)
-                                             : buffer_argument(node, variables, has_workspace)};
+                                             : buffer_argument(node, variables, has_workspace),
+            typed != node.keys.end() ? typed->text : ""};
+}
+
+void ArgumentRule::expect_suits(const std::string& parameter) const {
+    const std::optional<ValueType> given = value_type_named(type);
+    const std::optional<ValueType> declared = value_type_named(parameter.substr(0, parameter.rfind(' ')));
+    if (given && declared &&
+        (is_float(given->element) != is_float(declared->element) ||
+         item_size(given->element) != item_size(declared->element))) {
+        throw InputError(fmt::format("{}: the parameter '{}' is given a value of type {}", location, parameter, type));
+    }
 }
 
 }  // namespace aclbench::manifest

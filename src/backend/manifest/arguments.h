@@ -27,6 +27,12 @@ struct ArgumentRule {
     Condition when;
     /// Throws Refusal for a value that does not fit.
     std::function<Argument(const Scope&)> make;
+    /// Of a scalar or a vector, such as "float4".
+    std::string type;
+
+    /// Throws InputError if the kernel would read the value's bytes as something else, as it would an int for a float.
+    /// Drivers check only the size. `parameter` is its declaration: "float scale".
+    void expect_suits(const std::string& parameter) const;
 };
 
 /// Throws InputError.

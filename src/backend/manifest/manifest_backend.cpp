@@ -109,6 +109,12 @@ private:
                                                                   : origin.launch->arguments_location;
                 throw InputError(fmt::format("{}: {}", location, error.what()));
             }
+            for (size_t launch = 0; launch < traced.origins.size(); ++launch) {
+                const std::vector<std::string> declared = backend_.device_->parameters_of(traced.plan.launches[launch]);
+                for (size_t index = 0; index < declared.size(); ++index) {
+                    traced.origins[launch].arguments[index]->expect_suits(declared[index]);
+                }
+            }
         }
 
         const ManifestBackend& backend_;

@@ -188,6 +188,9 @@ ProgramSource ProgramRule::build(const Scope& scope) const {
             program.text += fmt::format("#define {} {}\n", define.name, value);
         }
     }
+    if (program.options.find(" -W") == std::string::npos) {
+        program.options += " -w";  // PoCL prints a count of warnings for each build, and nobody sees the warnings.
+    }
     program.text += source_->text;
     return program;
 }

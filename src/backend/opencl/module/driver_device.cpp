@@ -108,6 +108,14 @@ public:
         return make_plan_kernel(plan, programs_, queue_, info_);
     }
 
+    std::vector<std::string> parameters_of(const Launch& launch) override {
+        std::vector<std::string> declared;
+        for (const KernelParameter& parameter : programs_.build(launch.program).kernels.at(launch.entry).parameters) {
+            declared.push_back(parameter.type + " " + parameter.name);
+        }
+        return declared;
+    }
+
     bool can_build(const ProgramSource& program) override { return programs_.build(program).failure.empty(); }
     void* context() const override { return queue_.context()(); }
     void* device_id() const override { return queue_.device()(); }

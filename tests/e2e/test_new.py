@@ -1,0 +1,65 @@
+"""`aclbench new` writes something that works, for every operator."""
+
+import shlex
+import subprocess
+
+import pytest
+from conftest import BUILD, ROOT
+
+OPERATORS = sorted(path.parent.name for path in (ROOT / "ops").glob("*/spec.cpp"))
+
+
+def expect_it_works(aclbench, backend, hunted_cases):
+    hunted = aclbench.hunt("--backend", backend, "--cases", hunted_cases)
+    assert hunted.code == 0, hunted.out + hunted.err
+    assert sum(case["status"] == "pass" for case in hunted.cases) == hunted_cases
+    swept = aclbench.check("mine/sweep.yaml", "--backend", backend, "--strict", "--shard", "1/8")
+    assert swept.code == 0, swept.out + swept.err
+
+
+@pytest.mark.parametrize("op", OPERATORS)
+def test_a_new_opencl_kernel_passes(aclbench, op):
+    assert aclbench("new", "opencl", "--op", op, "mine").code == 0
+    expect_it_works(aclbench, "mine/kernel.yaml", 12)
+
+
+@pytest.mark.parametrize("op", OPERATORS)
+def test_a_new_plugin_is_clean_c99_and_passes(aclbench, tmp_path, op):
+    assert aclbench("new", "plugin", "--op", op, "mine").code == 0
+    subprocess.run(["cc", "-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", "-O1", "-shared", "-fPIC", "-I",
+                    ROOT / "src" / "include", "mine/plugin.c", "-lm", "-o", "libmine.so"], cwd=tmp_path, check=True)
+    expect_it_works(aclbench, "./libmine.so", 30)
+
+
+def test_the_printed_steps_work_with_an_installed_aclbench_alone(tmp_path):
+    prefix = tmp_path / "installed here"
+    subprocess.run(["cmake", "--install", BUILD, "--prefix", prefix], check=True, capture_output=True)
+
+    def shell(words):
+        words = [prefix / "bin" / word if word == "aclbench" else word for word in words]
+        return subprocess.run(words, cwd=tmp_path, check=True, capture_output=True, text=True).stdout
+
+    configure, build, hunt, _ = shell(["aclbench", "new", "plugin", "--op", "permute", "my own"]).splitlines()[1:]
+    shell(shlex.split(configure))
+    shell(shlex.split(build))
+    assert "No fault found" in shell([*shlex.split(hunt), "--cases", "30"])
+    assert str(ROOT / "src") not in (tmp_path / "my own/build/CMakeFiles/my-permute.dir/flags.make").read_text()
+
+
+def test_it_overwrites_nothing(aclbench, tmp_path):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine" / "sweep.yaml").write_text("precious")
+    outcome = aclbench("new", "opencl", "--op", "permute", "mine")
+    assert outcome.code == 2 and "sweep.yaml exists" in outcome.err
+    assert [path.read_text() for path in (tmp_path / "mine").iterdir()] == ["precious"]
+
+
+@pytest.mark.parametrize("arguments, message", [
+    (("opencl", "--op", "conv", "mine"), "did you mean 'conv2d'?"),
+    (("cuda", "--op", "permute", "mine"), "opencl"),
+    (("plugin", "mine"), "--op"),
+])
+def test_bad_usage_writes_nothing(aclbench, tmp_path, arguments, message):
+    outcome = aclbench("new", *arguments)
+    assert outcome.code == 2 and message in outcome.err
+    assert not list(tmp_path.iterdir())

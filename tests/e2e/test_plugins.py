@@ -1,0 +1,100 @@
+"""Plugins that are old, broken or badly behaved, and the CPU backend as one."""
+
+import pytest
+from conftest import BUILD
+
+FIXTURES = BUILD / "tests" / "fixtures"
+THREE_VECTORS = ("--case", "{op: permute, shape: [2..4], perm: [0]}")
+
+
+def check_unruly(aclbench, behaviour, *options):
+    return aclbench.check("--backend", FIXTURES / "libunruly.so", *THREE_VECTORS, *options, env={"UNRULY": behaviour})
+
+
+def test_a_plugin_built_against_version_1_still_works(aclbench):
+    outcome = aclbench.check("--strict", "--backend", FIXTURES / "libevery_step.so", "--case",
+                             "{op: binary, fn: add, shape: [[5, 3], [5, 9]], padding: [none, random], threads: 2,"
+                             " padding_applied: [before_configure, after_configure]}")
+    assert outcome.code == 0, outcome.out
+    assert {(case["backend"], case["case"]["shape"][1], case["impl"]) for case in outcome.cases} == {
+        ("every-step", 3, "narrow"), ("every-step", 9, "wide")}
+    assert outcome.cases[0]["tensors"]["dst"]["strides"] == [4, 1]
+
+
+@pytest.mark.parametrize("behaviour, message", [
+    ("future_version", "built for version 2 of the plugin interface"),
+    ("no_version", "gives no version"),
+    ("no_size", "sizeof(aclbench_plugin)"),
+    ("no_run", "has no `run` function"),
+    ("no_table", "returned null"),
+    ("aclbench_get_plugin:throws", "aclbench_get_plugin threw"),
+    ("aclbench_get_plugin:aborts", "SIGABRT"),
+    ("supported:refuses", "not today"),
+    ("supported:throws", "supported threw"),
+    ("supported:exits", "exit"),
+])
+def test_an_unusable_plugin_is_refused_and_never_set_up(aclbench, behaviour, message):
+    outcome = check_unruly(aclbench, behaviour)
+    assert outcome.code == 3
+    assert message in outcome.err
+    assert "was called" not in outcome.err
+
+
+def test_a_plugin_whose_set_up_fails_is_not_released(aclbench):
+    outcome = check_unruly(aclbench, "set_up:refuses")
+    assert outcome.code == 3
+    assert "set_up failed: not today" in outcome.err and "release was called" not in outcome.err
+
+
+def test_a_file_that_is_no_plugin_is_refused(aclbench, tmp_path):
+    outcome = aclbench.check("--backend", FIXTURES / "libno_entry_point.so", *THREE_VECTORS)
+    assert outcome.code == 3 and "does not export aclbench_get_plugin" in outcome.err
+    (tmp_path / "libtext.so").write_text("not a library")
+    outcome = aclbench.check("--backend", "libtext.so", *THREE_VECTORS)
+    assert outcome.code == 3 and "cannot load the plugin" in outcome.err
+    outcome = aclbench.check("--backend", "./libabsent.so", *THREE_VECTORS)
+    assert outcome.code == 2 and "no such" in outcome.err
+
+
+@pytest.mark.parametrize("behaviour, status, words", [
+    ("validate:refuses", "unsupported", "not today"),
+    ("validate:throws", "fail", "validate threw"),
+    ("validate:exits", "crash", "exit"),
+    ("configure:refuses", "fail", "not today"),
+    ("configure:throws", "fail", "configure threw"),
+    ("empty_grid", "fail", "at least one cell"),
+    ("prepare:throws", "fail", "prepare threw"),
+    ("run:refuses", "fail", "not today"),
+    ("run:throws", "fail", "run threw"),
+    ("run:exits", "crash", "exit"),
+    ("run:aborts", "crash", "SIGABRT"),
+    ("run:hangs", "timeout", "did not return"),
+])
+def test_misbehaviour_costs_only_its_own_case(aclbench, behaviour, status, words):
+    outcome = check_unruly(aclbench, behaviour, *(("--timeout", "1") if status == "timeout" else ()))
+    assert [case["status"] for case in outcome.cases] == ["pass", status, "pass"]
+    assert words in outcome.cases[1]["detail"]
+    assert outcome.lines[-1]["type"] == "end"
+    assert outcome.code == (0 if status == "unsupported" else 1)
+
+
+def test_what_a_plugin_prints_stays_out_of_the_tables_and_results(aclbench):
+    outcome = check_unruly(aclbench, "prints")
+    assert outcome.code == 0 and outcome.statuses == {"pass"}
+    assert "chatter\"} in run" in outcome.err and "release was called" in outcome.err
+    assert "chatter" not in outcome.out + (outcome.folder / "results.jsonl").read_text()
+
+
+@pytest.mark.parametrize("behaviour", ["release:throws", "release:aborts", "run:reads_input"])
+def test_misbehaviour_outside_the_cases_spoils_none(aclbench, behaviour):
+    outcome = check_unruly(aclbench, behaviour)
+    assert outcome.code == 0 and len(outcome.cases) == 3 and outcome.statuses == {"pass"}
+
+
+def test_the_cpu_backend_as_a_plugin_answers_as_the_built_in_one(aclbench):
+    def hunted(backend):
+        outcome = aclbench.hunt("--backend", backend, "--cases", 12, "--jobs", 1)
+        assert outcome.code == 0, outcome.out
+        return [(case["id"], case["impl"], case["status"], case.get("accuracy")) for case in outcome.cases]
+
+    assert hunted(BUILD / "modules" / "libaclbench-cpu-plugin.so") == hunted("cpu")
