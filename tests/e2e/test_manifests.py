@@ -30,7 +30,7 @@ def test_a_manifest_of_version_1_still_works_from_a_folder_with_a_space(aclbench
     assert outcome.code == 0, outcome.out + outcome.err
     assert {case["backend"] for case in outcome.cases} == {"every-key"}
     assert outcome.cases[0]["tensors"]["dst"]["strides"] == [30, 10, 1]
-    assert outcome.cases[0]["allow"] == {"overread_bytes": 16, "padding_write": True, "error_factor": 2}
+    assert outcome.cases[0]["liberties"] == {"overread_bytes": 16, "padding_write": True, "error_factor": 2}
 
 
 def test_the_outside_example_works_as_it_stands(aclbench, shared):

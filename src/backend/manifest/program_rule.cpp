@@ -1,5 +1,7 @@
 #include "backend/manifest/program_rule.h"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <iomanip>
@@ -59,7 +61,15 @@ std::string kernel_text(const YamlNode& node, const fs::path& path) {
 
 std::string include_option(const fs::path& folder) {
     const std::string path = fs::absolute(folder / ".").lexically_normal();
-    return path.find(' ') == std::string::npos ? " -I " + path : fmt::format(" -I \"{}\"", path);
+    if (path.find_first_of(" \t\"") == std::string::npos) {
+        return " -I " + path;
+    }
+    // PoCL finds nothing in such a folder however it is quoted, so the folder is held open and named through that.
+    static std::map<std::string, int> held;
+    if (!held.contains(path)) {
+        held[path] = open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    }
+    return fmt::format(" -I /proc/self/fd/{}", held[path]);
 }
 
 /// Drivers split options at blanks and disagree about quotes, so other macros are defined in the text.
@@ -175,7 +185,11 @@ std::string ProgramRule::options(const Scope& scope) const {
 }
 
 ProgramSource ProgramRule::build(const Scope& scope) const {
-    ProgramSource program{source_->name, {}, source_->options.substr(1) + options(scope)};
+    ProgramSource program{source_->name, {}, options(scope)};
+    // Left out where they serve nothing, since a folder's name would keep a copy of the kernel from compiler caches.
+    if (source_->text.find("include") != std::string::npos || program.options.find("-include") != std::string::npos) {
+        program.options.insert(0, source_->options);
+    }
     for (const Define& define : defines_) {
         if (!define.when.holds(scope)) {
             continue;
@@ -191,6 +205,7 @@ ProgramSource ProgramRule::build(const Scope& scope) const {
     if (program.options.find(" -W") == std::string::npos) {
         program.options += " -w";  // PoCL prints a count of warnings for each build, and nobody sees the warnings.
     }
+    program.options.erase(0, 1);
     program.text += source_->text;
     return program;
 }
