@@ -2,26 +2,28 @@
 
 import pathlib
 import tempfile
-import time
 
 from browser import Browser
 from made_up_runs import usage_of, write_large_run
 
 
 def measure_page(browser, page):
+    browser.load(page)  # Its first load moves to another process, whose clock starts again.
     steps = {"open": lambda: browser.open(page),
              "sort": lambda: browser.click("#results th button", "time"),
              "search": lambda: browser.search('"n: 33,"')}
     for name, step in steps.items():
-        start = time.monotonic()
+        browser.call("Performance.enable", timeDomain="threadTicks")
         step()
-        print(f"  page, {name:8} {time.monotonic() - start:5.1f} s")
+        metrics = {metric["name"]: metric["value"] for metric in browser.call("Performance.getMetrics")["metrics"]}
+        browser.call("Performance.disable")
+        print(f"  page, {name:8} {metrics['TaskDuration']:6.2f} s of one core")
 
 
 with tempfile.TemporaryDirectory() as name:
     work = pathlib.Path(name)
     chromium = Browser(work / "profile")
-    for records in (20, 100_000, 200_000, 1_000_000):
+    for records in (20, 100_000, 1_000_000):
         run = write_large_run(work / str(records), records // 2)
         print(f"{records:,} results of {records // 2:,} cases")
         for command in (["report", run], ["compare", run, run]):

@@ -41,13 +41,20 @@ def test_only_a_threshold_makes_it_a_gate(aclbench, tmp_path):
     (1300, (1.3, 1.3), "unchanged", "the machine was slower"),
     (1300, (1.0, 1.0), "slower", ""),
     (2000, (1.3, 1.3), "slower", ""),
-    (1300, (1.0, 1.35), "inconclusive", "the machine's speed changed"),
     (700, (0.7, 0.7), "unchanged", "the machine was faster"),
 ])
 def test_the_probes_tell_a_slower_machine_from_a_slower_kernel(compare, median, probes, verdict, why):
     code, comparison = compare([result(1, 1000)], [result(1, time=timing(median, probes=probes))])
     assert (comparison["cases"][0]["verdict"], comparison["cases"][0]["why"]) == (verdict, why)
     assert code == (verdict == "slower")
+
+
+@pytest.mark.parametrize("gbps, gflops, verdict", [
+    (5000, 0, "inconclusive"), (10, 0, "slower"), (2000, 95, "slower")], ids=["streams", "fits a cache", "computes"])
+def test_slower_memory_excuses_only_a_kernel_that_may_wait_for_it(compare, gbps, gflops, verdict):
+    rates = {"gbps": gbps, "gflops": gflops, "peak_gbps": 10000}
+    new = result(1, time=timing(1300, probes=(1.0, 1.35), **rates))
+    assert verdicts(compare([result(1, time=timing(1000, **rates))], [new])[1]) == [verdict]
 
 
 def test_it_says_when_it_cannot_tell(compare):

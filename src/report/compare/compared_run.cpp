@@ -62,7 +62,7 @@ ComparedRun::ComparedRun(const std::string& argument)
             entry.bound_used = static_cast<float>(accuracy->bound_used);
         }
         if (record->time) {
-            entry.time = measurement_of(*record->time);
+            entry.time = measurement_of(*record->time, run().cache);
         }
     }
     std::sort(entries_.begin(), entries_.end(), [](const Entry& a, const Entry& b) {

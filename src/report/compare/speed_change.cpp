@@ -45,6 +45,18 @@ double wander_of(const std::vector<double>& samples) {
     return std::sqrt(std::max(0.0, squares - sum * sum / parts) / (parts - 1));
 }
 
+/// The memory probe swings with every neighbour's traffic. That says little about a kernel whose data stays in a core's
+/// own cache, or which spends its time in arithmetic.
+double memory_share_of(const Timing& time, CacheState cache) {
+    constexpr double private_cache_bytes = 1 << 20;
+    constexpr double least_share = 0.25;
+    const double bytes = time.gbps * time.median_ns;
+    const double beyond_cache = cache == CacheState::warm && bytes > 0 ? std::min(1.0, bytes / private_cache_bytes) : 1;
+    const double in_arithmetic = time.peak_gflops > 0 ? time.gflops / time.peak_gflops : 0;
+    const double in_streaming = time.peak_gbps > 0 ? time.gbps / time.peak_gbps : 0;
+    return beyond_cache * std::min(1.0, std::max({least_share, 1 - in_arithmetic, in_streaming}));
+}
+
 double error_floor(const Evidence& evidence) {
     return evidence.calibrated ? error_between_runs : error_without_probes;
 }
@@ -55,7 +67,7 @@ double machine_shift(const Evidence& evidence) {
 
 }  // namespace
 
-std::optional<Measurement> measurement_of(const Timing& time) {
+std::optional<Measurement> measurement_of(const Timing& time, CacheState cache) {
     if (!is_time(time.median_ns)) {
         return std::nullopt;
     }
@@ -72,6 +84,7 @@ std::optional<Measurement> measurement_of(const Timing& time) {
     if (is_time(time.compute_probe_ns) && is_time(time.memory_probe_ns)) {
         measured.probes = {std::log(time.compute_probe_ns), std::log(time.memory_probe_ns)};
     }
+    measured.memory_share = memory_share_of(time, cache);
     return measured;
 }
 
@@ -82,7 +95,8 @@ Evidence weigh(const Measurement& base, const Measurement& next, bool same_machi
     evidence.error = base == next ? 0 : std::hypot(base.error, next.error);
     if (same_machine && base.probes && next.probes) {
         const double compute = next.probes->compute - base.probes->compute;
-        const double memory = next.probes->memory - base.probes->memory;
+        const double memory = std::lerp(compute, next.probes->memory - base.probes->memory,
+                                        std::max(base.memory_share, next.memory_share));
         evidence.machine_low = std::min(compute, memory);
         evidence.machine_high = std::max(compute, memory);
         evidence.calibrated = true;

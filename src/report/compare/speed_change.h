@@ -22,12 +22,14 @@ struct Measurement {
         bool operator==(const Probes&) const = default;
     };
     std::optional<Probes> probes;
+    /// How much of the time could follow the memory's speed, from 0 to 1.
+    double memory_share = 1;
 
     bool operator==(const Measurement&) const = default;
 };
 
 /// Nothing for a time that is not positive and finite.
-std::optional<Measurement> measurement_of(const Timing& time);
+std::optional<Measurement> measurement_of(const Timing& time, CacheState cache);
 
 /// What is known of one time against another.
 struct Evidence {

@@ -40,11 +40,10 @@ function bandwidthPlot(timed) {
     const limits = pointsOf(timed, bytesOf, result => result.time("peak_gbps")).sort((a, b) => a.x - b.x);
     const lines = [...grouped(limits, limit => limit.result.target)].map(([target, members]) => {
         // The limit also depends on how much of a case's traffic is writing, so the line takes each octave's best.
-        const octaves = [...grouped(members, limit => Math.floor(Math.log2(limit.x)))];
-        return { target, path: octaves.flatMap(([octave, inside]) => {
-            const y = extentOf(inside.map(limit => limit.y))[1];
-            return [{ x: 2 ** octave, y }, { x: 2 ** (octave + 1), y }];
-        }) };
+        const best = [...grouped(members, limit => Math.round(Math.log2(limit.x))).values()]
+                         .map(octave => octave.reduce((a, b) => b.y > a.y ? b : a));
+        const widened = ({ x, y }, factor) => ({ x: x * factor, y });
+        return { target, path: [widened(best[0], 0.8), ...best, widened(best.at(-1), 1.25)] };
     });
     return plot("The line is each device's measured streaming limit at that size.",
                 logScale("bytes read and written", points.map(point => point.x), bytesText),
