@@ -22,11 +22,11 @@ memory over(std::vector<T>& values, Type type, const memory::dims& shape, const 
 }
 
 template <typename Primitive, typename... Arguments>
-auto describe(const Arguments&... arguments) {
+auto describe(const dnnl::primitive_attr& attributes, const Arguments&... arguments) {
 #if DNNL_VERSION_MAJOR >= 3
-    return typename Primitive::primitive_desc(cpu(), arguments...);
+    return typename Primitive::primitive_desc(cpu(), arguments..., attributes);
 #else
-    return typename Primitive::primitive_desc(typename Primitive::desc(arguments...), cpu());
+    return typename Primitive::primitive_desc(typename Primitive::desc(arguments...), attributes, cpu());
 #endif
 }
 
@@ -59,34 +59,47 @@ void f16_reorder() {
 void rank_6_eltwise() {
     std::vector<float> values{-1, 9, -1, 9};
     const memory both = over(values, Type::f32, {1, 1, 2, 1, 1, 1}, {4, 4, 2, 2, 2, 1});
-    const auto relu = describe<dnnl::eltwise_forward>(dnnl::prop_kind::forward_inference, dnnl::algorithm::eltwise_relu,
+    const auto relu =
+        describe<dnnl::eltwise_forward>({}, dnnl::prop_kind::forward_inference, dnnl::algorithm::eltwise_relu,
 #if DNNL_VERSION_MAJOR >= 3
-                                                      both.get_desc(),
+                                        both.get_desc(),
 #endif
-                                                      both.get_desc(), 0.0F, 0.0F);
+                                        both.get_desc(), 0.0F, 0.0F);
     execute(dnnl::eltwise_forward(relu), {{DNNL_ARG_SRC, both}, {DNNL_ARG_DST, both}});
     report("rank-6-eltwise", values, {0, 9, 0, 9});
 }
 
 /// By 1x1 filters of one channel, which are reordered to the layout that oneDNN asks for.
 template <typename T>
-void convolve(const memory& src, std::vector<T> filters, Type type, const memory& dst) {
+void convolve(const memory& src, std::vector<T> filters, Type type, const memory& dst, int32_t src_zero_point = 0) {
+    dnnl::primitive_attr attributes;
+    if (src_zero_point != 0) {
+#if DNNL_VERSION_MAJOR >= 3
+        attributes.set_zero_points_mask(DNNL_ARG_SRC, 0);
+#else
+        attributes.set_zero_points(DNNL_ARG_SRC, 0, {DNNL_RUNTIME_S32_VAL});
+#endif
+    }
+    std::vector zero_point{src_zero_point};
     const memory::dims shape{static_cast<memory::dim>(filters.size()), 1, 1, 1};
-    const auto convolution =
-        describe<dnnl::convolution_forward>(dnnl::prop_kind::forward_inference, dnnl::algorithm::convolution_direct,
-                                            src.get_desc(), memory::desc(shape, type, memory::format_tag::any),
-                                            dst.get_desc(), memory::dims{1, 1}, memory::dims{0, 0}, memory::dims{0, 0});
+    const auto convolution = describe<dnnl::convolution_forward>(
+        attributes, dnnl::prop_kind::forward_inference, dnnl::algorithm::convolution_direct, src.get_desc(),
+        memory::desc(shape, type, memory::format_tag::any), dst.get_desc(), memory::dims{1, 1}, memory::dims{0, 0},
+        memory::dims{0, 0});
     const memory weights(convolution.weights_desc(), cpu());
     reorder(over(filters, type, shape, {1, 1, 1, 1}), weights);
     execute(dnnl::convolution_forward(convolution),
-            {{DNNL_ARG_SRC, src}, {DNNL_ARG_WEIGHTS, weights}, {DNNL_ARG_DST, dst}});
+            {{DNNL_ARG_SRC, src},
+             {DNNL_ARG_WEIGHTS, weights},
+             {DNNL_ARG_DST, dst},
+             {DNNL_ARG_ATTR_ZERO_POINTS | DNNL_ARG_SRC, over(zero_point, Type::s32, {1}, {1})}});
 }
 
 void one_channel_nchw() {
-    std::vector<uint8_t> src{1, 2};
+    std::vector<uint8_t> src{4, 5};
     std::vector<uint8_t> dst(4, 99);
     convolve(over(src, Type::u8, {1, 1, 1, 2}, {2, 2, 2, 1}), std::vector<int8_t>{1, 10}, Type::s8,
-             over(dst, Type::u8, {1, 2, 1, 2}, {4, 2, 2, 1}));
+             over(dst, Type::u8, {1, 2, 1, 2}, {4, 2, 2, 1}), 3);
     report("one-channel-nchw", dst, {1, 2, 10, 20});
 }
 
