@@ -78,7 +78,7 @@ std::vector<Conditions> plan_trials(const Rig& rig, const Job& job, const Bench&
         }
     }
     // Last, since a write that leaves a trace gets a fuller diagnosis from any run before.
-    trials.back().read_only_inputs = !bench.backend.uses_opencl();
+    trials.back().read_only_inputs = !bench.backend.uses_opencl() && !rig.requirements().liberties.input_padding_write;
     return trials;
 }
 

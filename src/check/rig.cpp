@@ -254,6 +254,9 @@ Observation Rig::inspect() {
         if (current()[index]) {
             seen.damage[index] = current()[index]->audit(staged_elements(index), nullptr);
         }
+        if (requirements_.liberties.input_padding_write) {
+            seen.damage[index].padding.clear();
+        }
     }
     Damage& output_damage = seen.damage[problem_.tensors.size() - 1];
     output_damage = staged_output().audit(nullptr, seen.output->data());

@@ -19,6 +19,8 @@ struct Liberties {
     DType accumulator = DType::f32;
     /// Its error may be this many times the derived bound, as Winograd's is.
     double error_factor = 1;
+    /// It may overwrite its inputs' padding, as libraries do that store a window's border there.
+    bool input_padding_write = false;
 
     bool operator==(const Liberties&) const = default;
 };

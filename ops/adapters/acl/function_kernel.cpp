@@ -46,6 +46,12 @@ DataType data_type(const Tensor& tensor) {
     }
 }
 
+arm_compute::PaddingSize padding_of(const Tensor& tensor) {
+    const Padding& sides = tensor.padding;
+    const bool has_rows = tensor.rank() > 1;
+    return arm_compute::PaddingSize(has_rows ? sides.top : 0, sides.right, has_rows ? sides.bottom : 0, sides.left);
+}
+
 class FunctionKernel final : public Kernel {
 public:
     FunctionKernel(const Problem& problem, Operands operands, Function function)
@@ -63,36 +69,47 @@ public:
         require(static_cast<bool>(status), status.error_description());
     }
 
-    /// The library may enlarge its tensors' padding here, and the harness then gives it as much.
+    /// A function works in the padding that it asks for: it stores borders in its inputs', and whole vectors into its
+    /// output's. Only dense tensors show whether it asks for any.
     void configure() override {
-        arm_compute::Scheduler::get().set_num_threads(threads_);
-        layer_.reset();
-        tensors_ = std::vector<arm_compute::Tensor>(operands_.size());
-        std::vector<arm_compute::ITensor*> arguments(operands_.size());
+        create_layer(Tensors::dense);
         for_each_operand([&](const Operand& operand, arm_compute::Tensor& tensor) {
-            tensor.allocator()->init(operand.info);
-            arguments[&tensor - tensors_.data()] = &tensor;
+            if (!operand.pack && tensor.info()->has_padding()) {
+                (&tensor == &tensors_.back() ? needs.padding_write : needs.input_padding_write) = true;
+            }
         });
-        layer_ = function_.configure(arguments);
+        create_layer(Tensors::as_given);
         for_each_operand([&](const Operand& operand, arm_compute::Tensor& tensor) {
             const arm_compute::PaddingSize grown = tensor.info()->padding();
-            if (operand.pack) {
-                tensor.allocator()->allocate();
-            } else {
+            if (!operand.pack) {
+                require(operand.tensor.rank() > 1 || grown.top + grown.bottom == 0,
+                        "the library asks for rows of padding around a vector");
                 needs.padding[operand.tensor.index] = {grown.left, grown.right, grown.top, grown.bottom};
             }
         });
-        is_prepared_ = false;
+    }
+
+    /// In a network, configuring the next layer enlarges this one's padding, so a function must cope with that.
+    bool adopt(const Problem& padded) override {
+        for_each_operand([&](Operand& operand, arm_compute::Tensor& /*tensor*/) {
+            if (!operand.pack) {
+                operand.tensor = padded.tensors[operand.tensor.index];
+            }
+        });
+        return true;
     }
 
     void prepare(const Pack& pack) override {
         // A function reads its weights once in its life.
         if (is_prepared_) {
-            configure();
+            create_layer(Tensors::as_given);
         }
         for_each_operand([&](const Operand& operand, arm_compute::Tensor& tensor) {
             if (operand.pack) {
+                tensor.allocator()->allocate();
                 operand.pack(static_cast<const std::byte*>(pack.first_element(operand.tensor)), tensor);
+            } else {
+                tensor.info()->extend_padding(padding_of(operand.tensor));
             }
         });
         import(pack);
@@ -106,10 +123,27 @@ public:
     }
 
 private:
+    enum class Tensors { dense, as_given };
+
+    void create_layer(Tensors form) {
+        arm_compute::Scheduler::get().set_num_threads(threads_);
+        layer_.reset();
+        tensors_ = std::vector<arm_compute::Tensor>(operands_.size());
+        std::vector<arm_compute::ITensor*> arguments(operands_.size());
+        for_each_operand([&](const Operand& operand, arm_compute::Tensor& tensor) {
+            tensor.allocator()->init(operand.info);
+            if (form == Tensors::dense) {
+                tensor.info()->reset_padding();
+            }
+            arguments[&tensor - tensors_.data()] = &tensor;
+        });
+        layer_ = function_.configure(arguments);
+    }
+
     template <typename Visit>
     void for_each_operand(Visit visit) {
         for (size_t index = 0; index < operands_.size(); ++index) {
-            if (const std::optional<Operand>& operand = operands_[index]) {
+            if (std::optional<Operand>& operand = operands_[index]) {
                 visit(*operand, tensors_[index]);
             }
         }
@@ -155,10 +189,7 @@ Operand operand_of(const Problem& problem, const Tensor& tensor) {
     } else if (tensor.is_quantized()) {
         info.set_quantization_info({tensor.scale(), tensor.zero_point});
     }
-    const Padding& sides = tensor.padding;
-    const bool has_rows = tensor.rank() > 1;
-    info.extend_padding(
-        arm_compute::PaddingSize(has_rows ? sides.top : 0, sides.right, has_rows ? sides.bottom : 0, sides.left));
+    info.extend_padding(padding_of(tensor));
     info.set_is_resizable(!problem.padding_is_final);
     return {tensor, info};
 }

@@ -69,6 +69,8 @@ aclbench_status status_of(const Action& action, aclbench_config* config = nullpt
     } catch (const std::exception& error) {
         if (config != nullptr && dynamic_cast<const std::bad_alloc*>(&error) != nullptr) {
             config->failure = ACLBENCH_OUT_OF_MEMORY;
+        } else if (config != nullptr && dynamic_cast<const Unsupported*>(&error) != nullptr) {
+            config->failure = ACLBENCH_UNSUPPORTED;
         }
         return aclbench_refuse("%s", error.what());
     }
@@ -82,6 +84,7 @@ KernelPointer configured(const aclbench_problem& problem, aclbench_config& confi
     config.overread_bytes = needs.overread_bytes;
     config.error_factor = needs.error_factor;
     config.padding_write = needs.padding_write ? 1 : 0;
+    config.input_padding_write = needs.input_padding_write ? 1 : 0;
     config.accumulator = needs.accumulator;
     return kernel;
 }
@@ -134,7 +137,14 @@ aclbench_status configure(const aclbench_problem* problem, aclbench_config* conf
 }
 
 aclbench_status adopt_final(const aclbench_problem* problem, aclbench_config* config) {
-    return status_of([&] { static_cast<Handle*>(config->handle)->kernel = configured(*problem, *config); }, config);
+    KernelPointer& kernel = static_cast<Handle*>(config->handle)->kernel;
+    return status_of(
+        [&] {
+            if (!kernel->adopt(copy_of(*problem))) {
+                kernel = configured(*problem, *config);
+            }
+        },
+        config);
 }
 
 aclbench_status prepare(void* opaque, const aclbench_pack* pack) {

@@ -30,11 +30,11 @@ struct Needs {
     int64_t overread_bytes = 0;
     double error_factor = 1;
     bool padding_write = false;
+    bool input_padding_write = false;
     DType accumulator = ACLBENCH_F32;
 };
 
-/// One problem in one library. Libraries bind strides early, so a new one is made if the padding changes.
-/// Every function reports by throwing.
+/// One problem in one library. Every function reports by throwing.
 class Kernel {
 public:
     virtual ~Kernel() = default;
@@ -43,6 +43,9 @@ public:
     virtual void validate() {}
     /// The costly part of making it, which `validate` can do without.
     virtual void configure() {}
+    /// Takes over tensors whose padding has grown since `configure`. False if the library has bound their strides, so
+    /// that a new kernel must be made.
+    virtual bool adopt(const Problem& /*padded*/) { return false; }
     virtual void prepare(const Pack& /*pack*/) {}
     virtual void run(const Pack& pack) = 0;
 

@@ -169,9 +169,13 @@ std::vector<PaddingRule> read_padding(const YamlNode& node, const Variables& var
 }
 
 void read_liberties(const YamlNode& node, const Variables& variables, Manifest& manifest) {
-    node.expect_keys({"overread_bytes", "padding_write", "accumulator", "error_factor"}, "allow");
+    node.expect_keys({"overread_bytes", "padding_write", "input_padding_write", "accumulator", "error_factor"},
+                     "allow");
     if (const YamlNode* bytes = node.find("overread_bytes")) {
         manifest.overread_bytes.emplace(*bytes, variables, Use::integer);
+    }
+    if (const YamlNode* flag = node.find("input_padding_write")) {
+        manifest.liberties.input_padding_write = literal_boolean(*flag, "input_padding_write");
     }
     if (const YamlNode* flag = node.find("padding_write")) {
         manifest.liberties.padding_write = literal_boolean(*flag, "padding_write");

@@ -82,7 +82,7 @@ public:
         needs.workspace_bytes = config_.workspace_bytes;
         needs.alignment = config_.alignment;
         needs.liberties = {config_.overread_bytes, config_.padding_write != 0, static_cast<DType>(config_.accumulator),
-                           config_.error_factor};
+                           config_.error_factor, config_.input_padding_write != 0};
         return needs;
     }
 

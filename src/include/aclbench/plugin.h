@@ -162,6 +162,8 @@ typedef struct aclbench_config {
     int32_t accumulator;    /* The type in which it sums floats. Default ACLBENCH_F32. */
 
     int32_t failure; /* Default ACLBENCH_FAILED. */
+
+    int32_t input_padding_write; /* A liberty: it may overwrite its inputs' padding, say with a window's border. */
 } aclbench_config;
 
 /* A parameter that `aclbench tune` may search. The first value is the default. Never grows. */
