@@ -89,10 +89,12 @@ Tensor Problem::in_layout_order(const std::string& name) const {
 }
 
 Window Window::covering_output() const {
-    Window widened = *this;
-    widened.h.after += h.overhang();
-    widened.w.after += w.overhang();
-    return widened;
+    Window fitted = *this;
+    for (Axis* axis : {&fitted.h, &fitted.w}) {
+        const int64_t needed = (axis->output - 1) * axis->stride + axis->reach() - axis->input - axis->before;
+        axis->after = std::clamp(axis->after, needed, needed + axis->stride - 1);
+    }
+    return fitted;
 }
 
 Window window_of(const Problem& problem) {

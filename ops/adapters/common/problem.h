@@ -137,7 +137,8 @@ struct Window {
 
     bool has_border() const { return h.before + h.after + w.before + w.after > 0; }
     bool overhangs() const { return h.overhang() + w.overhang() > 0; }
-    /// With the far borders widened to hold the last windows, which is how libraries spell `ceil_mode`.
+    /// With far borders that give exactly the output's size when it is rounded down, which is how libraries spell
+    /// `ceil_mode`. They may also shrink, since that mode drops a last window that starts in the border.
     Window covering_output() const;
 };
 

@@ -12,10 +12,6 @@ KernelPointer one_input(std::unique_ptr<Steps> steps, const dnnl::primitive_desc
     return steps;
 }
 
-void require_real(const Problem& problem) {
-    require(!problem.dst().is_quantized(), "this oneDNN primitive takes no zero points");
-}
-
 Eltwise eltwise_of(const Problem& problem) {
     return problem.choose<Eltwise>(
         "fn", {{"relu", {Algorithm::eltwise_relu}},
@@ -66,7 +62,6 @@ KernelPointer pooling(const Problem& problem) {
 }
 
 KernelPointer binary(const Problem& problem) {
-    require_real(problem);
     const Tensor& dst = problem.dst();
     const Tensor a = problem.tensor("a").with_rank(dst.rank());
     const Tensor b = problem.tensor("b").with_rank(dst.rank());
@@ -77,13 +72,31 @@ KernelPointer binary(const Problem& problem) {
                                                             {"min", Algorithm::binary_min},
                                                             {"max", Algorithm::binary_max}});
     auto steps = std::make_unique<Steps>(problem);
-    steps->add(describe<dnnl::binary>({}, algorithm, strided(a), strided(b), strided(dst)),
-               {{DNNL_ARG_SRC_0, steps->view(a)}, {DNNL_ARG_SRC_1, steps->view(b)}, {DNNL_ARG_DST, steps->view(dst)}});
+    Arguments arguments{
+        {DNNL_ARG_SRC_0, steps->view(a)}, {DNNL_ARG_SRC_1, steps->view(b)}, {DNNL_ARG_DST, steps->view(dst)}};
+    dnnl::primitive_attr attributes;
+    if (dst.is_quantized()) {
+        require(algorithm == Algorithm::binary_add,
+                "oneDNN's binary takes no zero points, and only a sum can do without");
+        double shift = dst.zero_point;
+        for (const auto& [argument, tensor] : {std::pair{DNNL_ARG_SRC_0, &a}, std::pair{DNNL_ARG_SRC_1, &b}}) {
+            const std::vector ratio{tensor->scale() / dst.scale()};
+            shift -= static_cast<double>(ratio[0]) * tensor->zero_point;
+#if DNNL_VERSION_MAJOR >= 3
+            attributes.set_scales_mask(argument, 0);
+            arguments[DNNL_ARG_ATTR_SCALES | argument] = constant(ratio, DataType::f32);
+#else
+            attributes.set_scales(argument, 0, ratio);
+#endif
+        }
+        append_eltwise(attributes, {Algorithm::eltwise_linear, 1, static_cast<float>(shift)});
+    }
+    steps->add(describe<dnnl::binary>(attributes, algorithm, strided(a), strided(b), strided(dst)), arguments);
     return steps;
 }
 
 KernelPointer eltwise(const Problem& problem) {
-    require_real(problem);
+    require(!problem.dst().is_quantized(), "oneDNN's eltwise takes no zero points");
     const Tensor& src = problem.tensor("src");
     const Tensor& dst = problem.dst();
     const Eltwise fn = eltwise_of(problem);

@@ -98,8 +98,11 @@ KernelPointer pooling(const Problem& problem) {
 
 KernelPointer global_average_pooling(const Problem& problem) {
     const Window window = window_of(problem);
+    const auto is_whole = [](const Window::Axis& axis) {
+        return axis.kernel == axis.input && axis.reach() == axis.input;
+    };
     require(problem.word("mode") == "avg" && problem.word("layout") == "nhwc" && !window.has_border() &&
-                window.h.kernel == window.h.input && window.w.kernel == window.w.input,
+                is_whole(window.h) && is_whole(window.w),
             "this is XNNPACK's average of a whole nhwc image");
     return mean_of_rows(problem, rows_of(problem.in_layout_order("src"), 3),
                         rows_of(problem.in_layout_order("dst"), 3));

@@ -1,0 +1,22 @@
+# Faults of the libraries behind the adapters, for --known-failures. Each `why` starts with the fault's name in
+# docs/library-faults.md. A `match` can only list values, so most also cover cases that pass.
+
+- backend: onednn
+  match: &f16_permute {op: permute, dtype: f16}
+  reason: mismatch
+  why: "f16-reorder: -0 becomes +0"
+- {backend: onednn3, match: *f16_permute, reason: mismatch, why: "f16-reorder: -0 becomes +0"}
+
+- backend: onednn
+  match: &rank_6 {op: activation, shape: [1..999, 1..999, 1..999, 1..999, 1..999, 1..999]}
+  why: "rank-6-eltwise: strides are misapplied"
+- {backend: onednn3, match: *rank_6, why: "rank-6-eltwise: strides are misapplied"}
+
+- backend: xnnpack
+  match: {op: pool2d, mode: max, dilation: [{h: 2..99, w: 1..99}, {h: 1, w: 2..99}]}
+  why: "dilated-max-pooling: a border's place is taken by a pixel outside the window, or outside the image"
+- backend: xnnpack
+  match: {op: [pool2d, reduce], dtype: f16}
+  impl: global_average_pooling
+  reason: mismatch
+  why: "f16-mean: the sum overflows before it is divided"
