@@ -23,6 +23,13 @@ struct Crossing {
 
 using CrossRoutine = void (*)(const Crossing&);
 
+/// The `src` of the crossing that will follow, with the same `src_rows`, to be prefetched.
+struct NextSource {
+    const std::byte* src;
+    /// Its rows adjoin, and are fetched in the order in which they lie.
+    bool is_block;
+};
+
 /// A matrix in memory, with its distances in bytes.
 template <class Byte>
 struct MatrixAt {
@@ -51,12 +58,10 @@ struct MoveRoutines {
     CrossRoutine any;
     /// Copies between any two layouts.
     void (*copy_matrix)(SourceMatrix src, TargetMatrix dst, int64_t rows, int64_t columns, int64_t unit);
-    /// Copies, writing whole cache lines past the caches. Other threads see them after `end_streaming`.
-    void (*stream)(const std::byte* src, std::byte* dst, int64_t bytes);
-    /// Streams a crossing whose rows in dst are whole, aligned cache lines. Its units are whole lines too, or else
-    /// have 4 or 8 bytes, equal to both steps, and `y_count` is at least 4. Unless `ahead` is null, it also prefetches
-    /// as many bytes from there as it moves.
-    void (*stream_whole_lines)(const Crossing& crossing, const std::byte* ahead);
+    /// Writes past the caches a crossing whose rows in dst are whole, aligned cache lines. Its units are whole lines
+    /// too, or else have 4 or 8 bytes, equal to both steps, and `y_count` is at least 4. Other threads see the lines
+    /// after `end_streaming`.
+    void (*stream_whole_lines)(const Crossing& crossing, NextSource next);
     void (*end_streaming)();
 };
 

@@ -140,17 +140,28 @@ void transpose_tiles(const Crossing& crossing) {
 }
 
 template <class T>
-void transpose_streaming(const Crossing& crossing, const std::byte* ahead) {
+void transpose_streaming(const Crossing& crossing, NextSource next) {
     const Crossing c = crossing;
+    const std::byte* ahead = next.src;
+    constexpr int64_t prefetched_bytes = 3072;
+    const int64_t distance = std::min<int64_t>(prefetched_bytes / sizeof(T), c.y_count);
     const hn::ScalableTag<T> d;
     constexpr int64_t side = 16 / sizeof(T);
     constexpr int64_t parts = line_bytes / lanes_of<uint8_t>;
     for (int64_t x = 0; x < c.x_count; x += parts * lanes_of<T>) {
         for (int64_t y_next = 0; y_next < c.y_count; y_next += side) {
             const int64_t y = std::min(y_next, c.y_count - side);
-            if (ahead != nullptr) {
+            if (next.is_block) {
                 ACLBENCH_UNROLLED for (int64_t i = 0; i < side; ++i, ahead += line_bytes) {
                     __builtin_prefetch(ahead, 0, 2);
+                }
+            } else {
+                // Each step takes its share of the rows, so each row gets one line for every line that is read.
+                const int64_t later = y_next + distance;
+                const std::byte* from =
+                    later < c.y_count ? c.src + later * sizeof(T) : next.src + (later - c.y_count) * sizeof(T);
+                ACLBENCH_UNROLLED for (int64_t i = 0; i < side; ++i) {
+                    __builtin_prefetch(from + c.src_rows[x + y_next % (4 * side) + i], 0, 2);
                 }
             }
             hn::Vec<decltype(d)> columns[parts][side];
@@ -305,10 +316,11 @@ HWY_INLINE void stream_line(const std::byte* src, std::byte* dst) {
     }
 }
 
-void stream_whole_lines(const Crossing& crossing, const std::byte* ahead) {
+void stream_whole_lines(const Crossing& crossing, NextSource next) {
     if (crossing.unit < line_bytes) {
-        return (crossing.unit == 4 ? transpose_streaming<uint32_t> : transpose_streaming<uint64_t>)(crossing, ahead);
+        return (crossing.unit == 4 ? transpose_streaming<uint32_t> : transpose_streaming<uint64_t>)(crossing, next);
     }
+    const std::byte* ahead = next.is_block ? next.src : nullptr;
     const Crossing c = crossing;
     for (int64_t y = 0; y < c.y_count; ++y) {
         for (int64_t x = 0; x < c.x_count; ++x) {
@@ -325,26 +337,13 @@ void stream_whole_lines(const Crossing& crossing, const std::byte* ahead) {
     }
 }
 
-void stream(const std::byte* src, std::byte* dst, int64_t bytes) {
-    int64_t at = std::min<int64_t>(bytes, -reinterpret_cast<uintptr_t>(dst) % line_bytes);
-    if (at > 0) {
-        copy_run(src, dst, at);
-    }
-    for (; at + line_bytes <= bytes; at += line_bytes) {
-        stream_line(src + at, dst + at);
-    }
-    if (at < bytes) {
-        copy_run(src + at, dst + at, bytes - at);
-    }
-}
-
 void end_streaming() {
     hwy::FlushStream();
 }
 
 const MoveRoutines* target_move_routines() {
-    static constexpr MoveRoutines routines{transposer, splitter,           weaver,       cross_any, copy_matrix,
-                                           stream,     stream_whole_lines, end_streaming};
+    static constexpr MoveRoutines routines{transposer,  splitter,           weaver,       cross_any,
+                                           copy_matrix, stream_whole_lines, end_streaming};
     return &routines;
 }
 

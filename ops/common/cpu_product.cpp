@@ -6,14 +6,14 @@ namespace aclbench::cpu {
 namespace {
 
 /// A block of rows, the slice of a panel that they multiply, and the next slice share the second cache.
-constexpr int64_t row_block_bytes = 256 << 10;
-constexpr int64_t slice_bytes = 160 << 10;
+constexpr int64_t row_block_bytes = 384 << 10;
+constexpr int64_t slice_bytes = 224 << 10;
 /// Weights that change with each call are packed this much at a time.
 constexpr int64_t repacked_bytes = 4 << 20;
 
 int64_t choose_block_rows(const Convolution& c, const PixelFormat& format, int64_t tile_rows) {
     const int64_t fresh_taps = std::min(c.rows.kernel, c.rows.stride) * std::min(c.columns.kernel, c.columns.stride);
-    const int64_t tiles = std::clamp<int64_t>(row_block_bytes / (fresh_taps * format.bytes() * tile_rows), 10, 40);
+    const int64_t tiles = std::clamp<int64_t>(row_block_bytes / (fresh_taps * format.bytes() * tile_rows), 10, 64);
     return std::min(tiles * tile_rows, c.pixels());
 }
 
@@ -230,6 +230,7 @@ private:
                 product.ahead = product.panel + slice.steps * product.panel_step;
                 const bool more_follows = !block.packs && (!last || panel + 1 < block.end_panel);
                 product.ahead_bytes = more_follows ? slice.steps * product.panel_step : 0;
+                product.prefetches_dst = last && direct && !quantized_;
                 tiles_.multiply(product, block.rows, packer_.vectors(panel));
                 product.panel = product.ahead;
                 product.initial = sums;

@@ -52,6 +52,8 @@ struct PanelProduct {
     /// What will be needed next, to be prefetched meanwhile.
     const std::byte* ahead = nullptr;
     int64_t ahead_bytes = 0;
+    /// Each tile fetches the lines that it will store while it adds.
+    bool prefetches_dst = false;
 };
 
 /// One instruction set's register tiles for one type of tensor.

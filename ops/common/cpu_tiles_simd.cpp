@@ -155,6 +155,13 @@ void multiply_tiles(const PanelProduct& p, int64_t first_row, int64_t end_row, L
             }
         }
 
+        if (p.prefetches_dst) {
+            ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
+                ACLBENCH_UNROLLED for (int64_t part = 0; part < vectors * vector_bytes; part += line_bytes) {
+                    __builtin_prefetch(p.dst + p.dst_offsets[row + r] + part, 1, 3);
+                }
+            }
+        }
         const std::byte* from[rows];
         ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
             from[r] = p.rows + p.row_offsets[row + r];

@@ -1,6 +1,7 @@
 #include "ops/permute/cpu_plan.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/arithmetic.h"
 #include "ops/common/cpu_move.h"
@@ -10,7 +11,7 @@ namespace aclbench::permute {
 namespace {
 
 /// From here on src and dst together outgrow a core's share of the last cache.
-constexpr int64_t streaming_bytes = int64_t{8} << 20;
+constexpr int64_t large_bytes = int64_t{6} << 20;
 /// Memory serves runs of this length nearly as fast as endless ones.
 constexpr int64_t long_run_bytes = 4096;
 /// Bounds the tables of row offsets.
@@ -66,15 +67,66 @@ void cut_chain(AxisChain& chain, int64_t wanted, int64_t unit) {
     chain.tile = std::min(chain.length, round_up(ceil_div(chain.length, tiles), whole_lines));
 }
 
-/// A tile and the next one fit the second cache if it is streamed, and else the first.
-void choose_tiles(CpuPlan& plan) {
-    const bool streams = plan.writing == Writing::runs;
+void choose_cached_tiles(CpuPlan& plan) {
     plan.piece = std::min(plan.unit, 4 * long_run_bytes);
-    const int64_t units = std::max<int64_t>(1, (streams ? 65536 : 16384) / plan.piece);
-    const int64_t run_bytes = plan.unit > 8 ? long_run_bytes : streams && plan.unit > 1 ? 512 : 256;
-    cut_chain(plan.x, std::clamp<int64_t>(std::max(run_bytes / plan.piece, units / plan.y.length), 1, longest_tile),
+    constexpr int64_t tile_bytes = 64 << 10;
+    const int64_t units = tile_bytes / plan.piece;
+    cut_chain(plan.x,
+              std::clamp<int64_t>(std::max(long_run_bytes / plan.piece, units / plan.y.length), 1, longest_tile),
               plan.unit);
     cut_chain(plan.y, std::clamp<int64_t>(units / plan.x.tile, 1, longest_tile), plan.unit);
+}
+
+/// Makes a tile's runs in one tensor about `wanted` bytes long: cuts `chain`, or else moves the axes that closely
+/// follow it from `outer` to `layers`.
+void set_run_length(CpuPlan& plan, AxisChain& chain, AxisChain& layers, int64_t MergedAxis::*step, int64_t wanted) {
+    cut_chain(chain, std::max<int64_t>(1, wanted / std::max(plan.piece, chain.step)), plan.unit);
+    for (int64_t span = chain.length * chain.step; chain.tile == chain.length && 3 * span < 2 * wanted;) {
+        const auto next = std::find_if(plan.outer.begin(), plan.outer.end(), [&](const MergedAxis& axis) {
+            return axis.*step >= span && axis.*step <= 2 * span + cpu::line_bytes;
+        });
+        if (next == plan.outer.end()) {
+            return;
+        }
+        const MergedAxis axis = *next;
+        plan.outer.erase(next);
+        const int64_t parts = std::max<int64_t>(1, (axis.extent * axis.*step + wanted / 2) / wanted);
+        layers.axes.push_back(axis);
+        layers.tile = layers.length * ceil_div(axis.extent, parts);
+        layers.length *= axis.extent;
+        span = parts > 1 ? wanted : axis.extent * axis.*step;
+    }
+}
+
+/// Both sides of a tile and of the next one fit the second cache, and their runs are about equally long.
+void choose_prefetched_tiles(CpuPlan& plan) {
+    constexpr int64_t tile_bytes = 48 << 10;
+    plan.piece = plan.unit;
+    const auto even_run = static_cast<int64_t>(std::sqrt(static_cast<double>(tile_bytes * plan.unit)));
+    const bool rows_adjoin = !plan.y.axes.empty() && plan.y.axes[0].dst_step <= 2 * plan.x.length * plan.x.step;
+    set_run_length(
+        plan, plan.x, plan.x_layers, &MergedAxis::dst_step,
+        rows_adjoin && plan.x.length * plan.unit <= 2 * even_run ? plan.x.length * plan.x.step : even_run * 3 / 2);
+    const int64_t columns = plan.x.tile * plan.x_layers.tile;
+    set_run_length(plan, plan.y, plan.y_layers, &MergedAxis::src_step,
+                   std::min(tile_bytes / columns, 4 * long_run_bytes));
+    if (plan.x_layers.axes.empty() && plan.x.tile < plan.x.length) {
+        cut_chain(plan.x, std::max(plan.x.tile, tile_bytes / (plan.y.tile * plan.y_layers.tile * plan.unit)),
+                  plan.unit);
+    }
+}
+
+/// A few planes, or long units, are plain streams, which the hardware follows by itself. Where elements lie far
+/// apart, most of a run would be fetched in vain.
+bool needs_prefetching(const CpuPlan& plan) {
+    const bool has_planes = std::min(plan.x.length, plan.y.length) <= 4 && plan.unit <= 8;
+    const bool is_compact = std::max(plan.x.step, plan.y.step) <= 2 * plan.unit + cpu::line_bytes;
+    return !has_planes && is_compact && plan.unit <= 4 * long_run_bytes;
+}
+
+bool interleaves(const CpuPlan& plan, const AxisChain& planes, const AxisChain& along, int64_t MergedAxis::*step) {
+    return planes.length >= 2 && planes.length <= 4 && planes.tile == planes.length && along.axes.size() == 1 &&
+           along.axes[0].*step == planes.length * plan.unit;
 }
 
 void grow_chains(CpuPlan& plan) {
@@ -127,8 +179,7 @@ void plan_whole_lines(CpuPlan& plan) {
     for (int64_t more = rows; more <= wanted; more += line_units) {
         rows = x.extent % more == 0 ? more : rows;
     }
-    plan.x.tile = plan.x.length = plan.x.axes[0].extent = rows;
-    plan.outer.push_back({x.extent / rows, x.src_step * rows, x.dst_step * rows});
+    plan.x.tile = rows;
 }
 
 }  // namespace
@@ -145,22 +196,32 @@ CpuPlan plan_for_cpu(const Problem& problem) {
     plan.x.step = plan.y.step = plan.unit;
     extend_chain(plan.x, plan.outer, &MergedAxis::dst_step);
     extend_chain(plan.y, plan.outer, &MergedAxis::src_step);
-    if (dst.count() * dst.item_bytes() >= streaming_bytes &&
-        (plan.x.step == plan.unit || plan.unit >= cpu::line_bytes)) {
-        plan.writing = has_whole_lines(plan, dst) ? Writing::whole_lines : Writing::runs;
-    }
-    if (plan.writing == Writing::whole_lines) {
+    const bool is_large = dst.count() * dst.item_bytes() >= large_bytes;
+    if (is_large && has_whole_lines(plan, dst)) {
+        plan.writing = Writing::whole_lines;
         plan_whole_lines(plan);
     } else {
         grow_chains(plan);
-        choose_tiles(plan);
+        if (is_large && needs_prefetching(plan)) {
+            plan.writing = Writing::prefetched;
+            choose_prefetched_tiles(plan);
+        } else {
+            choose_cached_tiles(plan);
+        }
     }
-    if (plan.writing != Writing::cached) {
-        // Streamed writes need no fetch, so the order serves the reads.
+    if (is_large) {
         std::sort(plan.outer.begin(), plan.outer.end(),
                   [](const auto& a, const auto& b) { return a.src_step < b.src_step; });
     }
     return plan;
+}
+
+bool splits_planes(const CpuPlan& plan) {
+    return interleaves(plan, plan.y, plan.x, &MergedAxis::src_step);
+}
+
+bool weaves_planes(const CpuPlan& plan) {
+    return interleaves(plan, plan.x, plan.y, &MergedAxis::dst_step);
 }
 
 }  // namespace aclbench::permute

@@ -25,10 +25,10 @@ struct AxisChain {
 
 enum class Writing {
     cached,
+    /// Into the caches, while the next tile's src and dst are fetched.
+    prefetched,
     /// Past the caches, straight from registers. Needs every row of dst to consist of whole cache lines.
     whole_lines,
-    /// Past the caches, except for the ends of each run.
-    runs,
 };
 
 /// A permutation as a batch of transpositions: `x` runs along dst, `y` along src, and `outer` is the rest.
@@ -39,6 +39,9 @@ struct CpuPlan {
     int64_t piece = 0;
     AxisChain x;
     AxisChain y;
+    /// Axes that continue `x` in dst, and `y` in src, after small gaps such as padding. They lengthen a tile's runs.
+    AxisChain x_layers;
+    AxisChain y_layers;
     /// Innermost first.
     std::vector<MergedAxis> outer;
     Writing writing = Writing::cached;
@@ -47,5 +50,9 @@ struct CpuPlan {
 };
 
 CpuPlan plan_for_cpu(const Problem& problem);
+
+/// src, or dst, holds two to four interleaved planes.
+bool splits_planes(const CpuPlan& plan);
+bool weaves_planes(const CpuPlan& plan);
 
 }  // namespace aclbench::permute
