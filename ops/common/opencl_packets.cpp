@@ -88,8 +88,9 @@ Row Row::of(const Packing& packing, const StridedAxis& axis, std::span<const Str
 }
 
 Teams Teams::of(const PlanRequest& request, Style style, bool along, int64_t count, int64_t terms, int64_t share) {
-    // Each item may put two packets of floats into local memory.
-    const int64_t group = style == Style::cpu ? 1 : gpu_group(request, request.device.info().local_memory_bytes / 128);
+    // Each item may put two totals into local memory.
+    const int64_t local_limit = request.device.info().local_memory_bytes / (along ? 8 : 128);
+    const int64_t group = style == Style::cpu ? 1 : gpu_group(request, local_limit);
     // Enough neighbours must read together to fill the memory's bursts.
     const int64_t fewest = along ? std::min<int64_t>(power_of_two_from(terms), 4) : 1;
     const int64_t most = along ? group : group / std::min<int64_t>(power_of_two_from(count), 16);

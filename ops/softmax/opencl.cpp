@@ -32,7 +32,7 @@ LaunchPlan plan(const PlanRequest& request, packets::Style style) {
     const int64_t terms = along ? row.packets.value : indexing::counted(lines.along.extent, "elements in a line");
 
     const int64_t held = style == Style::cpu ? 2 : request.tuned("held", usual_held(problem));
-    require(held >= 1 && held <= 16, "a work-item holds 1 to 16 packets, not {}", held);
+    require(held >= 1 && held <= 32, "a work-item holds 1 to 32 packets, not {}", held);
     const Teams teams =
         Teams::of(request, style, along, along ? count : count / row.extent * row.packets.value, terms, held);
     const SoftmaxArgument argument{Walk::of(others, placement.offsets),
