@@ -15,7 +15,8 @@ public:
         : fold_(fold), routines_(fold_routines(fold, problem.dtype())), item_bytes_(problem.output().item_bytes()) {
         const int64_t terms = fold.terms();
         const int64_t width = fold.kept[0].extent;
-        block_ = std::min(width, fold.runs_along_terms() ? std::clamp<int64_t>(16384 / terms, 1, 256) : widest_block);
+        block_ = std::min(
+            width, fold.runs_along_terms() ? std::clamp<int64_t>(65536 / fold.folded[0].extent, 1, 256) : widest_block);
         blocks_per_row_ = ceil_div(width, block_);
         blocks_ = fold.outputs() / width * blocks_per_row_;
         constexpr int64_t cells_for_all_threads = 64;
@@ -65,7 +66,7 @@ public:
 
 private:
     /// Its totals stay in the first cache.
-    static constexpr int64_t widest_block = 2048;
+    static constexpr int64_t widest_block = 4096;
     static constexpr int64_t counter_bytes = 64;
 
     struct Block {

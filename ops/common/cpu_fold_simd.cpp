@@ -11,67 +11,75 @@ HWY_BEFORE_NAMESPACE();
 namespace aclbench::rowwise::HWY_NAMESPACE {
 namespace {
 
+/// Folds one row's terms into the lanes of `total`.
+template <class Way, class Format>
+HWY_INLINE Floats fold_row(const Format& format, Source row, int64_t count, Floats total) {
+    constexpr int64_t lanes = Format::lanes;
+    const auto pair = [&](int64_t at) ACLBENCH_VECTOR_LAMBDA {
+        return Way::of(read(format, row, at, Whole()), read(format, row, at + lanes, Whole()));
+    };
+    int64_t at = 0;
+    for (; row.packed && at + 4 * lanes <= count; at += 4 * lanes) {
+        total = Way::of(total, Way::of(pair(at), pair(at + 2 * lanes)));
+    }
+    for_each_vector<Format>(at, count, row.packed, [&](int64_t rest, auto extent) ACLBENCH_VECTOR_LAMBDA {
+        // A long row is best left to the processor's own prefetcher.
+        prefetch(row.at(rest) + prefetch_distance);
+        total = Way::of(total, filled(read(format, row, rest, extent), floats(Way::identity), extent));
+    });
+    return total;
+}
+
 /// A vector holds terms of one output.
 template <class Format, class Way>
 void fold_along(const FoldJob& given) {
-    constexpr int64_t lanes = Format::lanes;
     const FoldJob job = given;
     const Format format(job.coding);
-    const Floats identity = floats(Way::identity);
-    for (int64_t output = 0; output < job.outputs; ++output) {
-        Floats total = filled(floats(job.totals[output]), identity, Part{1});
-        for (int64_t index = 0; index < job.rows; ++index) {
-            const Source row = row_of(job.first, output * job.output_stride + index * job.row_stride, job.term_stride,
-                                      Format::item_bytes);
-            const auto terms = [&](int64_t at, auto extent) ACLBENCH_VECTOR_LAMBDA {
-                prefetch(row.at(at) + prefetch_distance);
-                return filled(read(format, row, at, extent), identity, extent);
-            };
-            int64_t at = 0;
-            for (; row.packed && at + 4 * lanes <= job.terms; at += 4 * lanes) {
-                total =
-                    Way::of(total, Way::of(Way::of(terms(at, Whole()), terms(at + lanes, Whole())),
-                                           Way::of(terms(at + 2 * lanes, Whole()), terms(at + 3 * lanes, Whole()))));
+    // Memory is read in order, even where that means coming back to each total.
+    const int64_t together = job.row_stride > job.output_stride && job.outputs > 1 ? 1 : job.rows;
+    for (int64_t first_row = 0; first_row < job.rows; first_row += together) {
+        for (int64_t output = 0; output < job.outputs; ++output) {
+            Floats total = filled(floats(job.totals[output]), floats(Way::identity), Part{1});
+            for (int64_t row = first_row; row < first_row + together; ++row) {
+                const int64_t offset = output * job.output_stride + row * job.row_stride;
+                total = fold_row<Way>(format, row_of(job.first, offset, job.term_stride, Format::item_bytes), job.terms,
+                                      total);
             }
-            for_each_vector<Format>(at, job.terms, row.packed, [&](int64_t rest, auto extent) ACLBENCH_VECTOR_LAMBDA {
-                total = Way::of(total, terms(rest, extent));
-            });
+            job.totals[output] = Way::across(total);
         }
-        job.totals[output] = Way::across(total);
     }
 }
 
-/// A vector holds neighbouring outputs. Each visit to the totals brings `group` terms.
+/// Each visit to the totals brings `group` terms.
 template <int64_t group, class Way, class Format>
-HWY_INLINE void fold_group(const Format& format, Source row, int64_t outputs, int64_t term_step, int64_t ahead,
-                           float* totals) {
+HWY_INLINE void fold_group(const Format& format, Source row, int64_t outputs, int64_t term_step, float* totals) {
     for_each_vector<Format>(0, outputs, row.packed, [&](int64_t at, auto extent) ACLBENCH_VECTOR_LAMBDA {
-        const auto term = [&](int64_t index) ACLBENCH_VECTOR_LAMBDA {
-            prefetch_far(row.at(at) + index * term_step + ahead);
-            return read(format, row.moved(index * term_step), at, extent);
-        };
+        const auto term = [&](int64_t index)
+                              ACLBENCH_VECTOR_LAMBDA { return read(format, row.moved(index * term_step), at, extent); };
         Floats terms = term(0);
-        if constexpr (group == 4) {
-            terms = Way::of(Way::of(terms, term(1)), Way::of(term(2), term(3)));
+        if constexpr (group == 2) {
+            terms = Way::of(terms, term(1));
         }
         hn::StoreU(Way::of(hn::LoadU(FloatTag(), totals + at), terms), FloatTag(), totals + at);
     });
 }
 
+/// A vector holds neighbouring outputs.
 template <class Format, class Way>
 void fold_across(const FoldJob& given) {
     const FoldJob job = given;
     const Format format(job.coding);
     const int64_t step = job.term_stride * Format::item_bytes;
-    const int64_t ahead = step * HWY_MAX(4, 2 * prefetch_distance / (job.outputs * Format::item_bytes));
+    // Rows are best read one at a time, unless they are so short that each would wait for the totals of the last.
+    const int64_t paired = job.outputs <= 4 * Format::lanes ? job.terms - 1 : 0;
     for (int64_t index = 0; index < job.rows; ++index) {
         const Source row = row_of(job.first, index * job.row_stride, job.output_stride, Format::item_bytes);
         int64_t term = 0;
-        for (; term + 4 <= job.terms; term += 4) {
-            fold_group<4, Way>(format, row.moved(term * step), job.outputs, step, ahead, job.totals);
+        for (; term < paired; term += 2) {
+            fold_group<2, Way>(format, row.moved(term * step), job.outputs, step, job.totals);
         }
         for (; term < job.terms; ++term) {
-            fold_group<1, Way>(format, row.moved(term * step), job.outputs, step, ahead, job.totals);
+            fold_group<1, Way>(format, row.moved(term * step), job.outputs, step, job.totals);
         }
     }
 }
@@ -79,7 +87,7 @@ void fold_across(const FoldJob& given) {
 template <class Format>
 void write_totals(const float* totals, int64_t count, const Fold& fold, Target dst) {
     const Floats scale = floats(fold.scale);
-    write_row(Format(fold.dst), dst, count, true, false, [&](int64_t at, auto /*extent*/) ACLBENCH_VECTOR_LAMBDA {
+    write_row(Format(fold.dst), dst, count, true, {}, [&](int64_t at, auto /*extent*/) ACLBENCH_VECTOR_LAMBDA {
         return hn::LoadU(FloatTag(), totals + at) * scale;
     });
 }

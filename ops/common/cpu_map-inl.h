@@ -42,12 +42,13 @@ void map_rows(const MapJob& given) {
     const Format b_format(job.constants->b);
     const Format dst_format(job.constants->dst);
     const Floats parameter = floats(job.constants->parameter);
+    const Writing writing = Writing::of_rows(job.streams, job.row_steps[0]);
     Broadcaster<Format> a_copies;
     Broadcaster<Format> b_copies;
     for (int64_t row = 0; row < job.rows; ++row) {
         const Source a = a_copies.packed(job.a.moved(row * job.row_steps[1]));
         const Source b = inputs == 2 ? b_copies.packed(job.b.moved(row * job.row_steps[2])) : a;
-        write_row(dst_format, job.dst.moved(row * job.row_steps[0]), job.columns, a.packed && b.packed, job.streams,
+        write_row(dst_format, job.dst.moved(row * job.row_steps[0]), job.columns, a.packed && b.packed, writing,
                   [&](int64_t at, auto extent) ACLBENCH_VECTOR_LAMBDA {
                       prefetch(a.at(at) + prefetch_distance);
                       if constexpr (inputs == 2) {

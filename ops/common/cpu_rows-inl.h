@@ -32,9 +32,15 @@ HWY_INLINE void prefetch_far(const std::byte* address) {
 /// A full vector of a packed row.
 struct Whole {};
 
-/// The first lanes of a vector, in a row of any spacing.
+/// The lanes [begin, end) of a vector, in a row of any spacing.
 struct Part {
-    int64_t lanes;
+    int64_t end;
+    int64_t begin = 0;
+
+    template <class Tag>
+    HWY_INLINE hn::Mask<Tag> mask(Tag tag) const {
+        return hn::AndNot(hn::FirstN(tag, begin), hn::FirstN(tag, end));
+    }
 };
 
 template <class Format>
@@ -50,12 +56,12 @@ HWY_INLINE typename Format::Vector read(const Format& format, Source row, int64_
     using Stored = hn::TFromD<decltype(tag)>;
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
     if (HWY_LIKELY(row.packed)) {
-        return format.decode(
-            hn::MaskedLoad(hn::FirstN(tag, part.lanes), tag, reinterpret_cast<const Stored*>(row.at(at))));
+        return format.decode(hn::MaskedLoad(part.mask(tag), tag, reinterpret_cast<const Stored*>(row.at(at))));
     }
 #endif
     Stored lanes[Format::lanes] = {};
-    copy_spaced(row.at(at), row.step, reinterpret_cast<std::byte*>(lanes), sizeof(Stored), part.lanes, sizeof(Stored));
+    copy_spaced(row.at(at + part.begin), row.step, reinterpret_cast<std::byte*>(lanes + part.begin), sizeof(Stored),
+                part.end - part.begin, sizeof(Stored));
     return format.decode(hn::LoadU(tag, lanes));
 }
 
@@ -65,13 +71,13 @@ HWY_INLINE void write(const Format& format, typename Format::Vector value, Targe
     using Stored = hn::TFromD<decltype(tag)>;
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
     if (HWY_LIKELY(row.packed)) {
-        return hn::BlendedStore(format.encode(value), hn::FirstN(tag, part.lanes), tag,
-                                reinterpret_cast<Stored*>(row.at(at)));
+        return hn::BlendedStore(format.encode(value), part.mask(tag), tag, reinterpret_cast<Stored*>(row.at(at)));
     }
 #endif
     Stored lanes[Format::lanes];
     hn::StoreU(format.encode(value), tag, lanes);
-    copy_spaced(reinterpret_cast<std::byte*>(lanes), sizeof(Stored), row.at(at), row.step, part.lanes, sizeof(Stored));
+    copy_spaced(reinterpret_cast<std::byte*>(lanes + part.begin), sizeof(Stored), row.at(at + part.begin), row.step,
+                part.end - part.begin, sizeof(Stored));
 }
 
 /// Puts `filler` into the lanes beyond the extent.
@@ -82,7 +88,7 @@ HWY_INLINE Vector filled(Vector value, Vector /*filler*/, Whole /*extent*/) {
 
 template <class Vector>
 HWY_INLINE Vector filled(Vector value, Vector filler, Part part) {
-    return hn::IfThenElse(hn::FirstN(hn::DFromV<Vector>(), part.lanes), value, filler);
+    return hn::IfThenElse(part.mask(hn::DFromV<Vector>()), value, filler);
 }
 
 /// Covers [at, end) by `visit(index, Whole or Part)`. Unless all the rows that it uses are `packed`, only by parts.
@@ -96,47 +102,62 @@ HWY_INLINE void for_each_vector(int64_t at, int64_t end, bool packed, const Visi
     }
 }
 
+struct Writing {
+    bool streams = false;
+    /// In bytes, to a row that will be written when about one fetch from memory has passed.
+    int64_t ahead = 0;
+
+    /// For rows that are written one after the other.
+    static Writing of_rows(bool streams, int64_t row_step) { return {streams, (row_step < 2048 ? 8 : 2) * row_step}; }
+};
+
 /// Fills a row with the vectors of `compute(index, Whole or Part)`, which reads rows that are `packed` or not.
 template <class Format, class Compute>
-HWY_INLINE void write_row(const Format& format, Target row, int64_t count, bool packed, bool streams,
+HWY_INLINE void write_row(const Format& format, Target row, int64_t count, bool packed, Writing writing,
                           const Compute& compute) {
     constexpr int64_t item = Format::item_bytes;
-    constexpr bool can_stream = Format::lanes * item >= 16;
-    // Only whole lines can be streamed, and in a short row they are not worth a separate head and tail.
-    constexpr int64_t long_row_bytes = 512;
+    constexpr int64_t lanes = Format::lanes;
+    constexpr bool can_stream = lanes * item >= 16;
+    // Only whole lines can be streamed, and a short row has too few of them.
+    constexpr int64_t long_row_bytes = 192;
+    const typename Format::StoredTag tag;
     const auto address = reinterpret_cast<uintptr_t>(row.first);
     const int64_t bytes = count * item;
+    int64_t at = 0;
     int64_t head = 0;
     uint64_t streamed = 0;
     packed = packed && row.packed;
-    if (can_stream && streams && packed && (bytes >= long_row_bytes || (address | bytes) % cache_line == 0)) {
+    if (can_stream && writing.streams && packed && (bytes >= long_row_bytes || (address | bytes) % cache_line == 0)) {
+        // The first vector starts before the row: even a masked lane in a streamed line would have that line fetched.
+        at = -static_cast<int64_t>(address / item % lanes);
         head = -address % cache_line / item;
         streamed = (bytes - head * item) / cache_line * cache_line / item;
         if (static_cast<int64_t>(streamed) != count) {
-            // The next row is likely to follow this one closely. Fetching its last line spares the stores a wait.
-            prefetch(row.first + 2 * bytes);
-            prefetch(row.first + 2 * bytes + cache_line);
+            // The lines at a row's ends must be fetched, and every later store would wait for that.
+            prefetch(row.first + writing.ahead);
+            prefetch(row.first + writing.ahead + bytes - 1);
         }
     }
-    const int64_t ahead = streamed == 0 ? prefetch_distance : 0;
-    const auto put = [&](int64_t at, auto extent) ACLBENCH_VECTOR_LAMBDA {
-        const typename Format::StoredTag tag;
-        auto* to = reinterpret_cast<hn::TFromD<decltype(tag)>*>(row.first + at * item);
-        if constexpr (std::is_same_v<decltype(extent), Part>) {
-            write(format, compute(at, extent), row, at, extent);
-        } else {
-            const auto stored = format.encode(compute(at, extent));
-            if constexpr (can_stream) {
-                if (static_cast<uint64_t>(at - head) < streamed) {
-                    return hn::Stream(stored, tag, to);
+    const int64_t last_whole = packed ? count - lanes : -1;
+    for (;; at += lanes) {
+        if (at >= 0) {
+            for (; at <= last_whole; at += lanes) {
+                const auto stored = format.encode(compute(at, Whole()));
+                auto* to = reinterpret_cast<hn::TFromD<decltype(tag)>*>(row.first + at * item);
+                if constexpr (can_stream) {
+                    if (static_cast<uint64_t>(at - head) < streamed) {
+                        hn::Stream(stored, tag, to);
+                        continue;
+                    }
                 }
+                hn::StoreU(stored, tag, to);
             }
-            hn::StoreU(stored, tag, to);
         }
-        prefetch(row.first + at * item + ahead);
-    };
-    for (int64_t at = 0, end = head > 0 ? head : count; at < count; at = end, end = count) {
-        for_each_vector<Format>(at, end, packed, put);
+        if (at >= count) {
+            return;
+        }
+        const Part part{HWY_MIN(lanes, count - at), HWY_MAX(-at, 0)};
+        write(format, compute(at, part), row, at, part);
     }
 }
 

@@ -43,7 +43,7 @@ public:
             const int64_t lanes = item_bytes_ == 1 && !g.averages ? 64 : rowwise::widest_vector;
             const WindowAxis& columns = g.window.columns;
             plan_.pitch = round_up(std::max(bordered_width(g), columns.before + round_up(columns.input, lanes)), lanes);
-            plan_.band = std::clamp<int64_t>(2048 / plan_.pitch, 1, g.out_h);
+            plan_.band = std::clamp<int64_t>(1024 / plan_.pitch, 1, g.out_h);
             scratch_bytes_ = round_up((plan_.band * (plan_.pitch + g.out_w) + 2 * scratch_margin) * 4, 64);
         }
     }

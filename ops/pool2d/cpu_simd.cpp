@@ -15,6 +15,7 @@ using namespace rowwise::HWY_NAMESPACE;
 using rowwise::packed_row;
 using rowwise::row_of;
 using rowwise::Source;
+using rowwise::Target;
 
 struct LargestByte {
     static constexpr uint8_t identity = 0;
@@ -54,41 +55,82 @@ HWY_INLINE auto fold_taps(int64_t count, const Tap& tap, Part /*extent*/) {
     return fold_taps<Way, 0>(count, tap);
 }
 
-template <class Format, class Way>
-void pool_channels(const RowsJob& given) {
+/// Taps jump to and fro, which the processor's prefetcher cannot follow. So each vector of work, `done` bytes into its
+/// row, fetches ahead in an input that is used up `rate` times as fast.
+template <class Format>
+HWY_INLINE void prefetch_in_order(const std::byte* input, int64_t done, int64_t rate) {
+    constexpr int64_t vector_bytes = Format::lanes * Format::item_bytes;
+    const std::byte* first = input + done * rate;
+    prefetch(first);
+    if (rate >= 2) {
+        prefetch(first + vector_bytes);
+    }
+}
+
+/// Pools pixels [first_x, end_x) of an output row. Unless `side` is 0, all their windows have `side` by `side` taps.
+template <class Format, class Way, int64_t side>
+HWY_NOINLINE void pool_pixels(const RowsJob& job, int64_t y, int64_t first_x, int64_t end_x) {
     constexpr int64_t item = Format::item_bytes;
-    const RowsJob job = given;
     const CpuPlan& plan = *job.plan;
-    const Geometry g = plan.geometry;
+    const Geometry& g = plan.geometry;
     const Format src_format(g.src_coding);
     const Format dst_format(g.dst_coding);
+    const Taps rows = plan.rows.windows[y];
+    const Source src = row_of(job.src, rows.first * g.src.y, g.src.channel, item);
+    const Target dst = row_of(job.dst, y * g.dst.y, g.dst.channel, item);
+    const int64_t dst_step = g.dst.x * item;
+    const Writing writing = Writing::of_rows(plan.streams, dst_step);
+    const int64_t pixel_step = g.src.x * item;
     const int64_t y_step = g.window.rows.dilation * g.src.y * item;
-    const int64_t x_step = g.window.columns.dilation * g.src.x * item;
+    const int64_t x_step = g.window.columns.dilation * pixel_step;
+    const int64_t channels = job.channels;
+    // The rows above these were read for the last row of outputs.
+    const std::byte* bottom_row = src.first + (rows.count - 1) * y_step + prefetch_distance / 2;
+    const bool two_new_rows = g.window.rows.stride > 1;
+    const int64_t rate = g.window.columns.stride;
+    for (int64_t x = first_x; x < end_x; ++x) {
+        const Taps columns = plan.columns.windows[x];
+        const Source corner = src.moved(columns.first * pixel_step);
+        const Floats weight = floats(plan.rows.weights[y] * plan.columns.weights[x]);
+        const auto pooled = [&](int64_t at, auto extent) ACLBENCH_VECTOR_LAMBDA {
+            prefetch_in_order<Format>(bottom_row, x * pixel_step + at * item, rate);
+            if (two_new_rows) {
+                prefetch_in_order<Format>(bottom_row - y_step, x * pixel_step + at * item, rate);
+            }
+            constexpr int64_t known = std::is_same_v<decltype(extent), Whole> ? side : 0;
+            const auto total = fold_taps<Way, known>(rows.count, [&](int64_t row) ACLBENCH_VECTOR_LAMBDA {
+                return fold_taps<Way, known>(columns.count, [&](int64_t column) ACLBENCH_VECTOR_LAMBDA {
+                    return read(src_format, corner.moved(row * y_step + column * x_step), at, extent);
+                });
+            });
+            if constexpr (is_average<Way>) {
+                return total * weight;
+            } else {
+                return total;
+            }
+        };
+        write_row(dst_format, dst.moved(x * dst_step), channels, corner.packed, writing, pooled);
+    }
+}
+
+template <class Format, class Way>
+void pool_channels(const RowsJob& job) {
+    const CpuPlan& plan = *job.plan;
+    const int64_t width = plan.geometry.out_w;
     for (int64_t y = job.first_row; y < job.end_row; ++y) {
-        const Taps rows = plan.rows.windows[y];
-        for (int64_t x = 0; x < g.out_w; ++x) {
-            const Taps columns = plan.columns.windows[x];
-            const Source corner = row_of(job.src, rows.first * g.src.y + columns.first * g.src.x, g.src.channel, item);
-            const Floats weight = floats(plan.rows.weights[y] * plan.columns.weights[x]);
-            write_row(dst_format, row_of(job.dst, y * g.dst.y + x * g.dst.x, g.dst.channel, item), job.channels,
-                      corner.packed, plan.streams, [&](int64_t at, auto extent) ACLBENCH_VECTOR_LAMBDA {
-                          const auto total = fold_taps<Way, 0>(rows.count, [&](int64_t row) ACLBENCH_VECTOR_LAMBDA {
-                              const Source taps = corner.moved(row * y_step);
-                              prefetch(taps.at(at) + prefetch_distance);
-                              prefetch(taps.at(at) + prefetch_distance + x_step);
-                              return fold_taps<Way>(
-                                  columns.count,
-                                  [&](int64_t column) ACLBENCH_VECTOR_LAMBDA {
-                                      return read(src_format, taps.moved(column * x_step), at, extent);
-                                  },
-                                  extent);
-                          });
-                          if constexpr (is_average<Way>) {
-                              return total * weight;
-                          } else {
-                              return total;
-                          }
-                      });
+        const int64_t side = plan.rows.windows[y].count;
+        const auto is_square = [&](int64_t x) { return plan.columns.windows[x].count == side; };
+        for (int64_t x = 0, end = 0; x < width; x = end) {
+            while (end < width && is_square(end) == is_square(x)) {
+                ++end;
+            }
+            if (is_square(x) && side == 3) {
+                pool_pixels<Format, Way, 3>(job, y, x, end);
+            } else if (is_square(x) && side == 2) {
+                pool_pixels<Format, Way, 2>(job, y, x, end);
+            } else {
+                pool_pixels<Format, Way, 0>(job, y, x, end);
+            }
         }
     }
 }
@@ -151,10 +193,11 @@ void pool_planes(const RowsJob& given) {
 
     const auto fold_along_y = [&](const std::byte* plane, Taps rows, Lane* to) ACLBENCH_VECTOR_LAMBDA {
         const Source top = row_of(plane, rows.first * g.src.y, g.src.x, item);
+        const std::byte* coming = top.first + rows.count * y_step + prefetch_distance / 2;
         for_each_vector<Format>(
             0, g.window.columns.input, top.packed, [&](int64_t at, auto extent) ACLBENCH_VECTOR_LAMBDA {
+                prefetch_in_order<Format>(coming, at * item, g.window.rows.stride);
                 const auto tap = [&](int64_t row) ACLBENCH_VECTOR_LAMBDA {
-                    prefetch(top.at(at) + row * y_step + 2 * prefetch_distance);
                     return read(src_format, top.moved(row * y_step), at, extent);
                 };
                 hn::StoreU(filled(fold_taps<Way>(rows.count, tap, extent), identity, extent), tag, to + at);
@@ -172,9 +215,9 @@ void pool_planes(const RowsJob& given) {
             for (int64_t row = 0; row < rows; row += together) {
                 const Source from = packed_row(outputs + row * g.out_w);
                 write_row(dst_format, row_of(job.dst, channel * g.dst.channel + (y + row) * g.dst.y, g.dst.x, item),
-                          together * g.out_w, true, plan.streams, [&](int64_t at, auto extent) ACLBENCH_VECTOR_LAMBDA {
-                              return read(Plain<Lane>(), from, at, extent);
-                          });
+                          together * g.out_w, true, Writing::of_rows(plan.streams, together * g.dst.y * item),
+                          [&](int64_t at, auto extent)
+                              ACLBENCH_VECTOR_LAMBDA { return read(Plain<Lane>(), from, at, extent); });
             }
         }
     }

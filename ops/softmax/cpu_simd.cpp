@@ -66,7 +66,8 @@ struct Along {
             const Floats addend = floats(logarithm ? -std::log(summaries[line]) : 0);
             const Floats factor = floats(logarithm ? 1 : 1 / summaries[line]);
             write_row(format, row_of(job.dst, line * between[0], along.strides[0], item), along.extent, true,
-                      job.streams, [&](int64_t at, auto extent) ACLBENCH_VECTOR_LAMBDA {
+                      Writing::of_rows(job.streams, between[0] * item),
+                      [&](int64_t at, auto extent) ACLBENCH_VECTOR_LAMBDA {
                           return hn::MulAdd(read(F32(), packed_row(values), at, extent), factor, addend);
                       });
         }
@@ -115,8 +116,8 @@ struct Across {
         }
         for (int64_t row = 0; row < along.extent; ++row) {
             const Source values = packed_row(job.scratch + row * job.pitch);
-            write_row(format, row_of(job.dst, row * along.strides[0], between[0], item), job.count, true, job.streams,
-                      [&](int64_t at, auto extent) ACLBENCH_VECTOR_LAMBDA {
+            write_row(format, row_of(job.dst, row * along.strides[0], between[0], item), job.count, true,
+                      {job.streams, job.count * item}, [&](int64_t at, auto extent) ACLBENCH_VECTOR_LAMBDA {
                           const Floats value = read(F32(), values, at, extent);
                           const Floats summary = read(F32(), packed_row(sums), at, extent);
                           return logarithm ? value - summary : value * summary;
