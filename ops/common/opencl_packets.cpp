@@ -96,8 +96,9 @@ Teams Teams::of(const PlanRequest& request, Style style, bool along, int64_t cou
     const int64_t most = along ? group : group / std::min<int64_t>(power_of_two_from(count), 16);
     const int64_t size =
         std::max<int64_t>(std::min(std::max(power_of_two_from(ceil_div(terms, share)), fewest), most), 1);
-    return {Divisor::of(ceil_div(count, group / size)), indexing::counted(count, "teams"), bits_in(size),
-            bits_in(group)};
+    const int64_t per_group = std::min(group / size, power_of_two_from(count));
+    return {Divisor::of(ceil_div(count, per_group)), indexing::counted(count, "teams"), bits_in(size),
+            bits_in(per_group * size)};
 }
 
 Launch Teams::launch(ProgramSource program, std::string entry, std::vector<Argument> arguments, int64_t parts,
