@@ -20,7 +20,7 @@ Value start_case(const OnnxStep& step, const char* op) {
     const std::optional<DType> dtype = dtype_of_onnx(step.input(0).type);
     step.shape(0);  // Unknown shapes are the likelier cause of an unknown type.
     require(dtype.has_value(), "sweeps have no such element type");
-    const bool quantized = step.node.type.starts_with("QLinear");
+    const bool quantized = step.node.type.starts_with("QLinear") || step.node.type.ends_with("Integer");
     return Value::mapping({{"op", op},
                            {"dtype", !quantized            ? dtype_name(*dtype)
                                      : *dtype == DType::u8 ? "qasymm8"
@@ -62,7 +62,8 @@ Cases convolution_cases(const OnnxStep& step) {
     Value keys = window_case(step, "conv2d", {filters.begin() + 2, filters.end()});
     const int64_t group = step.integer("group", 1);
     require(checked_mul(filters[1], group) == step.shape(0)[1], "its weights do not suit its input");
-    keys.set("out_channels", filters[0]).set("group", group).set("bias", step.has_input(quantized ? 8 : 2));
+    keys.set("out_channels", filters[0]).set("group", group);
+    keys.set("bias", step.node.type != "ConvInteger" && step.has_input(quantized ? 8 : 2));
     return {keys.set("per_channel", quantized && element_count(step.shape(4)) > 1)};
 }
 
@@ -207,6 +208,8 @@ Cases transposition_cases(const OnnxStep& step) {
 std::vector<Value> cases_of_node(const OnnxStep& step) {
     static const std::map<std::string, Cases (*)(const OnnxStep&)> by_type{
         {"Conv", convolution_cases},
+        {"ConvInteger", convolution_cases},
+        {"MatMulInteger", matmul_cases},
         {"QLinearConv", convolution_cases},
         {"MaxPool", pooling_cases},
         {"AveragePool", pooling_cases},

@@ -84,18 +84,22 @@ void bind_inputs(std::vector<OnnxDeclaration>& inputs, Symbols& symbols, const s
     }
 }
 
-/// The library divides by these, or indexes with them, unchecked.
+/// The library divides by strides unchecked, finds an automatic border by counting through the extent, and trusts the
+/// rank of a window's second tensor. Version 1.12 also gets STFT wrong.
 bool is_safe_to_infer(const OnnxStep& step) {
     for (size_t input = 0; input < step.inputs.size(); ++input) {
         if (step.has_input(input) && !step.inputs[input].shape) {
             return false;
         }
     }
-    const Dims strides = step.integers("strides", {});
+    const auto all_within = [](const Dims& numbers, int64_t low, int64_t high) {
+        return std::all_of(numbers.begin(), numbers.end(), [&](int64_t one) { return one >= low && one <= high; });
+    };
     const std::string& type = step.node.type;
-    const bool has_weights = type.find("Conv") != std::string::npos;
-    return std::all_of(strides.begin(), strides.end(), [](int64_t stride) { return stride > 0; }) &&
-           (!has_weights || step.shape(0).size() == step.shape(type == "QLinearConv" ? 3 : 1).size());
+    const bool pairs_ranks = type.find("Conv") != std::string::npos || type == "MaxUnpool";
+    return type != "STFT" && all_within(step.integers("strides", {}), 1, INT32_MAX) &&
+           (!step.node.attributes.has("auto_pad") || all_within(step.shape(0), 0, INT32_MAX)) &&
+           (!pairs_ranks || step.shape(0).size() == step.shape(type == "QLinearConv" ? 3 : 1).size());
 }
 
 class ModelWalk {

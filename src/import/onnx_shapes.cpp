@@ -128,6 +128,8 @@ double computed(const OnnxStep& step, const Dims& at, int64_t position) {
         {"Equal", [](double a, double b) { return a == b ? 1.0 : 0.0; }},
         {"Less", [](double a, double b) { return a < b ? 1.0 : 0.0; }},
         {"Greater", [](double a, double b) { return a > b ? 1.0 : 0.0; }},
+        {"And", [](double a, double b) { return a * b; }},
+        {"Or", [](double a, double b) { return a + b; }},
         {"Not", [](double a, double) { return a == 0 ? 1.0 : 0.0; }},
         {"Neg", [](double a, double) { return -a; }},
         {"Abs", [](double a, double) { return std::abs(a); }},

@@ -12,7 +12,7 @@ def lines_of(aclbench, *arguments):
 
 
 def cases_of(aclbench, *arguments):
-    return [yaml.safe_load(line) for line in lines_of(aclbench, *arguments)]
+    return [yaml.load(line, yaml.CSafeLoader) for line in lines_of(aclbench, *arguments)]
 
 
 def counts_of(aclbench, *arguments):

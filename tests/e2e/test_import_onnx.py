@@ -60,6 +60,10 @@ QUANTIZED = {"s": numpy.float32(1), "z": numpy.uint8(0)}
     (model([node("QLinearConv", "x s z w t z s z")], IMAGE,
            {**QUANTIZED, "w": ones(6, 4, 1, 1, dtype="u1"), "t": ones(6)}, dtype="u1"),
      [f"{CONV}, kernel: 1, dtype: qasymm8, per_channel: true"]),
+    (model([node("ConvInteger", "x w z")], {**IMAGE, "w": [6, 4, 1, 1], "z": []}, dtype="i1"),
+     [f"{CONV}, kernel: 1, dtype: qasymm8_signed"]),
+    (model([node("MatMulInteger", "a a")], {"a": [3, 3]}, dtype="u1"),
+     ["op: matmul, m: 3, n: 3, k: 3, dtype: qasymm8"]),
     (model([node("MaxPool", "x", kernel_shape=[2, 2], strides=[2, 2], ceil_mode=1, pads=[0, 0, 0, 1]),
             node("Relu", "y", "z")], IMAGE),
      ["op: pool2d, mode: max, shape: 1x4x9x8, kernel: 2, stride: 2, ceil_mode: true, pad: {right: 1}",
@@ -123,6 +127,24 @@ def test_symbolic_dimensions_reach_computed_shapes(aclbench):
     assert_cases(aclbench, imported(aclbench, unnamed, "--dim", "x.1=5"), RELU + "1x5")
 
 
+@pytest.mark.parametrize("nodes, shape", [
+    ([node("Slice", "s last far zero last", "t")], "8x9x4x1"),
+    ([node("Equal", "s one", "e"), node("Not", "e", "n"), node("Or", "e e", "o"), node("And", "n o", "a"),
+      node("Where", "a one s", "w"), node("Where", "e two w", "t")], "2x4x9x8"),
+    ([node("Reshape", "s square", "r"), node("Transpose", "r", "p"), node("Reshape", "p last", "t")], "1x9x4x8"),
+    ([node("Gather", "s last", "g"), node("Squeeze", "g", "w"), node("Range", "three w three", "t")], "3x6"),
+    ([node("Cast", "s", "f", to=1), node("Sqrt", "f", "r"), node("Cast", "r", "t", to=7)], "1x2x3x2"),
+    ([node("Mod", "s three", "m"), node("Max", "m one", "t")], "1x1x1x2"),
+    ([node("ReduceProd", "s", "t")], "288"),
+    ([node("Shape", "x", "t", start=-2)], "9x8"),
+], ids=lambda value: value if isinstance(value, str) else "")
+def test_shape_arithmetic_is_folded(aclbench, nodes, shape):
+    constants = {"zero": [0], "one": [1], "two": [2], "three": 3, "last": [-1], "far": [-2**63], "square": [2, 2]}
+    made = model([node("Shape", "x", "s"), *nodes, node("Expand", "v t"), node("Relu", "y", "z")],
+                 {**IMAGE, "v": [1]}, constants, opset=15)
+    assert_cases(aclbench, imported(aclbench, made), RELU + shape)
+
+
 def test_repeats_fold_and_every_node_is_accounted_for(aclbench):
     outcome = imported(aclbench, model([
         node("Conv", "x w", "a", name="first\n- {op: x}"), node("LRN", "a", "b", size=3), node("Conv", "b w", "c"),
@@ -135,6 +157,15 @@ def test_repeats_fold_and_every_node_is_accounted_for(aclbench):
                   "weights do not suit its input: 1 Conv"):
         assert words in outcome.err and words in outcome.out
     assert aclbench.check(write(aclbench, outcome.out), "--backend", "cpu", "--strict").statuses == {"pass"}
+
+
+@pytest.mark.parametrize("broken", [
+    node("MaxPool", "huge", kernel_shape=[2], strides=[2], auto_pad="SAME_UPPER"),
+    node("MaxUnpool", "x scalar", kernel_shape=[2, 2]), node("Relu", "absent"), node("Softmax", "x", axis="last"),
+    node("Conv", "x _"), node("ReduceSum", "x", axes=[9])], ids=lambda broken: broken.op_type)
+def test_a_broken_node_is_left_out(aclbench, broken):
+    made = model([broken, node("Relu", "x", "z")], {**IMAGE, "huge": [1, 1, 2**61], "scalar": []})
+    assert_cases(aclbench, imported(aclbench, made), RELU + "1x4x9x8")
 
 
 def test_a_declared_shape_bridges_an_unknown_node(aclbench):

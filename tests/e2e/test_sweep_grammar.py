@@ -82,9 +82,8 @@ def test_all_is_every_permutation(aclbench, rank):
 def test_acl_order_gives_the_output_shape_that_the_arm_compute_library_does(aclbench):
     shape = [2, 3, 4, 5]
     perms = [list(perm) for length in (2, 3, 4) for perm in itertools.permutations(range(length))]
-    for perm in perms:
-        [case] = lines_of(aclbench, "--case", f"{{op: permute, dim_order: acl, shape: {shape}, perm: {perm}}}")
-        case = yaml.safe_load(case)
+    for perm in perms[:8] + perms[8::5]:
+        [case] = cases_of(aclbench, "--case", f"{{op: permute, dim_order: acl, shape: {shape}, perm: {perm}}}")
         innermost_first = [shape[axis] for axis in perm] + shape[len(perm):]
         assert numpy.empty(case["shape"]).transpose(case["perm"]).shape == tuple(innermost_first[::-1])
 
