@@ -16,7 +16,7 @@ namespace {
 /// In a terminal's columns. fmt pads by that measure, so the padding that it adds gives the width away.
 size_t display_width(const std::string& text) {
     const size_t padded = 2 * text.size() + 1;
-    return padded - (fmt::formatted_size("{:{}}", text, padded) - text.size());
+    return padded - (fmt::format("{:{}}", text, padded).size() - text.size());
 }
 
 class TerminalRenderer {
