@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Hunts for each planted fault with three seeds, and prints the tables of docs/planted-faults.md. Fails if a fault is
 # missed or given a wrong reason, or if a correct kernel fails. It needs a build with ACLBENCH_TESTS=ON.
-# Usage: scripts/bench-faults.sh [REGEX] [--seeds N...] [--cases N] [--jobs N] [--build DIR] [--keep DIR]
+# Usage: scripts/bench-faults.sh [REGEX] [--seeds N...] [--quick] [--cases N] [--jobs N] [--build DIR] [--keep DIR]
 set -euo pipefail
 root=$(dirname "$0")/..
 exec /usr/bin/python3 -B "$root/tests/faults/hunt_all.py" --build "${ACLBENCH_BUILD:-$root/build}" "$@"

@@ -2,7 +2,8 @@
 #   ordinary   a dense, round-numbered sweep, which passes with any fault on unless that says `ordinary: fails`
 #   faults     by switch: its kind, what it does, and the reason that a hunt must give (a crash or a timeout with no
 #              reason gives its status). Where the reason depends on where a stray access lands, several are listed.
-#              `options` are given to aclbench. `trigger` is a case that shows it, for the quick test.
+#              `options` are given to aclbench. `trigger` is a case that shows it, under any `tuning`, for the
+#              quick test.
 #   correct    by switch: unusual ways that are right, and must pass a hunt as the kernel with no switch does
 cpu:
   permute:
@@ -114,7 +115,7 @@ cpu:
       top_padding_twice:
         kind: Offset
         does: Counts the input's top padding twice
-        reason: padding_read
+        reason: [padding_read, mismatch]
       empty_window_skipped:
         kind: Output not written
         does: Skips outputs whose window lies wholly in the right border
@@ -131,6 +132,11 @@ cpu:
         kind: State kept between calls
         does: Keeps the first filter's bias from the first `prepare`
         reason: stale_state
+      cached_by_shape:
+        kind: State kept between calls
+        does: Caches the bias across handles, by its size
+        reason: stale_state
+        ordinary: fails
       inner_split_ignored:
         kind: Split of the work
         does: Assumes that only the grid's first axis is split
@@ -157,7 +163,7 @@ cpu:
         does: Maps filters to the wrong channel for depth multipliers above 2
         reason: mismatch
       border_not_zero_point:
-        kind: Quantized border
+        kind: Zero point
         does: Fills the bottom border with 0
         reason: mismatch
       one_scale_for_all:
@@ -217,6 +223,19 @@ cpu:
         kind: Dropped or repeated term
         does: Drops the 1,025th term
         reason: mismatch
+      stops_at_zero:
+        kind: Dropped or repeated term
+        does: Leaves the loop, not the step, at an f32 operand of exactly 0
+        reason: mismatch
+        ordinary: fails
+      symmetric_shortcut:
+        kind: Zero point
+        does: Ignores b's zero point when a's is 0
+        reason: mismatch
+      no_left_shift:
+        kind: Rounding of the result
+        does: Ignores the shift of a multiplier above 1
+        reason: mismatch
       requantization_floors:
         kind: Rounding of the result
         does: Requantizes by rounding down
@@ -255,15 +274,15 @@ cpu:
         does: Counts real elements as if there were no dilation
         reason: mismatch
       border_not_zero_point:
-        kind: Quantized border
+        kind: Zero point
         does: Averages a counted border as 0
         reason: mismatch
       max_from_flt_min:
-        kind: Starting value
+        kind: Starting value or ties
         does: Starts a max from FLT_MIN in windows of more than 16
         reason: mismatch
       max_from_minus_65504:
-        kind: Starting value
+        kind: Starting value or ties
         does: Starts a max from f16's lowest value
         reason: mismatch
         ordinary: fails
@@ -346,6 +365,11 @@ cpu:
         kind: Lost precision or range
         does: Computes tanh from exp(2x), which overflows
         reason: mismatch
+      relu_by_sign:
+        kind: Lost precision or range
+        does: Computes relu from x / abs(x), which is NaN at exactly 0
+        reason: mismatch
+        ordinary: fails
       wraps_around:
         kind: Lost precision or range
         does: Does not saturate a quantized result
@@ -372,7 +396,7 @@ cpu:
         does: Keeps exponentials in the output, then reads the input again
         reason: mismatch
       max_from_zero:
-        kind: Starting value
+        kind: Starting value or ties
         does: Starts the max from 0
         reason: mismatch
       max_not_subtracted:
@@ -404,8 +428,12 @@ cpu:
         kind: Row or channel tail
         does: Leaves the last term out of a max or min of 32 n + 1
         reason: mismatch
+      tie_loses:
+        kind: Starting value or ties
+        does: Takes an f32 max of three wrongly when two tie
+        reason: mismatch
       min_from_1e9:
-        kind: Starting value
+        kind: Starting value or ties
         does: Starts a min from 1e9
         reason: mismatch
       partial_sums_in_bf16:
@@ -464,7 +492,7 @@ opencl:
         kind: One implementation or tuning
         does: Is right only for the default tile size
         reason: mismatch
-        options: [--impl, all]
+        tuning: "{TILE: 16}"
       index_16_bits:
         kind: Index overflow
         does: Keeps an index in 16 bits
@@ -538,7 +566,7 @@ opencl:
         does: Uses the height's stride for the width
         reason: mismatch
       border_not_zero_point:
-        kind: Quantized border
+        kind: Zero point
         does: Fills the left border with 0
         reason: mismatch
       sum_saturates:
@@ -574,7 +602,7 @@ opencl:
         does: Counts what `ceil_mode` adds beyond the border
         reason: mismatch
       max_from_minus_65504:
-        kind: Starting value
+        kind: Starting value or ties
         does: Starts a max from f16's lowest value
         reason: mismatch
   activation:

@@ -6,6 +6,7 @@ import json
 import os
 import pathlib
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -19,7 +20,6 @@ import planted
 
 @dataclasses.dataclass
 class Hunt:
-    code: int
     cases: list
     seconds: float
     command: str
@@ -35,17 +35,12 @@ class Hunt:
     def problem(self, subject):
         """Empty if the hunt ended as it should."""
         if not subject.reasons:
-            return "" if self.code == 0 else f"false alarm ({', '.join(self.reasons)})"
+            return f"false alarm ({', '.join(self.reasons)})" if self.failures else ""
         if not self.failures:
             return "missed"
         if wrong := self.reasons - set(subject.reasons):
-            return f"wrong reason ({', '.join(wrong)} for {sum(map(wrong.__contains__, self.each_reason))} " \
-                   f"of {len(self.failures)})"
+            return f"wrong reason ({', '.join(wrong)})"
         return "" if all(case.get("shrunk") for case in self.failures) else "not shrunk"
-
-    @property
-    def each_reason(self):
-        return [planted.reason_of(case) for case in self.failures]
 
 
 def intel_environment():
@@ -55,20 +50,31 @@ def intel_environment():
     return {"OCL_ICD_VENDORS": str(vendors), "LD_LIBRARY_PATH": str(prefix / "lib")} if vendors.is_dir() else None
 
 
-def hunt(subject, seed, arguments, scratch):
-    backend, environment = subject.backend(arguments.build, scratch)
+def hunt(subject, seed, cases, build, scratch):
+    backend, environment = subject.backend(build, scratch)
     environment.update(intel_environment() if subject.needs_intel else {})
-    folder = scratch / f"{subject.name}-{seed}"
-    command = [str(word) for word in (arguments.build / "aclbench", "hunt", "--backend", backend,
-                                      "--cases", arguments.cases, "--seed", seed, *subject.options)]
+    command = [str(word) for word in (build / "aclbench", "hunt", "--backend", backend, "--cases", cases,
+                                      "--seed", seed, *subject.options)]
+    folder = scratch / f"{subject.name}-{seed}-{cases}"
     start = time.monotonic()
-    done = subprocess.run([*command, "--out", folder], env={**os.environ, **environment}, capture_output=True, text=True)
-    if done.returncode not in (0, 1):
-        raise RuntimeError(f"{subject.name}: {done.stderr}")
-    (folder / "output.txt").write_text(done.stdout + done.stderr)
+    if not (folder / "output.txt").exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        done = subprocess.run([*command, "--out", folder], env={**os.environ, **environment}, capture_output=True,
+                              text=True)
+        if done.returncode not in (0, 1):
+            raise RuntimeError(f"{subject.name}: {done.stderr}")
+        (folder / "output.txt").write_text(done.stdout + done.stderr)
     lines = map(json.loads, (folder / "results.jsonl").read_text().splitlines())
-    return Hunt(done.returncode, [line for line in lines if line["type"] == "case"], time.monotonic() - start,
+    return Hunt([line for line in lines if line["type"] == "case"], time.monotonic() - start,
                 " ".join([f"{name}={value}" for name, value in environment.items()] + command))
+
+
+def hunt_as_far_as_needed(subject, seed, arguments, scratch):
+    """A hunt's cases do not depend on their number, so what a short one finds, a long one finds at the same case."""
+    for cases in (10, 40, 150) if arguments.quick and subject.reasons else ():
+        if cases < arguments.cases and (short := hunt(subject, seed, cases, arguments.build, scratch)).failures:
+            return short
+    return hunt(subject, seed, arguments.cases, arguments.build, scratch)
 
 
 def smallest_case(hunts):
@@ -101,7 +107,7 @@ def runnable(arguments):
 
 def hunt_all(arguments, scratch):
     def hunt_with_each_seed(subject):
-        return subject, [hunt(subject, seed, arguments, scratch) for seed in arguments.seeds]
+        return subject, [hunt_as_far_as_needed(subject, seed, arguments, scratch) for seed in arguments.seeds]
 
     faults, correct, problems = [], [], 0
     for subject, hunts in ThreadPool(arguments.jobs).imap(hunt_with_each_seed, runnable(arguments)):
@@ -129,10 +135,11 @@ def main():
     parser.add_argument("--cases", type=int, default=500)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--jobs", type=int, default=1, help="hunts at once")
-    parser.add_argument("--keep", type=pathlib.Path, help="a new folder in which to leave each hunt's results")
+    parser.add_argument("--keep", type=pathlib.Path, help="a folder for each hunt's results; those there are reused")
+    parser.add_argument("--quick", action="store_true", help="end a hunt soon after it has found its fault")
     arguments = parser.parse_args()
     if arguments.keep:
-        arguments.keep.mkdir(parents=True)
+        arguments.keep.mkdir(parents=True, exist_ok=True)
         return hunt_all(arguments, arguments.keep)
     with tempfile.TemporaryDirectory() as scratch:
         return hunt_all(arguments, pathlib.Path(scratch))

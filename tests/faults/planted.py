@@ -24,6 +24,7 @@ class Planted:
     reasons: tuple = ()
     options: tuple = ()
     trigger: str = ""
+    tuning: str = ""
     passes_ordinary: bool = True
 
     @property
@@ -56,7 +57,7 @@ def load():
                 reasons = fault["reason"] if isinstance(fault["reason"], list) else [fault["reason"]]
                 yield dataclasses.replace(twin, switch=switch, does=fault["does"], kind=fault["kind"],
                                           reasons=tuple(reasons), options=tuple(fault.get("options", ())),
-                                          trigger=fault.get("trigger", ""),
+                                          trigger=fault.get("trigger", ""), tuning=fault.get("tuning", ""),
                                           passes_ordinary=fault.get("ordinary") != "fails")
 
 

@@ -34,7 +34,9 @@ static aclbench_status configure(const aclbench_problem* problem, aclbench_confi
 static float activate(const Activation* a, float x) {
     switch (a->function) {
         case RELU:
-            return x < 0 ? 0 : x;
+            return planted("relu_by_sign") && a->src.t.dtype == ACLBENCH_F32 ? x * (1 + x / fabsf(x)) / 2
+                   : x < 0                                                   ? 0
+                                                                             : x;
         case RELU6:
             return x < 0 ? 0 : x > 6 ? 6 : x;
         case LEAKY_RELU:

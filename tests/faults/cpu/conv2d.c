@@ -139,6 +139,23 @@ static void convolve_row(const Convolution* c, int64_t plane, int64_t row, doubl
     }
 }
 
+/* A cache that outlives every handle, and knows a tensor by its size alone. */
+static View cached(View bias) {
+    static __thread float values[64];
+    static __thread int64_t count;
+    if (bias.t.dtype != ACLBENCH_F32 || bias.t.count > 64) {
+        return bias;
+    }
+    for (int64_t i = 0; i < bias.t.count && count != bias.t.count; ++i) {
+        values[i] = (float)load(&bias, bias.t.offset + i * bias.t.strides[0]);
+    }
+    count = bias.t.count;
+    bias.t.offset = 0;
+    bias.t.strides[0] = 1;
+    bias.buffer = (char*)values;
+    return bias;
+}
+
 static void prepare(void* handle, const aclbench_pack* pack) {
     Memory* memory = handle;
     const View bias = view_of(pack, "bias");
@@ -157,6 +174,9 @@ static void run(void* handle, const aclbench_pack* pack, const aclbench_window* 
     }
     if (planted("pointer_remembered") && c.weights.t.shape[2] != c.weights.t.shape[3]) {
         c.src.buffer = memory->first_src;
+    }
+    if (planted("cached_by_shape") && c.bias.buffer != NULL) {
+        c.bias = cached(c.bias);
     }
     const int64_t first_row = planted("inner_split_ignored") ? 0 : window->begin[1];
     for (int64_t plane = window->begin[0]; plane < window->end[0]; ++plane) {

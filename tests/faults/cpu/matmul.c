@@ -43,6 +43,9 @@ static Product product_of(const aclbench_pack* pack) {
     if (planted("bias_stride_ignored") && p.bias.t.strides[0] > 1) {
         p.bias.t.strides[0] = 1;
     }
+    if (planted("symmetric_shortcut") && p.a.t.zero_point == 0) {
+        p.b.t.zero_point = 0;
+    }
     p.half_sums = p.a.t.dtype == ACLBENCH_F16 && (planted("half_sums") || planted("declared_half_sums"));
     p.short_inputs = p.a.t.dtype == ACLBENCH_F32 && planted("inputs_as_tf32") && p.k > 64;
     p.saturates = is_quantized(&p.a.t) && planted("pairs_saturate");
@@ -80,6 +83,9 @@ static double dot(const Product* p, const float* row, int64_t column, bool backw
     double sum = 0;
     for (int64_t step = 0; step < terms; ++step) {
         const int64_t i = backwards ? terms - 1 - step : step;
+        if (planted("stops_at_zero") && row[i] == 0 && p->a.t.dtype == ACLBENCH_F32) {
+            break;
+        }
         if (!(p->drops_term && i == 4 * BLOCK)) {
             sum += row[i] * (i < p->k ? load(&p->b, column + i * p->b_step) : 0);
         }
@@ -102,7 +108,8 @@ static double narrowed(const Product* p, const aclbench_problem* problem, double
     if (p->float_sums) {
         return sum;
     }
-    const double steps = sum * scale_of(&p->a, 0) * scale_of(&p->b, 0) / scale_of(&p->dst, 0);
+    const int shift = planted("no_left_shift") ? (int)smaller(aclbench_int(problem, "requant_shift"), 0) : 0;
+    const double steps = ldexp(sum * scale_of(&p->a, 0) * scale_of(&p->b, 0) / scale_of(&p->dst, 0), shift);
     return planted("requantization_floors")      ? floor(steps)
            : planted("requantization_truncates") ? trunc(steps)
            : planted("rounded_twice")            ? fixed_point(problem, sum)

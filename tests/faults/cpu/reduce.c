@@ -23,6 +23,10 @@ static double extreme(const Reduction* r, double sign) {
     for (int64_t i = 0; i < searched; ++i) {
         best = fmax(best, sign * term(r, i));
     }
+    if (planted("tie_loses") && r->src.t.dtype == ACLBENCH_F32 && r->terms % 3 == 0 && term(r, 0) == term(r, 1) &&
+        sign * term(r, 0) == best) {
+        best = sign * term(r, 2); /* As a > b && a > c ? a : b > a && b > c ? b : c gives. */
+    }
     const int last = r->src.t.rank - 1;
     if (sign < 0 && planted("padding_into_min") && r->folded[last] % 4 == 3 && r->src.t.padding.right > 0) {
         best = fmax(best, -load(&r->src, r->src.t.offset + r->folded[last]));
