@@ -102,7 +102,7 @@ INLINE packet_t load_packet(global const stored_t* buffer, const Row* row, uint 
             global const uint* words = (global const uint*)buffer + index / (LANES / 4);
             const uint4 low = vload4(0, words);
             const ulong shift = index % (LANES / 4) * 8 * sizeof(stored_t);
-            return convert_uint4(upsample((uint4)(low.yzw, words[4]), low) >> shift);
+            return convert_uint4(upsample((uint4)(low.y, low.z, low.w, words[4]), low) >> shift);
         }
 #endif
 #endif

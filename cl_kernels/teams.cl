@@ -37,20 +37,18 @@ INLINE Member member_of(const Teams* teams) {
 
 #define FOLDED(a, b, sums) ((sums) ? (a) + (b) : LARGER(a, b))
 
+// Without swizzles, in which Oclgrind 21.10 loses track of which lanes are initialised.
 INLINE total_t total_of_lanes(values_t values, bool sums) {
 #if ALONG
-#if LANES == 16
-    const float8 eight = FOLDED(values.lo, values.hi, sums);
-#elif LANES == 8
-    const float8 eight = values;
-#endif
-#if LANES == 4
-    const float4 four = values;
-#else
-    const float4 four = FOLDED(eight.lo, eight.hi, sums);
-#endif
-    const float2 two = FOLDED(four.lo, four.hi, sums);
-    return FOLDED(two.x, two.y, sums);
+    union {
+        values_t all;
+        float at[LANES];
+    } lanes = {values};
+    EACH_LANE for (uint lane = LANES - 1; lane > 0; --lane) {
+        const uint parent = (lane - 1) / 2;
+        lanes.at[parent] = FOLDED(lanes.at[parent], lanes.at[lane], sums);
+    }
+    return lanes.at[0];
 #else
     return values;
 #endif

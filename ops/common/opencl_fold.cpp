@@ -15,12 +15,12 @@ struct FoldArgument {
 };
 
 /// Packets for each work-item, and work-groups for each compute unit.
-constexpr int64_t usual_share = 8;
+constexpr int64_t usual_share = 16;
 constexpr int64_t usual_groups = 16;
 
 int64_t part_count(const PlanRequest& request, Style style, bool along, const Teams& teams, int64_t terms) {
     const int64_t wanted_groups = request.device.info().compute_units * request.tuned("groups", usual_groups);
-    const int64_t least_share = style == Style::cpu ? 256 : 2 * usual_share;
+    const int64_t least_share = style == Style::cpu ? 256 : usual_share;
     const int64_t to_fill_device = std::min(wanted_groups / teams.groups.value, terms / (teams.size() * least_share));
     // A CPU walks down a column well only while the lines beside it stay in its cache for the next column.
     const int64_t longest = style == Style::cpu && !along ? 64 : exact_byte_terms;

@@ -1,5 +1,6 @@
 #include "ops/common/opencl_packets.h"
 
+#include <functional>
 #include <numeric>
 
 #include "base/arithmetic.h"
@@ -18,7 +19,11 @@ struct MapArgument {
 };
 
 constexpr int64_t usual_group = 256;
-constexpr int64_t usual_held = 2;
+
+/// Rows with gaps end in partial packets, whose branches keep a work-item's loads from overlapping.
+int64_t usual_map_held(const Problem& problem) {
+    return std::all_of(problem.tensors.begin(), problem.tensors.end(), std::mem_fn(&TensorDesc::is_dense)) ? 2 : 1;
+}
 
 int64_t power_of_two_from(int64_t value) {
     return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(value)));
@@ -28,8 +33,8 @@ uint32_t bits_in(int64_t power_of_two) {
     return std::countr_zero(static_cast<uint64_t>(power_of_two));
 }
 
-int64_t gpu_group(const PlanRequest& request, int64_t limit) {
-    const int64_t wanted = request.tuned("group", usual_group);
+int64_t gpu_group(const PlanRequest& request, int64_t usual, int64_t limit) {
+    const int64_t wanted = request.tuned("group", usual);
     require(wanted >= 1, "a work-group has at least 1 item, not {}", wanted);
     return indexing::group_size(request.device.info(), std::min(wanted, limit));
 }
@@ -87,10 +92,11 @@ Row Row::of(const Packing& packing, const StridedAxis& axis, std::span<const Str
     return row;
 }
 
-Teams Teams::of(const PlanRequest& request, Style style, bool along, int64_t count, int64_t terms, int64_t share) {
+Teams Teams::of(const PlanRequest& request, Style style, bool along, int64_t count, int64_t terms, int64_t share,
+                int64_t wanted_group) {
     // Each item may put two totals into local memory.
     const int64_t local_limit = request.device.info().local_memory_bytes / (along ? 8 : 128);
-    const int64_t group = style == Style::cpu ? 1 : gpu_group(request, local_limit);
+    const int64_t group = style == Style::cpu ? 1 : gpu_group(request, wanted_group, local_limit);
     // Enough neighbours must read together to fill the memory's bursts.
     const int64_t fewest = along ? std::min<int64_t>(power_of_two_from(terms), 4) : 1;
     const int64_t most = along ? group : group / std::min<int64_t>(power_of_two_from(count), 16);
@@ -113,7 +119,7 @@ Launch Teams::launch(ProgramSource program, std::string entry, std::vector<Argum
 Launch map_launch(const PlanRequest& request, Style style, const MapJob& job) {
     const Packing packing = Packing::of(style, job.dtype);
     const bool for_cpu = style == Style::cpu;
-    const int64_t held = for_cpu ? 1 : request.tuned("held", usual_held);
+    const int64_t held = for_cpu ? 1 : request.tuned("held", usual_map_held(request.problem));
     require(held >= 1 && held <= 8, "a work-item holds 1 to 8 packets, not {}", held);
     const std::span<const StridedAxis> others = std::span(job.axes).subspan(1);
     Row row = Row::of(packing, job.axes[0], others, job.placement, 0);
@@ -142,7 +148,7 @@ Launch map_launch(const PlanRequest& request, Style style, const MapJob& job) {
                                        indexing::counted(items, "work-items"), static_cast<uint32_t>(rounds)}),
          ValueArgument::of(job.constants)},
         {items},
-        {for_cpu ? indexing::group_size(request.device.info(), 8) : gpu_group(request, INT32_MAX)}};
+        {for_cpu ? indexing::group_size(request.device.info(), 8) : gpu_group(request, usual_group, INT32_MAX)}};
 }
 
 LaunchPlan map_plan(const PlanRequest& request, Style style, std::vector<std::string> files,
@@ -156,8 +162,9 @@ LaunchPlan map_plan(const PlanRequest& request, Style style, std::vector<std::st
             {}};
 }
 
-std::vector<Tunable> map_tunables(const PlanRequest& /*request*/) {
-    return {indexing::tunable("held", usual_held, {1, 2, 4}), indexing::tunable("group", usual_group, {64, 128, 256})};
+std::vector<Tunable> map_tunables(const PlanRequest& request) {
+    return {indexing::tunable("held", usual_map_held(request.problem), {1, 2, 4}),
+            indexing::tunable("group", usual_group, {64, 128, 256})};
 }
 
 }  // namespace aclbench::packets

@@ -70,7 +70,8 @@ struct Teams {
     uint32_t count = 1, size_bits = 0, group_bits = 0, unused = 0;
 
     /// Teams in which each member gets about `share` of `terms` packets. `along` is ALONG in teams.cl.
-    static Teams of(const PlanRequest& request, Style style, bool along, int64_t count, int64_t terms, int64_t share);
+    static Teams of(const PlanRequest& request, Style style, bool along, int64_t count, int64_t terms, int64_t share,
+                    int64_t wanted_group = 256);
     int64_t size() const { return int64_t{1} << size_bits; }
     /// A launch that covers every team `parts` times. It adds the teams, and local memory, to the arguments.
     Launch launch(ProgramSource program, std::string entry, std::vector<Argument> arguments, int64_t parts,

@@ -13,10 +13,20 @@ struct SoftmaxArgument {
     uint32_t rounds, logarithm;
 };
 
-/// More registers pay only for a line that a work-group cannot otherwise hold.
+/// Registers cost work-groups in flight, but save reading a line twice, or sharing whole packets between work-items.
 int64_t usual_held(const Problem& problem) {
     const Lines lines = Lines::of(problem);
-    return lines.runs_along() && lines.along.extent * problem.output().item_bytes() > 16384 - 16 ? 8 : 4;
+    const int64_t length = lines.along.extent;
+    if (lines.runs_along()) {
+        const int64_t needed = (length * problem.output().item_bytes() + 16) / 4096;
+        return needed < 4 ? 4 : needed < 8 || problem.dtype() != DType::f32 ? 8 : 16;
+    }
+    const auto team = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(ceil_div(length, 12))));
+    return round_up(ceil_div(length, team), 4);
+}
+
+int64_t usual_group(const Lines& lines) {
+    return lines.runs_along() ? 256 : 128;
 }
 
 LaunchPlan plan(const PlanRequest& request, packets::Style style) {
@@ -33,8 +43,8 @@ LaunchPlan plan(const PlanRequest& request, packets::Style style) {
 
     const int64_t held = style == Style::cpu ? 2 : request.tuned("held", usual_held(problem));
     require(held >= 1 && held <= 32, "a work-item holds 1 to 32 packets, not {}", held);
-    const Teams teams =
-        Teams::of(request, style, along, along ? count : count / row.extent * row.packets.value, terms, held);
+    const Teams teams = Teams::of(request, style, along, along ? count : count / row.extent * row.packets.value, terms,
+                                  held, usual_group(lines));
     const SoftmaxArgument argument{Walk::of(others, placement.offsets),
                                    row,
                                    lines.along.extent,
@@ -50,7 +60,8 @@ LaunchPlan plan(const PlanRequest& request, packets::Style style) {
 }
 
 std::vector<Tunable> tunables(const PlanRequest& request) {
-    return {indexing::tunable("held", usual_held(request.problem), {2, 4, 8, 16}), {"group", {256, 128, 64}}};
+    return {indexing::tunable("held", usual_held(request.problem), {2, 4, 8, 12, 16}),
+            indexing::tunable("group", usual_group(Lines::of(request.problem)), {64, 128, 256})};
 }
 
 }  // namespace
