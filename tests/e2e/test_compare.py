@@ -115,6 +115,12 @@ def test_devices_and_implementations_join_only_where_they_repeat(compare):
         assert verdicts(compare(base, base[::-1])[1]) == ["unchanged", "unchanged"]
 
 
+def test_shards_that_swapped_machines_are_not_missing(compare):
+    code, comparison = compare([result(1, 1000, device="a"), result(2, 2000, device="b")],
+                               [result(1, 2000, device="b"), result(2, 1000, device="a")])
+    assert (code, verdicts(comparison)) == (0, ["inconclusive", "inconclusive"])
+
+
 def test_any_two_columns_can_be_compared(aclbench, tmp_path):
     write_run(tmp_path / "me@work", [result(1, 1000), result(1, 100, backend="opencl", device="Big GPU"),
                                      result(1, 4000, backend="opencl", device="PoCL")])

@@ -85,6 +85,15 @@ def test_devices_merge_side_by_side_but_not_one_device_twice(aclbench, tmp_path)
     assert_refused(aclbench.into_new_folder("report", laptop, laptop), "aclbench compare")
 
 
+def test_the_ci_sweep_passes_in_shards(aclbench):
+    parts = [aclbench.check(ROOT / "configs" / "ci.yaml", "--backend", "cpu", "--strict", "--threads", "1",
+                            "--shard", f"{index}/2").folder for index in (1, 2)]
+    merged = aclbench.into_new_folder("report", *parts, "--check")
+    assert merged.code == 0
+    assert {case["case"]["op"] for case in merged.cases} == set(merged.lines[0]["defaults"])
+    assert merged.lines[0]["defaults"]["conv2d"]["stride"] == 1
+
+
 SBATCH = """#!/bin/bash
 tasks=1
 for (( ; $# > 0; )); do

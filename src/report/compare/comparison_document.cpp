@@ -46,8 +46,10 @@ public:
     Document describe() {
         document_.emplace_back(Heading{comparison_.next.argument() + " against " + comparison_.base.argument()});
         describe_statuses("Changed status", &CaseChange::status_changed);
-        describe_statuses("Missing from the new run", &CaseChange::missing);
-        describe_statuses("Added in the new run", &CaseChange::added);
+        if (comparison_.counts.joined > 0) {  // Otherwise these would list both runs, and bury the summary's advice.
+            describe_statuses("Missing from the new run", &CaseChange::missing);
+            describe_statuses("Added in the new run", &CaseChange::added);
+        }
         describe_accuracy();
         describe_times();
         describe_summary();
@@ -89,7 +91,7 @@ private:
                 const std::string backend = change.missing() ? comparison_.base.targets().label(change.base->target)
                                                              : comparison_.next.targets().label(change.next->target);
                 const std::string impl = telling_impl(record);
-                table.rows[index] = {{labels[row]}, {backend + (impl.empty() ? "" : " (" + impl + ")")}};
+                table.rows[index] = {{labels[row]}, {impl.empty() ? backend : fmt::format("{} ({})", backend, impl)}};
             }
         }
         return table;

@@ -8,8 +8,11 @@ namespace {
 
 using Entries = std::span<const ComparedRun::Entry>;
 
-bool device_repeats(const Targets& targets, size_t index) {
-    return targets.label(index) != targets[index].backend;
+/// For this case alone: the shards of a merged run may each have had another machine.
+bool device_repeats(const Targets& targets, Entries entries, size_t target) {
+    return std::any_of(entries.begin(), entries.end(), [&](const auto& other) {
+        return other.target != target && targets[other.target].backend == targets[target].backend;
+    });
 }
 
 /// Removes the entries that have this id from the front of `rest`, and returns them.
@@ -28,13 +31,6 @@ bool impl_repeats(Entries entries, const ComparedRun::Entry& entry) {
 }  // namespace
 
 std::vector<CaseChange> join_runs(const ComparedRun& base, const ComparedRun& next, bool single_columns) {
-    const auto same_column = [&](size_t base_target, size_t next_target) {
-        const TargetRecord& from = base.targets()[base_target];
-        const TargetRecord& to = next.targets()[next_target];
-        return single_columns || (from.backend == to.backend &&
-                                  (from.device == to.device || (!device_repeats(base.targets(), base_target) &&
-                                                                !device_repeats(next.targets(), next_target))));
-    };
     std::vector<CaseChange> changes;
     Entries base_rest = base.entries();
     Entries next_rest = next.entries();
@@ -43,6 +39,14 @@ std::vector<CaseChange> join_runs(const ComparedRun& base, const ComparedRun& ne
                                      next_rest.empty() ? UINT64_MAX : next_rest[0].id);
         const Entries before = take_id(base_rest, id);
         const Entries after = take_id(next_rest, id);
+        const auto same_column = [&](size_t base_target, size_t next_target) {
+            const TargetRecord& from = base.targets()[base_target];
+            const TargetRecord& to = next.targets()[next_target];
+            return single_columns ||
+                   (from.backend == to.backend &&
+                    (from.device == to.device || (!device_repeats(base.targets(), before, base_target) &&
+                                                  !device_repeats(next.targets(), after, next_target))));
+        };
         const size_t first = changes.size();
         for (const ComparedRun::Entry& entry : after) {
             changes.push_back({nullptr, &entry, std::nullopt});
