@@ -18,7 +18,7 @@ struct CompareOptions {
     std::string out;
 };
 
-void save_comparison(Comparison& comparison, const std::string& folder) {
+void save_comparison(RunComparison& comparison, const std::string& folder) {
     create_folder(folder);
     write_whole_file(folder + "/comparison.md", render_markdown(describe_comparison(comparison)));
     OutputFile json(folder + "/comparison.json");
@@ -27,8 +27,8 @@ void save_comparison(Comparison& comparison, const std::string& folder) {
 }
 
 int run_compare_command(const CompareOptions& options) {
-    Comparison comparison(options.base, options.next,
-                          options.threshold > 0 ? std::optional(options.threshold) : std::nullopt);
+    RunComparison comparison(options.base, options.next,
+                             options.threshold > 0 ? std::optional(options.threshold) : std::nullopt);
     const auto print = [](std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); };
     if (options.json || options.format == "json") {
         write_comparison_json(comparison, print);

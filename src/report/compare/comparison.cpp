@@ -29,13 +29,13 @@ bool pick_columns(ComparedRun& base, ComparedRun& next) {
     return true;
 }
 
-void add_warning(Comparison& comparison, const std::string& warning) {
+void add_warning(RunComparison& comparison, const std::string& warning) {
     if (std::find(comparison.warnings.begin(), comparison.warnings.end(), warning) == comparison.warnings.end()) {
         comparison.warnings.push_back(warning);
     }
 }
 
-void warn_if_different(Comparison& comparison, const std::string& what, const std::string& base,
+void warn_if_different(RunComparison& comparison, const std::string& what, const std::string& base,
                        const std::string& next) {
     if (base != next) {
         add_warning(comparison,
@@ -44,7 +44,7 @@ void warn_if_different(Comparison& comparison, const std::string& what, const st
 }
 
 /// Whether the two columns ran under the same conditions, so that only a kernel or the machine's speed can differ.
-bool check_conditions(Comparison& comparison, const TargetRecord& from, const TargetRecord& to, bool picked) {
+bool check_conditions(RunComparison& comparison, const TargetRecord& from, const TargetRecord& to, bool picked) {
     const RunRecord& base = comparison.base.run();
     const RunRecord& next = comparison.next.run();
     const auto cache = [](const RunRecord& run) { return run.cache == CacheState::cold ? "cold" : "warm"; };
@@ -83,7 +83,7 @@ struct TimedColumn {
 
 using TimedColumns = std::map<std::pair<size_t, size_t>, TimedColumn>;
 
-TimedColumns gather_evidence(Comparison& comparison, bool picked) {
+TimedColumns gather_evidence(RunComparison& comparison, bool picked) {
     TimedColumns columns;
     int64_t uncalibrated = 0;
     int64_t no_longer_timed = 0;
@@ -118,7 +118,7 @@ TimedColumns gather_evidence(Comparison& comparison, bool picked) {
     return columns;
 }
 
-void judge_times(Comparison& comparison, bool picked) {
+void judge_times(RunComparison& comparison, bool picked) {
     TimedColumns columns = gather_evidence(comparison, picked);
     size_t timed = 0;
     for (const auto& entry : columns) {
@@ -153,7 +153,7 @@ void judge_times(Comparison& comparison, bool picked) {
     }
 }
 
-ChangeCounts count_changes(const Comparison& comparison) {
+ChangeCounts count_changes(const RunComparison& comparison) {
     ChangeCounts counts;
     for (const CaseChange& change : comparison.cases) {
         const auto is = [&change](Speed speed) { return change.time && change.time->speed == speed; };
@@ -186,7 +186,8 @@ bool CaseChange::less_accurate() const {
     return grew && (base->max_abs > 0 || next->max_ulp > 1);
 }
 
-Comparison::Comparison(const std::string& base_argument, const std::string& next_argument, std::optional<double> gate)
+RunComparison::RunComparison(const std::string& base_argument, const std::string& next_argument,
+                             std::optional<double> gate)
     : base(base_argument),
       next(next_argument),
       is_gate(gate.has_value()),

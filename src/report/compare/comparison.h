@@ -46,9 +46,9 @@ struct ChangeCounts {
 };
 
 /// Two runs joined and judged.
-struct Comparison {
+struct RunComparison {
     /// With a threshold it is a gate. Without one, changes are judged against 5%.
-    Comparison(const std::string& base_argument, const std::string& next_argument, std::optional<double> gate);
+    RunComparison(const std::string& base_argument, const std::string& next_argument, std::optional<double> gate);
 
     bool fails_gate() const { return is_gate && counts.slower + counts.slower_columns + counts.lost_passes > 0; }
 

@@ -41,7 +41,7 @@ void append_speed_cells(std::vector<Phrase>& row, const SpeedChange& change) {
 
 class ComparisonWriter {
 public:
-    explicit ComparisonWriter(Comparison& comparison) : comparison_(comparison) {}
+    explicit ComparisonWriter(RunComparison& comparison) : comparison_(comparison) {}
 
     Document describe() {
         document_.emplace_back(Heading{comparison_.next.argument() + " against " + comparison_.base.argument()});
@@ -235,13 +235,13 @@ private:
         return {"OK: nothing got slower, and every pass still passes.", Tone::good};
     }
 
-    Comparison& comparison_;
+    RunComparison& comparison_;
     Document document_;
 };
 
 }  // namespace
 
-Document describe_comparison(Comparison& comparison) {
+Document describe_comparison(RunComparison& comparison) {
     return ComparisonWriter(comparison).describe();
 }
 

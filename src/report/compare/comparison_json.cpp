@@ -21,7 +21,7 @@ Value column_json(const TargetRecord& target) {
     return column;
 }
 
-Value case_json(Comparison& comparison, const CaseChange& change) {
+Value case_json(RunComparison& comparison, const CaseChange& change) {
     Value object;
     const auto add_side = [&object](const char* name, ComparedRun& run, const ComparedRun::Entry* entry) {
         if (entry == nullptr) {
@@ -52,7 +52,7 @@ Value case_json(Comparison& comparison, const CaseChange& change) {
     return object;
 }
 
-Value summary_json(const Comparison& comparison) {
+Value summary_json(const RunComparison& comparison) {
     const ChangeCounts& counts = comparison.counts;
     Value tally;
     tally.set("joined", counts.joined)
@@ -89,7 +89,7 @@ Value summary_json(const Comparison& comparison) {
 
 }  // namespace
 
-void write_comparison_json(Comparison& comparison, const std::function<void(std::string_view)>& write) {
+void write_comparison_json(RunComparison& comparison, const std::function<void(std::string_view)>& write) {
     std::string opening = to_json(summary_json(comparison));
     opening.back() = ',';
     write(opening + R"("cases":[)");
