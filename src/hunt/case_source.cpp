@@ -46,10 +46,12 @@ Value CaseSource::draw_placement(const Case& dense, Value keys, Dice& dice) cons
     if (quarry_.pins.pins("padding")) {
         return keys;
     }
-    if (dice.chance(0.8)) {
+    const DeviceInfo& device = quarry_.target.device;
+    if (dice.chance(device.has_image_from_buffer ? 0.15 : 0.04)) {
+        keys.set("padding", wide_placement(dense.problem, dice));
+    } else if (dice.chance(0.8)) {
         keys.set("padding", random_placement(dense.problem, dice));
     }
-    const DeviceInfo& device = quarry_.target.device;
     if (needs_flush_placement(device) && dice.chance(0.3)) {
         if (const std::optional<Case> placed = quarry_.resolve(keys)) {
             keys.set("padding", flush_placement(placed->problem, device));

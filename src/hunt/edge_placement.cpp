@@ -98,6 +98,13 @@ Value random_placement(const Problem& problem, Random& random) {
     return placement;
 }
 
+Value wide_placement(const Problem& problem, Random& random) {
+    const std::span<const TensorDesc> tensors = placeable(problem);
+    Padding sides;
+    (random.chance(0.7) ? sides.right : sides.left) = random.pick({128, 256, 256, 512}) + random.pick({0, 0, 1, 4});
+    return Value::mapping({{tensors[random.between(0, std::ssize(tensors) - 1)].name, nonzero_sides(sides)}});
+}
+
 Value sparse_placement(const Problem& problem, Random& random) {
     const std::span<const TensorDesc> tensors = placeable(problem);
     const TensorDesc& tensor = tensors[random.between(0, std::ssize(tensors) - 1)];

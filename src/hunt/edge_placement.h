@@ -11,6 +11,9 @@ namespace aclbench {
 /// For a dense problem. May be empty.
 Value random_placement(const Problem& problem, Random& random);
 
+/// For a dense problem: one tensor's rows grow by more than the unit to which an image's pitch is rounded.
+Value wide_placement(const Problem& problem, Random& random);
+
 /// For a dense problem: one tensor's far elements lie beyond what 32 bits can index. Empty if none can be spread so.
 Value sparse_placement(const Problem& problem, Random& random);
 
