@@ -2,15 +2,25 @@
 # docs/library-faults.md. A `match` can only list values, so most also cover cases that pass.
 
 - backend: onednn
-  match: &f16_permute {op: permute, dtype: f16}
+  match: &f16_move {op: [permute, concat], dtype: f16}
   reason: mismatch
-  why: "f16-reorder: -0 becomes +0"
-- {backend: onednn3, match: *f16_permute, reason: mismatch, why: "f16-reorder: -0 becomes +0"}
+  why: &f16_reorder "f16-reorder: values pass through f32 arithmetic, which changes -0 and NaNs"
+- {backend: onednn3, match: *f16_move, reason: mismatch, why: *f16_reorder}
 
 - backend: onednn
   match: &rank_6 {op: activation, shape: [1..999, 1..999, 1..999, 1..999, 1..999, 1..999]}
   why: "rank-6-eltwise: strides are misapplied"
 - {backend: onednn3, match: *rank_6, why: "rank-6-eltwise: strides are misapplied"}
+
+- backend: onednn3
+  match: {op: conv2d, layout: nchw, dtype: [qasymm8, qasymm8_signed], shape: [1..999, 1, 1..999999, 1..999999]}
+  impl: direct
+  why: "one-channel-nchw: with a zero point on src, dst is partly wrong and partly unwritten"
+- backend: onednn3
+  match: {op: conv2d, layout: nchw, dtype: bf16, shape: [2..999, 1, 1..999999, 1..999999]}
+  impl: direct
+  reason: padding_write
+  why: "batch-stride: the distance between dst's images is ignored"
 
 - backend: xnnpack
   match: {op: pool2d, mode: max, dilation: [{h: 2..99, w: 1..99}, {h: 1, w: 2..99}]}

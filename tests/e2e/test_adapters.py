@@ -1,8 +1,11 @@
 """The adapters hand each library the right problem, and say so when the library cannot take it."""
 
-import pytest
+import re
+import shutil
+import subprocess
 
-from conftest import BUILD
+import pytest
+from conftest import BUILD, PROGRAM, ROOT
 
 CONVOLUTION = "op: conv2d, shape: [2, 8, 7, 9], out_channels: 16, kernel: 3x2, stride: 2x1"
 UNEVEN_BORDER = "pad: {top: 1, left: 0, bottom: 2, right: 1}"
@@ -21,8 +24,9 @@ TAKEN = {
         f"{PRODUCT}, constant_b: true, padding: {{right: 3}}, padding_applied: [before_configure, after_configure]",
         "op: pool2d, mode: [max, avg], shape: [1, 9, 8, 7], kernel: 3, stride: 2, pad: 1, ceil_mode: [false, true]",
         "op: binary, fn: [add, sub, div, min], shape: [2, 3, 17], shape_b: [3, 1]",
+        "op: binary, fn: add, shape: [2, 3, 17], dtype: [qasymm8, qasymm8_signed]",
         "op: activation, fn: [relu6, leaky_relu, hard_swish], shape: [3, 37], in_place: [false, true]",
-        "op: softmax, shape: [3, 4, 19], axis: [1, 2]",
+        "op: softmax, shape: [3, 4, 19], axis: [1, 2], log: [false, true]",
         "op: reduce, fn: [sum, mean], shape: [3, 4, 19], axes: [[0, 2], [1]], keepdims: [false, true]",
         "op: concat, shapes: [[2, 3, 5], [2, 1, 5]], axis: 1, dtype: u8",
     ],
@@ -82,3 +86,44 @@ def test_onednn_reorders_by_default_only_dense_nchw(aclbench):
         f"{CONVOLUTION}, name: padded, padding: {{src: {{right: 1}}}}"))
     assert {case["name"]: case["impl"] for case in outcome.cases} == {
         "nchw": "reordered", "nhwc": "direct", "padded": "direct"}
+
+
+def test_xnnpack_pools_the_windows_that_ceil_mode_keeps(aclbench):
+    outcome = aclbench.check(*backend("xnnpack"), "--impl", "all", *cases(
+        "op: pool2d, mode: max, shape: [1, 1, 1, 1], layout: nhwc, kernel: 2x1, pad: {bottom: 2}, ceil_mode: true",
+        "op: pool2d, mode: avg, shape: [1, 1, 1, 2], layout: nhwc, kernel: 1x2, stride: 1x2, dilation: 1x2, "
+        "ceil_mode: true"))
+    assert [case["status"] for case in outcome.cases] == ["pass", "unsupported"]
+
+
+@pytest.mark.parametrize("name", ["onednn", "xnnpack"])
+def test_the_documented_faults_are_found_and_known(aclbench, name):
+    page = (ROOT / "docs" / "library-faults.md").read_text()
+    rows = re.findall(rf"^\| `([\w-]+)` \|[^|]*`{name}`.*`{{(op: .*)}}`", page, re.MULTILINE)
+    outcome = aclbench.check(*backend(name), "--known-failures", ROOT / "configs" / "known-failures.yaml",
+                             *cases(*(f"{mapping}, name: {fault}" for fault, mapping in rows)))
+    assert len(outcome.cases) == len(rows) > 0
+    for case in outcome.cases:
+        assert case["status"] == "known_failure" and f"{case['name']}:" in case["detail"]
+
+
+def test_an_adapter_that_is_not_built_names_its_package(aclbench, tmp_path):
+    bare = shutil.copy(PROGRAM, tmp_path)
+    listing = subprocess.run([bare, "backends"], capture_output=True, text=True).stdout
+    for package in ("libdnnl-dev", "libxnnpack-dev", "libclblast-dev", "libarm-compute-dev"):
+        assert package in listing
+
+
+@pytest.mark.parametrize("liberty, written, reason", [
+    ("padding_write", "src[3]", "padding_write"),
+    ("input_padding_write", "src[3]", ""),
+    ("input_padding_write", "dst[3]", "padding_write"),
+    ("input_padding_write", "src[2]", "input_modified"),
+])
+def test_storing_a_border_in_an_input_is_a_liberty_of_its_own(aclbench, tmp_path, liberty, written, reason):
+    plugin = tmp_path / "libborder.so"
+    subprocess.run(["cc", "-shared", "-fPIC", f"-I{ROOT}/src/include", f"-DLIBERTY={liberty}", f"-DWRITTEN={written}",
+                    ROOT / "tests" / "fixtures" / "border_plugin.c", "-o", plugin], check=True)
+    [case] = aclbench.check("--backend", plugin, *cases("op: permute, shape: [3], perm: [0], padding: {right: 1}")).cases
+    assert (case["status"], case.get("reason", "")) == ("fail" if reason else "pass", reason)
+    assert case["liberties"] == {liberty: True}

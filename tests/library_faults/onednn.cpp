@@ -50,9 +50,9 @@ void report(const char* fault, const std::vector<T>& got, const std::vector<T>& 
 }
 
 void f16_reorder() {
-    std::vector<uint16_t> src{0x8000};
-    std::vector<uint16_t> dst{1};
-    reorder(over(src, Type::f16, {1}, {1}), over(dst, Type::f16, {1}, {1}));
+    std::vector<uint16_t> src{0x8000, 0x7c01};  // -0 and a signalling NaN.
+    std::vector<uint16_t> dst(2);
+    reorder(over(src, Type::f16, {2}, {1}), over(dst, Type::f16, {2}, {1}));
     report("f16-reorder", dst, src);
 }
 
