@@ -27,8 +27,10 @@ int64_t ballast_bytes(const DeviceInfo& device) {
 
 StreamQuery StreamQuery::like(double bytes, Traffic traffic, int threads, CacheState cache, const DeviceInfo& device) {
     constexpr double sizes_per_doubling = 4;
+    const double steps = std::log2(std::max(bytes, 1.0)) * sizes_per_doubling;
+    // From a cold start the rate only grows with the size, so a smaller stream would be no limit.
     const double rounded =
-        std::exp2(std::round(std::log2(std::max(bytes, 1.0)) * sizes_per_doubling) / sizes_per_doubling);
+        std::exp2((cache == CacheState::cold ? std::ceil(steps) : std::round(steps)) / sizes_per_doubling);
     // Far beyond the caches, the rate no longer depends on the size.
     const int64_t largest = affordable_bytes(3 * ballast_bytes(device), device);
     return {round_up(std::llround(std::min(rounded, static_cast<double>(largest))), 2 * stream_unit), traffic, threads,
@@ -94,12 +96,12 @@ void Meter::make_ready(const TimedCall& call) {
     device_.finish();
 }
 
-double Meter::sample(const TimedCall& call, const SampleRequest& request) {
-    return benchmark_batch(request.calls, [&] {
-        if (request.lead_in && call.cache == CacheState::warm) {
+double Meter::sample(const TimedCall& call, int64_t calls, bool lead_in) {
+    return benchmark_batch(calls, [&] {
+        if (lead_in && call.cache == CacheState::warm) {
             time_calls(call, 1);
         }
-        return time_calls(call, request.calls);
+        return time_calls(call, calls);
     });
 }
 

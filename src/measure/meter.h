@@ -47,8 +47,8 @@ public:
 
     /// Builds and allocates what sampling the call needs, so that no sample waits for it.
     void make_ready(const TimedCall& call);
-    /// Nanoseconds for each call. Under a cold cache or with `restore`, `request.calls` must be 1.
-    double sample(const TimedCall& call, const SampleRequest& request);
+    /// Nanoseconds for each call. Under a cold cache or with `restore`, `calls` must be 1.
+    double sample(const TimedCall& call, int64_t calls, bool lead_in);
     /// The same work in every run, for a given device and thread count.
     ProbeTimes probe(int threads);
 

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/random.h"
+#include "measure/gate.h"
 
 namespace aclbench {
 namespace {
@@ -13,32 +14,47 @@ namespace {
 constexpr double shortest_sample_ns = 400e3;
 /// Longer time caps give longer samples, not ever more of them.
 constexpr double samples_in_time_cap = 750;
-/// Beyond this, a call refills the caches in a negligible part of its time.
-constexpr double longest_lead_in_ns = 5e6;
+/// Beyond this, a call refills the caches and changes hands in a negligible part of its time.
+constexpr double longest_short_call_ns = 5e6;
 constexpr double longest_interruption_ns = 20e6;
+/// Other processes only ever add time, so the quickest of a few short samples is far steadier than one.
+constexpr int samples_in_short_turn = 3;
 /// As shares of the time cap.
 constexpr double warm_up_share = 0.08;
 constexpr double least_sampling_share = 0.15;
 constexpr double probing_share = 0.1;
-/// A second measurement may take this many time caps.
-constexpr double confirmation_caps = 10;
+/// A slow kernel may take this many time caps to reach the six turns that an interval needs.
+constexpr double caps_for_an_interval = 10;
+constexpr size_t fewest_turns = 3;
 /// Stopping at the first tight interval would favour lucky streaks if it were tested after every round.
 constexpr double growth_between_looks = 1.4;
-/// One run's chance of a false alarm on kernels that lie exactly at the threshold, and the looks that share it.
-constexpr double false_alarm_chance = 0.05;
-constexpr double looks_allowed_for = 16;
 constexpr double noisy_error = 0.02;
+
+/// What one measurement of one kernel found.
+struct Readings {
+    std::vector<double> samples;
+    /// The quickest sample of each turn.
+    std::vector<double> turns;
+    std::vector<double> compute_probes;
+    std::vector<double> memory_probes;
+
+    void append(const Readings& more) {
+        for (const auto list :
+             {&Readings::samples, &Readings::turns, &Readings::compute_probes, &Readings::memory_probes}) {
+            (this->*list).insert((this->*list).end(), (more.*list).begin(), (more.*list).end());
+        }
+    }
+};
 
 struct Entrant {
     Contender* contender;
     bool failed = false;
     int64_t calls = 1;
     double quickest_ns = INFINITY;
-    std::vector<double> samples{};
-    std::vector<double> compute_probes{};
-    std::vector<double> memory_probes{};
-    /// The first measurement could not clear it.
-    bool suspect = false;
+    Readings latest{};
+    /// The first measurement, or else all of the later ones.
+    Readings kept{};
+    std::optional<Gate> gate{};
 };
 
 class Contest {
@@ -47,13 +63,28 @@ public:
         : baseline_(baseline), policy_(policy) {
         for (Contender* contender : contenders) {
             entrants_.push_back({contender});
+            if (policy.threshold) {
+                entrants_.back().gate.emplace(*policy.threshold, policy.comparisons);
+            }
         }
     }
 
     std::vector<std::optional<Timing>> run() {
-        measure([this](double caps) { return precise_enough(caps); });
-        if (name_suspects()) {
-            measure([this](double caps) { return precise_enough(caps) && suspects_decided(caps); });
+        double confirming_caps = 0;
+        for (int measurement = 0; measurement == 0 || any_entrant(&Contest::is_suspect); ++measurement) {
+            if (any_entrant(&Contest::needs_new_process)) {
+                for_survivors([](Entrant& entrant) { entrant.contender->restart(); });
+            }
+            const double caps = measure(measurement == 0 ? &Contest::lacks_precision : &Contest::lacks_evidence);
+            confirming_caps += measurement == 0 ? 0 : caps;
+            for_survivors([](Entrant& entrant) { entrant.failed = !entrant.contender->verify(); });
+            for_survivors([&](Entrant& entrant) {
+                entrant.kept = measurement <= 1 ? Readings() : std::move(entrant.kept);
+                entrant.kept.append(entrant.latest);
+                if (entrant.gate && baseline_of(entrant) != nullptr) {
+                    entrant.gate->hear(latest_ratios(entrant), confirming_caps);
+                }
+            });
         }
         std::vector<std::optional<Timing>> timings;
         timings.reserve(entrants_.size());
@@ -64,20 +95,67 @@ public:
     }
 
 private:
-    int64_t survivors() const {
-        return std::count_if(entrants_.begin(), entrants_.end(), [](const Entrant& each) { return !each.failed; });
+    using Question = bool (Contest::*)(const Entrant&) const;
+
+    bool any_entrant(Question question) const {
+        return std::any_of(entrants_.begin(), entrants_.end(),
+                           [&](const Entrant& entrant) { return !entrant.failed && (this->*question)(entrant); });
+    }
+
+    void for_survivors(const std::function<void(Entrant&)>& action) {
+        for (Entrant& entrant : entrants_) {
+            if (!entrant.failed) {
+                action(entrant);
+            }
+        }
     }
 
     /// Null unless the entrant has a ratio.
     const Entrant* baseline_of(const Entrant& entrant) const {
         const Entrant* baseline = baseline_ ? &entrants_[*baseline_] : nullptr;
-        return baseline == nullptr || baseline == &entrant || baseline->failed || entrant.failed ? nullptr : baseline;
+        return baseline == nullptr || baseline == &entrant || baseline->failed ? nullptr : baseline;
     }
 
-    std::optional<double> take_sample(Entrant& entrant, bool lead_in) const {
-        const std::optional<double> time = entrant.contender->sample({entrant.calls, lead_in, entrants_.size() > 1});
-        entrant.failed = !time;
-        return time ? std::optional(std::max(*time, 1e-3)) : std::nullopt;  // Times are divided by.
+    std::vector<double> latest_ratios(const Entrant& entrant) const {
+        return paired_ratios(entrant.latest.turns, baseline_of(entrant)->latest.turns);
+    }
+
+    bool is_suspect(const Entrant& entrant) const {
+        return entrant.gate && entrant.gate->ruling() == Gate::Ruling::open && baseline_of(entrant) != nullptr;
+    }
+
+    bool needs_new_process(const Entrant& entrant) const {
+        return entrant.gate && entrant.gate->last_was_slower() && is_suspect(entrant);
+    }
+
+    bool lacks_turns(const Entrant& entrant) const {
+        const std::vector<double>& turns = entrant.latest.turns;
+        return turns.size() < fewest_turns || (caps_ < caps_for_an_interval && !estimate_median(turns).confident);
+    }
+
+    bool lacks_precision(const Entrant& entrant) const {
+        return lacks_turns(entrant) || caps_ < least_sampling_share ||
+               (caps_ < 1 && estimate_median(entrant.latest.samples).relative_error() >= policy_.precision);
+    }
+
+    bool lacks_evidence(const Entrant& entrant) const {
+        return lacks_turns(entrant) || caps_ < least_sampling_share ||
+               (caps_ < 1 && entrant.gate && is_suspect(entrant) &&
+                !entrant.gate->is_clear_cut(latest_ratios(entrant)));
+    }
+
+    /// The quickest of the samples, which are added to `entrant.latest`; nothing if it failed.
+    static std::optional<double> take_turn(Entrant& entrant, const SampleRequest& request) {
+        std::vector<double> samples = entrant.contender->sample(request);
+        entrant.failed = samples.empty();
+        if (entrant.failed) {
+            return std::nullopt;
+        }
+        for (double& sample : samples) {
+            sample = std::max(sample, 1e-3);  // Times are divided by.
+        }
+        entrant.latest.append({samples, {*std::min_element(samples.begin(), samples.end())}, {}, {}});
+        return entrant.latest.turns.back();
     }
 
     /// Also finds how many calls fill a sample.
@@ -87,7 +165,7 @@ private:
         // A first call that was interrupted must not pass for a slow kernel, which would go unbatched.
         const auto least_samples = [&] { return entrant.quickest_ns < longest_interruption_ns ? 4 : 1; };
         for (int taken = 0; taken < least_samples() || policy_.now_seconds() < end; ++taken) {
-            const std::optional<double> time = take_sample(entrant, false);
+            const std::optional<double> time = take_turn(entrant, {.calls = entrant.calls});
             if (!time) {
                 return;
             }
@@ -98,34 +176,39 @@ private:
                 entrant.calls = std::min<int64_t>(entrant.calls * 16, std::llround(filling));
             }
         }
-    }
-
-    /// A batch's fixed costs must weigh alike on kernels that are close.
-    void match_batches() {
-        for (Entrant& entrant : entrants_) {
-            const Entrant* baseline = baseline_of(entrant);
-            if (baseline != nullptr && entrant.quickest_ns < 3 * baseline->quickest_ns &&
-                baseline->quickest_ns < 3 * entrant.quickest_ns) {
-                entrant.calls = baseline->calls;
-            }
+        if (entrants_.size() > 1) {
+            entrant.contender->rest();
         }
     }
 
-    void sample_round(bool displaced) {
+    /// A batch's fixed costs must weigh alike on kernels that are close.
+    void match_batch(Entrant& entrant) const {
+        const Entrant* baseline = baseline_of(entrant);
+        if (baseline != nullptr && entrant.quickest_ns < 3 * baseline->quickest_ns &&
+            baseline->quickest_ns < 3 * entrant.quickest_ns) {
+            entrant.calls = baseline->calls;
+        }
+    }
+
+    void sample_round(bool after_probes) {
         std::vector<size_t> order(entrants_.size());
         std::iota(order.begin(), order.end(), 0);
         for (size_t place = order.size(); place > 1; --place) {  // A fixed order could beat with periodic noise.
             std::swap(order[place - 1], order[random_.between(0, static_cast<int64_t>(place) - 1)]);
         }
-        // All or none, since a lead-in changes what is measured.
-        const bool lead_in = displaced && std::any_of(entrants_.begin(), entrants_.end(), [](const Entrant& each) {
-                                 return each.quickest_ns < longest_lead_in_ns;
-                             });
+        // Kernels that are close must be treated alike, even if they lie on either side of the limit.
+        const bool any_short = std::any_of(entrants_.begin(), entrants_.end(), [](const Entrant& each) {
+            return each.quickest_ns < longest_short_call_ns;
+        });
+        const bool has_rivals = entrants_.size() > 1;
         for (const size_t index : order) {
             Entrant& entrant = entrants_[index];
+            const bool is_short = any_short && entrant.quickest_ns < 4 * longest_short_call_ns;
             if (!entrant.failed) {
-                const bool leads_in = lead_in && entrant.quickest_ns < 4 * longest_lead_in_ns;
-                entrant.samples.push_back(take_sample(entrant, leads_in).value_or(0));
+                take_turn(entrant, {.calls = entrant.calls,
+                                    .samples = is_short && has_rivals ? samples_in_short_turn : 1,
+                                    .lead_in = is_short && (has_rivals || after_probes || entrant.calls > 1),
+                                    .hands_over = has_rivals});
             }
         }
     }
@@ -134,120 +217,65 @@ private:
         if (!policy_.probes) {
             return;
         }
-        for (Entrant& entrant : entrants_) {
-            const std::optional<ProbeTimes> times = entrant.failed ? std::nullopt : entrant.contender->probe();
+        for_survivors([](Entrant& entrant) {
+            const std::optional<ProbeTimes> times = entrant.contender->probe();
             entrant.failed = !times;
             if (times) {
-                entrant.compute_probes.push_back(times->compute_ns);
-                entrant.memory_probes.push_back(times->memory_ns);
+                entrant.latest.append({{}, {}, {times->compute_ns}, {times->memory_ns}});
             }
-        }
+        });
     }
 
-    /// `enough` is given the time spent, in time caps.
-    void measure(const std::function<bool(double)>& enough) {
-        for (Entrant& entrant : entrants_) {
-            entrant.failed = entrant.failed || !entrant.contender->stage_afresh();
-        }
+    /// Samples until no entrant wants more. Returns the time that this took, in time caps.
+    double measure(Question wants_more) {
+        for_survivors([](Entrant& entrant) { entrant.failed = !entrant.contender->stage(); });
         probe_round();  // A device's first probe builds its kernels, which must not eat into the time cap.
-        for (Entrant& entrant : entrants_) {
-            entrant.samples = entrant.compute_probes = entrant.memory_probes = {};
-            if (!entrant.failed) {
-                warm_up(entrant);
-            }
-        }
-        match_batches();
+        for_survivors([&](Entrant& entrant) { warm_up(entrant); });
+        for_survivors([&](Entrant& entrant) {
+            match_batch(entrant);
+            entrant.latest = {};
+        });
         const double start = policy_.now_seconds();
         const auto elapsed = [&] { return policy_.now_seconds() - start; };
         const double cap = policy_.max_seconds * static_cast<double>(entrants_.size());
         double probing = 0;
         bool probed = false;
         double next_look = 0;
-        double next_cap = 1;
-        for (int64_t round = 1; survivors() > 0; ++round) {
-            sample_round(probed || entrants_.size() > 1);
+        for (int64_t round = 1;; ++round) {
+            sample_round(probed);
             const double before_probes = elapsed();
-            probed = round <= 3 || probing < probing_share * before_probes;
+            probed = policy_.probes && (round <= 3 || probing < probing_share * before_probes);
             if (probed) {
                 probe_round();
                 probing += elapsed() - before_probes;
             }
-            const double caps = elapsed() / cap;
-            if (static_cast<double>(round) >= next_look || caps >= next_cap) {
-                if (enough(caps)) {
-                    return;
+            caps_ = elapsed() / cap;
+            if (static_cast<double>(round) >= next_look || caps_ >= 1) {
+                if (!any_entrant(wants_more)) {
+                    return caps_;
                 }
                 next_look = static_cast<double>(round) * growth_between_looks;
-                next_cap = caps < 1 ? 1 : confirmation_caps;
             }
         }
-    }
-
-    bool precise_enough(double caps) const {
-        return std::all_of(entrants_.begin(), entrants_.end(), [&](const Entrant& entrant) {
-            if (entrant.failed) {
-                return true;
-            }
-            const Estimate time = estimate_median(entrant.samples);
-            if (!time.confident) {  // Only a very slow kernel gets away with so few samples.
-                return caps >= confirmation_caps && entrant.samples.size() >= 3;
-            }
-            return caps >= 1 || (caps >= least_sampling_share && time.relative_error() < policy_.precision);
-        });
-    }
-
-    bool name_suspects() {
-        bool any = false;
-        for (Entrant& entrant : entrants_) {
-            if (const Entrant* baseline = baseline_of(entrant); baseline != nullptr && policy_.threshold) {
-                entrant.suspect = estimate_paired_ratio(entrant.samples, baseline->samples).high > limit();
-                any = any || entrant.suspect;
-            }
-        }
-        return any;
-    }
-
-    double limit() const { return 1 + policy_.threshold.value_or(0); }
-
-    Estimate strict_ratio(const Entrant& entrant, const Entrant& baseline) const {
-        const auto comparisons = static_cast<double>(std::max<int64_t>(policy_.comparisons, 1));
-        // Only the interval's lower end raises alarms, and it has half of the interval's chance to miss.
-        return estimate_paired_ratio(entrant.samples, baseline.samples,
-                                     2 * false_alarm_chance / looks_allowed_for / comparisons);
-    }
-
-    bool suspects_decided(double caps) const {
-        return std::all_of(entrants_.begin(), entrants_.end(), [&](const Entrant& entrant) {
-            const Entrant* baseline = baseline_of(entrant);
-            if (!entrant.suspect || baseline == nullptr) {
-                return true;
-            }
-            // However slow a kernel is, it gets the samples without which no slowdown could be shown.
-            const Estimate ratio = strict_ratio(entrant, *baseline);
-            if (caps >= confirmation_caps) {
-                return ratio.confident || ratio.low <= limit();
-            }
-            return ratio.confident && (ratio.low > limit() || ratio.high < limit());
-        });
     }
 
     Timing summarise(const Entrant& entrant) const {
-        const Estimate time = estimate_median(entrant.samples);
+        const Readings& kept = entrant.kept;
+        const Estimate time = estimate_median(kept.samples);
         Timing timing;
         timing.median_ns = time.median;
         timing.ci_low_ns = time.low;
         timing.ci_high_ns = time.high;
-        timing.min_ns = *std::min_element(entrant.samples.begin(), entrant.samples.end());
-        timing.samples_ns = entrant.samples;
+        timing.min_ns = *std::min_element(kept.samples.begin(), kept.samples.end());
+        timing.samples_ns = kept.samples;
         timing.noisy = !time.confident || time.relative_error() > std::max(policy_.precision, noisy_error);
         if (policy_.probes) {
-            timing.compute_probe_ns = estimate_median(entrant.compute_probes).median;
-            timing.memory_probe_ns = estimate_median(entrant.memory_probes).median;
+            timing.compute_probe_ns = estimate_median(kept.compute_probes).median;
+            timing.memory_probe_ns = estimate_median(kept.memory_probes).median;
         }
         if (const Entrant* baseline = baseline_of(entrant)) {
-            const Estimate ratio = estimate_paired_ratio(entrant.samples, baseline->samples);
-            const Estimate strict = strict_ratio(entrant, *baseline);
-            const bool regression = entrant.suspect && strict.confident && strict.low > limit();
+            const Estimate ratio = estimate_median(paired_ratios(kept.turns, baseline->kept.turns));
+            const bool regression = entrant.gate && entrant.gate->ruling() == Gate::Ruling::regression;
             timing.versus = BaselineRatio{{}, ratio.median, ratio.low, ratio.high, regression};
         }
         return timing;
@@ -257,6 +285,8 @@ private:
     std::optional<size_t> baseline_;
     const SamplingPolicy& policy_;
     Random random_{0};
+    /// The time that the current measurement has taken, in time caps.
+    double caps_ = 0;
 };
 
 }  // namespace

@@ -12,8 +12,9 @@
 namespace aclbench {
 
 struct SampleRequest {
-    /// Timed as one span.
+    /// Timed as one span, which is a sample.
     int64_t calls = 1;
+    int samples = 1;
     /// One untimed call comes first, to bring back the caches and threads that other work displaced.
     bool lead_in = false;
     /// Another process is sampled next, so no thread of this one may be left spinning.
@@ -26,16 +27,22 @@ struct ProbeTimes {
     double memory_ns = 0;
 };
 
-/// One kernel, ready to be timed. An answer of nothing means that it has failed, and it is not asked again.
+/// One kernel to be timed. An answer of false or nothing means that it has failed, and it is not asked again.
 class Contender {
 public:
     virtual ~Contender() = default;
 
-    /// Nanoseconds for each call.
-    virtual std::optional<double> sample(const SampleRequest& request) = 0;
+    /// Starts a measurement, in new buffers: it must not inherit the last one's luck with physical pages.
+    virtual bool stage() = 0;
+    /// For each sample, the nanoseconds of one call.
+    virtual std::vector<double> sample(const SampleRequest& request) = 0;
     virtual std::optional<ProbeTimes> probe() = 0;
-    /// Starts each measurement, in new buffers: a second must not inherit the first one's luck with physical pages.
-    virtual bool stage_afresh() = 0;
+    /// Hands over without a sample.
+    virtual void rest() = 0;
+    /// Ends a measurement: whether the timed runs did nothing wrong.
+    virtual bool verify() = 0;
+    /// The next measurement is to have a new process too, where that could change the result.
+    virtual void restart() = 0;
     /// False if something must be restored between calls, so that a sample is one call.
     virtual bool can_batch() const = 0;
 };
@@ -58,8 +65,8 @@ struct SamplingPolicy {
 };
 
 /// Warms the contenders up and samples them in turn. Gives each its samples, statistics and probes, or nothing if it
-/// failed, and all but the baseline their ratio to it, whose name is left to the caller. A ratio that is not clearly
-/// within the threshold is measured afresh, and is a regression only if that puts it clearly beyond.
+/// failed, and all but the baseline their ratio to it, whose name is left to the caller. With a threshold, measurements
+/// are repeated until the Gate has ruled on each ratio.
 std::vector<std::optional<Timing>> measure_interleaved(const std::vector<Contender*>& contenders,
                                                        std::optional<size_t> baseline, const SamplingPolicy& policy);
 

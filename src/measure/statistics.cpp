@@ -33,13 +33,12 @@ Estimate estimate_median(std::vector<double> values, double alpha) {
     return {(values[(count - 1) / 2] + values[count / 2]) / 2, values[outside], values[count - 1 - outside], rank > 0};
 }
 
-Estimate estimate_paired_ratio(const std::vector<double>& numerators, const std::vector<double>& denominators,
-                               double alpha) {
+std::vector<double> paired_ratios(const std::vector<double>& numerators, const std::vector<double>& denominators) {
     std::vector<double> ratios(std::min(numerators.size(), denominators.size()));
     for (size_t index = 0; index < ratios.size(); ++index) {
         ratios[index] = numerators[index] / denominators[index];
     }
-    return estimate_median(std::move(ratios), alpha);
+    return ratios;
 }
 
 }  // namespace aclbench

@@ -20,8 +20,7 @@ struct Estimate {
 /// the true median with a probability of at most `alpha`. `values` must not be empty.
 Estimate estimate_median(std::vector<double> values, double alpha = 0.05);
 
-/// The median of numerators[i] / denominators[i]. Samples taken side by side share the machine's drift, which cancels.
-Estimate estimate_paired_ratio(const std::vector<double>& numerators, const std::vector<double>& denominators,
-                               double alpha = 0.05);
+/// Each numerators[i] / denominators[i]. Samples taken side by side share the machine's drift, which cancels.
+std::vector<double> paired_ratios(const std::vector<double>& numerators, const std::vector<double>& denominators);
 
 }  // namespace aclbench

@@ -30,8 +30,7 @@ bool await_idle_threads() {
     const auto give_up = std::chrono::steady_clock::now() + std::chrono::milliseconds(250);
     while (waits_in_vain < 3 && running_threads() > 1) {
         if (std::chrono::steady_clock::now() > give_up) {
-            ++waits_in_vain;
-            return false;
+            return ++waits_in_vain < 3;
         }
         std::this_thread::sleep_for(std::chrono::microseconds(50));
     }

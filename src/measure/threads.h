@@ -3,8 +3,8 @@
 namespace aclbench {
 
 /// Waits until this process's other threads sleep. Libraries' pools spin for milliseconds after their last job, and
-/// would slow down whatever is timed next. A pool that never sleeps is waited for only a few times, and gives
-/// false.
+/// would slow down whatever is timed next. A pool that never sleeps is waited for only a few times, and then
+/// gives false.
 bool await_idle_threads();
 
 /// The processor that this thread is on, or -1.

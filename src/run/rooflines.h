@@ -19,10 +19,14 @@ private:
     /// An OpenCL device's index, or -1 for the host.
     using DeviceKey = int;
 
+    /// A limit, and how often it has been measured.
+    template <class Limit>
+    using Measured = std::pair<Limit, int>;
+
     int threads_;
     CacheState cache_;
-    std::map<std::tuple<DeviceKey, DType, int>, double> peaks_;
-    std::map<std::pair<DeviceKey, StreamQuery>, StreamRates> streams_;
+    std::map<std::tuple<DeviceKey, DType, int>, Measured<double>> peaks_;
+    std::map<std::pair<DeviceKey, StreamQuery>, Measured<StreamRates>> streams_;
 };
 
 }  // namespace aclbench

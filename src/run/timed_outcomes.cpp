@@ -1,5 +1,6 @@
 #include "run/timed_outcomes.h"
 
+#include <algorithm>
 #include <mutex>
 #include <set>
 
@@ -9,34 +10,49 @@
 namespace aclbench {
 namespace {
 
+/// Where a contender's rivals run.
+enum class Company { none, same_process, other_process };
+
 /// One outcome's kernel in its worker.
 class WorkerContender final : public Contender {
 public:
-    WorkerContender(Lane& lane, const Case& checked, Outcome& outcome, int number, CacheState cache, bool has_rivals)
+    WorkerContender(Lane& lane, const Case& checked, Outcome& outcome, int number, CacheState cache, Company company)
         : lane_(lane),
           checked_(checked),
           outcome_(outcome),
           job_(lane.job_for(checked, outcome.variant)),
           number_(number),
           cache_(cache),
-          has_rivals_(has_rivals) {}
+          company_(company) {}
 
     bool can_batch() const override { return cache_ == CacheState::warm && !job_.problem.in_place; }
 
-    bool stage_afresh() override {
-        return (!std::exchange(staged_, true) || inspect()) && attempt([&] { stage(); });
+    bool stage() override {
+        return attempt([&] { send_job(); });
     }
 
-    std::optional<double> sample(const SampleRequest& request) override {
-        std::optional<double> time;
+    std::vector<double> sample(const SampleRequest& request) override {
+        std::vector<double> times;
         attempt([&] {
-            ask(TimingStep::sample, number_, request, processor()).get(time);
-            if (!time) {  // A rival in the same worker took it down.
-                stage();
-                ask(TimingStep::sample, number_, request, processor()).get(time);
+            ask(TimingStep::sample, number_, request, processor()).get(times);
+            if (times.empty()) {  // A rival in the same worker took it down.
+                send_job();
+                ask(TimingStep::sample, number_, request, processor()).get(times);
             }
         });
-        return time;
+        return times;
+    }
+
+    void rest() override {
+        attempt([&] { ask(TimingStep::settle); });
+    }
+
+    /// Rivals in one process share its luck, and a GPU's kernels have none.
+    void restart() override {
+        if (company_ == Company::other_process &&
+            lane_.targets()[outcome_.target].device.kind == DeviceInfo::Kind::cpu) {
+            lane_.retire_worker(outcome_.target);
+        }
     }
 
     std::optional<ProbeTimes> probe() override {
@@ -54,8 +70,7 @@ public:
         return failed_ ? std::nullopt : std::optional(times);
     }
 
-    /// Whether the timed runs so far did nothing wrong.
-    bool inspect() {
+    bool verify() override {
         return attempt([&] {
             if (auto verdict = ask(TimingStep::inspect, number_).get<Verdict>(); is_failure(verdict.status)) {
                 fail(std::move(verdict));
@@ -78,10 +93,10 @@ private:
         return lane_.ask(outcome_.target, checked_, timing_request(step, parts...));
     }
 
-    void stage() { ask(TimingStep::stage, number_, job_, cache_); }
+    void send_job() { ask(TimingStep::stage, number_, job_, cache_); }
 
     /// The supervisor sleeps during a sample, so its processor is free, and the same for each rival.
-    int processor() const { return has_rivals_ ? current_processor() : -1; }
+    int processor() const { return company_ != Company::none ? current_processor() : -1; }
 
     void fail(Verdict verdict) {
         verdict.tensors = std::move(outcome_.verdict.tensors);
@@ -121,8 +136,7 @@ private:
     Job job_;
     int number_;
     CacheState cache_;
-    bool has_rivals_;
-    bool staged_ = false;
+    Company company_;
     bool failed_ = false;
 };
 
@@ -139,16 +153,22 @@ void add_rates_and_set_up(Timing& time, const Case& checked, const SetUpTimes& s
 
 void time_outcomes(Lane& lane, const Case& checked, const std::vector<Outcome*>& outcomes,
                    std::optional<size_t> baseline, const TimingSettings& settings) {
+    const bool share_worker = std::all_of(outcomes.begin(), outcomes.end(), [&](const Outcome* outcome) {
+        return outcome->target == outcomes.front()->target;
+    });
+    const Company company = !share_worker         ? Company::other_process
+                            : outcomes.size() > 1 ? Company::same_process
+                                                  : Company::none;
     std::vector<std::unique_ptr<WorkerContender>> owned;
     std::vector<Contender*> contenders;
     for (Outcome* outcome : outcomes) {
         owned.push_back(std::make_unique<WorkerContender>(lane, checked, *outcome, static_cast<int>(owned.size()),
-                                                          settings.cache, outcomes.size() > 1));
+                                                          settings.cache, company));
         contenders.push_back(owned.back().get());
     }
     std::vector<std::optional<Timing>> timings = measure_interleaved(contenders, baseline, settings.policy);
     for (size_t index = 0; index < outcomes.size(); ++index) {
-        if (timings[index] && owned[index]->inspect()) {
+        if (timings[index]) {
             add_rates_and_set_up(*timings[index], checked, outcomes[index]->times);
             outcomes[index]->time = std::move(timings[index]);
         }

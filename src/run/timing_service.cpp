@@ -103,22 +103,23 @@ void TimingService::stage(int number, Job job, CacheState cache) {
     jobs_[number] = std::move(timed);
 }
 
-std::optional<double> TimingService::sample(int number, const SampleRequest& request, int processor) {
+std::vector<double> TimingService::sample(int number, const SampleRequest& request, int processor) {
     const auto found = jobs_.find(number);
     if (found == jobs_.end()) {
-        return std::nullopt;
+        return {};
     }
     TimedJob& timed = *found->second;
     move_to_processor(processor);
-    const double time = [&] {
+    std::vector<double> times;
+    while (std::ssize(times) < request.samples) {
         const CallMark call(bench_.activity, Activity::Call::run, request.calls + 1);
-        return meter_.sample(timed.call, request);
-    }();
-    timed.calls_made += request.calls;
+        times.push_back(meter_.sample(timed.call, request.calls, request.lead_in && times.empty()));
+        timed.calls_made += request.calls;
+    }
     if (request.hands_over) {
         await_idle_threads();
     }
-    return time;
+    return times;
 }
 
 /// What the samples left may date from the first of them, so one more call must also fill a poisoned output.

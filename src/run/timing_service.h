@@ -22,7 +22,7 @@ private:
     struct TimedJob;
 
     void stage(int number, Job job, CacheState cache);
-    std::optional<double> sample(int number, const SampleRequest& request, int processor);
+    std::vector<double> sample(int number, const SampleRequest& request, int processor);
     Verdict inspect(int number);
     Verdict explain(TimedJob& timed, const Observation& seen, bool lasting);
 

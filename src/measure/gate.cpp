@@ -1,0 +1,62 @@
+#include "measure/gate.h"
+
+#include <algorithm>
+
+namespace aclbench {
+namespace {
+
+/// One run's chance of a false alarm on kernels that lie exactly at the threshold.
+constexpr double false_alarm_chance = 0.05;
+/// A lucky few turns must not clear a slower kernel.
+constexpr double clearing_alpha = 0.01;
+constexpr int most_measurements = 16;
+constexpr int deciding_lead = 3;
+/// In time caps: for a kernel that looks to be within the threshold, and for one that does not.
+constexpr double short_patience = 5;
+constexpr double long_patience = 20;
+
+}  // namespace
+
+// Only the interval's lower end raises alarms, and it has half of the interval's chance to miss.
+Gate::Gate(double threshold, int64_t comparisons)
+    : limit_(1 + threshold),
+      alpha_(2 * false_alarm_chance / most_measurements / static_cast<double>(std::max<int64_t>(comparisons, 1))) {}
+
+bool Gate::is_clear_cut(const std::vector<double>& ratios) const {
+    const Estimate ratio = estimate_median(ratios);
+    return ratio.confident && (ratio.high <= limit_ || ratio.low > limit_);
+}
+
+void Gate::hear(const std::vector<double>& ratios, double caps) {
+    if (ruling_ != Ruling::open) {
+        return;
+    }
+    const Estimate ratio = estimate_median(ratios, clearing_alpha);
+    if (measurements_++ == 0) {
+        ruling_ = ratio.confident && ratio.high <= limit_ ? Ruling::cleared : Ruling::open;
+        return;
+    }
+    last_was_slower_ = ratio.median > limit_;
+    lead_ += last_was_slower_ ? 1 : -1;
+    evidence_.insert(evidence_.end(), ratios.begin(), ratios.end());
+    ruling_ = weigh(caps);
+}
+
+Gate::Ruling Gate::weigh(double caps) const {
+    const Estimate ratio = estimate_median(evidence_, alpha_);
+    if (lead_ >= deciding_lead && ratio.confident && ratio.low > limit_) {
+        return Ruling::regression;
+    }
+    const Estimate lenient = estimate_median(evidence_, clearing_alpha);
+    const bool within = lenient.high <= limit_ && lead_ <= (lenient.confident ? -1 : -2);
+    if (within || lead_ <= -deciding_lead || measurements_ > most_measurements) {
+        return Ruling::cleared;
+    }
+    // However slow a kernel is, it gets the measurements without which no slowdown could be shown.
+    if (ratio.low > limit_) {
+        return Ruling::open;
+    }
+    return caps < (ratio.median > limit_ ? long_patience : short_patience) ? Ruling::open : Ruling::cleared;
+}
+
+}  // namespace aclbench

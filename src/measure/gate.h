@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "measure/statistics.h"
+
+namespace aclbench {
+
+/// Decides whether a kernel is slower than its baseline by more than a threshold, from one measurement after another.
+///
+/// An interval only covers the noise from turn to turn. Physical pages and the scheduler's habits can slow a process
+/// for a whole measurement, so most measurements, each made in new buffers, must agree as well.
+class Gate {
+public:
+    enum class Ruling { open, cleared, regression };
+
+    /// `comparisons` is how many the whole run makes. They share one chance of a false alarm.
+    Gate(double threshold, int64_t comparisons);
+
+    /// Whether these ratios, the kernel's time over the baseline's in each turn, lie clearly on one side.
+    bool is_clear_cut(const std::vector<double>& ratios) const;
+    /// The first measurement can only clear a kernel: it is why the others are made, so it is no evidence against it.
+    /// `caps` is the time spent on those others so far, in time caps.
+    void hear(const std::vector<double>& ratios, double caps);
+
+    Ruling ruling() const { return ruling_; }
+    bool last_was_slower() const { return last_was_slower_; }
+
+private:
+    Ruling weigh(double caps) const;
+
+    double limit_;
+    double alpha_;
+    Ruling ruling_ = Ruling::open;
+    int measurements_ = 0;
+    /// Measurements beyond the threshold, less those within it.
+    int lead_ = 0;
+    bool last_was_slower_ = false;
+    std::vector<double> evidence_;
+};
+
+}  // namespace aclbench
