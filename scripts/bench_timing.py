@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import itertools
 import json
+import math
 import multiprocessing
 import os
 import pathlib
@@ -58,10 +59,9 @@ def neighbours(count: int) -> Iterator[None]:
 
 
 class Bench:
-    def __init__(self, folder: pathlib.Path, trials: int, kinds: list[str]) -> None:
-        self.kinds = kinds
+    def __init__(self, folder: pathlib.Path, options: argparse.Namespace) -> None:
         self.folder = folder
-        self.trials = trials
+        self.options = options
         self.numbers = itertools.count()
         self.missed = False
 
@@ -85,7 +85,7 @@ class Bench:
         """Each kind, with a kernel and one that does 10% more work."""
         pairs: dict[str, tuple[object, object]] = {"plugin": (self.plugin("PASSES=10"), self.plugin("PASSES=11")),
                                                    "manifest": (self.manifest(10), self.manifest(11))}
-        return [(kind, *pairs[kind]) for kind in self.kinds]
+        return [(kind, *pairs[kind]) for kind in KINDS if self.options.kind in (None, kind)]
 
     def run(self, *arguments: object, cores: set[int] | None = None) -> tuple[int, pathlib.Path]:
         """The exit status and the run's folder. Every case must pass, or a gate's 1 would mean something else."""
@@ -96,17 +96,28 @@ class Bench:
             sys.exit(done.stdout + done.stderr)
         return done.returncode, out
 
+    def each_trial(self) -> Iterator[int]:
+        """Counts from 1, until all are done or their time is up."""
+        end = time.monotonic() + 60 * self.options.minutes
+        for trial in range(1, self.options.trials + 1):
+            yield trial
+            if time.monotonic() > end:
+                return
+
     def gate(self) -> None:
+        def fails(kernel: object, baseline: object) -> int:
+            return self.run("--case", GATE_CASE, "--threads", 1, "--backend", kernel, "--baseline", baseline,
+                            "--threshold", "5%")[0]
+
         for kind, same, slower in self.kernels():
-            def failures(kernel: object) -> int:
-                return sum(self.run("--case", GATE_CASE, "--threads", 1, "--backend", kernel, "--baseline", same,
-                                    "--threshold", "5%")[0] for _ in range(self.trials))
-            alarms = failures(same)
-            self.show(f"Interleaved, {kind} against itself: fails", f"{alarms} of {self.trials}", "at most 1%",
-                      alarms <= self.trials / 100)
-            caught = failures(slower)
-            self.show(f"Interleaved, {kind} with 10% more work: caught", f"{caught} of {self.trials}", "at least 95%",
-                      caught >= 0.95 * self.trials)
+            alarms = caught = 0
+            for trials in self.each_trial():
+                alarms += fails(same, same)
+                caught += fails(slower, same)
+            self.show(f"Interleaved, {kind} against itself: fails", f"{alarms} of {trials}", "at most 1%",
+                      alarms <= trials / 100)
+            self.show(f"Interleaved, {kind} with 10% more work: caught", f"{caught} of {trials}", "at least 95%",
+                      caught >= 0.95 * trials)
 
     def separate(self) -> None:
         def alone(kernel: object) -> pathlib.Path:
@@ -121,12 +132,12 @@ class Bench:
         for kind, same, slower in self.kernels():
             alarms = caught = 0
             base = alone(same)
-            for _ in range(self.trials):
+            for trials in self.each_trial():
                 caught += fails(base, alone(slower))
                 earlier, base = base, alone(same)
                 alarms += fails(earlier, base)
-            self.show(f"Separate runs, {kind} against itself: fails", f"{alarms} of {self.trials}")
-            self.show(f"Separate runs, {kind} with 10% more work: caught", f"{caught} of {self.trials}")
+            self.show(f"Separate runs, {kind} against itself: fails", f"{alarms} of {trials}")
+            self.show(f"Separate runs, {kind} with 10% more work: caught", f"{caught} of {trials}")
 
     def spin(self) -> None:
         for label, spin_ns in [("10 us", 10_000), ("1 ms", 1_000_000), ("50 ms", 50_000_000)]:
@@ -164,12 +175,13 @@ def main() -> int:
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"some of {', '.join(parts)} (default: all)")
     parser.add_argument("--trials", type=int, default=100, help="runs behind each of the gate's rates")
     parser.add_argument("--no-noise", action="store_true", help="start no noisy neighbours during the gate's trials")
+    parser.add_argument("--minutes", type=float, default=math.inf, help="end each kind's trials after this long")
     parser.add_argument("--kind", choices=KINDS, help="try the gate on this kind of kernel only")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(parts):
         parser.error(f"no such part: {', '.join(sorted(unknown))}")
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(pathlib.Path(folder), options.trials, [options.kind] if options.kind else KINDS)
+        bench = Bench(pathlib.Path(folder), options)
         for part in options.parts or parts:
             noisy = part in ("gate", "separate") and not options.no_noise
             with neighbours(len(os.sched_getaffinity(0)) if noisy else 0):

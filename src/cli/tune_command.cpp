@@ -73,10 +73,17 @@ public:
                                                      stop_signal() != 0 ? "" : ": give a longer --budget"),
                                          Tone::warning});
         }
-        document.emplace_back(Phrase{fmt::format("{} of {} searched improved; {} rejected. Apply with --tuning {}",
-                                                 report_.improved(), plural(report_.searched(), "kernel"),
-                                                 plural(report_.rejected(), "candidate"), shell_quote(path_)),
-                                     Tone::strong});
+        document.emplace_back(
+            Phrase{fmt::format("Improved {} of {}, and rejected {}.{}", report_.improved(),
+                               plural(report_.searched(), "kernel"), plural(report_.rejected(), "candidate"),
+                               report_.improved() > 0 ? " Apply with --tuning " + shell_quote(path_) : ""),
+                   Tone::strong});
+        if (report_.searched() == 0) {
+            document.back() = Phrase{
+                "Nothing was searched. The built-in OpenCL kernels have parameters, as do manifests with `tune` and "
+                "plugins with `tunables`.",
+                Tone::warning};
+        }
         print_document(document);
         if (report_.failed_defaults() > 0) {
             return exit_failed;

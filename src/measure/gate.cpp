@@ -11,9 +11,6 @@ constexpr double false_alarm_chance = 0.05;
 constexpr double clearing_alpha = 0.01;
 constexpr int most_measurements = 16;
 constexpr int deciding_lead = 3;
-/// In time caps: for a kernel that looks to be within the threshold, and for one that does not.
-constexpr double short_patience = 5;
-constexpr double long_patience = 20;
 
 }  // namespace
 
@@ -27,7 +24,7 @@ bool Gate::is_clear_cut(const std::vector<double>& ratios) const {
     return ratio.confident && (ratio.high <= limit_ || ratio.low > limit_);
 }
 
-void Gate::hear(const std::vector<double>& ratios, double caps) {
+void Gate::hear(const std::vector<double>& ratios) {
     if (ruling_ != Ruling::open) {
         return;
     }
@@ -39,24 +36,17 @@ void Gate::hear(const std::vector<double>& ratios, double caps) {
     last_was_slower_ = ratio.median > limit_;
     lead_ += last_was_slower_ ? 1 : -1;
     evidence_.insert(evidence_.end(), ratios.begin(), ratios.end());
-    ruling_ = weigh(caps);
+    ruling_ = weigh();
 }
 
-Gate::Ruling Gate::weigh(double caps) const {
+Gate::Ruling Gate::weigh() const {
     const Estimate ratio = estimate_median(evidence_, alpha_);
     if (lead_ >= deciding_lead && ratio.confident && ratio.low > limit_) {
         return Ruling::regression;
     }
     const Estimate lenient = estimate_median(evidence_, clearing_alpha);
     const bool within = lenient.high <= limit_ && lead_ <= (lenient.confident ? -1 : -2);
-    if (within || lead_ <= -deciding_lead || measurements_ > most_measurements) {
-        return Ruling::cleared;
-    }
-    // However slow a kernel is, it gets the measurements without which no slowdown could be shown.
-    if (ratio.low > limit_) {
-        return Ruling::open;
-    }
-    return caps < (ratio.median > limit_ ? long_patience : short_patience) ? Ruling::open : Ruling::cleared;
+    return within || lead_ <= -deciding_lead || measurements_ > most_measurements ? Ruling::cleared : Ruling::open;
 }
 
 }  // namespace aclbench

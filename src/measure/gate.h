@@ -21,14 +21,13 @@ public:
     /// Whether these ratios, the kernel's time over the baseline's in each turn, lie clearly on one side.
     bool is_clear_cut(const std::vector<double>& ratios) const;
     /// The first measurement can only clear a kernel: it is why the others are made, so it is no evidence against it.
-    /// `caps` is the time spent on those others so far, in time caps.
-    void hear(const std::vector<double>& ratios, double caps);
+    void hear(const std::vector<double>& ratios);
 
     Ruling ruling() const { return ruling_; }
     bool last_was_slower() const { return last_was_slower_; }
 
 private:
-    Ruling weigh(double caps) const;
+    Ruling weigh() const;
 
     double limit_;
     double alpha_;

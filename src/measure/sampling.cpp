@@ -26,6 +26,8 @@ constexpr double probing_share = 0.1;
 /// A slow kernel may take this many time caps to reach the six turns that an interval needs.
 constexpr double caps_for_an_interval = 10;
 constexpr size_t fewest_turns = 3;
+/// A crowded machine can use up a time cap in a few turns, and would then vote at random.
+constexpr size_t turns_for_a_vote = 15;
 /// Stopping at the first tight interval would favour lucky streaks if it were tested after every round.
 constexpr double growth_between_looks = 1.4;
 constexpr double noisy_error = 0.02;
@@ -52,7 +54,7 @@ struct Entrant {
     int64_t calls = 1;
     double quickest_ns = INFINITY;
     Readings latest{};
-    /// The first measurement, or else all of the later ones.
+    /// The first measurement's probes; and its samples, or else those of all later ones.
     Readings kept{};
     std::optional<Gate> gate{};
 };
@@ -70,19 +72,20 @@ public:
     }
 
     std::vector<std::optional<Timing>> run() {
-        double confirming_caps = 0;
         for (int measurement = 0; measurement == 0 || any_entrant(&Contest::is_suspect); ++measurement) {
             if (any_entrant(&Contest::needs_new_process)) {
                 for_survivors([](Entrant& entrant) { entrant.contender->restart(); });
             }
-            const double caps = measure(measurement == 0 ? &Contest::lacks_precision : &Contest::lacks_evidence);
-            confirming_caps += measurement == 0 ? 0 : caps;
+            measure(measurement == 0 ? &Contest::lacks_precision : &Contest::lacks_evidence,
+                    policy_.probes && measurement == 0);
             for_survivors([](Entrant& entrant) { entrant.failed = !entrant.contender->verify(); });
             for_survivors([&](Entrant& entrant) {
-                entrant.kept = measurement <= 1 ? Readings() : std::move(entrant.kept);
+                if (measurement == 1) {
+                    entrant.kept.samples = entrant.kept.turns = {};
+                }
                 entrant.kept.append(entrant.latest);
                 if (entrant.gate && baseline_of(entrant) != nullptr) {
-                    entrant.gate->hear(latest_ratios(entrant), confirming_caps);
+                    entrant.gate->hear(latest_ratios(entrant));
                 }
             });
         }
@@ -139,9 +142,9 @@ private:
     }
 
     bool lacks_evidence(const Entrant& entrant) const {
+        const bool has_time = caps_ < (entrant.latest.turns.size() < turns_for_a_vote ? caps_for_an_interval : 1);
         return lacks_turns(entrant) || caps_ < least_sampling_share ||
-               (caps_ < 1 && entrant.gate && is_suspect(entrant) &&
-                !entrant.gate->is_clear_cut(latest_ratios(entrant)));
+               (has_time && entrant.gate && is_suspect(entrant) && !entrant.gate->is_clear_cut(latest_ratios(entrant)));
     }
 
     /// The quickest of the samples, which are added to `entrant.latest`; nothing if it failed.
@@ -214,9 +217,6 @@ private:
     }
 
     void probe_round() {
-        if (!policy_.probes) {
-            return;
-        }
         for_survivors([](Entrant& entrant) {
             const std::optional<ProbeTimes> times = entrant.contender->probe();
             entrant.failed = !times;
@@ -226,10 +226,12 @@ private:
         });
     }
 
-    /// Samples until no entrant wants more. Returns the time that this took, in time caps.
-    double measure(Question wants_more) {
+    /// Samples until no entrant wants more.
+    void measure(Question wants_more, bool with_probes) {
         for_survivors([](Entrant& entrant) { entrant.failed = !entrant.contender->stage(); });
-        probe_round();  // A device's first probe builds its kernels, which must not eat into the time cap.
+        if (with_probes) {
+            probe_round();  // A device's first probe builds its kernels, which must not eat into the time cap.
+        }
         for_survivors([&](Entrant& entrant) { warm_up(entrant); });
         for_survivors([&](Entrant& entrant) {
             match_batch(entrant);
@@ -244,7 +246,7 @@ private:
         for (int64_t round = 1;; ++round) {
             sample_round(probed);
             const double before_probes = elapsed();
-            probed = policy_.probes && (round <= 3 || probing < probing_share * before_probes);
+            probed = with_probes && (round <= 3 || probing < probing_share * before_probes);
             if (probed) {
                 probe_round();
                 probing += elapsed() - before_probes;
@@ -252,7 +254,7 @@ private:
             caps_ = elapsed() / cap;
             if (static_cast<double>(round) >= next_look || caps_ >= 1) {
                 if (!any_entrant(wants_more)) {
-                    return caps_;
+                    return;
                 }
                 next_look = static_cast<double>(round) * growth_between_looks;
             }

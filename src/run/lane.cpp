@@ -75,8 +75,8 @@ Wire Lane::ask(size_t target, const Case& checked, const Wire& request) {
     if (!slot.process || !slot.process->alive()) {
         slot = {};
         try {
-            auto process =
-                std::make_unique<WorkerProcess>(block_, WorkerOptions{chosen.under_oclgrind, settings_.will_time});
+            auto process = std::make_unique<WorkerProcess>(
+                block_, WorkerOptions{chosen.under_oclgrind, settings_.will_time, !spares_simulator_});
             process->ask(Wire::of(Request::open, chosen.spec, chosen.device_index), {});
             slot.process = std::move(process);
         } catch (const std::runtime_error& error) {
@@ -164,6 +164,17 @@ CheckResult Lane::run_job(size_t target, const Case& checked, const Job& job) {
         slots_[target].has_run_a_case = true;
     } catch (const WorkerLost& lost) {
         result.verdict = lost.verdict;
+    }
+    // A simulated kernel cannot crash its process, but Oclgrind's search for uninitialised values does on some vectors.
+    if (result.verdict.status == CaseStatus::crash && targets_[target].under_oclgrind && !spares_simulator_) {
+        spares_simulator_ = true;
+        result = run_job(target, checked, job);
+        spares_simulator_ = false;
+        slots_[target] = {};
+        if (result.verdict.status == CaseStatus::pass) {
+            result.verdict.detail = "checked without Oclgrind's search for uninitialised values, which crashes on it";
+        }
+        return result;
     }
     if (!result.build_log.empty()) {
         show_build_log_once(targets_[target], result.build_log);

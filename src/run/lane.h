@@ -79,6 +79,7 @@ private:
     const std::vector<Target>& targets_;
     const CheckSettings& settings_;
     Manner manner_;
+    bool spares_simulator_ = false;
     SharedMemory block_;
     std::optional<DataLayout> layout_;
     /// How the reference differs from the current case's `expect` file.

@@ -19,7 +19,7 @@
 namespace aclbench {
 namespace {
 
-std::vector<std::string> worker_command(bool under_oclgrind) {
+std::vector<std::string> worker_command(const WorkerOptions& options) {
     std::vector<std::string> words;
     if (const char* launcher = std::getenv("ACLBENCH_WORKER_LAUNCHER")) {
         std::istringstream text(launcher);
@@ -27,8 +27,11 @@ std::vector<std::string> worker_command(bool under_oclgrind) {
             words.push_back(word);
         }
     }
-    if (under_oclgrind) {
-        words.insert(words.end(), {"oclgrind", "--data-races", "--uninitialized"});
+    if (options.under_oclgrind) {
+        words.insert(words.end(), {"oclgrind", "--data-races"});
+        if (options.tracks_uninitialised) {
+            words.emplace_back("--uninitialized");
+        }
     }
     words.insert(words.end(), {program_path(), "worker"});
     return words;
@@ -103,7 +106,7 @@ WorkerProcess::WorkerProcess(const SharedMemory& data, const WorkerOptions& opti
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
 
-    std::vector<std::string> command = worker_command(options.under_oclgrind);
+    std::vector<std::string> command = worker_command(options);
     std::vector<std::string> environment = worker_environment(oclgrind_log_, options.will_time);
     const int error = posix_spawnp(&pid_, command[0].c_str(), &files, &attributes, null_terminated(command).data(),
                                    null_terminated(environment).data());

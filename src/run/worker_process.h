@@ -27,6 +27,8 @@ struct WorkerOptions {
     bool under_oclgrind = false;
     /// If not, a runtime may trade its kernels' speed for compile time.
     bool will_time = false;
+    /// Under Oclgrind: whether it also follows uninitialised values.
+    bool tracks_uninitialised = true;
 };
 
 /// The supervisor's end of one worker.

@@ -67,8 +67,8 @@ def test_a_kernel_in_place_gets_its_input_back_for_each_call(aclbench, backend):
 
 
 def test_a_cold_cache_is_slower_than_a_warm_one(aclbench):
-    runs = {cache: aclbench.run("--case", "{op: permute, shape: [4096], perm: [0]}", "--backend", "cpu", "--cache", cache,
-                                *QUICK) for cache in ("warm", "cold")}
+    copy = ("--case", "{op: permute, shape: [4096], perm: [0]}", "--backend", "cpu", *QUICK)
+    runs = {cache: aclbench.run(*copy, "--cache", cache) for cache in ("warm", "cold")}
     assert runs["cold"].lines[0]["cache"] == "cold"
     assert runs["cold"].cases[0]["time"]["min_ns"] > 2 * runs["warm"].cases[0]["time"]["min_ns"]
 
@@ -102,8 +102,8 @@ def test_a_baseline_among_the_backends_runs_once_and_implementations_meet_the_de
 
 
 def test_a_resumed_gate_times_the_baseline_again_without_recording_it_twice(aclbench, tmp_path):
-    arguments = (*transposing(), "--backend", "cpu", "--backend", plugin(tmp_path, SPIN_NS=100_000), "--baseline", "cpu",
-                 "--threshold", "5%", *QUICK)
+    arguments = (*transposing(), "--backend", "cpu", "--backend", plugin(tmp_path, SPIN_NS=100_000),
+                 "--baseline", "cpu", "--threshold", "5%", *QUICK)
     run = aclbench.run(*arguments)
     (run.folder / "results.jsonl").write_text("".join(json.dumps(line) + "\n" for line in run.lines[:2]))
     assert aclbench("run", *arguments, "--out", run.folder, "--resume").code == 1
@@ -123,7 +123,7 @@ def test_a_gate_that_cannot_judge_does_not_pass(aclbench, arguments, code, messa
 
 
 def stretches(journal):
-    """For each run of one process's calls that no other process's interrupts: their number, first start and last end."""
+    """Each run of one process's calls that no other's interrupts: their number, first start and last end."""
     found = []
     for start, end, process in sorted(tuple(map(int, line.split())) for line in journal.read_text().splitlines()):
         if not found or found[-1]["process"] != process:
@@ -135,7 +135,8 @@ def stretches(journal):
 def test_timing_has_the_machine_alone_under_jobs(aclbench, tmp_path):
     journal = tmp_path / "journal"
     kernel = plugin(tmp_path, SPIN_NS=500_000, JOURNAL=json.dumps(str(journal)))
-    run = aclbench.run(*transposing("[4, 2..7]"), "--backend", kernel, "--jobs", 3, "--max-time", "60ms", "--threads", 1)
+    run = aclbench.run(*transposing("[4, 2..7]"), "--backend", kernel, "--jobs", 3, "--max-time", "60ms",
+                       "--threads", 1)
     # Each case's samples come in one piece.
     samples = sorted(len(case["time"]["samples_ns"]) for case in run.cases)
     pieces = sorted(piece["calls"] for piece in stretches(journal))
@@ -152,8 +153,8 @@ def test_a_rival_waits_for_spinning_threads(aclbench, tmp_path):
 
 
 def test_doubtful_conditions_are_recorded_and_shown(aclbench):
-    run = aclbench.run(*transposing(), "--backend", "cpu", "--threads", 1024, "--max-time", "1ms", "--set", "time=false",
-                       env={"ACLBENCH_WORKER_LAUNCHER": "env"})
+    run = aclbench.run(*transposing(), "--backend", "cpu", "--threads", 1024, "--max-time", "1ms",
+                       "--set", "time=false", env={"ACLBENCH_WORKER_LAUNCHER": "env"})
     warnings = " ".join(run.lines[0]["warnings"])
     assert "1024 threads share" in warnings and "under 'env'" in warnings and "1024 threads share" in run.out
 

@@ -27,7 +27,7 @@ def for_this_machine(aclbench, text):
 def test_the_fastest_candidate_that_is_right_wins(aclbench, tmp_path):
     kernel = plugin(tmp_path, TUNED="0,1,2,3,4,6,8,9,12,13,16")
     tuned = aclbench("tune", *transposing(), "--backend", kernel, *QUICK)
-    assert tuned.code == 0 and "11 of 11" in tuned.out and "8 candidates rejected" in tuned.out
+    assert tuned.code == 0 and "11 of 11" in tuned.out and "rejected 8 candidates" in tuned.out
     for reason in ("unwritten", "mismatch", "out_of_bounds", "CRASH", "worn out", "stale_state"):
         assert reason in tuned.out
     run, tuning = tuning_of(aclbench, "--backend", kernel, "--tuning", "tuning.yaml")
