@@ -30,3 +30,33 @@
   impl: global_average_pooling
   reason: mismatch
   why: "f16-mean: the sum overflows before it is divided"
+
+- backend: acl
+  match: {op: permute, dtype: [u64, s64, f64]}
+  reason: error
+  why: "wide-permute: validate accepts what configure refuses"
+- backend: acl
+  match: {op: [conv2d, matmul], bias: true, dtype: f32}
+  reason: out_of_bounds
+  why: "bias-overread: whole vectors are loaded past the bias's end"
+- backend: acl
+  match: {op: matmul, dtype: [qasymm8, qasymm8_signed]}
+  reason: out_of_bounds
+  why: "input-overread: memory past a's end is read"
+- backend: acl
+  match: {op: conv2d, layout: nhwc, padding: [{dst: {top: 1..999}}, {dst: {bottom: 1..999}}]}
+  reason: padding_write
+  why: "padded-output-rows: dst is written as if it had no top or bottom padding"
+- backend: acl
+  match: {op: conv2d, shape: [2..999, 1..999999, 1..999999, 1..999999]}
+  impl: NEFFTConvolutionLayer
+  why: "batched-fft: validate accepts a batch, and then configure fails or later images are wrong"
+- backend: acl
+  match: {op: conv2d, shape: [1, 1..999999, 1..999999, 1]}
+  impl: NEFFTConvolutionLayer
+  reason: mismatch
+  why: "narrow-fft: an image one pixel wide gives wrong values"
+- backend: acl
+  match: {op: pool2d, mode: avg, dtype: [qasymm8, qasymm8_signed]}
+  reason: mismatch
+  why: "pooling-zero-point: src's zero point is truncated when it is rescaled"

@@ -39,8 +39,10 @@ hunt() {
     aclbench hunt --backend "$1" --op "$2" --impl all --cases "$cases" --out "$out/$1-$2" \
         --known-failures "$root/configs/known-failures.yaml" || failed+=("$2 on $1")
 }
-for op in permute conv2d pool2d matmul binary activation softmax reduce concat; do hunt cpu "$op"; done
-for op in permute conv2d; do hunt acl "$op"; done
+for op in permute conv2d pool2d matmul binary activation softmax reduce concat; do
+    hunt cpu "$op"
+    hunt acl "$op"
+done
 
 if [ ${#failed[@]} -gt 0 ]; then
     printf 'failed: %s\n' "${failed[@]}" >&2

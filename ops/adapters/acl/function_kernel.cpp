@@ -183,7 +183,8 @@ Operand operand_of(const Problem& problem, const Tensor& tensor) {
 
     arm_compute::TensorInfo info(shape, 1, data_type(tensor));
     info.set_data_layout(nhwc ? arm_compute::DataLayout::NHWC : arm_compute::DataLayout::NCHW);
-    if (tensor.is_quantized() && tensor.scales.size() > 1) {
+    // With one filter, only the type tells per-channel weights from others.
+    if (tensor.is_quantized() && (tensor.scales.size() > 1 || tensor.dtype != problem.dtype())) {
         info.set_data_type(DataType::QSYMM8_PER_CHANNEL);
         info.set_quantization_info(arm_compute::QuantizationInfo(tensor.scales));
     } else if (tensor.is_quantized()) {

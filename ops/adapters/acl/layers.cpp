@@ -31,6 +31,15 @@ KernelPointer one_input(const Problem& problem, Parameters... parameters) {
                      }));
 }
 
+/// For a function whose header says that it writes to its input. It fills whatever padding it finds, unasked.
+template <typename Layer, typename... Parameters>
+KernelPointer one_bordered_input(const Problem& problem, Parameters... parameters) {
+    KernelPointer kernel = one_input<Layer>(problem, parameters...);
+    kernel->needs.input_padding_write = true;
+    kernel->needs.padding_write = problem.in_place;
+    return kernel;
+}
+
 template <typename Layer, typename... Parameters>
 KernelPointer two_inputs(const Problem& problem, const std::string& fn, Parameters... parameters) {
     require(problem.word("fn") == fn, "this function computes " + fn);
@@ -82,7 +91,7 @@ KernelPointer pooling(const Problem& problem) {
                                              operand_of(problem, problem.tensor("src")).info.data_layout(),
                                              borders_of(window, problem.flag("ceil_mode")),
                                              !problem.flag("count_include_pad"));
-    return one_input<arm_compute::NEPoolingLayer>(problem, info);
+    return one_bordered_input<arm_compute::NEPoolingLayer>(problem, info);
 }
 
 KernelPointer activation(const Problem& problem) {
@@ -102,7 +111,7 @@ template <bool is_log>
 KernelPointer softmax(const Problem& problem) {
     require(problem.flag("log") == is_log, is_log ? "this function takes the logarithm" : "this function has no log");
     require(from_innermost(problem.dst(), problem.integer("axis")) == 0, "this function is over the innermost axis");
-    return one_input<arm_compute::NESoftmaxLayerGeneric<is_log>>(problem);
+    return one_bordered_input<arm_compute::NESoftmaxLayerGeneric<is_log>>(problem);
 }
 
 KernelPointer reduction(const Problem& problem) {
@@ -115,7 +124,7 @@ KernelPointer reduction(const Problem& problem) {
         }
     }
     require(axes.size() == 1, "this function reduces one axis");
-    return one_input<arm_compute::NEReductionOperation>(
+    return one_bordered_input<arm_compute::NEReductionOperation>(
         problem, from_innermost(src, axes[0]),
         problem.choose<Fn>("fn", {{"sum", Fn::SUM}, {"mean", Fn::MEAN_SUM}, {"max", Fn::MAX}, {"min", Fn::MIN}}),
         problem.flag("keepdims"));

@@ -45,6 +45,7 @@ Problem copy_of(const aclbench_problem& given) {
     for (int index = 0; index < given.tensor_count; ++index) {
         problem.tensors.push_back(copy_of(*given.tensors[index], index));
     }
+    problem.in_place = given.in_place != 0;
     problem.threads = given.threads;
     problem.padding_is_final = given.padding_is_final != 0;
     problem.queue = opencl_queue;

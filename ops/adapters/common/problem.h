@@ -88,6 +88,7 @@ struct Problem {
     std::map<std::string, Param> params;
     /// The inputs, then the output.
     std::vector<Tensor> tensors;
+    bool in_place = false;
     int threads = 1;
     bool padding_is_final = false;
     /// A cl_command_queue, for a library that works on OpenCL buffers.
