@@ -1,0 +1,73 @@
+"""The CPU kernels of conv2d, matmul and permute, on the paths that only larger tensors reach. Hunts cover the rest."""
+
+import json
+
+import pytest
+
+TYPES = ["f32", "f16", "bf16", "qasymm8", "qasymm8_signed"]
+THREE = {"op": "conv2d", "kernel": 3, "pad": 1, "bias": True, "activation": "relu6"}
+
+PATHS = {
+    "long sums in slices": {**THREE, "shape": [1, 901, 3, 3], "out_channels": 67, "dtype": TYPES, "layout": "nhwc"},
+    "blocks of rows across images": {**THREE, "shape": [5, 3, 13, 14], "out_channels": 17, "layout": ["nchw", "nhwc"],
+                                     "dtype": ["f32", "bf16", "qasymm8"], "padding": "random"},
+    "rows too wide for a band": {**THREE, "shape": [1, 2, 3, 1500], "out_channels": 2},
+    "windows far apart": {**THREE, "shape": [1, 4, 5, 5], "out_channels": 4, "pad": 10**9, "stride": 10**9,
+                          "group": [1, 4], "dtype": ["f32", "qasymm8"]},
+    "per-channel scales in groups": {**THREE, "shape": [1, 36, 6, 6], "out_channels": 72, "group": [2, 36],
+                                     "dtype": "qasymm8_signed", "per_channel": True},
+    "both winograd tiles": {**THREE, "shape": [[1, 32, 4, 4], [1, 19, 30, 30]], "out_channels": 81,
+                            "layout": ["nchw", "nhwc"]},
+    "depthwise in place and in bands": {**THREE, "shape": [1, 70, 40, 37], "group": "depthwise", "stride": 2,
+                                        "layout": ["nchw", "nhwc"], "padding": "random"},
+    "weights packed in each call": {"op": "matmul", "m": 400, "n": 70, "k": 9, "dtype": TYPES, "transpose_b": True},
+    "weights packed in chunks": {"op": "matmul", "m": 70, "n": 530, "k": 2000, "threads": 1},
+    "weights read in place": {"op": "matmul", "m": [1, 12], "n": 150, "k": 1000, "padding": "random"},
+    "streamed lines": {"op": "permute", "shape": [48, 9, 77, 48], "perm": [[3, 2, 1, 0], [2, 1, 0, 3]]},
+    "streamed lines of doubles": {"op": "permute", "shape": [24, 32999], "perm": [1, 0], "dtype": "f64"},
+    "prefetched tiles across padding": {"op": "permute", "shape": [33, 35, 37, 39], "padding": "random",
+                                        "perm": [[3, 2, 1, 0], [2, 0, 1, 3]]},
+}
+
+
+@pytest.mark.parametrize("path", PATHS)
+def test_every_implementation_is_right(aclbench, path):
+    run = aclbench.check("--backend", "cpu", "--impl", "all", "--case", json.dumps(PATHS[path]))
+    assert run.code == 0, run.out
+    assert {case["id"] for case in run.cases if case["status"] == "pass"} == {case["id"] for case in run.cases}
+
+
+@pytest.mark.parametrize("keys, impl, error_factor", [
+    ({"shape": [1, 32, 24, 24], "out_channels": 32}, "winograd", 32),
+    ({"shape": [1, 32, 24, 24], "out_channels": 32, "dtype": "f16"}, "direct", None),
+    ({"shape": [1, 3, 24, 24], "out_channels": 32}, "direct", None),
+    ({"shape": [1, 32, 24, 24], "group": "depthwise"}, "depthwise", None),
+])
+def test_the_default_implementation_and_its_declared_error(aclbench, keys, impl, error_factor):
+    [case] = aclbench.check("--backend", "cpu", "--case", json.dumps({**THREE, **keys})).cases
+    assert (case["status"], case["impl"]) == ("pass", impl)
+    assert case.get("liberties", {}).get("error_factor") == error_factor
+
+
+@pytest.mark.parametrize("impl, keys, reason", [
+    ("winograd", {"stride": 2}, "stride and dilation 1"),
+    ("winograd", {"dtype": "qasymm8"}, "takes floats"),
+    ("depthwise", {}, "one input channel in each group"),
+    ("depthwise", {"group": 4, "kernel": 17, "dtype": "qasymm8"}, "exact for 256 taps"),
+])
+def test_a_special_implementation_says_what_it_lacks(aclbench, impl, keys, reason):
+    case = {**THREE, "shape": [1, 4, 20, 20], "out_channels": 4, **keys}
+    [result] = aclbench.check("--backend", "cpu", "--impl", impl, "--case", json.dumps(case)).cases
+    assert result["status"] == "unsupported"
+    assert reason in result["detail"]
+
+
+def test_8_bit_sums_do_not_saturate_at_16_bits(aclbench):
+    # Each pair of products is -65,280, and the whole sum is -100 steps of the output.
+    case = {"op": "matmul", "m": 7, "n": 17, "k": 200, "dtype": "qasymm8",
+            "fill": {"a": {"constant": 255}, "b": {"constant": 0}},
+            "quant": {"a": {"scale": 1, "zero_point": 0}, "b": {"scale": 1, "zero_point": 128},
+                      "dst": {"scale": 65280, "zero_point": 200}}}
+    run = aclbench.check("--backend", "cpu", "--impl", "all", "--case", json.dumps(case))
+    assert run.statuses == {"pass"}
+    assert {case["accuracy"]["max_abs"] for case in run.cases} == {0}
