@@ -41,8 +41,11 @@ std::string Baseline::impl_for(const std::vector<Target>& all, size_t target, co
         return impl;
     }
     const std::vector<std::string> names = all[target].implementations_of(op);
-    const bool known =
-        std::any_of(names.begin(), names.end(), [&](const std::string& name) { return names_impl(impl, name); });
+    // Only the cpu backend has instruction sets, so a library's `direct` is not `direct@avx2`.
+    const bool takes_suffix = all[target].spec.kind == BackendSpec::Kind::cpu;
+    const bool known = std::any_of(names.begin(), names.end(), [&](const std::string& name) {
+        return takes_suffix ? names_impl(impl, name) : impl == name;
+    });
     return known && !is_control ? impl : "";
 }
 
