@@ -3,6 +3,7 @@
 import argparse
 import dataclasses
 import json
+import math
 import os
 import pathlib
 import re
@@ -15,75 +16,57 @@ from typing import Any
 
 CONFIGS = pathlib.Path(__file__).resolve().parents[1] / "configs"
 Record = dict[str, Any]
-Case = list[Record]
 
 
-def is_own(record: Record) -> bool:
-    return bool(record["backend"] == "cpu")
+@dataclasses.dataclass
+class Case:
+    own: Record
+    # The fastest peer's time over ours, from samples taken in turn. A peer that fails its check has no time.
+    lead: float = math.inf
 
+    @property
+    def time(self) -> Record:
+        return dict(self.own["time"])
 
-def own(case: Case, suffix: str = "") -> Record:
-    """The implementation that the cpu backend chooses, on the instruction set that `suffix` names."""
-    chosen = next(record for record in case if is_own(record) and "versus" not in record["time"])
-    return next((record for record in case if suffix and record["impl"] == chosen["impl"] + suffix), chosen)
-
-
-def lead(case: Case, suffix: str = "") -> float:
-    """The fastest peer's time over ours. A peer that fails its check has no time."""
-    def relative(record: Record) -> float:
-        return float(record["time"].get("versus", {"ratio": 1})["ratio"])
-    return min(relative(record) for record in case if not is_own(record)) / relative(own(case, suffix))
-
-
-def total_ns(record: Record) -> float:
-    return float(record["count"] * record["time"]["median_ns"])
+    @property
+    def total_ns(self) -> float:
+        return float(self.own["count"] * self.time["median_ns"])
 
 
 def raced(cases: list[Case]) -> list[Case]:
-    return [case for case in cases if not all(map(is_own, case))]
+    return [case for case in cases if math.isfinite(case.lead)]
 
 
-def total_lead(cases: list[Case], suffix: str) -> float:
-    times = [(total_ns(own(case, suffix)), lead(case, suffix)) for case in raced(cases)]
-    return sum(time * ratio for time, ratio in times) / sum(time for time, _ in times)
+def weighted_by_time(cases: list[Case], figure: Callable[[Case], float]) -> float:
+    return sum(case.total_ns * figure(case) for case in cases) / sum(case.total_ns for case in cases)
 
 
-def mean_lead(cases: list[Case], suffix: str) -> float:
-    return statistics.geometric_mean(lead(case, suffix) for case in raced(cases))
+def total_lead(cases: list[Case]) -> float:
+    return weighted_by_time(raced(cases), lambda case: case.lead)
+
+
+def mean_lead(cases: list[Case]) -> float:
+    return statistics.geometric_mean(case.lead for case in raced(cases))
+
+
+def peak_share(cases: list[Case]) -> float:
+    return weighted_by_time(cases, lambda case: case.time["gflops"] / case.time["peak_gflops"])
 
 
 def memcpy_shares(cases: list[Case]) -> list[float]:
-    return [own(case)["time"]["gbps"] / own(case)["time"]["memcpy_gbps"] for case in cases]
+    return [case.time["gbps"] / case.time["memcpy_gbps"] for case in cases]
 
 
-def mean_memcpy_share(cases: list[Case], _suffix: str) -> float:
-    return statistics.geometric_mean(memcpy_shares(cases))
-
-
-def least_memcpy_share(cases: list[Case], _suffix: str) -> float:
-    return min(memcpy_shares(cases))
-
-
-def least_roofline(cases: list[Case], _suffix: str) -> float:
-    return float(min(own(case)["time"]["roofline"] for case in cases))
-
-
-def mean_roofline(cases: list[Case], _suffix: str) -> float:
-    return statistics.geometric_mean(own(case)["time"]["roofline"] for case in cases)
-
-
-def peak_share(cases: list[Case], _suffix: str) -> float:
-    records = [own(case) for case in cases]
-    at_peak = sum(total_ns(record) * record["time"]["gflops"] / record["time"]["peak_gflops"] for record in records)
-    return float(at_peak / sum(map(total_ns, records)))
+def rooflines(cases: list[Case]) -> list[float]:
+    return [case.time["roofline"] for case in cases]
 
 
 def padded_share(cases: list[Case]) -> float:
     """The geometric mean of each padded case's speed over that of its dense twin."""
     twins: dict[str, dict[bool, float]] = {}
-    for record in map(own, cases):
-        keys = {key: value for key, value in record["case"].items() if key != "padding"}
-        twins.setdefault(json.dumps(keys), {})["padding" in record["case"]] = record["time"]["median_ns"]
+    for case in cases:
+        keys = {key: value for key, value in case.own["case"].items() if key != "padding"}
+        twins.setdefault(json.dumps(keys), {})["padding" in case.own["case"]] = case.total_ns
     return statistics.geometric_mean(times[False] / times[True] for times in twins.values() if len(times) == 2)
 
 
@@ -91,7 +74,7 @@ def padded_share(cases: list[Case]) -> float:
 class Figure:
     label: str
     target: float
-    measure: Callable[[list[Case], str], float]
+    measure: Callable[[list[Case]], float]
 
 
 @dataclasses.dataclass
@@ -100,98 +83,121 @@ class Work:
     sweep: str
     figures: list[Figure]
     settings: tuple[str, ...] = ()
-    peers: tuple[str, ...] = ("onednn",)
     threads: int = 1
-    impl: str = ""
+    peers: tuple[str, ...] = ("onednn",)
+    # What oneDNN runs only when asked for it by name.
+    peer_impl: str = ""
+    # Those that the cpu backend chooses here, the more special one last.
+    impls: tuple[str, ...] = ()
 
 
 WORKS = [
-    Work("resnet50", "resnet50", [Figure("ResNet-50, f32, total time: x oneDNN", 1.15, total_lead)]),
-    Work("resnet50-2-threads", "resnet50", [Figure("The same, 2 threads", 1.10, total_lead)], threads=2),
-    Work("resnet50-nchw", "resnet50", [Figure("The same, nchw, 1 thread", 1.0, total_lead)], ("layout=nchw",)),
+    Work("resnet50", "resnet50", [Figure("ResNet-50, f32, total time: x oneDNN", 1.15, total_lead)],
+         peer_impl="winograd", impls=("direct", "winograd")),
+    Work("resnet50-2-threads", "resnet50", [Figure("The same, 2 threads", 1.10, total_lead)], threads=2,
+         peer_impl="winograd", impls=("direct", "winograd")),
+    Work("resnet50-nchw", "resnet50", [Figure("The same, 1 thread, nchw", 1.0, total_lead)], ("layout=nchw",),
+         peer_impl="winograd", impls=("direct", "winograd")),
     Work("resnet50-qasymm8", "resnet50", [Figure("The same, nhwc, qasymm8 per channel", 0.9, total_lead)],
-         ("dtype=qasymm8", "per_channel=true")),
+         ("dtype=qasymm8", "per_channel=true"), impls=("direct",)),
     Work("resnet50-direct", "resnet50", [Figure("ResNet-50, f32, `direct` alone: share of FMA peak", 0.8, peak_share)],
-         peers=(), impl="direct"),
+         peers=(), impls=("direct",)),
     Work("depthwise", "mobilenet-depthwise",
          [Figure("MobileNet depthwise, total time: x oneDNN and XNNPACK", 1.0, total_lead)],
-         peers=("onednn", "xnnpack")),
-    Work("matmul", "matmul", [Figure("Matrix products, geometric mean: x oneDNN", 1.0, mean_lead)]),
+         peers=("onednn", "xnnpack"), impls=("depthwise",)),
+    Work("matmul", "matmul", [Figure("Matrix products, geometric mean: x oneDNN", 1.0, mean_lead)],
+         peer_impl="inner_product", impls=("tiled",)),
     Work("transpose57", "transpose57",
-         [Figure("57 transpositions, geometric mean: x `memcpy`", 1.0, mean_memcpy_share),
-          Figure("The same, slowest case", 0.5, least_memcpy_share)], peers=(), impl="tiled"),
-    Work("odd-permutes", "odd-permutes", [Figure("Odd permutes, geometric mean: x oneDNN", 1.5, mean_lead)]),
+         [Figure("57 transpositions, geometric mean: x `memcpy`", 1.0,
+                 lambda cases: statistics.geometric_mean(memcpy_shares(cases))),
+          Figure("The same, slowest case", 0.5, lambda cases: min(memcpy_shares(cases)))],
+         peers=(), impls=("tiled",)),
+    Work("odd-permutes", "odd-permutes", [Figure("Odd permutes, geometric mean: x oneDNN", 1.5, mean_lead)],
+         impls=("tiled",)),
     Work("memory-bound", "memory-bound",
-         [Figure("Other operators, geometric mean: share of the memory roofline", 0.8, mean_roofline),
-          Figure("The same, slowest case", 0.8, least_roofline)], peers=()),
+         [Figure("Other operators, geometric mean: share of the memory roofline", 0.8,
+                 lambda cases: statistics.geometric_mean(rooflines(cases))),
+          Figure("The same, slowest case", 0.8, lambda cases: min(rooflines(cases)))], peers=()),
 ]
+VARIANTS = ("", "-avx2", "-padded")
 PADDED_TARGET = 0.8
 
 
-def variants_of(work: Work) -> list[str]:
-    return ["", "-padded"] + (["-avx2"] if work.peers or work.impl else [])
+def runs_of(work: Work, variant: str, plugins: list[str]) -> list[list[str]]:
+    """The arguments of each run that a column needs."""
+    peers = [*work.peers, *plugins] if work.peers else []
+    if variant == "-avx2":
+        # XNNPACK's instruction set cannot be capped. A baseline that lacks `--impl` makes its own choice.
+        baselines = [[f"--baseline={peer}"] for peer in peers if peer != "xnnpack"] or [[]]
+        return [["--backend=cpu", f"--impl={impl}@avx2", *baseline] for impl in work.impls for baseline in baselines]
+    alone = ["--backend=cpu", *(f"--impl={impl}" for impl in work.impls if not peers)]
+    if variant == "-padded":
+        return [[*alone, "--set=padding=[none, random]"]]
+    race = ["--baseline=cpu", *(f"--backend={peer}" for peer in peers)]
+    return [race, *([[*race, f"--impl={work.peer_impl}"]] if work.peer_impl else [])] if peers else [alone]
 
 
-def run(work: Work, variant: str, options: argparse.Namespace) -> None:
-    folder = options.out / (work.name + variant)
-    command = [options.build / "aclbench", "run", CONFIGS / f"{work.sweep}.yaml", "--threads", str(work.threads),
-               "--max-time", options.max_time, "--out", folder]
-    command += ["--resume"] if folder.exists() else []
-    command += ["--shard", options.shard] if options.shard else []
-    for setting in work.settings + (("padding=[none, random]",) if variant == "-padded" else ()):
-        command += ["--set", setting]
-    environment = dict(os.environ)
-    if work.peers and variant != "-padded":
-        peers = [*work.peers, *options.peer]
-        if variant == "-avx2":
-            # XNNPACK's instruction set cannot be capped.
-            peers = [peer for peer in peers if peer != "xnnpack"] + ["cpu"]
-            environment["ONEDNN_MAX_CPU_ISA"] = "AVX2"
-        command += ["--baseline", "cpu", "--impl", "all", *(f"--backend={peer}" for peer in peers)]
-    else:
-        command += ["--backend", "cpu"]
-        command += ["--impl", work.impl + ("@avx2" if variant == "-avx2" else "")] if work.impl else []
-    print(f"bench-cpu: {folder}", file=sys.stderr)
-    # Status 1 may be a peer's failure, which only takes that peer out of the race.
-    if subprocess.run(command, env=environment, stdout=subprocess.DEVNULL).returncode not in (0, 1):
-        sys.exit(f"bench-cpu: {work.name}{variant} could not be run")
-
-
-def load(folder: pathlib.Path) -> list[Case]:
-    """The timed records of a finished run, by case."""
+def finished_records(folder: pathlib.Path) -> list[Record] | None:
     path = folder / "results.jsonl"
     lines = [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
-    if not lines or lines[-1]["type"] != "end":
-        return []
+    return [line for line in lines if line["type"] == "case"] if lines and lines[-1]["type"] == "end" else None
+
+
+def run(work: Work, variant: str, arguments: list[str], folder: pathlib.Path, options: argparse.Namespace) -> None:
+    command = [options.build / "aclbench", "run", CONFIGS / f"{work.sweep}.yaml", f"--threads={work.threads}",
+               f"--max-time={options.max_time}", f"--out={folder}", *arguments]
+    command += [f"--set={setting}" for setting in work.settings]
+    command += ["--resume"] if folder.exists() else []
+    command += ["--shard", options.shard] if options.shard else []
+    environment = {**os.environ, **({"ONEDNN_MAX_CPU_ISA": "AVX2"} if variant == "-avx2" else {})}
+    print(f"bench-cpu: {folder}", file=sys.stderr)
+    # The status may be a peer's failure or refusal, which only takes that peer out of the race.
+    subprocess.run(command, env=environment, stdout=subprocess.DEVNULL)
+    if finished_records(folder) is None:
+        sys.exit(f"bench-cpu: {folder} was not completed")
+
+
+def cases_of(records: list[Record]) -> list[Case]:
+    """Joins several runs. Of our implementations of a case, the last one counts."""
     cases: dict[str, Case] = {}
-    for record in (line for line in lines if line["type"] == "case"):
-        if "time" in record:
-            cases.setdefault(record["id"], []).append(record)
-        elif is_own(record) and record["status"] != "unsupported":
+    for record in sorted(records, key=lambda record: bool(record["backend"] != "cpu")):
+        is_own = record["backend"] == "cpu"
+        if is_own and record["status"] not in ("pass", "unsupported"):
             sys.exit(f"bench-cpu: {record['title']}: {record['status']}: {record['detail']}")
+        if "time" not in record:
+            continue
+        if is_own and (record["id"] not in cases or cases[record["id"]].own["impl"] != record["impl"]):
+            cases[record["id"]] = Case(record)
+        if versus := record["time"].get("versus"):
+            case = cases[record["id"]]
+            case.lead = min(case.lead, 1 / versus["ratio"] if is_own else versus["ratio"])
     return list(cases.values())
 
 
-def print_table(out: pathlib.Path) -> bool:
-    """Returns whether every figure that was measured meets its target."""
-    missed = []
+def measure(work: Work, variant: str, options: argparse.Namespace) -> list[Case]:
+    """Empty if its runs are neither wanted nor there."""
+    records: list[Record] = []
+    for number, arguments in enumerate(runs_of(work, variant, options.peer), 1):
+        folder = options.out / f"{work.name}{variant}.{number}"
+        if finished_records(folder) is None:
+            if not re.search(options.runs, work.name + variant):
+                return []
+            run(work, variant, arguments, folder, options)
+        records += finished_records(folder) or []
+    return cases_of(records)
 
-    def cell(value: float | None, target: float | None = None) -> str:
-        if value is not None and target is not None and value < target:
-            missed.append(value)
-            return f"**{value:.2f}** (short)"
-        return "" if value is None else f"{value:.2f}"
 
-    print(f"| Work | Target | Measured | AVX2 | Padded over dense (target {PADDED_TARGET}) |\n|---|---|---|---|---|")
-    for work in WORKS:
-        plain, padded, avx2 = (load(out / (work.name + variant)) for variant in ("", "-padded", "-avx2"))
-        for figure in work.figures:
-            cells = [figure.label, f"{figure.target}",
-                     cell(figure.measure(plain, "") if plain else None, figure.target),
-                     cell(figure.measure(avx2, "@avx2") if avx2 else None),
-                     cell(padded_share(padded) if padded and figure is work.figures[0] else None, PADDED_TARGET)]
-            print(f"| {' | '.join(cells)} |")
-    return not missed
+def cell(value: float | None, target: float = 0) -> str:
+    return "" if value is None else f"{value:.2f}" + (" (short)" if value < target else "")
+
+
+def table_rows(work: Work, options: argparse.Namespace) -> list[str]:
+    plain, avx2, padded = (measure(work, variant, options) for variant in VARIANTS)
+    rows = [[figure.label, f"{figure.target}", cell(figure.measure(plain) if plain else None, figure.target),
+             cell(figure.measure(avx2) if avx2 else None),
+             cell(padded_share(padded) if padded and figure is work.figures[0] else None, PADDED_TARGET)]
+            for figure in work.figures]
+    return [f"| {' | '.join(row)} |" for row in rows]
 
 
 def main() -> int:
@@ -207,11 +213,10 @@ def main() -> int:
     parser.add_argument("--shard", metavar="I/N", help="take only this share of each sweep")
     options = parser.parse_args()
     options.out = options.out or pathlib.Path(tempfile.mkdtemp(prefix="bench-cpu-"))
-    for work in WORKS:
-        for variant in variants_of(work):
-            if re.search(options.runs, work.name + variant) and not load(options.out / (work.name + variant)):
-                run(work, variant, options)
-    return 0 if print_table(options.out) else 1
+    rows = [row for work in WORKS for row in table_rows(work, options)]
+    print(f"| Work | Target | Measured | AVX2 | Padded over dense (target {PADDED_TARGET}) |", "|---|---|---|---|---|",
+          *rows, sep="\n")
+    return 1 if any("(short)" in row for row in rows) else 0
 
 
 if __name__ == "__main__":

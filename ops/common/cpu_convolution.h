@@ -48,7 +48,11 @@ struct Convolution {
     int64_t filters_between_groups = 0;
     /// In real values, until `bounds_of` converts them.
     Bounds activation = {};
+    /// The first two tensors have changed places, and the contiguous bias has one value for each pixel. Only for f32.
+    bool is_transposed = false;
 
+    int src_index() const { return is_transposed ? 1 : 0; }
+    int weights_index() const { return is_transposed ? 0 : 1; }
     int64_t taps() const { return rows.kernel * columns.kernel; }
     int64_t pixels() const { return images * out_h * out_w; }
 };

@@ -57,14 +57,15 @@ int64_t PanelPacker::scratch_bytes() const {
 }
 
 const std::byte* PanelPacker::weights(const TensorPack& pack, int64_t group, int64_t panel) const {
-    return pack[1].first<const std::byte>() + group * c_.weights.group + panel * tiles_.columns() * c_.weights.image;
+    return pack[c_.weights_index()].first<const std::byte>() + group * c_.weights.group +
+           panel * tiles_.columns() * c_.weights.image;
 }
 
 void PanelPacker::pack_header(const TensorPack& pack, int64_t group, int64_t panel, std::byte* to) const {
     const int64_t first = group * c_.filters_between_groups + panel * tiles_.columns();
     const int64_t count = filters(panel);
     std::memset(to, 0, header_rows * row_bytes(panel));
-    if (pack.tensors.size() == 4) {
+    if (pack.tensors.size() == 4 && !c_.is_transposed) {
         const int64_t step = pack[2].desc->strides[0] * pack[2].desc->item_bytes();
         bias_conversion_({pack[2].first<const std::byte>() + first * step, 0, step}, {to, 0, step_bytes}, 1, count);
     }

@@ -37,10 +37,10 @@ public:
           quantized_(is_quantized(problem.dtype())),
           narrowing_(quantized_ ? problem.dtype() : DType::f32, problem.dtype()),
           bounds_(bounds_of(c_, problem.output())),
-          prepacked_(problem.tensors[1].role == Role::constant),
+          prepacked_(problem.tensors[c_.weights_index()].role == Role::constant),
           threads_(problem.threads) {
-        reads_weights_in_place_ = !prepacked_ && problem.dtype() == DType::f32 && c_.taps() == 1 &&
-                                  c_.weights.image == step_bytes && c_.pixels() <= 2 * tiles_.rows;
+        weights_lie_like_panels_ = problem.dtype() == DType::f32 && c_.taps() == 1 && c_.weights.image == step_bytes;
+        reads_weights_in_place_ = !prepacked_ && weights_lie_like_panels_ && c_.pixels() <= 2 * tiles_.rows;
         stores_directly_ = narrowing_.only_copies() && c_.dst.channel == narrowing_.target_bytes();
         splits_panels_first_ = c_.filters * c_.taps() > c_.pixels();
         join_output_rows();
@@ -168,18 +168,21 @@ private:
     /// Sets up all that the block's panels share.
     PanelProduct read_rows(const TensorPack& pack, std::byte* scratch, const Block& block) const {
         auto* row_offsets = reinterpret_cast<int64_t*>(scratch + at_.row_offsets);
-        PanelProduct product{.rows = patches_.read(pack[0].first<const std::byte>() + block.group * c_.src.group,
-                                                   block.first_row, block.rows, scratch + at_.patches, row_offsets),
-                             .row_offsets = row_offsets,
-                             .runs = whole_runs_.data(),
-                             .run_count = std::ssize(whole_runs_),
-                             .low = bounds_.low,
-                             .high = bounds_.high,
-                             .zero_point = pack.output().desc->quant.zero_point};
+        PanelProduct product{
+            .rows = patches_.read(pack[c_.src_index()].first<const std::byte>() + block.group * c_.src.group,
+                                  block.first_row, block.rows, scratch + at_.patches, row_offsets),
+            .row_offsets = row_offsets,
+            .runs = whole_runs_.data(),
+            .run_count = std::ssize(whole_runs_),
+            .low = bounds_.low,
+            .high = bounds_.high,
+            .zero_point = pack.output().desc->quant.zero_point};
         if (packer_.row_factor() != 0) {
             auto* terms = reinterpret_cast<int32_t*>(scratch + at_.row_terms);
             tiles_.sum_rows(product, block.rows, taps_per_run_ * format_.bytes(), false, packer_.row_factor(), terms);
-            product.row_terms = terms;
+            product.row_terms = scratch + at_.row_terms;
+        } else if (c_.is_transposed && pack.tensors.size() == 4) {
+            product.row_terms = pack[2].first<const std::byte>() + block.first_row * step_bytes;
         }
         return product;
     }
@@ -199,6 +202,21 @@ private:
             product.panel_step = c_.weights.channel;
         } else if (block.packs) {
             packer_.pack(pack, block.group, panel, packed, scratch + at_.packing);
+        }
+    }
+
+    /// What follows a slice is the next one in the workspace, or else the weights that will be packed next.
+    void look_ahead(const TensorPack& pack, const Block& block, int64_t panel, const Slice& slice,
+                    PanelProduct& product) const {
+        const bool has_next_panel = panel + 1 < block.end_panel;
+        product.ahead_bytes = product.ahead_stride = 0;
+        if (!block.packs && (has_next_panel || &slice != &slices_.back())) {
+            product.ahead_bytes = slice.steps * product.panel_step;
+            product.ahead = product.panel + product.ahead_bytes;
+        } else if (block.packs && has_next_panel && weights_lie_like_panels_) {
+            product.ahead = packer_.weights(pack, block.group, panel + 1) + slice.first_step * c_.weights.channel;
+            product.ahead_bytes = packer_.row_bytes(panel + 1);
+            product.ahead_stride = c_.weights.channel;
         }
     }
 
@@ -227,12 +245,10 @@ private:
                 product.finishes = last && (quantized_ || bounds_.clamps());
                 product.dst = last && direct ? dst : sums;
                 product.dst_offsets = last && direct ? dst_offsets : sum_offsets_.data();
-                product.ahead = product.panel + slice.steps * product.panel_step;
-                const bool more_follows = !block.packs && (!last || panel + 1 < block.end_panel);
-                product.ahead_bytes = more_follows ? slice.steps * product.panel_step : 0;
+                look_ahead(pack, block, panel, slice, product);
                 product.prefetches_dst = last && direct && !quantized_;
                 tiles_.multiply(product, block.rows, packer_.vectors(panel));
-                product.panel = product.ahead;
+                product.panel += slice.steps * product.panel_step;
                 product.initial = sums;
                 product.initial_step = packer_.row_bytes(0);
                 product.row_terms = nullptr;
@@ -260,6 +276,7 @@ private:
     Bounds bounds_;
     bool prepacked_;
     int threads_;
+    bool weights_lie_like_panels_;
     /// Few rows would not repay packing.
     bool reads_weights_in_place_;
     bool stores_directly_;

@@ -37,8 +37,8 @@ struct PanelProduct {
     /// What the sums start from, and the step between its rows.
     const std::byte* initial = nullptr;
     int64_t initial_step = 0;
-    /// Added to each row of integer sums, unless null.
-    const int32_t* row_terms = nullptr;
+    /// One value to add to each row of sums, unless null.
+    const std::byte* row_terms = nullptr;
 
     std::byte* dst = nullptr;
     const int64_t* dst_offsets = nullptr;
@@ -52,6 +52,8 @@ struct PanelProduct {
     /// What will be needed next, to be prefetched meanwhile.
     const std::byte* ahead = nullptr;
     int64_t ahead_bytes = 0;
+    /// Unless 0, there are that many bytes for each step, this far apart.
+    int64_t ahead_stride = 0;
     /// Each tile fetches the lines that it will store while it adds.
     bool prefetches_dst = false;
 };

@@ -125,10 +125,11 @@ HWY_INLINE void finish(hn::Vec<hn::ScalableTag<int32_t>> (&sums)[rows][vectors],
     }
 }
 
-/// Where prefetching has got to, and how far it moves with each step.
+/// Where prefetching has got to, and how far it moves with each step and after each tile.
 struct Lookahead {
     uintptr_t at;
     int64_t step;
+    int64_t jump = 0;
 };
 
 template <class Products, int rows, int vectors>
@@ -145,12 +146,10 @@ void multiply_tiles(const PanelProduct& p, int64_t first_row, int64_t end_row, L
                 sums[r][v] = load(d, p.initial + (row + r) * p.initial_step + v * vector_bytes);
             }
         }
-        if constexpr (std::is_integral_v<typename Products::Sum>) {
-            if (p.row_terms != nullptr) {
-                ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
-                    ACLBENCH_UNROLLED for (int v = 0; v < vectors; ++v) {
-                        sums[r][v] = hn::Add(sums[r][v], hn::Set(d, p.row_terms[row + r]));
-                    }
+        if (p.row_terms != nullptr) {
+            ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
+                ACLBENCH_UNROLLED for (int v = 0; v < vectors; ++v) {
+                    sums[r][v] = hn::Add(sums[r][v], broadcast(d, p.row_terms + (row + r) * step_bytes));
                 }
             }
         }
@@ -190,6 +189,7 @@ void multiply_tiles(const PanelProduct& p, int64_t first_row, int64_t end_row, L
                 at += step_bytes;
             } while (at != end);
         } while (++run != p.runs + p.run_count);
+        ahead += lookahead.jump;
 
         std::byte* dst[rows];
         ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
@@ -225,6 +225,11 @@ void multiply(const PanelProduct& p, int64_t row_count, int64_t vector_count) {
     const int64_t widest_step = (vector_count * vector_bytes + 2 * line_bytes - 1) / (2 * line_bytes) * line_bytes;
     Lookahead lookahead{reinterpret_cast<uintptr_t>(p.ahead_bytes > 0 ? p.ahead : p.panel),
                         std::min(widest_step, (p.ahead_bytes + steps - 1) / steps)};
+    if (p.ahead_stride != 0) {
+        // Each tile walks down all the steps, a little further across than the one before it.
+        lookahead.step = p.ahead_stride;
+        lookahead.jump = std::min(widest_step, p.ahead_bytes / tiles + 1) - steps / tiles * p.ahead_stride;
+    }
     const int64_t low = row_count / tiles;
     const int64_t in_high_tiles = row_count % tiles * (low + 1);
     if (in_high_tiles > 0) {

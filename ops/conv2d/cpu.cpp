@@ -13,8 +13,38 @@ WindowAxis without_idle_steps(WindowAxis axis, int64_t outputs) {
     return axis;
 }
 
+/// Whether the filters, as a matrix, can multiply whole planes of nchw tensors, which spares transposing both.
+bool multiplies_planes(const Problem& problem, const cpu::Convolution& c) {
+    constexpr int64_t item = sizeof(float);
+    const auto is_pointwise = [](const WindowAxis& axis) {
+        return axis.kernel == 1 && axis.stride == 1 && axis.before == 0 && axis.after == 0;
+    };
+    const auto has_planes = [&](const cpu::ImageSteps& steps) {
+        return steps.column == item && steps.row == c.out_w * item;
+    };
+    const TensorDesc* bias = problem.find("bias");
+    const int64_t plane = c.out_h * c.out_w;
+    const bool fills_vectors = plane % 16 == 0 || plane >= 400;
+    return problem.dtype() == DType::f32 && c.groups == 1 && is_pointwise(c.rows) && is_pointwise(c.columns) &&
+           has_planes(c.src) && has_planes(c.dst) && fills_vectors && (bias == nullptr || bias->strides[0] == 1);
+}
+
+cpu::Convolution product_of_planes(const cpu::Convolution& c) {
+    return {.groups = c.images,
+            .channels = c.channels,
+            .filters = c.out_h * c.out_w,
+            .columns = {.input = c.filters},
+            .out_w = c.filters,
+            .src = {.column = c.weights.image, .channel = c.weights.channel},
+            .weights = {.group = c.src.image, .image = c.src.column, .channel = c.src.channel},
+            .dst = {.group = c.dst.image, .column = c.dst.channel, .channel = c.dst.column},
+            .activation = c.activation,
+            .is_transposed = true};
+}
+
 std::unique_ptr<Kernel> configure_direct(const Problem& problem) {
-    return cpu::make_direct_product(problem, cpu_convolution(problem));
+    const cpu::Convolution c = cpu_convolution(problem);
+    return cpu::make_direct_product(problem, multiplies_planes(problem, c) ? product_of_planes(c) : c);
 }
 
 }  // namespace

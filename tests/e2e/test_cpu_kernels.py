@@ -11,6 +11,8 @@ PATHS = {
     "long sums in slices": {**THREE, "shape": [1, 901, 3, 3], "out_channels": 67, "dtype": TYPES, "layout": "nhwc"},
     "blocks of rows across images": {**THREE, "shape": [5, 3, 13, 14], "out_channels": 17, "layout": ["nchw", "nhwc"],
                                      "dtype": ["f32", "bf16", "qasymm8"], "padding": "random"},
+    "filters times planes": {**THREE, "kernel": 1, "pad": 0, "shape": [[2, 5, 21, 23], [1, 900, 4, 4]],
+                             "out_channels": [7, 400]},
     "rows too wide for a band": {**THREE, "shape": [1, 2, 3, 1500], "out_channels": 2},
     "windows far apart": {**THREE, "shape": [1, 4, 5, 5], "out_channels": 4, "pad": 10**9, "stride": 10**9,
                           "group": [1, 4], "dtype": ["f32", "qasymm8"]},
@@ -26,7 +28,7 @@ PATHS = {
     "streamed lines": {"op": "permute", "shape": [48, 9, 77, 48], "perm": [[3, 2, 1, 0], [2, 1, 0, 3]]},
     "streamed lines of doubles": {"op": "permute", "shape": [24, 32999], "perm": [1, 0], "dtype": "f64"},
     "prefetched tiles across padding": {"op": "permute", "shape": [33, 35, 37, 39], "padding": "random",
-                                        "perm": [[3, 2, 1, 0], [2, 0, 1, 3]]},
+                                        "perm": [[3, 2, 1, 0], [2, 0, 1, 3]], "threads": 1},
 }
 
 
