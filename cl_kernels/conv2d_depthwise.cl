@@ -12,7 +12,7 @@ typedef value_t lanes_t;
 
 typedef struct {
     Divisor channel_blocks, x_blocks, y_blocks, multiplier;
-    uint count, channels_first;
+    uint count, channels_first, prefetches, unused;
 } Blocks;
 
 INLINE lanes_t load_input(const Product* p, global const stored_t* src, index_t plane, uint y, uint x) {
@@ -85,6 +85,17 @@ kernel void conv2d_depthwise(global const stored_t* restrict src, global const b
     global const value_t* weights = workspace + ((index_t)s.b_offset + channel);
 #define WEIGHT(tap) (*(global const lanes_t*)(weights + (tap) * (index_t)s.b_row))
 
+    const index_t to = p.dst.offset + image * (index_t)p.dst.image + channel * (index_t)p.dst.channel;
+    const bool beside_gap = blocks.channels_first ? channel == 0 || channel + LANES == p.columns
+                                                  : first_x == 0 || first_x + COLUMNS >= p.out_w.value;
+    if (HAS_PTX && blocks.prefetches && beside_gap) {
+        UNROLL for (uint i = 0; i < ROWS * COLUMNS; ++i) {
+            const uint y = min(first_y + i / COLUMNS, p.out_h.value - 1);
+            const uint x = min(first_x + i % COLUMNS, p.out_w.value - 1);
+            WILL_WRITE(dst + (to + y * (index_t)p.dst.y + x * (index_t)p.dst.x));
+        }
+    }
+
     Column columns[LANES];
     UNROLL for (uint lane = 0; lane < LANES; ++lane) {
         columns[lane] = column_at(&p, bias, (global const float*)workspace, 0, channel + lane);
@@ -120,7 +131,6 @@ kernel void conv2d_depthwise(global const stored_t* restrict src, global const b
     }
 #endif
 
-    const index_t to = p.dst.offset + image * (index_t)p.dst.image + channel * (index_t)p.dst.channel;
     if (is_clamped(&p)) {
         store_results(&p, sums, columns, dst, to, first_y, first_x);
     } else {  // Constants, so that the comparisons are compiled away.

@@ -39,7 +39,8 @@ kernel void winograd_weights(global const float* restrict weights, global float*
             const bool real = filter < p.columns && channel < p.channels;
             taps[x] = real ? weights[from + y * (index_t)p.b.y + x * (index_t)p.b.x] : 0;
         }
-        lines[y] = (float4)(taps[0], 0.5f * (taps[0] + taps[1] + taps[2]), 0.5f * (taps[0] - taps[1] + taps[2]), taps[2]);
+        lines[y] =
+            (float4)(taps[0], 0.5f * (taps[0] + taps[1] + taps[2]), 0.5f * (taps[0] - taps[1] + taps[2]), taps[2]);
     }
     const float4 spread[4] = {lines[0], 0.5f * (lines[0] + lines[1] + lines[2]),
                               0.5f * (lines[0] - lines[1] + lines[2]), lines[2]};

@@ -14,6 +14,14 @@ typedef uint index_t;
 // For local arrays. Asynchronous copies run at half speed into one that starts in the middle of a row of banks.
 #define WHOLE_BANKS __attribute__((aligned(128)))
 
+// For an element beside a gap. To write part of a memory sector, the cache must first read the rest, and an NVIDIA
+// GPU does that much faster if it is asked early.
+#if HAS_PTX
+#define WILL_WRITE(pointer) asm volatile("prefetch.global.L2 [%0];" ::"l"(pointer))
+#else
+#define WILL_WRITE(pointer)
+#endif
+
 // A divisor with its reciprocal: a GPU takes some twenty instructions to divide.
 typedef struct {
     uint value, multiplier, shift, unused;

@@ -42,13 +42,20 @@ INLINE Place locate(const Walk* walk, uint position) {
 // Neighbouring work-items write neighbouring words. Each moves RUN words along the axis `run`, on which the source is
 // close, so that what one of its loads leaves of a cache line the next one uses.
 kernel void permute_direct(global const WORD* restrict src, global WORD* restrict dst, Walk walk, Axis run,
-                           uint run_axis) {
+                           uint run_axis, uint prefetches) {
     if (get_global_id(0) >= walk.count) {
         return;
     }
     uint run_number = 0;
     const Place place = locate_watching(&walk, get_global_id(0), run_axis, &run_number);
     const uint length = run.extent.value - run_number * RUN;
+    uint unused = get_global_id(0);
+    const uint in_row = take_digit(&unused, walk.axes[0].extent);
+    if (HAS_PTX && prefetches && (in_row == 0 || in_row == walk.axes[0].extent.value - 1)) {
+        for (uint step = 0; step < min(length, (uint)RUN); ++step) {
+            WILL_WRITE(dst + (place.dst + step * (index_t)run.dst_stride));
+        }
+    }
     WORD words[RUN];
     UNROLL for (uint step = 0; step < RUN; ++step) {
         if (step < length) {
@@ -68,6 +75,7 @@ kernel void permute_direct(global const WORD* restrict src, global WORD* restric
 // `writes`, those innermost in the destination.
 typedef struct {
     Divisor read_tiles, write_tiles;
+    uint prefetches, unused;
 } Tiling;
 
 typedef struct {
@@ -118,7 +126,7 @@ kernel GROUP_OF(GROUP) void permute_tiled(global const WORD* restrict src, globa
     const uint item = get_local_id(0);
     const Tile tile = tile_at(get_group_id(0), &tiling, &reads, &writes);
 
-    // Past the tile's edge the last packet is loaded again: with no branch between them, all loads are in flight at once.
+    // Past the tile's edge the last packet is loaded again, so that no branch keeps a load from starting.
     for (uint entry = item; entry < TILE_READ + TILE_WRITE; entry += GROUP) {
         if (entry < TILE_READ) {
             const Place base = locate(&others, tile.other);
@@ -133,6 +141,17 @@ kernel GROUP_OF(GROUP) void permute_tiled(global const WORD* restrict src, globa
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
+#if HAS_PTX && LANES == 1 && GROUP >= TILE_READ
+    if (tiling.prefetches) {  // Both ends of each of dst's rows, or of as much of it as the tile has.
+        const Divisor length = writes.axes[0].extent;
+        const uint first = quotient(tile.first_write, length);
+        const uint count = quotient(tile.first_write + tile.write_count - 1, length) - first + 1;
+        for (uint end = item / TILE_READ; end < 2 * count; end += GROUP / TILE_READ) {
+            const int position = (first + end / 2) * length.value + end % 2 * (length.value - 1) - tile.first_write;
+            WILL_WRITE(dst + write_dst[clamp(position, 0, TILE_WRITE - 1)] + read_dst[item % TILE_READ]);
+        }
+    }
+#endif
     const uint first_row = item / READ_PACKETS * PASSES;
     global const WORD* from = src + read_src[min(item % READ_PACKETS * LANES, tile.read_count - LANES)];
     PACKET loaded[PASSES];

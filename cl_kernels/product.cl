@@ -37,7 +37,7 @@ typedef struct {
 typedef struct {
     Layout a, b, dst;
     long bias_offset, bias_stride;
-    // A row is an (image, y, x) of dst. The sum runs over `depth` = (tap y, tap x, channel), with the channels rounded up.
+    // A row is an (image, y, x) of dst. The sum runs over `depth` = (tap y, tap x, channel), with channels rounded up.
     Divisor out_w, out_h, kernel_w, padded_channels;
     uint batches, rows, columns, channels, depth, kernel_h;
     uint in_h, in_w, stride_y, stride_x, dilation_y, dilation_x, pad_top, pad_left;

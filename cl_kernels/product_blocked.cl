@@ -84,9 +84,9 @@ kernel GROUP_OF(1) void product_blocked(global const stored_t* restrict a, globa
 
     if (s.splits.value > 1) {
         for (uint row = 0; row < rows; ++row) {
-            const index_t to = partial_row(&p, &s, share.split, share.batch, share.first_row + row) + share.first_column;
+            const index_t to = partial_row(&p, &s, share.split, share.batch, share.first_row + row);
             for (uint column = 0; column < (columns + 3) / 4 * 4; ++column) {
-                workspace[to + column] = sums.values[row][column];
+                workspace[to + share.first_column + column] = sums.values[row][column];
             }
         }
         return;
@@ -96,7 +96,8 @@ kernel GROUP_OF(1) void product_blocked(global const stored_t* restrict a, globa
         terms[column] = column_at(&p, bias, (global const float*)workspace, share.batch, share.first_column + column);
     }
     for (uint row = 0; row < rows; ++row) {
-        global stored_t* to = dst + dst_row(&p, share.batch, share.first_row + row) + share.first_column * p.dst.channel;
+        global stored_t* to =
+            dst + dst_row(&p, share.batch, share.first_row + row) + share.first_column * p.dst.channel;
         size_t column = 0;
         for (; p.dst.channel == 1 && column + 4 <= columns; column += 4) {
             vstore4(results_of(&p, vload4(0, &sums.values[row][column]), terms + column), 0, to + column);

@@ -63,7 +63,8 @@ kernel void finish_sums(global const bias_t* restrict bias, global stored_t* res
     }
     total_t sums[4] = {0, 0, 0, 0};
     for (uint split = 0; split < s.splits.value; ++split) {
-        const value4 part = *(global const value4*)(workspace + (partial_row(&p, &s, split, batch, row) + first_column));
+        const index_t from = partial_row(&p, &s, split, batch, row) + first_column;
+        const value4 part = *(global const value4*)(workspace + from);
         sums[0] += part.x;
         sums[1] += part.y;
         sums[2] += part.z;

@@ -3,7 +3,7 @@
 // in local memory or on their way there. All data moves in chunks of eight elements.
 //
 // POINTWISE: the window is one tap with no border, and its channels fill whole slices.
-// REALIGN: besides, a's rows start anywhere. They pass through registers, where each chunk is cut from two aligned ones.
+// REALIGN: besides, a's rows start anywhere. In registers, each chunk is cut from two aligned ones.
 
 #if defined(F16)
 #define PTX_TYPE "f16"
@@ -111,7 +111,8 @@ INLINE void start_slice(Fetcher* f, const Product* p, const Schedule* s, global 
         UNROLL for (uint pass = 0; pass < B_PASSES; ++pass) {
             const uint rows = pass * B_ROWS_AT_ONCE;
             local uint4* to = slice + wide_slot(item / N_CHUNKS + rows % 8, item % N_CHUNKS);
-            start_copy(to + (A_CHUNKS + rows / 8 * 8 * N_CHUNKS), b + (f->b_index + (k + rows) * (index_t)s->b_row), true);
+            global const stored_t* from = b + (f->b_index + (k + rows) * (index_t)s->b_row);
+            start_copy(to + (A_CHUNKS + rows / 8 * 8 * N_CHUNKS), from, true);
         }
     }
     asm volatile("cp.async.commit_group;" ::: "memory");
@@ -141,8 +142,8 @@ INLINE void multiply_fragments(float sums[WARP_M / 16][WARP_N / 8][4], const Fra
 }
 
 // Copies the tile's results from local memory, in whichever order is contiguous in dst.
-INLINE void store_tile(const Product* p, bool aligned_dst, Share share, local const uint4* results, global stored_t* dst,
-                       uint item) {
+INLINE void store_tile(const Product* p, bool aligned_dst, Share share, local const uint4* results,
+                       global stored_t* dst, uint item) {
     const uint rows = min(p->rows - share.first_row, (uint)TILE_M);
     const uint columns = min(p->columns - share.first_column, (uint)TILE_N);
     const index_t stride = p->dst.channel;
@@ -210,6 +211,13 @@ kernel GROUP_OF(GROUP) void product_tensor(global const stored_t* restrict a, gl
                       min(share.first_column + item % N_CHUNKS * 8, s.padded_columns - 8);
     UNROLL for (uint stage = 0; stage < STAGES - 1; ++stage) {
         start_slice(&fetcher, &p, &s, a, b, share.first_k + stage * TILE_K, share.end_k, chunks + stage * SLICE, item);
+    }
+
+    if (!s.aligned_dst && p.dst.channel == 1 && s.splits.value == 1) {
+        const uint column = item % 2 == 0 ? share.first_column : min(share.first_column + TILE_N, p.columns) - 1;
+        for (uint row = item / 2; row < min(p.rows - share.first_row, (uint)TILE_M); row += GROUP / 2) {
+            WILL_WRITE(dst + (dst_row(&p, share.batch, share.first_row + row) + column));
+        }
     }
 
     float sums[WARP_M / 16][WARP_N / 8][4] = {{{0}}};

@@ -49,6 +49,15 @@ inline bool is_cpu(const PlanRequest& request) {
     return request.device.info().kind == DeviceInfo::Kind::cpu;
 }
 
+/// Only NVIDIA's compiler is given inline PTX: some others abort on assembly that they cannot parse.
+inline bool takes_ptx(const DeviceInfo& device) {
+    return device.extensions.find("cl_nv_compiler_options") != std::string::npos;
+}
+
+inline std::string ptx_option(const DeviceInfo& device) {
+    return takes_ptx(device) ? "-DHAS_PTX=1" : "-DHAS_PTX=0";
+}
+
 /// Mobile and integrated GPUs, which have few compute units, also have too few registers for 64 sums a work-item.
 inline bool has_many_registers(const DeviceInfo& device) {
     return device.kind == DeviceInfo::Kind::gpu && device.compute_units >= 32;

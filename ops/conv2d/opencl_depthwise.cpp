@@ -7,7 +7,7 @@ namespace {
 /// `Blocks` in conv2d_depthwise.cl.
 struct DepthwiseBlocks {
     indexing::Divisor channel_blocks, x_blocks, y_blocks, multiplier;
-    uint32_t count, channels_first;
+    uint32_t count, channels_first, prefetches, unused = 0;
 };
 
 bool has_channels_innermost(const product::Product& product) {
@@ -60,7 +60,9 @@ DepthwiseItem usual_item(const DeviceInfo& device, const product::Product& group
         has_aligned_rows(grouped.dst.layout)) {
         return {Vectors::along_x, !overlaps ? 2 : large && grouped.dtype != DType::f32 ? 8 : 4, 4};
     }
-    return {Vectors::none, 4, usual ? 2 : 1};
+    // Along x, two columns an item leave every other element to a second store, which only narrow types repay.
+    const bool pairs = usual && (has_channels_innermost(grouped) || grouped.dtype != DType::f32);
+    return {Vectors::none, 4, pairs ? 2 : 1};
 }
 
 LaunchPlan plan_depthwise(const PlanRequest& request, const product::Product& grouped) {
@@ -85,7 +87,8 @@ LaunchPlan plan_depthwise(const PlanRequest& request, const product::Product& gr
                                  Divisor::of(y_blocks),
                                  Divisor::of(grouped.columns),
                                  indexing::counted(count, "work-items"),
-                                 has_channels_innermost(product)};
+                                 has_channels_innermost(product),
+                                 request.tuned("prefetch", !request.problem.output().is_dense()) != 0};
     const bool usual = has_usual_window(product);
 
     product::PlanBuilder builder(request, product);

@@ -19,7 +19,7 @@ int64_t local_bytes(const Tile& tile) {
 }
 
 TileChoice usual_tiled_choice(const DeviceInfo& device, const Product& product) {
-    std::vector<TileCost> menu{{{32, 32, 8, 4, 4}, 56, 12, 8, 2}};
+    std::vector<TileCost> menu{{{32, 32, 8, 4, 4}, 56, 15, 8, 2}};
     const auto offer = [&](const TileCost& cost) {
         if (work_items(cost.tile) <= device.max_work_group_size &&
             local_bytes(cost.tile) <= device.local_memory_bytes) {

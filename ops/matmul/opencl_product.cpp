@@ -255,7 +255,8 @@ LaunchPlan PlanBuilder::finish() {
             "it needs a workspace of {} bytes, and the device's buffers hold {}", workspace_bytes,
             device().max_buffer_bytes);
     for (Launch& launch : plan_.launches) {
-        launch.program.options += " " + indexing::index_option(request_.problem, workspace_bytes);
+        launch.program.options +=
+            " " + indexing::index_option(request_.problem, workspace_bytes) + " " + indexing::ptx_option(device());
     }
     return std::move(plan_);
 }

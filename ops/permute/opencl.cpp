@@ -109,10 +109,20 @@ const char* word_type(int64_t bytes) {
     return names.at(std::countr_zero(static_cast<uint64_t>(bytes)));
 }
 
-ProgramSource program(const Problem& problem, const Move& move, const std::string& macros) {
-    return embedded_program({"indexing.cl", "permute.cl"},
-                            fmt::format("{} -DWORD={} -DWORD_BYTES={} {}", indexing::index_option(problem),
-                                        word_type(move.word_bytes), move.word_bytes, macros));
+ProgramSource program(const PlanRequest& request, const Move& move, const std::string& macros) {
+    return embedded_program(
+        {"indexing.cl", "permute.cl"},
+        fmt::format("{} {} -DWORD={} -DWORD_BYTES={} {}", indexing::index_option(request.problem),
+                    indexing::ptx_option(request.device.info()), word_type(move.word_bytes), move.word_bytes, macros));
+}
+
+/// See WILL_WRITE.
+bool usually_prefetches(const PlanRequest& request) {
+    return indexing::takes_ptx(request.device.info()) && !request.problem.output().is_dense();
+}
+
+uint32_t prefetches(const PlanRequest& request) {
+    return request.tuned("prefetch", usually_prefetches(request)) != 0;
 }
 
 int64_t default_run(const Move& move) {
@@ -137,10 +147,10 @@ LaunchPlan plan_direct(const PlanRequest& request) {
     }
     LaunchPlan plan;
     plan.launches.push_back(
-        {program(request.problem, move, fmt::format("-DRUN={}", run_length)),
+        {program(request, move, fmt::format("-DRUN={}", run_length)),
          "permute_direct",
          {TensorArgument{0}, TensorArgument{1}, ValueArgument::of(walk), ValueArgument::of(KernelAxis::of(run)),
-          ValueArgument::of(static_cast<uint32_t>(run_axis))},
+          ValueArgument::of(static_cast<uint32_t>(run_axis)), ValueArgument::of(prefetches(request))},
          {walk.count},
          {indexing::group_size(request.device.info(), request.tuned("group", 256))}});
     return plan;
@@ -157,6 +167,7 @@ struct TileShape {
 
 struct Tiling {
     Divisor read_tiles, write_tiles;
+    uint32_t prefetches = 0, unused = 0;
 };
 
 /// A move cut into tiles.
@@ -200,10 +211,11 @@ Cut cut_into_tiles(const Move& move, TileShape tile) {
 
 LaunchPlan plan_tiles(const PlanRequest& request, const Move& move, TileShape tile, const std::string& macros,
                       const char* entry, int64_t group) {
-    const Cut cut = cut_into_tiles(move, tile);
+    Cut cut = cut_into_tiles(move, tile);
+    cut.tiling.prefetches = prefetches(request);
     LaunchPlan plan;
     plan.launches.push_back(
-        {program(request.problem, move, fmt::format("-DTILE_READ={} -DTILE_WRITE={}{}", tile.read, tile.write, macros)),
+        {program(request, move, fmt::format("-DTILE_READ={} -DTILE_WRITE={}{}", tile.read, tile.write, macros)),
          entry,
          {TensorArgument{0}, TensorArgument{1}, ValueArgument::of(cut.reads), ValueArgument::of(cut.writes),
           ValueArgument::of(cut.others), ValueArgument::of(cut.tiling)},
