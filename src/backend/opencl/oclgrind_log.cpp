@@ -27,6 +27,8 @@ struct LogMessage {
     std::string kernel;
     std::string entity;
     std::vector<SourcePlace> places;
+    /// Oclgrind stores a vector that was put together from scalars lane by lane, after a blank one of its own making.
+    bool stores_blank_vector = false;
 };
 
 std::string_view without_indent(std::string_view text) {
@@ -77,6 +79,8 @@ DeviceFinding::Kind kind_of_headline(const std::string& headline) {
 void read_detail(std::string_view line, LogMessage& message) {
     if (line.starts_with("Kernel: ")) {
         message.kernel = line.substr(8);
+    } else if (line.starts_with("store <")) {
+        message.stores_blank_vector = line.find("> undef,") != std::string::npos;
     } else if (const size_t start = line.find("Global("); start != std::string::npos && message.entity.empty()) {
         message.entity = line.substr(start + 6, line.find(')', start) - start - 5);
     } else if (const size_t of = line.find(" of "); line.starts_with("At line ") && of != std::string::npos) {
@@ -93,7 +97,8 @@ std::vector<DeviceFinding> parse_oclgrind_log(std::istream& log, const std::vect
     LogMessage message;
     const auto conclude = [&] {
         const DeviceFinding::Kind kind = kind_of_headline(message.headline);
-        if (message.headline.empty() || !seen.emplace(kind, message.places).second) {
+        if (message.headline.empty() || (kind == DeviceFinding::Kind::uninitialised && message.stores_blank_vector) ||
+            !seen.emplace(kind, message.places).second) {
             return;
         }
         // The simulator's addresses mean nothing to a reader.
