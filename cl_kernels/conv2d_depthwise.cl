@@ -12,7 +12,7 @@ typedef value_t lanes_t;
 
 typedef struct {
     Divisor channel_blocks, x_blocks, y_blocks, multiplier;
-    uint count, channels_first, prefetches, unused;
+    uint count, channels_first, prefetches;
 } Blocks;
 
 INLINE lanes_t load_input(const Product* p, global const stored_t* src, index_t plane, uint y, uint x) {

@@ -75,7 +75,7 @@ kernel void permute_direct(global const WORD* restrict src, global WORD* restric
 // `writes`, those innermost in the destination.
 typedef struct {
     Divisor read_tiles, write_tiles;
-    uint prefetches, unused;
+    uint prefetches;
 } Tiling;
 
 typedef struct {

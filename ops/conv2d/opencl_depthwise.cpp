@@ -7,7 +7,7 @@ namespace {
 /// `Blocks` in conv2d_depthwise.cl.
 struct DepthwiseBlocks {
     indexing::Divisor channel_blocks, x_blocks, y_blocks, multiplier;
-    uint32_t count, channels_first, prefetches, unused = 0;
+    uint32_t count, channels_first, prefetches;
 };
 
 bool has_channels_innermost(const product::Product& product) {
@@ -54,7 +54,8 @@ DepthwiseItem usual_item(const DeviceInfo& device, const product::Product& group
         if (large && grouped.dtype != DType::f32) {
             return {Vectors::of_channels, overlaps ? 8 : 4, 2};
         }
-        return {Vectors::of_channels, overlaps ? 4 : 2, !overlaps ? 1 : large ? 4 : 2};
+        const bool wide = large && grouped.dst.layout.x == pixels.columns;
+        return {Vectors::of_channels, overlaps ? 4 : 2, !overlaps ? 1 : wide ? 4 : 2};
     }
     if (usual && x.pad <= 1 && x.out % 4 == 0 && x.out * x.stride <= x.in && has_aligned_rows(grouped.a.layout) &&
         has_aligned_rows(grouped.dst.layout)) {
@@ -62,7 +63,7 @@ DepthwiseItem usual_item(const DeviceInfo& device, const product::Product& group
     }
     // Along x, two columns an item leave every other element to a second store, which only narrow types repay.
     const bool pairs = usual && (has_channels_innermost(grouped) || grouped.dtype != DType::f32);
-    return {Vectors::none, 4, pairs ? 2 : 1};
+    return {Vectors::none, large && overlaps ? 8 : 4, pairs ? 2 : 1};
 }
 
 LaunchPlan plan_depthwise(const PlanRequest& request, const product::Product& grouped) {

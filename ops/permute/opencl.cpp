@@ -116,13 +116,21 @@ ProgramSource program(const PlanRequest& request, const Move& move, const std::s
                     indexing::ptx_option(request.device.info()), word_type(move.word_bytes), move.word_bytes, macros));
 }
 
-/// See WILL_WRITE.
-bool usually_prefetches(const PlanRequest& request) {
-    return indexing::takes_ptx(request.device.info()) && !request.problem.output().is_dense();
+/// See WILL_WRITE. A tile gains only where it writes many short rows of narrow words.
+bool usually_prefetches(const PlanRequest& request, const Move& move, bool in_tiles) {
+    return !request.problem.output().is_dense() && (!in_tiles || (move.word_bytes <= 2 && move.axes[0].extent <= 1024));
 }
 
-uint32_t prefetches(const PlanRequest& request) {
-    return request.tuned("prefetch", usually_prefetches(request)) != 0;
+uint32_t prefetches(const PlanRequest& request, const Move& move, bool in_tiles) {
+    return request.tuned("prefetch", usually_prefetches(request, move, in_tiles)) != 0;
+}
+
+std::vector<Tunable> with_prefetch(std::vector<Tunable> tunables, const PlanRequest& request, bool in_tiles) {
+    if (indexing::takes_ptx(request.device.info()) && !request.problem.output().is_dense()) {
+        const bool usual = usually_prefetches(request, move_of(request.problem), in_tiles);
+        tunables.push_back(indexing::tunable("prefetch", usual, {0, 1}));
+    }
+    return tunables;
 }
 
 int64_t default_run(const Move& move) {
@@ -150,15 +158,16 @@ LaunchPlan plan_direct(const PlanRequest& request) {
         {program(request, move, fmt::format("-DRUN={}", run_length)),
          "permute_direct",
          {TensorArgument{0}, TensorArgument{1}, ValueArgument::of(walk), ValueArgument::of(KernelAxis::of(run)),
-          ValueArgument::of(static_cast<uint32_t>(run_axis)), ValueArgument::of(prefetches(request))},
+          ValueArgument::of(static_cast<uint32_t>(run_axis)), ValueArgument::of(prefetches(request, move, false))},
          {walk.count},
          {indexing::group_size(request.device.info(), request.tuned("group", 256))}});
     return plan;
 }
 
 std::vector<Tunable> direct_tunables(const PlanRequest& request) {
-    return {indexing::tunable("run", default_run(move_of(request.problem)), {1, 2, 4, 8, 16}),
-            {"group", {256, 64, 128, 512}}};
+    return with_prefetch({indexing::tunable("run", default_run(move_of(request.problem)), {1, 2, 4, 8, 16}),
+                          {"group", {256, 64, 128, 512}}},
+                         request, false);
 }
 
 struct TileShape {
@@ -167,7 +176,7 @@ struct TileShape {
 
 struct Tiling {
     Divisor read_tiles, write_tiles;
-    uint32_t prefetches = 0, unused = 0;
+    uint32_t prefetches = 0;
 };
 
 /// A move cut into tiles.
@@ -212,7 +221,7 @@ Cut cut_into_tiles(const Move& move, TileShape tile) {
 LaunchPlan plan_tiles(const PlanRequest& request, const Move& move, TileShape tile, const std::string& macros,
                       const char* entry, int64_t group) {
     Cut cut = cut_into_tiles(move, tile);
-    cut.tiling.prefetches = prefetches(request);
+    cut.tiling.prefetches = prefetches(request, move, true);
     LaunchPlan plan;
     plan.launches.push_back(
         {program(request, move, fmt::format("-DTILE_READ={} -DTILE_WRITE={}{}", tile.read, tile.write, macros)),
@@ -258,17 +267,24 @@ TileShape default_tile(const DeviceInfo& device, const Move& move) {
         return move.word_bytes == 1 ? TileShape{128, 128} : TileShape{64, 64};
     }
     // Unaligned rows share a sector with the next tile's, so the longer the better.
-    const TileShape large = packets ? TileShape{128, 128} : TileShape{32, 256};
+    const bool longest = move.word_bytes == 2 && move.axes[0].extent < 256 && indexing::has_many_registers(device) &&
+                         device.max_work_group_size >= 512 && tile_bytes(move, {32, 512}) <= device.local_memory_bytes;
+    const TileShape large = packets ? TileShape{128, 128} : TileShape{32, longest ? 512 : 256};
     const TileShape small = packets ? TileShape{64, 128} : TileShape{64, 64};
     const auto fill = [&](TileShape tile) { return cut_into_tiles(move, tile).fill(tile); };
-    return tile_bytes(move, large) <= device.local_memory_bytes && fill(large) >= 0.6 * fill(small) ? large : small;
+    const bool fits = tile_bytes(move, large) <= device.local_memory_bytes && large.write <= device.max_work_group_size;
+    return fits && fill(large) >= 0.6 * fill(small) ? large : small;
+}
+
+int64_t default_group(TileShape tile) {
+    return std::max<int64_t>(256, tile.write);
 }
 
 LaunchPlan plan_tiled(const PlanRequest& request) {
     const Move move = move_of(request.problem);
     const int64_t lanes = tiled_lanes(move);
     const TileShape tile = tuned_tile(request, default_tile(request.device.info(), move));
-    const int64_t group = indexing::group_size(request.device.info(), request.tuned("group", 256));
+    const int64_t group = indexing::group_size(request.device.info(), request.tuned("group", default_group(tile)));
     require(group * lanes >= std::max(tile.read, tile.write) && 4 * group * lanes <= tile.read * tile.write,
             "a group of {} work-items does not divide a {}x{} tile", group, tile.read, tile.write);
     const int64_t local_bytes = tile_bytes(move, tile);
@@ -282,9 +298,10 @@ LaunchPlan plan_tiled(const PlanRequest& request) {
 }
 
 std::vector<Tunable> tiled_tunables(const PlanRequest& request) {
-    std::vector<Tunable> tunables = tile_tunables(default_tile(request.device.info(), move_of(request.problem)));
-    tunables.push_back({"group", {256, 64, 128, 512}});
-    return tunables;
+    const TileShape tile = default_tile(request.device.info(), move_of(request.problem));
+    std::vector<Tunable> tunables = tile_tunables(tile);
+    tunables.push_back(indexing::tunable("group", default_group(tile), {64, 128, 256, 512}));
+    return with_prefetch(std::move(tunables), request, true);
 }
 
 constexpr TileShape cpu_tile{64, 64};
