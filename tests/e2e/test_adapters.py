@@ -107,7 +107,7 @@ def test_the_documented_faults_are_found_and_known(aclbench, name):
         assert case["status"] == "known_failure" and f"{case['name']}:" in case["detail"]
 
 
-def test_an_adapter_that_is_not_built_names_its_package(aclbench, tmp_path):
+def test_an_adapter_that_is_not_built_names_its_package(tmp_path):
     bare = shutil.copy(PROGRAM, tmp_path)
     listing = subprocess.run([bare, "backends"], capture_output=True, text=True).stdout
     for package in ("libdnnl-dev", "libxnnpack-dev", "libclblast-dev", "libarm-compute-dev"):
@@ -124,6 +124,6 @@ def test_storing_a_border_in_an_input_is_a_liberty_of_its_own(aclbench, tmp_path
     plugin = tmp_path / "libborder.so"
     subprocess.run(["cc", "-shared", "-fPIC", f"-I{ROOT}/src/include", f"-DLIBERTY={liberty}", f"-DWRITTEN={written}",
                     ROOT / "tests" / "fixtures" / "border_plugin.c", "-o", plugin], check=True)
-    [case] = aclbench.check("--backend", plugin, *cases("op: permute, shape: [3], perm: [0], padding: {right: 1}")).cases
+    [case] = aclbench.check("--backend", plugin, *cases("op: permute, shape: [3], perm: [0]")).cases
     assert (case["status"], case.get("reason", "")) == ("fail" if reason else "pass", reason)
     assert case["liberties"] == {liberty: True}
