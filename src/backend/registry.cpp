@@ -60,7 +60,7 @@ std::optional<BackendSpec> recognise(const std::string& source, const std::strin
 std::unique_ptr<Backend> load_adapter(const std::string& name, const Catalogue& catalogue) {
     for (const Adapter& adapter : adapters) {
         require(adapter.name != name || is_file(adapter_path(name)),
-                "not built, as its library was not found: {}, then build again", adapter.remedy);
+                "its adapter was not built: {} if it is missing, then build again", adapter.remedy);
     }
     return load_plugin(adapter_path(name), catalogue);
 }
@@ -109,7 +109,8 @@ BackendSpec parse_backend(const std::string& typed) {
     for (const BackendSpec& known : known_backends()) {
         names.push_back(known.source);
     }
-    throw InputError(fmt::format("--backend {}: unknown backend; {}", typed, suggestion(source, names)));
+    throw InputError(fmt::format("--backend {}: neither a backend nor a manifest or plugin file; {}", typed,
+                                 suggestion(source, names)));
 }
 
 std::unique_ptr<Backend> load_backend(const BackendSpec& spec, const Catalogue& catalogue) {

@@ -42,6 +42,10 @@ std::vector<DataRecipe> recipes_for(const Case& checked) {
     } else if (recipes.size() == 1) {
         recipes.push_back(recipes.front());  // A second draw: one byte is right by chance once in 256 times.
     }
+    if (!large && !checked.op->moves_data() && is_float(checked.problem.dtype())) {
+        recipes.push_back(recipes.front());
+        recipes.back().name = zero_rich_set;
+    }
     if (!checked.expect_file.empty() || std::all_of(checked.inputs.begin(), checked.inputs.end(), is_given)) {
         recipes.resize(1);
         recipes.front().name = "the given";
@@ -59,10 +63,15 @@ void reconcile_aliases(const TensorDesc& tensor, std::byte* elements) {
     });
 }
 
-void fill_input(const TensorDesc& tensor, const InputSource& source, const Distribution& fallback, uint64_t seed,
-                std::byte* elements) {
+void fill_input(const TensorDesc& tensor, const InputSource& source, const Distribution& fallback, bool zero_rich,
+                uint64_t seed, std::byte* elements) {
     if (source.file.empty()) {
         draw_elements(source.fill.value_or(fallback), tensor.dtype, tensor.count(), seed, elements);
+        // The kinds that keep away from zero are those of divisors.
+        if (zero_rich && !source.fill && fallback.kind != Distribution::Kind::either_sign &&
+            fallback.kind != Distribution::Kind::nonzero) {
+            plant_zeros_and_ties(tensor.dtype, tensor.count(), mix64(seed), elements);
+        }
     } else {
         const std::vector<std::byte> stored = read_npy(source.file, tensor);
         std::copy(stored.begin(), stored.end(), elements);
@@ -196,7 +205,7 @@ std::string make_data(const Case& checked, uint64_t seed, const DataLayout& layo
         const uint64_t set_seed = hash_combine(hash_combine(seed, checked.logical_id), index);
         for (size_t input = 0; input < set.inputs.size(); ++input) {
             fill_input(checked.problem.tensors[input], checked.inputs[input], recipes[index].inputs[input],
-                       hash_combine(set_seed, input), block + set.inputs[input]);
+                       set.name == zero_rich_set, hash_combine(set_seed, input), block + set.inputs[input]);
         }
         run_reference(checked, set, scratch.get(), block);
     }

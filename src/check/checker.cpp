@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "check/diagnosis.h"
+#include "check/draw.h"
 #include "check/dump.h"
 #include "check/fault_map.h"
 #include "op/opencl_device.h"
@@ -26,6 +27,11 @@ int64_t affordable_windows(const Rig& rig, const Job& job, const Bench& bench, i
     return windows > 1 ? windows : 0;
 }
 
+/// An algorithm such as Winograd mixes neighbours, whose error an output with only zero terms has no room for.
+bool lacks_room_for_mixing(const DataSet& set, const Rig& rig) {
+    return set.name == zero_rich_set && rig.requirements().liberties.error_factor > 1;
+}
+
 /// In an accumulator as narrow as the kernel has declared, a long sum of one sign stops growing, and no bound holds.
 bool stagnates(const DataSet& set, const Rig& rig, const Operator& op) {
     const DType accumulator = rig.requirements().liberties.accumulator;
@@ -41,7 +47,8 @@ std::vector<Conditions> plan_trials(const Rig& rig, const Job& job, const Bench&
     const size_t sets = job.data.sets.size();
     const auto add = [&](size_t set, Poison poison, Edge edge, int64_t windows) {
         Conditions conditions = Conditions::poisoned(rig.problem(), poison);
-        conditions.data_set = stagnates(job.data.sets[set % sets], rig, op) ? 0 : set % sets;
+        const DataSet& data = job.data.sets[set % sets];
+        conditions.data_set = stagnates(data, rig, op) || lacks_room_for_mixing(data, rig) ? 0 : set % sets;
         conditions.edge = edge;
         conditions.audited_windows = windows > 0 ? affordable_windows(rig, job, bench, windows) : 0;
         trials.push_back(std::move(conditions));

@@ -73,6 +73,19 @@ void draw_numbers(const Distribution& distribution, DType dtype, int64_t count, 
 
 }  // namespace
 
+void plant_zeros_and_ties(DType dtype, int64_t count, uint64_t seed, std::byte* elements) {
+    const int64_t bytes = item_size(dtype);
+    Random random(seed);
+    for (int64_t position = 0; position < count; ++position) {
+        std::byte* element = elements + position * bytes;
+        if (const int64_t roll = random.between(0, 3); roll == 0) {
+            std::memset(element, 0, bytes);
+        } else if (roll == 1 && position > 0) {
+            std::memcpy(element, element - bytes, bytes);
+        }
+    }
+}
+
 void draw_elements(const Distribution& distribution, DType dtype, int64_t count, uint64_t seed, std::byte* elements) {
     parallel_ranges(ceil_div(count, draw_chunk), draw_chunk, [&](int64_t first_chunk, int64_t end_chunk) {
         std::array<double, draw_chunk> values;

@@ -122,6 +122,10 @@ int run_program(int argc, char** argv, void (*declare)(CLI::App&)) {
             return ended.get_exit_code();
         }
         std::perror("aclbench: cannot write to standard output");
+    } catch (const CLI::ExtrasError& error) {
+        fmt::print(stderr,
+                   "aclbench: {}\nA sweep goes after `run`, and a kernel after --backend. --help has examples.\n",
+                   error.what());
     } catch (const CLI::ParseError& error) {
         return program.exit(error) == 0 ? exit_ok : exit_bad_input;
     } catch (const std::exception& error) {

@@ -178,11 +178,12 @@ int hunt_for_faults(const HuntOptions& options) {
     if (!faults.empty()) {
         fmt::print("{}, shrunk to the cases in {}\n", plural(distinct, "distinct fault"), found_path);
     } else if (recorder.count_of(CaseStatus::pass) + recorder.count_of(CaseStatus::known_failure) > 0) {
-        fmt::print("No fault found; results in {}\n", folder);
+        fmt::print("No fault found{}\n", stop_signal() != 0 ? " so far: the hunt was interrupted" : "");
     } else if (stop_signal() == 0) {
         fmt::print(stderr, "aclbench: nothing passed or failed\n");
         return exit_nothing_ran;
     }
+    fmt::print("Report: {}/report.html\n", folder);
     return stop_signal() != 0 ? 128 + stop_signal() : faults.empty() ? exit_ok : exit_failed;
 }
 

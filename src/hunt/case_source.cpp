@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "hunt/edge_placement.h"
+#include "hunt/edge_quantization.h"
 
 namespace aclbench {
 namespace {
@@ -14,7 +15,7 @@ constexpr int most_repeats = 300;
 /// Wide padding around very short rows can make a buffer hundreds of times its tensor.
 bool is_mostly_padding(const Problem& problem) {
     return std::any_of(problem.tensors.begin(), problem.tensors.end(),
-                       [](const TensorDesc& tensor) { return tensor.span > 6 * tensor.count() + 30'000; });
+                       [](const TensorDesc& tensor) { return tensor.span > 6 * tensor.count() + 100'000; });
 }
 
 }  // namespace
@@ -82,6 +83,9 @@ std::optional<Case> CaseSource::place(Lane& lane, const Steering& steering, Valu
         const bool spread = may_be_sparse && dice.chance(0.25);
         Value placed = spread ? Value(keys).set("padding", sparse_placement(plain->problem, dice))
                               : draw_placement(*plain, keys, dice);
+        if (is_quantized(plain->problem.dtype()) && !quarry_.pins.pins("quant") && dice.chance(0.35)) {
+            placed.set("quant", edge_quantization(plain->problem, dice));
+        }
         if (!quarry_.target.uses_opencl && attempt < 6) {
             draw_threading(placed, dice);
         }

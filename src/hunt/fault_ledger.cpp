@@ -22,7 +22,7 @@ std::set<std::string> needs_of(const Case& failed) {
                 const bool quantized = name == "dtype" && is_quantized(failed.problem.dtype());
                 needs.insert(name + ": " + (quantized ? "quantized" : value.text()));
             }
-        } else if (name == "padding" || !key->fallback.is(Value::Kind::null)) {
+        } else if (name == "padding" || name == "quant" || !key->fallback.is(Value::Kind::null)) {
             needs.insert(name);
         }
     }

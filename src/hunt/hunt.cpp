@@ -210,6 +210,10 @@ std::string Hunt::summary() const {
                                    distinct == 0 ? "no fault" : plural(distinct, "fault"),
                                    known_failures_ > 0 ? ", " + plural(known_failures_, "known failure") : "");
     std::vector<std::string> lines = coverage_.lines();
+    if (const size_t impls = target.implementations_of(quarry_.op.name()).size(); settings_.impl.empty() && impls > 1) {
+        lines.push_back(
+            fmt::format("each case ran on the backend's choice of {} implementations; --impl all tries each", impls));
+    }
     if (source_.refused() > 0 && checked_ > 0) {
         lines.push_back(fmt::format("validate refused {} on the way", plural(source_.refused(), "candidate")));
     }

@@ -291,7 +291,7 @@ private:
 
 std::vector<Grid> read_grids(const SweepSelection& selection, const Catalogue& catalogue) {
     if (selection.files.empty() && selection.cases.empty()) {
-        throw InputError("there is nothing to select; name a sweep file, or give --case");
+        throw InputError("there are no cases; name a sweep file, or give --case");
     }
     SweepReader reader(selection.overrides, catalogue);
     for (const std::string& path : selection.files) {
