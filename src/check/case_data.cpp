@@ -110,10 +110,11 @@ void run_reference(const Case& checked, const DataSet& set, double* scratch, std
     const Problem& problem = checked.problem;
     const auto outputs = static_cast<size_t>(problem.output().count());
     ReferenceJob job{problem};
-    job.random_inputs = std::none_of(checked.inputs.begin(), checked.inputs.end(), is_given) &&
-                        std::none_of(problem.tensors.begin(), problem.tensors.end(), [](const TensorDesc& tensor) {
-                            return tensor.is_view && tensor.overlaps_itself();
-                        });
+    // Equal terms round alike, so their errors add up.
+    job.random_inputs =
+        set.name != zero_rich_set && std::none_of(checked.inputs.begin(), checked.inputs.end(), is_given) &&
+        std::none_of(problem.tensors.begin(), problem.tensors.end(),
+                     [](const TensorDesc& tensor) { return tensor.is_view && tensor.overlaps_itself(); });
     for (size_t input = 0; input < set.inputs.size(); ++input) {
         const TensorDesc& tensor = problem.tensors[input];
         job.stored.emplace_back(block + set.inputs[input], tensor.count() * tensor.item_bytes());

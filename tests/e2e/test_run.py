@@ -107,3 +107,7 @@ def test_a_case_too_big_for_memory_is_skipped_with_its_size(aclbench, backend):
     assert run.code == 0
     assert run.cases[0]["status"] == "skipped" and "iB" in run.cases[0]["detail"]
     assert run.cases[2]["status"] == "pass"
+
+
+def test_a_long_sum_of_equal_terms_is_no_false_alarm(aclbench):
+    assert aclbench.check("--backend", "cpu", "--case", "{op: softmax, shape: [3405, 16], axis: 0}").statuses == {"pass"}
