@@ -55,7 +55,9 @@ public:
             return factor_ * (1 - 1e-12);  // Either neighbour of the exact value, and no further.
         }
         const double slack = slack_scale_ * std::max<double>(slack_[position], least_slack_);
-        return factor_ * (slack + spacing(std::fabs(expected) + slack) / 2);
+        // Among the subnormals f32 rounds to a fixed step, which no relative slack covers.
+        const double underflow = expected != 0 ? 0x1p-149 : 0;
+        return factor_ * (slack + underflow + spacing(std::fabs(expected) + slack) / 2);
     }
 
     /// Devices may flush a subnormal result to zero.
