@@ -65,7 +65,7 @@ Value random_view(const TensorDesc& tensor, Random& random) {
         std::swap(order[random.between(0, tensor.rank() - 1)], order[random.between(0, tensor.rank() - 1)]);
     }
     Dims strides(order.size());
-    int64_t stride = random.chance(0.25) ? random.between(2, 3) : 1;
+    int64_t stride = tensor.rank() == 1 || random.chance(0.25) ? random.between(2, 3) : 1;
     for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
         strides[*axis] = stride;
         stride = stride * tensor.shape[*axis] + random.pick<int64_t>({0, 0, 0, 1, 3, 4, 16});

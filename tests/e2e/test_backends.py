@@ -19,7 +19,8 @@ def with_a_missing_driver(folder):
 
 def with_a_crashing_driver(folder):
     source = "#include <stdlib.h>\n__attribute__((constructor)) static void start(void) { abort(); }\n"
-    subprocess.run(["cc", "-shared", "-fPIC", "-xc", "-", "-o", folder / "crash.so"], input=source, text=True, check=True)
+    subprocess.run(["cc", "-shared", "-fPIC", "-xc", "-", "-o", folder / "crash.so"], input=source, text=True,
+                   check=True)
     (folder / "crash.icd").write_text(f"{folder / 'crash.so'}\n")
     return without_drivers(folder)
 

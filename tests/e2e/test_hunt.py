@@ -41,8 +41,9 @@ def narrow_manifest(folder, extra_rule=""):
 
 
 def test_a_clean_hunt_says_what_it_covered_and_repeats_with_its_seed(aclbench):
-    first, again, other = (aclbench.hunt("--op", "pool2d", "--backend", "cpu", "--cases", 60, "--seed", seed, "--jobs", jobs)
-                           for seed, jobs in ((1, 1), (1, 2), (2, 1)))
+    first, again, other = (
+        aclbench.hunt("--op", "pool2d", "--backend", "cpu", "--cases", 60, "--seed", seed, "--jobs", jobs)
+        for seed, jobs in ((1, 1), (1, 2), (2, 1)))
     ids = [{case["id"] for case in hunt.cases} for hunt in (first, again, other)]
     assert (first.code, first.statuses, len(ids[0])) == (0, {"pass"}, 60)
     assert ids[0] == ids[1] != ids[2]

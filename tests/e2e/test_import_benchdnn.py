@@ -45,7 +45,8 @@ def test_random_descriptors_keep_their_output_size_and_leading_border(aclbench):
 
 def test_names_counts_comments_options_and_included_lists(aclbench):
     write(aclbench, "ic1ih3oc2kh1nplain\n", "more")
-    outcome = imported(aclbench, '\ufeff# layers\r\n--reset --dt=f32\r\nic1ih3oc1kh1_n"res: #1 é*3" ic1ih3oc1kh1 # again'
+    outcome = imported(aclbench, '\ufeff# layers\r\n--reset --dt=f32\r\n'
+                                 'ic1ih3oc1kh1_n"res: #1 é*3" ic1ih3oc1kh1 # again'
                                  '\r\nic1id3ih3iw3oc1kd1kh1kw1\r\n--batch=more')
     assert [(case["name"], case.get("count")) for case in yaml.safe_load(outcome.out)["sweeps"]] == [
         ("res: #1 é", 4), ("plain", None)]

@@ -60,7 +60,8 @@ def test_a_failure_is_diagnosed_and_its_rerun_line_fails_again(aclbench):
 
 
 def test_a_hang_costs_one_case(aclbench):
-    run = aclbench.check("--backend", PLANTED, "--timeout", "1", "--case", "{op: permute, shape: [2, 15], perm: [0, 1]}",
+    run = aclbench.check("--backend", PLANTED, "--timeout", "1",
+                         "--case", "{op: permute, shape: [2, 15], perm: [0, 1]}",
                          "--case", ROUND.replace("[1, 0]", "[0, 1]"), env={"PLANTED": "permute:endless_loop"})
     assert (run.code, [case["status"] for case in run.cases]) == (1, ["timeout", "pass"])
 
@@ -110,4 +111,5 @@ def test_a_case_too_big_for_memory_is_skipped_with_its_size(aclbench, backend):
 
 
 def test_a_long_sum_of_equal_terms_is_no_false_alarm(aclbench):
-    assert aclbench.check("--backend", "cpu", "--case", "{op: softmax, shape: [3405, 16], axis: 0}").statuses == {"pass"}
+    run = aclbench.check("--backend", "cpu", "--case", "{op: softmax, shape: [3405, 16], axis: 0}")
+    assert run.statuses == {"pass"}

@@ -131,7 +131,8 @@ sweeps:
 def test_exclude_applies_last_and_sees_defaults(aclbench):
     sweep = f"{{{CONV}, kernel: 3, layout: [nchw, nhwc], exclude: [{{layout: NCHW, dtype: fp16}}, {{stride: 2..9}}]}}"
     cases = cases_of(aclbench, "--case", sweep, "--set", "dtype=[f32, f16]", "--set", "stride=1..3")
-    assert [(case.get("dtype"), case.get("layout")) for case in cases] == [(None, None), (None, "nhwc"), ("f16", "nhwc")]
+    assert [(case.get("dtype"), case.get("layout")) for case in cases] == [
+        (None, None), (None, "nhwc"), ("f16", "nhwc")]
 
 
 def test_exclude_reaches_into_edge_and_all(aclbench):

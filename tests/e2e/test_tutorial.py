@@ -24,7 +24,7 @@ def test_the_tutorial_does_what_it_says(tmp_path):
 
 def test_the_plugin_in_the_manual_passes_a_hunt(aclbench, tmp_path):
     source = re.search(r"^```c\n(.*?)^```", (ROOT / "docs" / "plugins.md").read_text(), re.M | re.S)[1]
-    subprocess.run(["cc", "-shared", "-fPIC", "-I", ROOT / "src" / "include", "-xc", "-", "-o", tmp_path / "libmine.so"],
-                   input=source, text=True, check=True)
+    subprocess.run(["cc", "-shared", "-fPIC", "-I", ROOT / "src" / "include", "-xc", "-",
+                    "-o", tmp_path / "libmine.so"], input=source, text=True, check=True)
     outcome = aclbench.hunt("--op", "activation", "--backend", "./libmine.so", "--cases", 20)
     assert outcome.code == 0 and outcome.statuses == {"pass"}

@@ -120,7 +120,8 @@ def hunt_all(arguments, scratch):
             faults.append(fault_row(subject, hunts))
         else:
             correct.append(correct_row(subject, hunts))
-    print("| Kind | Kernel | Fault | Reason given | First failing case, by seed | Shrunk to |\n|---|---|---|---|---|---|")
+    print("| Kind | Kernel | Fault | Reason given | First failing case, by seed | Shrunk to |")
+    print("|---|---|---|---|---|---|")
     print("\n".join(sorted(faults)))
     print("\n| Kernel | What it does | Failures |\n|---|---|---|")
     print("\n".join(correct))

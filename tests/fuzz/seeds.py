@@ -33,7 +33,8 @@ def main():
     (folder / "npy").mkdir(exist_ok=True)
     for code in ("<f2", ">f4", "<f8", "u1", ">i2", "<u4", "<i8", "?"):
         for order in "CF":
-            numpy.save(folder / "npy" / f"seed{code[1:]}{order}", numpy.array([[0, 1, 2], [3, 4, 5]], code, order=order))
+            numpy.save(folder / "npy" / f"seed{code[1:]}{order}",
+                       numpy.array([[0, 1, 2], [3, 4, 5]], code, order=order))
 
 
 if __name__ == "__main__":
