@@ -152,6 +152,12 @@ def test_opencl_kernels_on_unaligned_rows(aclbench):
     assert {case["impl"] for case in outcome.cases} == {"runs", "packets", "unrolled", "windows"}
 
 
+def test_teams_of_any_size_pass_their_barriers_on_a_real_driver(aclbench):
+    outcome = aclbench.check("--case", "{op: softmax, shape: [[1], [9, 37], [2, 3000]]}", "--backend", "opencl",
+                             "--impl", "packets")
+    assert (outcome.code, outcome.statuses) == (0, {"pass"}), outcome.out + outcome.err
+
+
 def test_cpu_kernels_stream_and_split_large_tensors(aclbench):
     check_all(aclbench, [
         {"op": "activation", "fn": "relu", "shape": [2100, 1001], "padding": "random",
