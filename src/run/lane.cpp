@@ -166,7 +166,14 @@ CheckResult Lane::run_job(size_t target, const Case& checked, const Job& job) {
         result.verdict = lost.verdict;
     }
     // A simulated kernel cannot crash its process, but Oclgrind's search for uninitialised values does on some vectors.
-    if (result.verdict.status == CaseStatus::crash && targets_[target].under_oclgrind && !spares_simulator_) {
+    const bool gave_up = result.verdict.detail.find("OCLGRIND FATAL ERROR") != std::string::npos;
+    if (gave_up && spares_simulator_) {
+        result.verdict =
+            verdict_with(CaseStatus::skipped, "Oclgrind cannot simulate it: " +
+                                                  result.verdict.detail.substr(0, result.verdict.detail.find(';')));
+    }
+    if ((gave_up || result.verdict.status == CaseStatus::crash) && targets_[target].under_oclgrind &&
+        !spares_simulator_) {
         spares_simulator_ = true;
         result = run_job(target, checked, job);
         spares_simulator_ = false;

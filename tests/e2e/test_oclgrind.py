@@ -14,7 +14,7 @@ entry: copy
 args: [src, dst, {long4: [0, 1, 0, 1]}, {long4: [src_count, 1, 1, 1]}]
 global: [src_count]
 """
-# Oclgrind 21.10 crashes when it follows uninitialised values through this kernel's vectors.
+# Oclgrind 21.10 gives up when it follows uninitialised values through this kernel's vectors.
 KERNEL = """
 long dot4(long4 a, long4 b) { long4 p = a * b; long2 q = p.lo + p.hi; return q.x + q.y; }
 kernel void copy(global const uint* src, global uint* dst, long4 steps, long4 shape) {
@@ -26,7 +26,7 @@ kernel void copy(global const uint* src, global uint* dst, long4 steps, long4 sh
 
 
 @pytest.mark.parametrize("slip, status, reason", [(0, "pass", None), (1, "fail", "out_of_bounds")])
-def test_a_kernel_that_crashes_the_simulator_is_still_judged(aclbench, tmp_path, slip, status, reason):
+def test_a_kernel_that_defeats_the_simulator_is_still_judged(aclbench, tmp_path, slip, status, reason):
     (tmp_path / "copy.yaml").write_text(MANIFEST)
     (tmp_path / "copy.cl").write_text(KERNEL.replace("SLIP", str(slip)))
     run = aclbench.run("--oclgrind", "--backend", "copy.yaml", "--case", "{op: permute, shape: [2], perm: [0]}")
