@@ -1,6 +1,7 @@
 // libFuzzer's entry point for each parser; ACLBENCH_FUZZ names the one to drive. A parser may refuse its input with an
 // InputError. Any other exception, and any report of a sanitizer, is a finding.
 
+#include <cstdio>
 #include <cstdlib>
 #include <fstream>
 #include <map>
@@ -18,6 +19,7 @@ namespace aclbench {
 namespace {
 
 std::string scratch_file(const std::string& name, const std::string& bytes) {
+    std::remove(name.c_str());  // Some file systems write an overwritten file to disk at once.
     std::ofstream(name, std::ios::binary) << bytes;
     return name;
 }
