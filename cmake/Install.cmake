@@ -36,6 +36,7 @@ write_basic_package_version_file(aclbenchConfigVersion.cmake COMPATIBILITY AnyNe
 install(FILES ${PROJECT_BINARY_DIR}/aclbenchConfigVersion.cmake DESTINATION lib/cmake/aclbench)
 
 install(DIRECTORY configs DESTINATION share/aclbench)
+install(PROGRAMS scripts/slurm-sweep.sh DESTINATION share/aclbench)
 install(DIRECTORY docs DESTINATION share/doc/aclbench)
 install(FILES README.md DESTINATION share/doc/aclbench OPTIONAL)
 
