@@ -114,7 +114,7 @@ class Bench:
         for record in records:
             if record["backend"] == "clblast":
                 ratios[record["id"]] = min(record["time"]["versus"]["ratio"], ratios.get(record["id"], float("inf")))
-        ours = [record for record in records if record["backend"] == "opencl" and record["id"] in ratios]
+        ours = [record for record in records if "versus" not in record["time"] and record["id"] in ratios]
         self.show(f"{work}, {len(ratios)} cases", f"{mean_of(ours, 'gflops'):,.0f} GFLOP/s",
                   statistics.geometric_mean(ratios.values()), "CLBlast", target)
         self.show("- its worst case", "", min(ratios.values()), "CLBlast")
