@@ -17,6 +17,9 @@ struct ImportOptions {
 };
 
 int import_file(const ImportOptions& options) {
+    if (options.file.ends_with(".yaml") || options.file.ends_with(".yml")) {
+        throw InputError(fmt::format("{}: a sweep needs no import; give it to run or list", options.file));
+    }
     const bool onnx = looks_like_onnx(options.file);
     if (!onnx && !options.dimensions.empty()) {
         throw InputError("--dim is for ONNX models; to change a shape list's batch, give run --set batch=N");

@@ -120,6 +120,9 @@ private:
         if (document.is(YamlNode::Kind::list)) {
             document.fail("a sweep is a mapping of keys, but this is a list; put 'sweeps:' above a list of them");
         }
+        if (document.find("source") != nullptr || document.find("launches") != nullptr) {
+            document.fail("this looks like a kernel manifest, not a sweep; give it to --backend");
+        }
         if (const YamlNode* version = document.find("version"); version != nullptr && version->text != "1") {
             version->fail(fmt::format("this release reads version 1 of sweeps, but this is {}", version->shown()));
         }
