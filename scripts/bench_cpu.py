@@ -50,7 +50,7 @@ def mean_lead(cases: list[Case]) -> float:
 
 
 def peak_share(cases: list[Case]) -> float:
-    return weighted_by_time(cases, lambda case: case.time["gflops"] / case.time["peak_gflops"])
+    return weighted_by_time(cases, lambda case: float(case.time["gflops"] / case.time["peak_gflops"]))
 
 
 def memcpy_shares(cases: list[Case]) -> list[float]:
