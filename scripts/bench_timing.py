@@ -91,7 +91,7 @@ class Bench:
         """The exit status and the run's folder. Every case must pass, or a gate's 1 would mean something else."""
         out = self.folder / f"run{next(self.numbers)}"
         done = subprocess.run([PROGRAM, "run", *map(str, arguments), "--out", out], capture_output=True, text=True,
-                              preexec_fn=(lambda: os.sched_setaffinity(0, cores)) if cores else None)
+                              preexec_fn=(lambda: os.sched_setaffinity(0, cores or ())) if cores else None)
         if done.returncode > 1 or any(case["status"] != "pass" for case in cases_of(out)):
             sys.exit(done.stdout + done.stderr)
         return done.returncode, out

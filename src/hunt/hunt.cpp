@@ -129,7 +129,8 @@ Value Hunt::investigate(Lane& lane, Failure& failure) {
         }
         lane.set_manner({.dumps = false});
         failure.outcome = check_alone(lane, failure.failed, failure.outcome);
-        if (!is_failure(failure.outcome.verdict.status)) {
+        if (!is_failure(failure.outcome.verdict.status) ||
+            recorder_.is_known_failure(failure.failed, failure.outcome)) {
             return {};
         }
         shrunk = failure;

@@ -37,7 +37,7 @@ public:
 private:
     bool step(Lane& lane);
     std::optional<Case> next_case(Lane& lane);
-    /// Returns the smallest case of its fault, or null if the case passes after all.
+    /// Returns the smallest case of its fault, or null if the case passes after all or fails in a known way.
     Value investigate(Lane& lane, Failure& failure);
     bool confirm(Lane& lane, Failure& shrunk) const;
     Reason reason_when_padded(Lane& lane, const Failure& shrunk) const;
