@@ -13,76 +13,93 @@ cpu:
         kind: Vector tail stored into padding
         does: Stores a whole last vector where the row's padding has room
         reason: padding_write
+        trigger: "{op: permute, shape: [1], perm: [0], padding: {dst: {right: 3}}}"
       last_of_tile:
         kind: Row or channel tail
         does: Skips the last element of a row one longer than a multiple of 16
         reason: unwritten
+        trigger: "{op: permute, shape: [17], perm: [0]}"
       split_drops_remainder:
         kind: Split of the work
         does: Gives each thread rows / threads rows
         reason: unwritten
+        trigger: "{op: permute, shape: [3, 1], perm: [0, 1]}"
       more_than_24_threads:
         kind: Split of the work
         does: Threads past the 24th do nothing
         reason: unwritten
+        trigger: "{op: permute, shape: [1], perm: [0], threads: 25}"
       more_than_64_threads:
         kind: Split of the work
         does: Threads past the 64th repeat the work of others
         reason: race
+        trigger: "{op: permute, shape: [2, 1], perm: [0, 1], threads: 65}"
       second_implementation:
         kind: One implementation or tuning
         does: The implementation that is not the default takes the batch as dense
         reason: [mismatch, padding_read, out_of_bounds]
         options: [--impl, all]
+        trigger: "{op: permute, shape: [2, 1, 1], perm: [0, 1, 2], padding: {src: {right: 1}}}"
       index_16_bits:
         kind: Index overflow
         does: Keeps a row's start in 16 bits
         reason: [mismatch, padding_read]
+        trigger: "{op: permute, shape: [29, 6, 379], perm: [0, 1, 2]}"
       index_32_bits:
         kind: Index overflow
         does: Keeps a row's start in 32 bits
         reason: [out_of_bounds, mismatch, padding_read, crash]
         options: [--sparse]
+        trigger: "{op: permute, shape: [3, 1, 1], perm: [0, 1, 2], padding: {src: {strides: [1073741824, 0, 0]}}}"
       unit_axis:
         kind: Unit axes, permutations and bits
         does: Takes the axis before a last extent of 1 as contiguous
         reason: [mismatch, padding_read]
+        trigger: "{op: permute, shape: [2, 1], perm: [1, 0], padding: {src: {right: 1}}}"
       one_permutation:
         kind: Unit axes, permutations and bits
         does: Is wrong for [2, 0, 3, 1] alone
         reason: mismatch
+        trigger: "{op: permute, shape: [2, 1, 1, 1], perm: [2, 0, 3, 1]}"
       quiets_nan:
         kind: Unit axes, permutations and bits
         does: Copies f32 through a double, which changes signalling NaNs
         reason: mismatch
         ordinary: fails
+        trigger: "{op: permute, shape: [1], perm: [0]}"
       loses_negative_zero:
         kind: Unit axes, permutations and bits
         does: Turns -0 into 0 in f32
         reason: mismatch
         ordinary: fails
+        trigger: "{op: permute, shape: [1], perm: [0]}"
       flushes_subnormals:
         kind: Unit axes, permutations and bits
         does: Flushes f16 subnormals
         reason: mismatch
+        trigger: "{op: permute, shape: [2], perm: [0], dtype: f16}"
       output_type_unchecked:
         kind: Wrong `validate`
         does: "`validate` ignores the output's type"
         reason: accepts_invalid
         ordinary: fails
+        trigger: "{op: permute, shape: [1], perm: [0]}"
       output_batch_unchecked:
         kind: Wrong `validate`
         does: "`validate` ignores the output's first extent above rank 2"
         reason: accepts_invalid
         ordinary: fails
+        trigger: "{op: permute, shape: [1, 1, 1], perm: [0, 1, 2]}"
       rank_limit:
         kind: Wrong `validate`
         does: Accepts rank 6, then fails to configure
         reason: error
+        trigger: "{op: permute, shape: [1, 1, 1, 1, 1, 1], perm: [0, 1, 2, 3, 4, 5]}"
       endless_loop:
         kind: Crash or endless loop
         does: Counts a row's length down by 8 until it is exactly 0
         reason: timeout
+        trigger: "{op: permute, shape: [15], perm: [0]}"
     correct:
       declared_padding_write: Stores whole vectors into padding, and declares it
   conv2d:
@@ -92,84 +109,104 @@ cpu:
         kind: Padding multiplied by zero
         does: Multiplies channel padding by zero, in the last image of a batch only
         reason: padding_read
+        trigger: "{op: conv2d, shape: [2, 1, 1, 1], out_channels: 1, kernel: 1, layout: nhwc, padding: {src: {right: 1}}}"
       padding_as_border:
         kind: Padding multiplied by zero
         does: Reads the row's padding as the window's border
         reason: padding_read
+        trigger: "{op: conv2d, shape: [1, 1, 1, 1], out_channels: 1, kernel: 1, pad: {right: 1}, padding: {src: {right: 1}}}"
       channel_tail:
         kind: Row or channel tail
         does: Repeats a channel when seven are left over
         reason: mismatch
+        trigger: "{op: conv2d, shape: [1, 7, 1, 1], out_channels: 1, kernel: 1}"
       tail_not_clamped:
         kind: Row or channel tail
         does: Applies relu for relu6 in a row's tail
         reason: mismatch
+        trigger: "{op: conv2d, shape: [1, 6, 1, 1], out_channels: 2, kernel: 1, activation: relu6}"
       weights_assumed_dense:
         kind: Operand assumed dense
         does: Ignores the weights' bottom padding
         reason: [padding_read, mismatch]
+        trigger: "{op: conv2d, shape: [1, 1, 1, 1], out_channels: 2, kernel: 1, padding: {weights: {bottom: 1}}}"
       bias_offset_ignored:
         kind: Offset
         does: Ignores the bias's offset
         reason: padding_read
+        trigger: "{op: conv2d, shape: [1, 1, 1, 1], out_channels: 1, kernel: 1, bias: true, padding: {bias: {left: 1}}}"
       top_padding_twice:
         kind: Offset
         does: Counts the input's top padding twice
         reason: [padding_read, mismatch]
+        trigger: "{op: conv2d, shape: [1, 1, 1, 1], out_channels: 1, kernel: 1, padding: {src: {top: 1, bottom: 1}}}"
       empty_window_skipped:
         kind: Output not written
         does: Skips outputs whose window lies wholly in the right border
         reason: unwritten
+        trigger: "{op: conv2d, shape: [1, 1, 1, 1], out_channels: 1, kernel: 1, pad: {right: 1}}"
       strides_from_configure:
         kind: State kept between calls
         does: Keeps the output's strides from `configure`
         reason: stale_state
+        trigger: "{op: conv2d, shape: [1, 1, 1, 1], out_channels: 2, kernel: 1, padding: {dst: {right: 1}}, padding_applied: after_configure}"
       pointer_remembered:
         kind: State kept between calls
         does: Keeps the input's first address, for oblong kernels
         reason: stale_state
+        trigger: "{op: conv2d, shape: [1, 1, 1, 2], out_channels: 1, kernel: {h: 1, w: 2}}"
       bias_remembered:
         kind: State kept between calls
         does: Keeps the first filter's bias from the first `prepare`
         reason: stale_state
+        trigger: "{op: conv2d, shape: [1, 1, 1, 1], out_channels: 1, kernel: 1, bias: true}"
       cached_by_shape:
         kind: State kept between calls
         does: Caches the bias across handles, by its size
         reason: stale_state
         ordinary: fails
+        trigger: "{op: conv2d, shape: [1, 1, 1, 1], out_channels: 1, kernel: 1, bias: true}"
       inner_split_ignored:
         kind: Split of the work
         does: Assumes that only the grid's first axis is split
         reason: race
         ordinary: fails
+        trigger: "{op: conv2d, shape: [1, 1, 2, 1], out_channels: 1, kernel: 1}"
       border_wider_than_kernel:
         kind: Wide border
         does: Reads one tap where the window lies wholly in the left border
         reason: mismatch
+        trigger: "{op: conv2d, shape: [1, 1, 1, 1], out_channels: 1, kernel: 1, pad: {left: 1}}"
       even_kernel:
         kind: Axes, sides or operands mixed up
         does: Centres an even kernel one row too low
         reason: mismatch
+        trigger: "{op: conv2d, shape: [1, 1, 3, 1], out_channels: 1, kernel: {h: 4, w: 1}, pad: {top: 1}}"
       dilation_axes_mixed:
         kind: Axes, sides or operands mixed up
         does: Limits the width's dilation to the height's
         reason: mismatch
+        trigger: "{op: conv2d, shape: [1, 1, 1, 3], out_channels: 1, kernel: {h: 1, w: 2}, dilation: {h: 1, w: 2}}"
       border_sides_mixed:
         kind: Axes, sides or operands mixed up
         does: Takes the right border for the left
         reason: mismatch
+        trigger: "{op: conv2d, shape: [1, 1, 1, 1], out_channels: 1, kernel: 1, pad: {right: 1}}"
       depth_multiplier:
         kind: Axes, sides or operands mixed up
         does: Maps filters to the wrong channel for depth multipliers above 2
         reason: mismatch
+        trigger: "{op: conv2d, shape: [1, 2, 1, 1], out_channels: 6, kernel: 1, group: 2}"
       border_not_zero_point:
         kind: Zero point
         does: Fills the bottom border with 0
         reason: mismatch
+        trigger: "{op: conv2d, shape: [1, 1, 1, 1], out_channels: 1, kernel: 1, pad: {bottom: 1}, dtype: qasymm8}"
       one_scale_for_all:
         kind: Rounding of the result
         does: Uses the first filter's scale for all
         reason: mismatch
+        trigger: "{op: conv2d, shape: [1, 1, 1, 1], out_channels: 2, kernel: 1, per_channel: true, dtype: qasymm8}"
     correct:
       padding_read_and_masked: Loads padding in a vector and discards those lanes
   matmul:
@@ -179,75 +216,94 @@ cpu:
         kind: Operand assumed dense
         does: Takes b's batch stride as rows times the row stride
         reason: [padding_read, mismatch, out_of_bounds]
+        trigger: "{op: matmul, m: 1, n: 1, k: 1, batch: 2, padding: {b: {bottom: 1}}}"
       bias_stride_ignored:
         kind: Operand assumed dense
         does: Takes a strided bias as contiguous
         reason: padding_read
+        trigger: "{op: matmul, m: 1, n: 2, k: 1, bias: true, padding: {bias: {strides: [2]}}}"
       old_output_times_zero:
         kind: Old output read
         does: Adds 0 times the old output in a row's tail
         reason: stale_state
+        trigger: "{op: matmul, m: 1, n: 1, k: 1}"
       second_block_adds_to_old:
         kind: Old output read
         does: Adds to the old output when k exceeds one block
         reason: stale_state
+        trigger: "{op: matmul, m: 1, n: 1, k: 257}"
       workspace_tail_unset:
         kind: Workspace
         does: Multiplies an unset tail of the workspace by zero
         reason: stale_state
+        trigger: "{op: matmul, m: 1, n: 1, k: 1}"
       workspace_too_small:
         kind: Workspace
         does: Leaves the last thread's tail out of the workspace's size
         reason: out_of_bounds
+        trigger: "{op: matmul, m: 2, n: 1, k: 1}"
       rows_in_pairs:
         kind: Split of the work
         does: Works in pairs of rows, past an odd window's end
         reason: race
+        ordinary: fails
+        trigger: "{op: matmul, m: 7, n: 1, k: 1}"
       scratch_shared:
         kind: Split of the work
         does: All threads share one scratch row when k is no multiple of 4
         reason: race
+        trigger: "{op: matmul, m: 2, n: 1, k: 5}"
       half_sums:
         kind: Lost precision or range
         does: Sums f16 in f16
         reason: mismatch
+        trigger: "{op: matmul, m: 2, n: 1, k: 2, dtype: f16}"
       inputs_as_tf32:
         kind: Lost precision or range
         does: Rounds one f32 operand to 11 bits when k exceeds 64
         reason: mismatch
+        trigger: "{op: matmul, m: 1, n: 1, k: 65}"
       pairs_saturate:
         kind: Lost precision or range
         does: Adds 8-bit products in pairs that saturate at 16 bits
         reason: mismatch
+        trigger: "{op: matmul, m: 1, n: 1, k: 5, dtype: qasymm8}"
       dropped_term:
         kind: Dropped or repeated term
         does: Drops the 1,025th term
         reason: mismatch
+        trigger: "{op: matmul, m: 1, n: 1, k: 1025}"
       stops_at_zero:
         kind: Dropped or repeated term
         does: Leaves the loop, not the step, at an f32 operand of exactly 0
         reason: mismatch
         ordinary: fails
+        trigger: "{op: matmul, m: 8, n: 2, k: 16}"
       symmetric_shortcut:
         kind: Zero point
         does: Ignores b's zero point when a's is 0
         reason: mismatch
+        trigger: "{op: matmul, m: 4, n: 4, k: 8, dtype: qasymm8_signed, quant: {a: {scale: 0.02, zero_point: 0}}}"
       no_left_shift:
         kind: Rounding of the result
         does: Ignores the shift of a multiplier above 1
         reason: mismatch
+        trigger: "{op: matmul, m: 16, n: 16, k: 1, dtype: qasymm8, quant: {a: {scale: 1, zero_point: 128}, b: {scale: 1, zero_point: 128}, dst: {scale: 0.4, zero_point: 128}}}"
       requantization_floors:
         kind: Rounding of the result
         does: Requantizes by rounding down
         reason: mismatch
+        trigger: "{op: matmul, m: 5, n: 5, k: 5, dtype: qasymm8}"
       requantization_truncates:
         kind: Rounding of the result
         does: Requantizes by rounding towards zero
         reason: mismatch
+        trigger: "{op: matmul, m: 2, n: 4, k: 24, dtype: qasymm8}"
       bf16_truncated:
         kind: Rounding of the result
         does: Truncates to bf16
         reason: mismatch
+        trigger: "{op: matmul, m: 1, n: 1, k: 1, dtype: bf16}"
     correct:
       summed_backwards: Sums from the last term
       order_varies: Sums in another order on each call
@@ -261,35 +317,43 @@ cpu:
         kind: Padding read into a max, min or integer sum
         does: Takes row padding into a max that ignores NaN
         reason: padding_read
+        trigger: "{op: pool2d, shape: [1, 1, 1, 1], mode: max, kernel: {h: 1, w: 4}, pad: {right: 3}, padding: {src: {right: 1}}}"
       padding_into_integer_sum:
         kind: Padding read into a max, min or integer sum
         does: Takes row padding into a quantized average
         reason: padding_read
+        trigger: "{op: pool2d, shape: [1, 1, 1, 1], mode: avg, kernel: {h: 1, w: 2}, pad: {right: 1}, dtype: qasymm8, padding: {src: {right: 1}}}"
       divisor_counts_overhang:
         kind: Average's divisor
         does: Counts what `ceil_mode` adds beyond the border
         reason: mismatch
+        trigger: "{op: pool2d, shape: [1, 1, 1, 1], mode: avg, kernel: {h: 2, w: 1}, stride: {h: 2, w: 1}, ceil_mode: true, count_include_pad: true}"
       divisor_ignores_dilation:
         kind: Average's divisor
         does: Counts real elements as if there were no dilation
         reason: mismatch
+        trigger: "{op: pool2d, shape: [1, 1, 1, 1], mode: avg, kernel: {h: 1, w: 5}, dilation: {h: 1, w: 2}, pad: {left: 4, right: 4}}"
       border_not_zero_point:
         kind: Zero point
         does: Averages a counted border as 0
         reason: mismatch
+        trigger: "{op: pool2d, shape: [1, 1, 1, 1], mode: avg, kernel: {h: 1, w: 3}, pad: {right: 2}, count_include_pad: true, dtype: qasymm8}"
       max_from_flt_min:
         kind: Starting value or ties
         does: Starts a max from FLT_MIN in windows of more than 16
         reason: mismatch
+        trigger: "{op: pool2d, shape: [1, 1, 1, 7], mode: max, kernel: {h: 2, w: 9}, stride: {h: 2, w: 3}, ceil_mode: true}"
       max_from_minus_65504:
         kind: Starting value or ties
         does: Starts a max from f16's lowest value
         reason: mismatch
         ordinary: fails
+        trigger: "{op: pool2d, shape: [1, 1, 1, 1], mode: max, kernel: 1}"
       average_floors:
         kind: Rounding of the result
         does: Rounds a quantized average down
         reason: mismatch
+        trigger: "{op: pool2d, shape: [1, 4, 1, 8], mode: avg, kernel: {h: 1, w: 2}, dtype: qasymm8}"
     correct:
       times_reciprocal: Multiplies by the divisor's reciprocal
   binary:
@@ -299,42 +363,52 @@ cpu:
         kind: Vector tail stored into padding
         does: Zeroes an input's padding
         reason: padding_write
+        trigger: "{op: binary, fn: add, shape: [2], padding: {a: {right: 1}}}"
       store_past_end:
         kind: Store outside the buffer
         does: Stores one element past the buffer
         reason: out_of_bounds
+        trigger: "{op: binary, fn: add, shape: [3]}"
       store_before_start:
         kind: Store outside the buffer
         does: Backs a tail of three up before the buffer
         reason: out_of_bounds
+        trigger: "{op: binary, fn: add, shape: [3]}"
       read_past_end:
         kind: Read outside the buffer
         does: Loads a whole last vector and discards the rest
         reason: out_of_bounds
+        trigger: "{op: binary, fn: add, shape: [2]}"
       read_before_start:
         kind: Read outside the buffer
         does: Backs a short row's load up before its start
         reason: out_of_bounds
+        trigger: "{op: binary, fn: add, shape: [2]}"
       overread_understated:
         kind: Read outside the buffer
         does: Reads one element further than it declares
         reason: out_of_bounds
+        trigger: "{op: binary, fn: add, shape: [5]}"
       input_negated:
         kind: Input modified
         does: Negates b's tail in place to subtract it
         reason: input_modified
+        trigger: "{op: binary, fn: sub, shape: [1]}"
       output_holds_b_first:
         kind: In place
         does: Copies b to the output before it reads a
         reason: mismatch
+        trigger: "{op: binary, fn: mul, shape: [1], in_place: true}"
       operands_swapped:
         kind: Axes, sides or operands mixed up
         does: Swaps the operands when the first is broadcast
         reason: mismatch
+        trigger: "{op: binary, fn: sub, shape: [1], shape_b: [2]}"
       reciprocal_estimate:
         kind: Lost precision or range
         does: Divides with an 18-bit reciprocal
         reason: mismatch
+        trigger: "{op: binary, fn: div, shape: [1]}"
     correct:
       declared_overread: Loads a whole last vector, and declares it
       times_reciprocal: Divides by multiplying with the reciprocal
@@ -345,39 +419,48 @@ cpu:
         kind: Alignment assumed
         does: Counts a row's start in whole vectors
         reason: [padding_read, mismatch]
+        trigger: "{op: activation, fn: relu, shape: [8], padding: {src: {left: 1}}}"
       aligned_load:
         kind: Alignment assumed
         does: Uses a load that faults unless it is aligned
         reason: crash
+        trigger: "{op: activation, fn: relu, shape: [8], padding: {src: {right: 1}}}"
       tail_overlaps:
         kind: In place
         does: Ends a row with a vector that overlaps the one before
         reason: mismatch
+        trigger: "{op: activation, fn: leaky_relu, shape: [9], in_place: true}"
       leaky_relu_by_max:
         kind: Axes, sides or operands mixed up
         does: Computes max(x, alpha x), which is wrong for alpha above 1
         reason: mismatch
+        trigger: "{op: activation, fn: leaky_relu, shape: [1], alpha: 1.5}"
       gelu_by_tanh:
         kind: Lost precision or range
         does: Uses the tanh approximation of GELU
         reason: mismatch
+        trigger: "{op: activation, fn: gelu, shape: [1]}"
       tanh_overflows:
         kind: Lost precision or range
         does: Computes tanh from exp(2x), which overflows
         reason: mismatch
+        trigger: "{op: activation, fn: tanh, shape: [1]}"
       relu_by_sign:
         kind: Lost precision or range
         does: Computes relu from x / abs(x), which is NaN at exactly 0
         reason: mismatch
         ordinary: fails
+        trigger: "{op: activation, fn: relu, shape: [64]}"
       wraps_around:
         kind: Lost precision or range
         does: Does not saturate a quantized result
         reason: mismatch
+        trigger: "{op: activation, fn: relu, shape: [1, 3], dtype: qasymm8}"
       divides_by_zero:
         kind: Crash or endless loop
         does: Divides by the number of whole vectors in a row
         reason: crash
+        trigger: "{op: activation, fn: relu, shape: [1, 1, 1]}"
     correct:
       tail_overlaps_out_of_place: Ends a row with an overlapping vector, except in place
       declared_alignment: Uses aligned loads, and asks for the alignment
@@ -391,30 +474,37 @@ cpu:
         kind: Row or channel tail
         does: Leaves a line's tail out of the max
         reason: mismatch
+        trigger: "{op: softmax, shape: [28]}"
       terms_kept_in_output:
         kind: In place
         does: Keeps exponentials in the output, then reads the input again
         reason: mismatch
+        trigger: "{op: softmax, shape: [1], log: true, in_place: true}"
       max_from_zero:
         kind: Starting value or ties
         does: Starts the max from 0
         reason: mismatch
+        trigger: "{op: softmax, shape: [1]}"
       max_not_subtracted:
         kind: Lost precision or range
         does: Does not subtract the max
         reason: mismatch
+        trigger: "{op: softmax, shape: [1]}"
       log_of_quotient:
         kind: Lost precision or range
         does: Takes the log of a share that may underflow
         reason: mismatch
+        trigger: "{op: softmax, shape: [2], log: true}"
       exponent_clamped:
         kind: Lost precision or range
         does: Clamps exponents at -20
         reason: mismatch
+        trigger: "{op: softmax, shape: [2]}"
       epsilon_in_divisor:
         kind: Lost precision or range
         does: Adds 1e-5 to the divisor
         reason: mismatch
+        trigger: "{op: softmax, shape: [1]}"
     correct:
       one_pass: Rescales its sum as it meets larger values
   reduce:
@@ -424,26 +514,32 @@ cpu:
         kind: Padding read into a max, min or integer sum
         does: Takes one element of padding into a min
         reason: padding_read
+        trigger: "{op: reduce, fn: min, shape: [3], padding: {src: {right: 1}}}"
       tail_of_33:
         kind: Row or channel tail
         does: Leaves the last term out of a max or min of 32 n + 1
         reason: mismatch
+        trigger: "{op: reduce, fn: max, shape: [6, 3, 11], axes: [1, 2]}"
       tie_loses:
         kind: Starting value or ties
         does: Takes an f32 max of three wrongly when two tie
         reason: mismatch
+        trigger: "{op: reduce, fn: max, shape: [200, 3], axes: [1]}"
       min_from_1e9:
         kind: Starting value or ties
         does: Starts a min from 1e9
         reason: mismatch
+        trigger: "{op: reduce, fn: min, shape: [1]}"
       partial_sums_in_bf16:
         kind: Lost precision or range
         does: Rounds to bf16 after every 64 terms
         reason: mismatch
+        trigger: "{op: reduce, fn: sum, shape: [33, 2], dtype: bf16}"
       term_counted_twice:
         kind: Dropped or repeated term
         does: Counts the 1,001st term twice
         reason: mismatch
+        trigger: "{op: reduce, fn: sum, shape: [4, 251]}"
     correct:
       summed_pairwise: Sums as a tree
       terms_scaled_first: Scales each term of a mean
@@ -454,10 +550,12 @@ cpu:
         kind: Offset
         does: Gives the third input the second's offset
         reason: padding_read
+        trigger: "{op: concat, shapes: [[1], [1], [1]], axis: 0, padding: {src2: {left: 1}}}"
       at_most_eight_inputs:
         kind: Output not written
         does: Copies the first eight inputs only
         reason: unwritten
+        trigger: "{op: concat, shapes: [[1], [1], [1], [1], [1], [1], [1], [1], [1]], axis: 0}"
 
 opencl:
   permute:
@@ -467,41 +565,50 @@ opencl:
         kind: Vector tail stored into padding
         does: Stores a whole last vector where the row's padding has room
         reason: padding_write
+        trigger: "{op: permute, shape: [1, 1], perm: [1, 0], padding: {dst: {right: 3}}}"
       store_past_end:
         kind: Store outside the buffer
         does: Stores one element past the buffer
-        reason: out_of_bounds
+        reason: [out_of_bounds, padding_write]
+        trigger: "{op: permute, shape: [3, 1], perm: [1, 0]}"
       read_past_end:
         kind: Read outside the buffer
         does: Loads whole vectors into the tile
         reason: out_of_bounds
+        trigger: "{op: permute, shape: [1, 1], perm: [1, 0], padding: {src: {offset: 29}}}"
       offset_twice:
         kind: Offset
         does: Counts an offset of 1 twice, after the first plane
         reason: [padding_read, mismatch, out_of_bounds]
+        trigger: "{op: permute, shape: [2, 1, 2], perm: [0, 2, 1], padding: {src: {strides: [3, 0, 2], offset: 1}}}"
       range_rounded_down:
         kind: Split of the work
         does: Rounds a long range down to pairs of columns
         reason: unwritten
+        trigger: "{op: permute, shape: [1, 17], perm: [1, 0]}"
       no_barrier:
         kind: Missing barrier
         does: Skips the barrier when the tile is partly filled
         reason: race
         options: [--oclgrind]
+        trigger: "{op: permute, shape: [1, 2], perm: [1, 0]}"
       one_tuning:
         kind: One implementation or tuning
         does: Is right only for the default tile size
         reason: mismatch
         tuning: "{TILE: 16}"
+        trigger: "{op: permute, shape: [9, 1], perm: [1, 0]}"
       index_16_bits:
         kind: Index overflow
         does: Keeps an index in 16 bits
         reason: [mismatch, padding_read]
+        trigger: "{op: permute, shape: [1986, 33], perm: [1, 0]}"
       quiets_nan:
         kind: Unit axes, permutations and bits
         does: Changes signalling NaNs
         reason: mismatch
         ordinary: fails
+        trigger: "{op: permute, shape: [1, 1], perm: [1, 0]}"
   matmul:
     ordinary: {op: matmul, m: 16, n: 16, k: 8}
     faults:
@@ -509,47 +616,58 @@ opencl:
         kind: Padding multiplied by zero
         does: Multiplies a's padding by zero
         reason: padding_read
+        trigger: "{op: matmul, m: 1, n: 1, k: 1, padding: {a: {right: 1}}}"
       batch_stride_from_rows:
         kind: Operand assumed dense
         does: Takes a's batch stride as rows times the row stride
         reason: [padding_read, mismatch, out_of_bounds]
+        trigger: "{op: matmul, m: 1, n: 1, k: 1, batch: 2, padding: {a: {bottom: 1}}}"
       bias_offset_ignored:
         kind: Offset
         does: Ignores the bias's offset
         reason: padding_read
+        trigger: "{op: matmul, m: 1, n: 1, k: 1, bias: true, padding: {bias: {left: 1}}}"
       old_output_times_zero:
         kind: Old output read
         does: Adds 0 times the old output in the last tile of rows
         reason: stale_state
+        trigger: "{op: matmul, m: 1, n: 1, k: 1}"
       workspace_tail_unset:
         kind: Workspace
         does: Multiplies an unset tail of the workspace by zero
         reason: stale_state
+        trigger: "{op: matmul, m: 1, n: 1, k: 1}"
       workspace_too_small:
         kind: Workspace
         does: Leaves the tail out of the workspace's size
         reason: out_of_bounds
+        trigger: "{op: matmul, m: 1, n: 1, k: 1}"
       variable_input_packed_once:
         kind: State kept between calls
         does: Packs a batched b once, though it is not constant
         reason: stale_state
+        trigger: "{op: matmul, m: 1, n: 1, k: 1, batch: 2}"
       input_cleared:
         kind: Input modified
         does: Clears a row of b while packing it
         reason: input_modified
+        trigger: "{op: matmul, m: 1, n: 1, k: 7}"
       no_second_barrier:
         kind: Missing barrier
         does: Refills the tiles while others still read them
         reason: race
         options: [--oclgrind]
+        trigger: "{op: matmul, m: 1, n: 1, k: 9}"
       inputs_as_tf32:
         kind: Lost precision or range
         does: Rounds one operand to 11 bits when k exceeds 64
         reason: mismatch
+        trigger: "{op: matmul, m: 1, n: 1, k: 65}"
       dropped_term:
         kind: Dropped or repeated term
         does: Drops the 513th term
         reason: mismatch
+        trigger: "{op: matmul, m: 1, n: 1, k: 513}"
   conv2d:
     ordinary: {op: conv2d, dtype: qasymm8, shape: [1, 8, 8, 8], out_channels: 8, kernel: 1}
     faults:
@@ -557,27 +675,33 @@ opencl:
         kind: Row or channel tail
         does: Drops a channel when 15 are left over
         reason: mismatch
+        trigger: "{op: conv2d, shape: [1, 15, 1, 1], out_channels: 1, kernel: 1, dtype: qasymm8}"
       border_wider_than_kernel:
         kind: Wide border
         does: Moves a window that lies wholly in the bottom border back in
         reason: mismatch
+        trigger: "{op: conv2d, shape: [1, 1, 1, 1], out_channels: 1, kernel: 1, pad: {bottom: 1}, dtype: qasymm8}"
       stride_axes_mixed:
         kind: Axes, sides or operands mixed up
         does: Uses the height's stride for the width
         reason: mismatch
+        trigger: "{op: conv2d, shape: [1, 1, 1, 3], out_channels: 1, kernel: 1, stride: {h: 1, w: 2}, dtype: qasymm8}"
       border_not_zero_point:
         kind: Zero point
         does: Fills the left border with 0
         reason: mismatch
+        trigger: "{op: conv2d, shape: [1, 1, 1, 1], out_channels: 1, kernel: 1, pad: {left: 1}, dtype: qasymm8}"
       sum_saturates:
         kind: Lost precision or range
         does: Saturates the sum at 20 bits
         reason: mismatch
+        trigger: "{op: conv2d, shape: [1, 1787, 1, 4], out_channels: 3, kernel: 1, dtype: qasymm8}"
       requantization_floors:
         kind: Rounding of the result
         does: Requantizes by rounding down
         reason: mismatch
         ordinary: fails
+        trigger: "{op: conv2d, shape: [1, 1, 5, 1], out_channels: 2, kernel: 1, dtype: qasymm8}"
   image:
     ordinary: {op: conv2d, layout: nhwc, shape: [1, 16, 4, 4], out_channels: 8, kernel: 1}
     needs: intel
@@ -586,10 +710,12 @@ opencl:
         kind: Image pitch or origin
         does: Ignores the weights' left padding in the image's coordinates
         reason: padding_read
+        trigger: "{op: conv2d, shape: [1, 1, 1, 1], out_channels: 1, kernel: 1, layout: nhwc, padding: {weights: {left: 1}}}"
       pitch_ignores_right_padding:
         kind: Image pitch or origin
         does: Derives the pitch without the right padding already there
         reason: [padding_read, mismatch]
+        trigger: "{op: conv2d, shape: [1, 1, 1, 1], out_channels: 2, kernel: 1, layout: nhwc, padding: {weights: {right: 256}}}"
   pool2d:
     ordinary: {op: pool2d, mode: avg, shape: [1, 8, 8, 8], kernel: 2, stride: 2}
     faults:
@@ -597,14 +723,17 @@ opencl:
         kind: Padding read into a max, min or integer sum
         does: Takes bottom padding into a max that ignores NaN
         reason: padding_read
+        trigger: "{op: pool2d, shape: [1, 1, 1, 1], mode: max, kernel: {h: 2, w: 1}, pad: {bottom: 1}, padding: {src: {bottom: 1}}}"
       divisor_counts_overhang:
         kind: Average's divisor
         does: Counts what `ceil_mode` adds beyond the border
         reason: mismatch
+        trigger: "{op: pool2d, shape: [1, 1, 1, 1], mode: avg, kernel: {h: 2, w: 1}, stride: {h: 2, w: 1}, ceil_mode: true, count_include_pad: true}"
       max_from_minus_65504:
         kind: Starting value or ties
         does: Starts a max from f16's lowest value
         reason: mismatch
+        trigger: "{op: pool2d, shape: [1, 1, 1, 1], mode: max, kernel: 1}"
   activation:
     ordinary: {op: activation, fn: leaky_relu, shape: [8, 16]}
     faults:
@@ -612,14 +741,17 @@ opencl:
         kind: Alignment assumed
         does: Counts a row's start in whole vectors
         reason: [padding_read, mismatch]
+        trigger: "{op: activation, fn: leaky_relu, shape: [4], padding: {src: {left: 1}}}"
       tail_overlaps:
         kind: In place
         does: Ends a row with a vector that overlaps the one before
         reason: mismatch
+        trigger: "{op: activation, fn: leaky_relu, shape: [5], in_place: true}"
       variant_does_not_build:
         kind: Wrong `validate`
         does: Accepts a single element, for which it does not compile
         reason: error
+        trigger: "{op: activation, fn: leaky_relu, shape: [1]}"
       endless_loop:
         kind: Crash or endless loop
         does: Counts a row's length down by 4 until it is exactly 0
