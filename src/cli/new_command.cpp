@@ -40,12 +40,16 @@ void write_new_files(const std::filesystem::path& folder, const std::vector<Star
 }
 
 int write_starter(const NewOptions& options) {
+    const std::string kind = lowercase(options.kind);
+    if ((kind != "opencl" && kind != "plugin") || options.folder.empty() || options.op.empty()) {
+        throw InputError("the usage is `aclbench new opencl|plugin --op OP DIR`");
+    }
     const std::string op = lowercase(options.op);
     if (built_in_catalogue().find(op) == nullptr) {
         throw InputError(
             fmt::format("--op {}: no such operator; {}", options.op, suggestion(op, built_in_catalogue().names())));
     }
-    const bool opencl = lowercase(options.kind) == "opencl";
+    const bool opencl = kind == "opencl";
     const std::vector<StarterFile> files = opencl ? opencl_starter(op) : plugin_starter(op);
     const std::filesystem::path folder = options.folder;
     write_new_files(folder, files);
@@ -68,12 +72,9 @@ void add_new_command(CLI::App& program) {
     static NewOptions options;
     Command command(program, "new", "Write a small working kernel or plugin to start from",
                     {"aclbench new opencl --op conv2d my-conv", "aclbench new plugin --op matmul my-matmul"});
-    command.choice("kind", {"opencl", "plugin"}, options.kind, "An OpenCL kernel with its manifest, or a library in C");
+    command.text("kind", "opencl|plugin", options.kind, "An OpenCL kernel with its manifest, or a library in C");
     command.text("folder", "DIR", options.folder, "Where to write it. No file is overwritten");
     command.text("--op", "OP", options.op, "The operator");
-    for (const char* name : {"kind", "folder", "--op"}) {
-        command.required(name);
-    }
     command.on_run([] { return write_starter(options); });
 }
 

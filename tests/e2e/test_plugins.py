@@ -52,6 +52,9 @@ def test_a_file_that_is_no_plugin_is_refused(aclbench, tmp_path):
     (tmp_path / "libtext.so").write_text("not a library")
     outcome = aclbench.check("--backend", "libtext.so", *THREE_VECTORS)
     assert outcome.code == 3 and "cannot load the plugin" in outcome.err
+    (tmp_path / "plugin.c").touch()
+    outcome = aclbench.check("--backend", "plugin.c", *THREE_VECTORS)
+    assert outcome.code == 2 and "give the .so file" in outcome.err
     outcome = aclbench.check("--backend", "./libabsent.so", *THREE_VECTORS)
     assert outcome.code == 2 and "no such" in outcome.err
 

@@ -18,6 +18,10 @@ constexpr size_t first_table_size = offsetof(aclbench_plugin, destroy) + sizeof(
 
 /// The plugin's table, with zeros for the fields that are younger than it.
 aclbench_plugin read_table(const std::string& path) {
+    const std::string suffix = std::filesystem::path(path).extension();
+    if (suffix == ".c" || suffix == ".cpp" || suffix == ".cc") {
+        throw InputError(fmt::format("--backend {}: build it as a shared library, and give the .so file", path));
+    }
     // Never closed: a library's threads and exit handlers may outlive its backend.
     void* library = dlopen(std::filesystem::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL);
     if (library == nullptr) {
