@@ -80,7 +80,8 @@ void read_detail(std::string_view line, LogMessage& message) {
     if (line.starts_with("Kernel: ")) {
         message.kernel = line.substr(8);
     } else if (line.starts_with("store <")) {
-        message.stores_blank_vector = line.find("> undef,") != std::string::npos;
+        message.stores_blank_vector =
+            line.find("> undef,") != std::string::npos || line.find("> poison,") != std::string::npos;
     } else if (const size_t start = line.find("Global("); start != std::string::npos && message.entity.empty()) {
         message.entity = line.substr(start + 6, line.find(')', start) - start - 5);
     } else if (const size_t of = line.find(" of "); line.starts_with("At line ") && of != std::string::npos) {
