@@ -57,7 +57,7 @@ INLINE total_t total_of_lanes(values_t values, bool sums) {
 // Gives every member the team's total. The whole work-group must call it, with a place in `shared` for each item.
 INLINE total_t total_of_team(total_t own, bool sums, Member member, local total_t* shared) {
 #if !FOR_CPU
-    // Two short loops need fewer barriers than a tree. A team of one passes them too: PoCL 3.1 hangs if it may not.
+    // Two short loops need fewer barriers than a tree. All pass them: PoCL copes badly with conditional ones.
     const uint gatherers = min(member.size, 8u);
     local total_t* first = shared + (get_local_id(0) - member.rank * member.spacing);
     first[member.rank * member.spacing] = own;

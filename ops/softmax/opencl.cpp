@@ -14,7 +14,11 @@ struct SoftmaxArgument {
 };
 
 /// Registers cost work-groups in flight, but save reading a line twice, or sharing whole packets between work-items.
-int64_t usual_held(const Problem& problem) {
+int64_t usual_held(const PlanRequest& request) {
+    if (indexing::is_cpu(request)) {
+        return 4;  // PoCL takes many seconds to build more.
+    }
+    const Problem& problem = request.problem;
     const Lines lines = Lines::of(problem);
     const int64_t length = lines.along.extent;
     if (lines.runs_along()) {
@@ -41,7 +45,7 @@ LaunchPlan plan(const PlanRequest& request, packets::Style style) {
     const int64_t count = position_count(lines.across);
     const int64_t terms = along ? row.packets.value : indexing::counted(lines.along.extent, "elements in a line");
 
-    const int64_t held = style == Style::cpu ? 2 : request.tuned("held", usual_held(problem));
+    const int64_t held = style == Style::cpu ? 2 : request.tuned("held", usual_held(request));
     require(held >= 1 && held <= 32, "a work-item holds 1 to 32 packets, not {}", held);
     const Teams teams = Teams::of(request, style, along, along ? count : count / row.extent * row.packets.value, terms,
                                   held, usual_group(lines));
@@ -60,7 +64,7 @@ LaunchPlan plan(const PlanRequest& request, packets::Style style) {
 }
 
 std::vector<Tunable> tunables(const PlanRequest& request) {
-    return {indexing::tunable("held", usual_held(request.problem), {2, 4, 8, 12, 16}),
+    return {indexing::tunable("held", usual_held(request), {2, 4, 8, 12, 16}),
             indexing::tunable("group", usual_group(Lines::of(request.problem)), {64, 128, 256})};
 }
 
