@@ -33,16 +33,26 @@ std::vector<DataRecipe> extremum_recipes(DType dtype, bool smallest) {
     using Kind = Distribution::Kind;
     const double low = lowest_value(dtype);
     const double high = highest_value(dtype);
+    // A random term is seldom the extreme one, so losing the first or the last would seldom show.
+    const double bottom = std::max(low, -128.0);
+    const DataRecipe rising{"rising", {{Kind::ramp, bottom, bottom + 255}}};
+    const DataRecipe falling{"falling", {{Kind::ramp, bottom + 255, bottom}}};
     if (!is_float(dtype)) {
         // Over a wide window, uniform data would nearly always give the type's limit.
         const double end = smallest ? high - 1 : low;
         return {{"full-range", {full_range(dtype)}},
                 {"one-signed", {{Kind::normal, smallest ? high - 40 : low + 40, 20}}},
-                {"extreme", {{Kind::integers, end, end + 1}}}};
+                {"extreme", {{Kind::integers, end, end + 1}}},
+                rising,
+                falling};
     }
     const DataRecipe negative{"large negative", {{Kind::uniform, low, low / 4}}};
     const DataRecipe positive{"large positive", {{Kind::uniform, high / 4, high}}};
-    return {{"normal", {{Kind::normal, 0, 1}}}, smallest ? positive : negative, smallest ? negative : positive};
+    return {{"normal", {{Kind::normal, 0, 1}}},
+            smallest ? positive : negative,
+            smallest ? negative : positive,
+            rising,
+            falling};
 }
 
 }  // namespace aclbench

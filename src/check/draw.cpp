@@ -71,6 +71,14 @@ void draw_numbers(const Distribution& distribution, DType dtype, int64_t count, 
     }
 }
 
+double ramp_at(const Distribution& ramp, int64_t position, int64_t count) {
+    const double share = position == 0 ? 0
+                         : position == count - 1
+                             ? 1
+                             : 0.1 + 0.8 * static_cast<double>(position) / static_cast<double>(count);
+    return ramp.a + (ramp.b - ramp.a) * share;
+}
+
 }  // namespace
 
 void plant_zeros_and_ties(DType dtype, int64_t count, uint64_t seed, std::byte* elements) {
@@ -95,6 +103,11 @@ void draw_elements(const Distribution& distribution, DType dtype, int64_t count,
             std::byte* target = elements + chunk * draw_chunk * item_size(dtype);
             if (distribution.kind == Distribution::Kind::bits) {
                 draw_bits(dtype, size, random, target);
+            } else if (distribution.kind == Distribution::Kind::ramp) {
+                for (int64_t index = 0; index < size; ++index) {
+                    values[index] = ramp_at(distribution, chunk * draw_chunk + index, count);
+                }
+                encode(dtype, values.data(), size, target);
             } else {
                 draw_numbers(distribution, dtype, size, random, values.data());
                 encode(dtype, values.data(), size, target);

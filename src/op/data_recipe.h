@@ -14,6 +14,7 @@ struct Distribution {
         integers,     ///< Whole numbers in [a, b].
         nonzero,      ///< Whole numbers in [a, b] other than 0, so that every term of a sum counts.
         either_sign,  ///< Magnitudes uniform in [a, b], with a random sign.
+        ramp,         ///< From `a` at the first element to `b` at the last, both of which stand out from the rest.
     };
     Kind kind = Kind::bits;
     double a = 0;
