@@ -57,13 +57,15 @@ CallLimits Lane::limits_for(const Target& target, const Case& checked) const {
                                                                                  : 1;
     const double work =
         slowdown * (checked.op->flops(checked.problem) + checked.op->bytes(checked.problem)) / slowest_steps_per_second;
-    CallLimits limits{10 + work, target.uses_opencl ? 600.0 : 0.0, target.uses_opencl ? 20.0 : 0.0};
+    // A simulator spends long on each work-group, however little of it has work.
+    const double base = target.device.simulated ? 120 : 10;
+    CallLimits limits{base + work, target.uses_opencl ? 600.0 : 0.0, target.uses_opencl ? 20.0 : 0.0};
     if (settings_.timeout_seconds > 0) {
         limits.seconds = settings_.timeout_seconds;
         limits.first_launch_grace = std::min(limits.first_launch_grace, 5 + limits.seconds);
     }
     if (manner_.impatient) {
-        limits.seconds = std::min(limits.seconds, 0.25 + work);
+        limits.seconds = std::min(limits.seconds, base / 40 + work);
         limits.first_launch_grace = std::min(limits.first_launch_grace, 2.0);
     }
     return limits;
