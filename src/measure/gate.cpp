@@ -41,12 +41,14 @@ void Gate::hear(const std::vector<double>& ratios) {
 
 Gate::Ruling Gate::weigh() const {
     const Estimate ratio = estimate_median(evidence_, alpha_);
-    if (lead_ >= deciding_lead && ratio.confident && ratio.low > limit_) {
+    // Over that many measurements luck has evened out, and a bare majority will do.
+    const bool is_last = measurements_ > most_measurements;
+    if (lead_ >= (is_last ? 1 : deciding_lead) && ratio.confident && ratio.low > limit_) {
         return Ruling::regression;
     }
     const Estimate lenient = estimate_median(evidence_, clearing_alpha);
     const bool within = lenient.high <= limit_ && lead_ <= (lenient.confident ? -1 : -2);
-    return within || lead_ <= -deciding_lead || measurements_ > most_measurements ? Ruling::cleared : Ruling::open;
+    return within || lead_ <= -deciding_lead || is_last ? Ruling::cleared : Ruling::open;
 }
 
 }  // namespace aclbench
