@@ -757,3 +757,4 @@ opencl:
         kind: Crash or endless loop
         does: Counts a row's length down by 4 until it is exactly 0
         reason: timeout
+        trigger: "{op: activation, fn: leaky_relu, shape: [31]}"
