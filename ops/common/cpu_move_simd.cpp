@@ -183,10 +183,9 @@ template <class T, int64_t width = lanes_of<T>, int64_t side = 16 / sizeof(T)>
 void transpose(const Crossing& c) {
     if (c.x_count >= width && c.y_count >= side) {
         transpose_tiles<T, width, side>(c);
-    } else if constexpr (width > side) {
-        transpose<T, side, side>(c);
-    } else if constexpr (side > 4) {
-        transpose<T, side / 2, side / 2>(c);
+    } else if constexpr (width > side || side > 4) {
+        constexpr int64_t square = width > side ? side : side / 2;
+        transpose<T, square, square>(c);
     } else {
         cross_singly<sizeof(T)>(c);
     }

@@ -107,7 +107,7 @@ int64_t print_faults(const std::vector<Fault>& faults, const Recorder& recorder,
         for (const Fault& symptom : faults) {
             if (&symptom != &fault && cause_of(symptom, faults) == &fault) {
                 const CaseRecord& record = records.emplace_back(describe_fault(symptom, recorder));
-                fmt::print("  with no padding there, it shows as {}: {}\n", reason_name(record.verdict.reason),
+                fmt::print("  the same access also shows as {}: {}\n", reason_name(record.verdict.reason),
                            record.title);
             }
         }

@@ -23,6 +23,7 @@ namespace aclbench {
 ACLBENCH_COMMANDS(ACLBENCH_DECLARE)
 }  // namespace aclbench
 
+// NOLINTNEXTLINE(bugprone-exception-escape): run_program catches what commands throw.
 int main(int argc, char** argv) {
     std::signal(SIGXFSZ, SIG_IGN);  // A file size limit then fails the write, which is reported as a full disk is.
 #define ACLBENCH_ADD(name) aclbench::add_##name##_command(program);

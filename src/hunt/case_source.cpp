@@ -72,7 +72,7 @@ void CaseSource::draw_threading(Value& keys, Dice& dice) const {
     maybe("windows", 0.3, dice.pick<int64_t>({2, 3, 5, 7, 26, 66, dice.between(2, 130)}));
 }
 
-std::optional<Case> CaseSource::place(Lane& lane, const Steering& steering, Value keys, Dice& dice) const {
+std::optional<Case> CaseSource::place(Lane& lane, const Steering& steering, const Value& keys, Dice& dice) const {
     std::optional<Case> plain = quarry_.resolve(keys);
     if (!plain) {
         return plain;

@@ -21,7 +21,7 @@ public:
 
 private:
     int64_t draw_steps(Dice& dice) const;
-    std::optional<Case> place(Lane& lane, const Steering& steering, Value keys, Dice& dice) const;
+    std::optional<Case> place(Lane& lane, const Steering& steering, const Value& keys, Dice& dice) const;
     Value draw_placement(const Case& dense, Value keys, Dice& dice) const;
     void draw_threading(Value& keys, Dice& dice) const;
 

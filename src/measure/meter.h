@@ -30,6 +30,7 @@ struct StreamQuery {
 
     /// Rounds the size, so that similar cases share one measurement.
     static StreamQuery like(double bytes, Traffic traffic, int threads, CacheState cache, const DeviceInfo& device);
+    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the 0 of an ordering for a pointer.
     auto operator<=>(const StreamQuery&) const = default;
 };
 

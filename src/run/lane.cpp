@@ -176,6 +176,7 @@ CheckResult Lane::run_job(size_t target, const Case& checked, const Job& job) {
     }
     if ((gave_up || result.verdict.status == CaseStatus::crash) && targets_[target].under_oclgrind &&
         !spares_simulator_) {
+        slots_[target] = {};
         spares_simulator_ = true;
         result = run_job(target, checked, job);
         spares_simulator_ = false;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace aclbench {
@@ -14,7 +15,7 @@ constexpr std::chrono::milliseconds bar_interval{100};
 constexpr std::chrono::milliseconds line_interval{10000};
 
 std::string clock_time(double seconds) {
-    const auto whole = static_cast<int64_t>(std::min(seconds, 1e9) + 0.5);
+    const auto whole = std::llround(std::min(seconds, 1e9));
     return whole >= 3600 ? fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60)
                          : fmt::format("{}:{:02}", whole / 60, whole % 60);
 }

@@ -19,6 +19,7 @@ struct TuningKey {
     int64_t threads = 0;
 
     static TuningKey of(const Target& target, const Case& tuned, int default_threads);
+    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the 0 of an ordering for a pointer.
     auto operator<=>(const TuningKey&) const = default;
 };
 
