@@ -234,6 +234,16 @@ void Lane::check(const Case& checked, Outcome& outcome) {
     }
 }
 
+bool Lane::passes_each_data_set_alone(size_t target, const Case& checked, Job job) {
+    const std::vector<DataSet> sets = job.data.sets;
+    return !targets_[target].uses_opencl && sets.size() > 1 &&
+           std::all_of(sets.begin(), sets.end(), [&](const DataSet& set) {
+               job.data.sets = {set};
+               retire_worker(target);
+               return run_job(target, checked, job).verdict.status == CaseStatus::pass;
+           });
+}
+
 void Lane::look_for_stale_state(const Case& checked, Job job, bool worker_was_used, Outcome& outcome) {
     Verdict& verdict = outcome.verdict;
     if (verdict.reason == Reason::race || verdict.reason == Reason::accepts_invalid) {
@@ -250,6 +260,12 @@ void Lane::look_for_stale_state(const Case& checked, Job job, bool worker_was_us
         if (is_failure(fresh.status)) {
             verdict = std::move(fresh);
         }
+    }
+    if (verdict.reason == Reason::mismatch && !verdict.maps.empty() &&
+        passes_each_data_set_alone(outcome.target, checked, job)) {
+        verdict.reason = Reason::stale_state;
+        verdict.detail += "; each set of data passes in a process of its own, so earlier data outlives its kernel";
+        return;
     }
     if (std::exchange(job.padded_after_configure, false) && verdict.reason != Reason::error &&
         run_job(outcome.target, checked, job).verdict.status == CaseStatus::pass) {

@@ -74,6 +74,7 @@ private:
     void make_data_for(const Case& checked);
     CallLimits limits_for(const Target& target, const Case& checked) const;
     CheckResult run_job(size_t target, const Case& checked, const Job& job);
+    bool passes_each_data_set_alone(size_t target, const Case& checked, Job job);
     void look_for_stale_state(const Case& checked, Job job, bool worker_was_used, Outcome& outcome);
 
     const std::vector<Target>& targets_;

@@ -36,8 +36,6 @@ def test_a_fault_hides_from_an_ordinary_case_but_not_from_its_trigger(check, fau
     assert {case["status"] for case in cases if case.get("name") == "ordinary"} == ({"pass"} if hides else set())
     given = {planted.reason_of(case) for case in cases} - {None}
     assert given
-    if fault.shortfall and not given <= set(fault.reasons):
-        pytest.xfail(fault.shortfall)
     assert given <= set(fault.reasons)
 
 

@@ -3,7 +3,7 @@
 #   faults     by switch: its kind, what it does, and the reason that a hunt must give (a crash or a timeout with no
 #              reason gives its status). Where the reason depends on where a stray access lands, several are listed.
 #              `options` are given to aclbench. `trigger` is a case that shows it, under any `tuning`, for the
-#              quick test. `shortfall` says how the harness is known to fall short on it.
+#              quick test.
 #   correct    by switch: unusual ways that are right, and must pass a hunt as the kernel with no switch does
 cpu:
   permute:
@@ -164,7 +164,6 @@ cpu:
         kind: State kept between calls
         does: Caches the bias across handles, by its size
         reason: stale_state
-        shortfall: It is found, but called a mismatch
         ordinary: fails
         trigger: "{op: conv2d, shape: [1, 1, 1, 1], out_channels: 1, kernel: 1, bias: true}"
       inner_split_ignored:

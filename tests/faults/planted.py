@@ -25,7 +25,6 @@ class Planted:
     options: tuple = ()
     trigger: str = ""
     tuning: str = ""
-    shortfall: str = ""
     passes_ordinary: bool = True
 
     @property
@@ -59,7 +58,6 @@ def load():
                 yield dataclasses.replace(twin, switch=switch, does=fault["does"], kind=fault["kind"],
                                           reasons=tuple(reasons), options=tuple(fault.get("options", ())),
                                           trigger=fault.get("trigger", ""), tuning=fault.get("tuning", ""),
-                                          shortfall=fault.get("shortfall", ""),
                                           passes_ordinary=fault.get("ordinary") != "fails")
 
 
