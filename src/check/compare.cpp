@@ -85,9 +85,10 @@ bool agree_beyond_finite(double actual, double expected, double allowed, DType d
 }
 
 void tally_rounding(double actual, double expected, double zero_point, RoundingTally& tally) {
-    // Near a whole number truncation is harmless, and near a tie either direction is right.
+    // Near a whole number truncation is harmless. Within a quarter step of a tie, rounding twice, as a Q31 multiplier
+    // followed by a shift does, may go either way, and under a multiplier that is a power of two always the same way.
     const double from_tie = std::fabs(expected - std::floor(expected) - 0.5);
-    if (from_tie > 0.02 && from_tie < 0.48) {
+    if (from_tie > 0.26 && from_tie < 0.48) {
         const double off_nearest = actual - std::rint(expected);
         ++tally.count;
         tally.error += off_nearest;
@@ -168,14 +169,13 @@ void RoundingTally::add(const RoundingTally& other) {
 }
 
 std::optional<std::string> RoundingTally::bias() const {
-    // Truncation misses the nearest integer half of the time, always on one side. Rounding twice, as Q31 multipliers
-    // followed by a shift do, misses it a quarter of the time at worst, and never towards the zero point.
+    // Truncation misses the nearest integer half of the time, always on one side.
     if (count < 24) {
         return std::nullopt;
     }
     const auto samples = static_cast<double>(count);
     const double chance = 2.5 / std::sqrt(samples);
-    if (std::fabs(error) / samples > 0.26 + chance || outward_error / samples < -(0.1 + chance)) {
+    if (std::fabs(error) / samples > 0.15 + chance || outward_error / samples < -(0.1 + chance)) {
         const bool inward = -outward_error > std::fabs(error);
         return fmt::format(
             "results are rounded {} and not to nearest: the mean error is {:.2f} of a step over {} values",

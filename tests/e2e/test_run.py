@@ -113,3 +113,10 @@ def test_a_case_too_big_for_memory_is_skipped_with_its_size(aclbench, backend):
 def test_a_long_sum_of_equal_terms_is_no_false_alarm(aclbench):
     run = aclbench.check("--backend", "cpu", "--case", "{op: softmax, shape: [3405, 16], axis: 0}")
     assert run.statuses == {"pass"}
+
+
+def test_rounding_twice_under_a_power_of_two_is_no_false_alarm(aclbench):
+    case = ("{op: matmul, m: 24, n: 97, k: 1, batch: 4, bias: true, dtype: qasymm8_signed, quant: {"
+            "b: {scale: 0.035988722, zero_point: 127}, dst: {scale: 0.0031600264, zero_point: 127}}}")
+    run = aclbench.check("--backend", PLANTED, "--case", case, env={"PLANTED": "matmul:rounded_twice"})
+    assert run.statuses == {"pass"}

@@ -293,12 +293,12 @@ cpu:
         kind: Rounding of the result
         does: Requantizes by rounding down
         reason: mismatch
-        trigger: "{op: matmul, m: 5, n: 5, k: 5, dtype: qasymm8}"
+        trigger: "{op: matmul, m: 12, n: 12, k: 3, dtype: qasymm8}"
       requantization_truncates:
         kind: Rounding of the result
         does: Requantizes by rounding towards zero
         reason: mismatch
-        trigger: "{op: matmul, m: 2, n: 4, k: 24, dtype: qasymm8}"
+        trigger: "{op: matmul, m: 12, n: 12, k: 3, dtype: qasymm8}"
       bf16_truncated:
         kind: Rounding of the result
         does: Truncates to bf16
@@ -353,7 +353,7 @@ cpu:
         kind: Rounding of the result
         does: Rounds a quantized average down
         reason: mismatch
-        trigger: "{op: pool2d, shape: [1, 4, 1, 8], mode: avg, kernel: {h: 1, w: 2}, dtype: qasymm8}"
+        trigger: "{op: pool2d, shape: [1, 5, 6, 6], mode: avg, kernel: 1, dtype: qasymm8}"
     correct:
       times_reciprocal: Multiplies by the divisor's reciprocal
   binary:
@@ -564,7 +564,7 @@ opencl:
       tail_into_padding:
         kind: Vector tail stored into padding
         does: Stores a whole last vector where the row's padding has room
-        reason: padding_write
+        reason: [padding_write, out_of_bounds]  # Left padding counts as room, which the last row lacks.
         trigger: "{op: permute, shape: [1, 1], perm: [1, 0], padding: {dst: {right: 3}}}"
       store_past_end:
         kind: Store outside the buffer
