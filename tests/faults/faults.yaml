@@ -701,7 +701,7 @@ opencl:
         does: Requantizes by rounding down
         reason: mismatch
         ordinary: fails
-        trigger: "{op: conv2d, shape: [1, 1, 5, 1], out_channels: 2, kernel: 1, dtype: qasymm8}"
+        trigger: "{op: conv2d, shape: [1, 4, 3, 3], out_channels: 22, kernel: 1, dtype: qasymm8}"
   image:
     ordinary: {op: conv2d, layout: nhwc, shape: [1, 16, 4, 4], out_channels: 8, kernel: 1}
     needs: intel
