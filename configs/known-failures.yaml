@@ -8,6 +8,16 @@
 - {backend: onednn3, match: *f16_move, reason: mismatch, why: *f16_reorder}
 
 - backend: onednn
+  match: {op: permute, dtype: [s32, u32]}
+  reason: mismatch
+  why: "s32-8x8: an 8 by 8 transposition of 32-bit integers passes through f32"
+
+- backend: onednn
+  match: {op: binary, shape: [1]}
+  reason: crash
+  why: "single-element-binary: creating the primitive for strided tensors of one element may crash"
+
+- backend: onednn
   match: &rank_6 {op: activation, shape: [1..999, 1..999, 1..999, 1..999, 1..999, 1..999]}
   why: "rank-6-eltwise: strides are misapplied"
 - {backend: onednn3, match: *rank_6, why: "rank-6-eltwise: strides are misapplied"}

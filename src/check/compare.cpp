@@ -33,6 +33,9 @@ public:
         const int lost_bits = is_float(accumulator) ? std::max(0, 24 - precision_bits(accumulator)) : 0;
         const bool plain = lost_bits == 0 && factor_ <= 1;
         slack_scale_ = answer.set.exact && plain ? 0 : std::ldexp(1.0, lost_bits);
+        // Among the subnormals a type rounds to a fixed step, which no relative slack covers.
+        underflow_ =
+            lost_bits > 0 ? std::ldexp(smallest_normal(accumulator), 1 - precision_bits(accumulator)) : 0x1p-149;
         if (factor_ > 1) {
             // An algorithm such as Winograd mixes neighbours, so an element with few or small terms gets their error.
             const int64_t count = answer.output.count();
@@ -55,8 +58,7 @@ public:
             return factor_ * (1 - 1e-12);  // Either neighbour of the exact value, and no further.
         }
         const double slack = slack_scale_ * std::max<double>(slack_[position], least_slack_);
-        // Among the subnormals f32 rounds to a fixed step, which no relative slack covers.
-        const double underflow = expected != 0 ? 0x1p-149 : 0;
+        const double underflow = expected != 0 ? underflow_ : 0;
         return factor_ * (slack + underflow + spacing(std::fabs(expected) + slack) / 2);
     }
 
@@ -74,6 +76,7 @@ private:
     double factor_;
     double slack_scale_ = 1;
     double least_slack_ = 0;
+    double underflow_ = 0;
 };
 
 bool agree_beyond_finite(double actual, double expected, double allowed, DType dtype) {

@@ -120,7 +120,7 @@ Value Hunt::investigate(Lane& lane, Failure& failure) {
     }
     const Lane::Manner manner = lane.manner();
     const bool explained = ledger_.explanation_of(failure) != nullptr;
-    Failure shrunk = shrink(quarry_, lane, failure, explained ? later_shrink_seconds : first_shrink_seconds);
+    Failure shrunk = shrink(quarry_, lane, recorder_, failure, explained ? later_shrink_seconds : first_shrink_seconds);
     lane.set_manner({});
     if (ledger_.is_news(shrunk) && !confirm(lane, shrunk)) {
         {

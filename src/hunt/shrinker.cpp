@@ -31,8 +31,13 @@ std::set<int64_t> smaller_numbers(int64_t number) {
 
 class Shrinker {
 public:
-    Shrinker(const Quarry& quarry, Lane& lane, Failure failure, double seconds)
-        : quarry_(quarry), lane_(lane), best_(std::move(failure)), tried_{best_.failed.id}, seconds_(seconds) {}
+    Shrinker(const Quarry& quarry, Lane& lane, const Recorder& recorder, Failure failure, double seconds)
+        : quarry_(quarry),
+          lane_(lane),
+          recorder_(recorder),
+          best_(std::move(failure)),
+          tried_{best_.failed.id},
+          seconds_(seconds) {}
 
     Failure run() && {
         take_the_plainest();
@@ -81,7 +86,7 @@ private:
             return false;
         }
         Outcome outcome = check_variant(lane_, quarry_.target_index, *candidate, best_.outcome.variant);
-        if (!fail_alike(outcome.verdict, best_.outcome.verdict)) {
+        if (!fail_alike(outcome.verdict, best_.outcome.verdict) || recorder_.is_known_failure(*candidate, outcome)) {
             return false;
         }
         best_ = {std::move(*candidate), std::move(outcome)};
@@ -271,6 +276,7 @@ private:
 
     const Quarry& quarry_;
     Lane& lane_;
+    const Recorder& recorder_;
     Failure best_;
     std::unordered_set<uint64_t> tried_;
     double seconds_;
@@ -292,8 +298,8 @@ bool fail_alike(const Verdict& first, const Verdict& second) {
            (first.reason != Reason::none || first.status == second.status);
 }
 
-Failure shrink(const Quarry& quarry, Lane& lane, Failure failure, double seconds) {
-    return Shrinker(quarry, lane, std::move(failure), seconds).run();
+Failure shrink(const Quarry& quarry, Lane& lane, const Recorder& recorder, Failure failure, double seconds) {
+    return Shrinker(quarry, lane, recorder, std::move(failure), seconds).run();
 }
 
 }  // namespace aclbench

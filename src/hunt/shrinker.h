@@ -1,7 +1,7 @@
 #pragma once
 
 #include "hunt/quarry.h"
-#include "run/lane.h"
+#include "run/recorder.h"
 
 namespace aclbench {
 
@@ -20,7 +20,7 @@ Outcome check_variant(Lane& lane, size_t target, const Case& checked, const Vari
 bool fail_alike(const Verdict& first, const Verdict& second);
 
 /// A case that fails alike on the same implementation, and that no single simplification leaves failing, unless
-/// `seconds` run out first. Pinned keys keep their values.
-Failure shrink(const Quarry& quarry, Lane& lane, Failure failure, double seconds);
+/// `seconds` run out first. Pinned keys keep their values, and the case never turns into a known failure.
+Failure shrink(const Quarry& quarry, Lane& lane, const Recorder& recorder, Failure failure, double seconds);
 
 }  // namespace aclbench

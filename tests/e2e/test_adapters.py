@@ -127,3 +127,11 @@ def test_storing_a_border_in_an_input_is_a_liberty_of_its_own(aclbench, tmp_path
     [case] = aclbench.check("--backend", plugin, *cases("op: permute, shape: [3], perm: [0]")).cases
     assert (case["status"], case.get("reason", "")) == ("fail" if reason else "pass", reason)
     assert case["liberties"] == {liberty: True}
+
+
+def test_a_declared_f16_accumulator_may_round_twice_among_its_subnormals(aclbench):
+    run = aclbench.check("--backend", "xnnpack", "--threads", 1, "--case",
+                         "{op: activation, fn: hard_swish, shape: [2, 9, 96, 34], dtype: f16}")
+    if run.code == 3:
+        pytest.skip("XNNPACK is absent, or has no f16 on this processor")
+    assert run.statuses == {"pass"}

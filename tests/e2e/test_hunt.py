@@ -110,3 +110,9 @@ def test_a_budget_ends_a_hunt(aclbench):
 def test_bad_usage_exits_2(aclbench, arguments, message):
     hunt = aclbench.hunt("--backend", "cpu", *arguments)
     assert hunt.code == 2 and message in hunt.err
+
+
+def test_shrinking_does_not_end_in_a_known_failure(aclbench, tmp_path):
+    (tmp_path / "known.yaml").write_text("- {match: {op: permute, shape: [17]}, why: the smallest}\n")
+    hunt = hunt_planted(aclbench, "permute:last_of_tile", "--cases", 100, "--known-failures", "known.yaml")
+    assert hunt.code == 1 and all(case["shape"] != [17] for case in found_cases(hunt))

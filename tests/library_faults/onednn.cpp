@@ -56,6 +56,20 @@ void f16_reorder() {
     report("f16-reorder", dst, src);
 }
 
+void s32_transposition() {
+    std::vector<int32_t> src(64, (1 << 24) + 1);  // The first integer that f32 lacks.
+    std::vector<int32_t> dst(64);
+    reorder(over(src, Type::s32, {8, 8}, {8, 1}), over(dst, Type::s32, {8, 8}, {1, 8}));
+    report("s32-8x8", std::vector{dst[0] - (1 << 24)}, {1});
+}
+
+/// Crashes, or not, by what lies on the heap.
+void single_element_binary() {
+    const memory::desc dense({1}, Type::f32, memory::dims{1});
+    const memory::desc strided({1}, Type::f32, memory::dims{3});
+    describe<dnnl::binary>({}, dnnl::algorithm::binary_add, dense, strided, strided);
+}
+
 void rank_6_eltwise() {
     std::vector<float> values{-1, 9, -1, 9};
     const memory both = over(values, Type::f32, {1, 1, 2, 1, 1, 1}, {4, 4, 2, 2, 2, 1});
@@ -119,4 +133,7 @@ int main() {
     rank_6_eltwise();
     one_channel_nchw();
     batch_stride();
+    s32_transposition();
+    std::fflush(stdout);
+    single_element_binary();
 }
