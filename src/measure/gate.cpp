@@ -9,8 +9,17 @@ namespace {
 constexpr double false_alarm_chance = 0.05;
 /// A lucky few turns must not clear a slower kernel.
 constexpr double clearing_alpha = 0.01;
-constexpr int most_measurements = 16;
-constexpr int deciding_lead = 3;
+constexpr int most_measurements = 24;
+constexpr int least_lead = 3;
+constexpr int most_extra_lead = 3;
+
+/// Turns that scatter across the limit mean a busy machine, where a whole measurement can be off by more than its
+/// interval says.
+bool is_steadily_within(const std::vector<double>& ratios, double limit) {
+    const Estimate ratio = estimate_median(ratios, clearing_alpha);
+    const auto beyond = std::count_if(ratios.begin(), ratios.end(), [&](double each) { return each > limit; });
+    return ratio.confident && ratio.high <= limit && 5 * beyond <= std::ssize(ratios);
+}
 
 }  // namespace
 
@@ -28,27 +37,27 @@ void Gate::hear(const std::vector<double>& ratios) {
     if (ruling_ != Ruling::open) {
         return;
     }
-    const Estimate ratio = estimate_median(ratios, clearing_alpha);
     if (measurements_++ == 0) {
-        ruling_ = ratio.confident && ratio.high <= limit_ ? Ruling::cleared : Ruling::open;
+        ruling_ = is_steadily_within(ratios, limit_) ? Ruling::cleared : Ruling::open;
         return;
     }
-    last_was_slower_ = ratio.median > limit_;
-    lead_ += last_was_slower_ ? 1 : -1;
+    ++(estimate_median(ratios).median > limit_ ? beyond_threshold_ : within_threshold_);
     evidence_.insert(evidence_.end(), ratios.begin(), ratios.end());
     ruling_ = weigh();
 }
 
 Gate::Ruling Gate::weigh() const {
-    const Estimate ratio = estimate_median(evidence_, alpha_);
+    const int lead = beyond_threshold_ - within_threshold_;
+    // Measurements that disagree show how little each is worth.
+    const int deciding_lead = least_lead + std::min({beyond_threshold_, within_threshold_, most_extra_lead});
     // Over that many measurements luck has evened out, and a bare majority will do.
     const bool is_last = measurements_ > most_measurements;
-    if (lead_ >= (is_last ? 1 : deciding_lead) && ratio.confident && ratio.low > limit_) {
+    const Estimate ratio = estimate_median(evidence_, alpha_);
+    if (lead >= (is_last ? 1 : deciding_lead) && ratio.confident && ratio.low > limit_) {
         return Ruling::regression;
     }
-    const Estimate lenient = estimate_median(evidence_, clearing_alpha);
-    const bool within = lenient.high <= limit_ && lead_ <= (lenient.confident ? -1 : -2);
-    return within || lead_ <= -deciding_lead || is_last ? Ruling::cleared : Ruling::open;
+    const bool is_plain = beyond_threshold_ == 0 && within_threshold_ > 1 && is_steadily_within(evidence_, limit_);
+    return is_plain || lead <= -deciding_lead || is_last ? Ruling::cleared : Ruling::open;
 }
 
 }  // namespace aclbench

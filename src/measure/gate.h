@@ -10,7 +10,7 @@ namespace aclbench {
 /// Decides whether a kernel is slower than its baseline by more than a threshold, from one measurement after another.
 ///
 /// An interval only covers the noise from turn to turn. Physical pages and the scheduler's habits can slow a process
-/// for a whole measurement, so most measurements, each made in new buffers, must agree as well.
+/// for a whole measurement, so most measurements, each made afresh, must agree as well.
 class Gate {
 public:
     enum class Ruling { open, cleared, regression };
@@ -24,7 +24,6 @@ public:
     void hear(const std::vector<double>& ratios);
 
     Ruling ruling() const { return ruling_; }
-    bool last_was_slower() const { return last_was_slower_; }
 
 private:
     Ruling weigh() const;
@@ -33,9 +32,9 @@ private:
     double alpha_;
     Ruling ruling_ = Ruling::open;
     int measurements_ = 0;
-    /// Measurements beyond the threshold, less those within it.
-    int lead_ = 0;
-    bool last_was_slower_ = false;
+    /// Of those after the first.
+    int beyond_threshold_ = 0;
+    int within_threshold_ = 0;
     std::vector<double> evidence_;
 };
 

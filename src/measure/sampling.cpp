@@ -73,7 +73,7 @@ public:
 
     std::vector<std::optional<Timing>> run() {
         for (int measurement = 0; measurement == 0 || any_entrant(&Contest::is_suspect); ++measurement) {
-            if (any_entrant(&Contest::needs_new_process)) {
+            if (measurement > 0) {
                 for_survivors([](Entrant& entrant) { entrant.contender->restart(); });
             }
             measure(measurement == 0 ? &Contest::lacks_precision : &Contest::lacks_evidence,
@@ -125,10 +125,6 @@ private:
 
     bool is_suspect(const Entrant& entrant) const {
         return entrant.gate && entrant.gate->ruling() == Gate::Ruling::open && baseline_of(entrant) != nullptr;
-    }
-
-    bool needs_new_process(const Entrant& entrant) const {
-        return entrant.gate && entrant.gate->last_was_slower() && is_suspect(entrant);
     }
 
     bool lacks_turns(const Entrant& entrant) const {

@@ -19,6 +19,8 @@ struct SimulatedMachine {
     double drift = 0;
     /// The deviation that new buffers bring, which lasts for a whole measurement.
     double placement = 0;
+    /// The same for a new process, for as long as it lives.
+    double scheduling = 0;
     double now_ns = 0;
 
     SamplingPolicy policy(std::optional<double> threshold = {}) {
@@ -62,18 +64,24 @@ public:
     }
     std::optional<ProbeTimes> probe() override { return ProbeTimes{machine_.spend(1e5), machine_.spend(5e4)}; }
     bool stage() override {
-        luck_ = std::exp(machine_.placement * machine_.random.normal()) * (1 + bad_luck);
+        luck_ = std::exp(machine_.placement * machine_.random.normal()) * (1 + bad_luck) * process_luck_;
         return true;
     }
-    void restart() override { bad_luck = 0; }
+    void restart() override {
+        bad_luck = 0;
+        process_luck_ = draw_process_luck();
+    }
     void rest() override {}
     bool verify() override { return true; }
     bool can_batch() const override { return true; }
 
 private:
+    double draw_process_luck() const { return std::exp(machine_.scheduling * machine_.random.normal()); }
+
     SimulatedMachine& machine_;
     double call_ns_;
     double luck_ = 1;
+    double process_luck_ = draw_process_luck();
 };
 
 Timing time_alone(SimulatedKernel& kernel, const SamplingPolicy& policy) {
@@ -167,6 +175,21 @@ TEST(Gate, CatchesTenPercent) {
 TEST(Gate, SeesThroughLuckWithBuffers) {
     EXPECT_LE(regressions_on_a_noisy_machine(0, 200, 0.02), 1);
     EXPECT_GE(regressions_on_a_noisy_machine(0.1, 100, 0.015), 95);
+}
+
+TEST(Gate, SeesThroughLuckWithProcessesWhicheverItFavours) {
+    const auto regressions = [](double slowdown) {
+        int found = 0;
+        for (int seed = 0; seed < 200; ++seed) {
+            SimulatedMachine machine{.random = Random(seed), .jitter = 0.15, .scheduling = 0.025};
+            SimulatedKernel baseline(machine, 4e5);
+            SimulatedKernel kernel(machine, 4e5 * (1 + slowdown));
+            found += ratio_of(kernel, baseline, machine.policy(0.05)).regression ? 1 : 0;
+        }
+        return found;
+    };
+    EXPECT_LE(regressions(0), 2);
+    EXPECT_GE(regressions(0.1), 196);
 }
 
 TEST(Gate, RarelyFailsAKernelThatLiesExactlyAtTheThreshold) {
