@@ -20,11 +20,13 @@ HWY_INLINE Floats fold_row(const Format& format, Source row, int64_t count, Floa
     };
     int64_t at = 0;
     for (; row.packed && at + 4 * lanes <= count; at += 4 * lanes) {
+        for (int64_t line = 0; line < 4 * lanes * Format::item_bytes; line += cache_line) {
+            prefetch_far(row.at(at) + line + 2 * prefetch_distance);
+        }
         total = Way::of(total, Way::of(pair(at), pair(at + 2 * lanes)));
     }
     for_each_vector<Format>(at, count, row.packed, [&](int64_t rest, auto extent) ACLBENCH_VECTOR_LAMBDA {
-        // A long row is best left to the processor's own prefetcher.
-        prefetch(row.at(rest) + prefetch_distance);
+        prefetch_far(row.at(rest) + 2 * prefetch_distance);
         total = Way::of(total, filled(read(format, row, rest, extent), floats(Way::identity), extent));
     });
     return total;
