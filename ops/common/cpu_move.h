@@ -23,12 +23,13 @@ struct Crossing {
 
 using CrossRoutine = void (*)(const Crossing&);
 
-/// The `src` of the crossing that will follow, with the same `src_rows`, to be prefetched.
-struct NextSource {
-    const std::byte* src;
-    /// Its rows adjoin, and are fetched in the order in which they lie.
-    bool is_block;
-};
+/// Whether the pixels of interleaved planes follow each other without a gap.
+enum class Pixels { adjoin, lie_apart };
+
+/// Whether a crossing's side is so short against the other that it is best moved as interleaved planes.
+constexpr bool are_planes(int64_t count, int64_t pixels) {
+    return count >= 2 && count <= 4 && pixels > count;
+}
 
 /// A matrix in memory, with its distances in bytes.
 template <class Byte>
@@ -50,19 +51,14 @@ using TargetMatrix = MatrixAt<std::byte>;
 struct MoveRoutines {
     /// The routine for units of this size whose steps both equal it.
     CrossRoutine (*transposer)(int64_t unit);
-    /// The same, where all of `src_rows` follow each other without a gap and `y_count` is 2, 3 or 4.
-    CrossRoutine (*splitter)(int64_t unit, int64_t y_count);
-    /// The same, where all of `dst_rows` follow each other without a gap and `x_count` is 2, 3 or 4.
-    CrossRoutine (*weaver)(int64_t unit, int64_t x_count);
+    /// The same, where `y_count` is 2, 3 or 4, and so each of `src_rows` is a pixel.
+    CrossRoutine (*splitter)(int64_t unit, int64_t y_count, Pixels pixels);
+    /// The same, where `x_count` is 2, 3 or 4, and so each of `dst_rows` is a pixel.
+    CrossRoutine (*weaver)(int64_t unit, int64_t x_count, Pixels pixels);
     /// For any unit and steps.
     CrossRoutine any;
     /// Copies between any two layouts.
     void (*copy_matrix)(SourceMatrix src, TargetMatrix dst, int64_t rows, int64_t columns, int64_t unit);
-    /// Writes past the caches a crossing whose rows in dst are whole, aligned cache lines. Its units are whole lines
-    /// too, or else have 4 or 8 bytes, equal to both steps, and `y_count` is at least 4. Other threads see the lines
-    /// after `end_streaming`.
-    void (*stream_whole_lines)(const Crossing& crossing, NextSource next);
-    void (*end_streaming)();
 };
 
 /// Those of the instruction set that Highway has now chosen.

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "base/arithmetic.h"
-#include "ops/common/cpu_move.h"
+#include "ops/permute/cpu_stream.h"
 #include "ops/permute/permute.h"
 
 namespace aclbench::permute {
@@ -75,6 +76,15 @@ void choose_cached_tiles(CpuPlan& plan) {
               std::clamp<int64_t>(std::max(long_run_bytes / plan.piece, units / plan.y.length), 1, longest_tile),
               plan.unit);
     cut_chain(plan.y, std::clamp<int64_t>(units / plan.x.tile, 1, longest_tile), plan.unit);
+    // A small tile takes longer to find than to move, and leaves most of its cache lines to later ones.
+    const double room = static_cast<double>(units) / static_cast<double>(2 * plan.x.tile * plan.y.tile);
+    const auto add_layers = [&, layers = static_cast<int64_t>(std::sqrt(room))](AxisChain& chain, auto step) {
+        if (layers > 1 && extend_chain(chain, plan.outer, step)) {
+            chain.tile = ceil_div(chain.length, ceil_div(chain.length, layers));
+        }
+    };
+    add_layers(plan.x_layers, &MergedAxis::dst_step);
+    add_layers(plan.y_layers, &MergedAxis::src_step);
 }
 
 /// Makes a tile's runs in one tensor about `wanted` bytes long: cuts `chain`, or else moves the axes that closely
@@ -124,11 +134,6 @@ bool needs_prefetching(const CpuPlan& plan) {
     return !has_planes && is_compact && plan.unit <= 4 * long_run_bytes;
 }
 
-bool interleaves(const CpuPlan& plan, const AxisChain& planes, const AxisChain& along, int64_t MergedAxis::*step) {
-    return planes.length >= 2 && planes.length <= 4 && planes.tile == planes.length && along.axes.size() == 1 &&
-           along.axes[0].*step == planes.length * plan.unit;
-}
-
 void grow_chains(CpuPlan& plan) {
     const auto grow = [&](AxisChain& chain, int64_t MergedAxis::*step) {
         return chain.length * plan.unit < long_run_bytes && extend_chain(chain, plan.outer, step);
@@ -142,20 +147,37 @@ void grow_chains(CpuPlan& plan) {
     }
 }
 
+bool transposes_words(const CpuPlan& plan) {
+    return (plan.unit == 4 || plan.unit == 8) && plan.x.step == plan.unit && plan.y.step == plan.unit &&
+           plan.y.length >= 4;
+}
+
 bool has_whole_lines(const CpuPlan& plan, const TensorDesc& dst) {
     const auto whole = [](int64_t bytes) { return bytes % cpu::line_bytes == 0; };
     const auto aligned = [&](const std::vector<MergedAxis>& axes) {
         return std::all_of(axes.begin(), axes.end(), [&](const MergedAxis& axis) { return whole(axis.dst_step); });
     };
-    const bool transposes = (plan.unit == 4 || plan.unit == 8) && plan.x.step == plan.unit &&
-                            plan.y.step == plan.unit && plan.y.length >= 4 && whole(plan.x.length * plan.unit);
+    const bool transposes = transposes_words(plan) && whole(plan.x.length * plan.unit);
     return (transposes || (whole(plan.unit) && aligned(plan.x.axes))) && aligned(plan.y.axes) && aligned(plan.outer) &&
            whole(dst.offset * dst.item_bytes());
 }
 
+std::optional<Writing> way_to_stream(const CpuPlan& plan, const TensorDesc& dst) {
+    // The two ends of a shorter row cost more than streaming saves on the lines between them.
+    constexpr int64_t long_row_bytes = 1024;
+    if (has_whole_lines(plan, dst)) {
+        return Writing::whole_lines;
+    }
+    if (transposes_words(plan) && dst.item_bytes() >= 4 && plan.x.length * plan.unit >= long_row_bytes &&
+        stream_routines().long_rows != nullptr) {
+        return Writing::long_rows;
+    }
+    return plan.unit >= long_row_bytes ? std::optional(Writing::long_units) : std::nullopt;
+}
+
 /// Streamed lines may land anywhere at little cost, while reads are fast only as a few long runs. So a tile takes few
 /// rows of src, and follows them as far as they go.
-void plan_whole_lines(CpuPlan& plan) {
+void plan_streamed_tiles(CpuPlan& plan) {
     const int64_t line_units = ceil_div(cpu::line_bytes, plan.unit);
     while (plan.y.length < (1 << 20) && extend_chain(plan.y, plan.outer, &MergedAxis::src_step)) {
     }
@@ -197,9 +219,9 @@ CpuPlan plan_for_cpu(const Problem& problem) {
     extend_chain(plan.x, plan.outer, &MergedAxis::dst_step);
     extend_chain(plan.y, plan.outer, &MergedAxis::src_step);
     const bool is_large = dst.count() * dst.item_bytes() >= large_bytes;
-    if (is_large && has_whole_lines(plan, dst)) {
-        plan.writing = Writing::whole_lines;
-        plan_whole_lines(plan);
+    if (const std::optional<Writing> streamed = is_large ? way_to_stream(plan, dst) : std::nullopt) {
+        plan.writing = *streamed;
+        plan_streamed_tiles(plan);
     } else {
         grow_chains(plan);
         if (is_large && needs_prefetching(plan)) {
@@ -214,14 +236,6 @@ CpuPlan plan_for_cpu(const Problem& problem) {
                   [](const auto& a, const auto& b) { return a.src_step < b.src_step; });
     }
     return plan;
-}
-
-bool splits_planes(const CpuPlan& plan) {
-    return interleaves(plan, plan.y, plan.x, &MergedAxis::src_step);
-}
-
-bool weaves_planes(const CpuPlan& plan) {
-    return interleaves(plan, plan.x, plan.y, &MergedAxis::dst_step);
 }
 
 }  // namespace aclbench::permute

@@ -29,6 +29,10 @@ enum class Writing {
     prefetched,
     /// Past the caches, straight from registers. Needs every row of dst to consist of whole cache lines.
     whole_lines,
+    /// The same, but for the partly written lines at the ends of dst's rows...
+    long_rows,
+    /// ...or of the units.
+    long_units,
 };
 
 /// A permutation as a batch of transpositions: `x` runs along dst, `y` along src, and `outer` is the rest.
@@ -47,12 +51,10 @@ struct CpuPlan {
     Writing writing = Writing::cached;
     /// A tile's source is one block, which it reads in an order that hardware prefetchers do not follow.
     bool prefetches_block = false;
+
+    bool streams() const { return writing != Writing::cached && writing != Writing::prefetched; }
 };
 
 CpuPlan plan_for_cpu(const Problem& problem);
-
-/// src, or dst, holds two to four interleaved planes.
-bool splits_planes(const CpuPlan& plan);
-bool weaves_planes(const CpuPlan& plan);
 
 }  // namespace aclbench::permute

@@ -71,7 +71,7 @@ Tile Tiling::locate(const std::byte* src, std::byte* dst, int64_t cell, int64_t*
 
     const int64_t part = take(plan_.unit, plan_.piece);
     // Streamed tiles that follow each other along dst's rows find their pages' translations cached.
-    const bool x_first = plan_.writing == Writing::whole_lines;
+    const bool x_first = plan_.streams();
     int64_t x = x_first ? take(plan_.x.length, plan_.x.tile) : 0;
     const int64_t y = take(plan_.y.length, plan_.y.tile);
     const Layers y_layers = take_layers(plan_.y_layers);
@@ -102,7 +102,7 @@ Tile Tiling::locate(const std::byte* src, std::byte* dst, int64_t cell, int64_t*
     } else if (y > 0) {
         c.dst_rows = list(plan_.y, &MergedAxis::dst_step, y, c.y_count);
     }
-    return {c, y_layers, x_layers};
+    return {c, y_layers, x_layers, x};
 }
 
 Fetcher::Fetcher(const Tile& tile, const std::byte* first, const int64_t* layers, int64_t layer_count,

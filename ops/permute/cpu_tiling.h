@@ -19,6 +19,8 @@ struct Tile {
     cpu::Crossing crossing;
     Layers y_layers;
     Layers x_layers;
+    /// Where it starts on the plan's `x`.
+    int64_t x;
 
     int64_t layers() const { return y_layers.count * x_layers.count; }
     cpu::Crossing layer(int64_t y, int64_t x) const {

@@ -27,6 +27,12 @@ PATHS = {
     "weights read in place": {"op": "matmul", "m": [1, 12], "n": 150, "k": 1000, "padding": "random"},
     "streamed lines": {"op": "permute", "shape": [48, 9, 77, 48], "perm": [[3, 2, 1, 0], [2, 1, 0, 3]]},
     "streamed lines of doubles": {"op": "permute", "shape": [24, 32999], "perm": [1, 0], "dtype": "f64"},
+    "long rows, cut by windows": {"op": "permute", "shape": [2, 787, 1031], "perm": [0, 2, 1], "padding": "random",
+                                  "windows": [1, 7]},
+    "long rows of doubles": {"op": "permute", "shape": [131, 6101], "perm": [1, 0], "dtype": "f64"},
+    "long units": {"op": "permute", "shape": [61, 51, 1031], "perm": [1, 0, 2], "dtype": "f16", "padding": "random"},
+    "pixels that lie apart": {"op": "permute", "shape": [[3, 300, 2], [3, 300, 3], [4, 3, 261]], "dtype": ["u8", "f32"],
+                              "perm": [[0, 2, 1], [2, 1, 0], [1, 2, 0]], "padding": "random"},
     "prefetched tiles across padding": {"op": "permute", "shape": [33, 35, 37, 39], "padding": "random",
                                         "perm": [[3, 2, 1, 0], [2, 0, 1, 3]], "threads": 1},
 }

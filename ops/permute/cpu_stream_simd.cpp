@@ -1,0 +1,206 @@
+#include <algorithm>
+
+#include "ops/permute/cpu_stream.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "ops/permute/cpu_stream_simd.cpp"
+#include <hwy/cache_control.h>
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "ops/common/cpu_move-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace aclbench::permute::HWY_NAMESPACE {
+namespace {
+
+using namespace cpu::HWY_NAMESPACE;
+using cpu::Crossing;
+using cpu::line_bytes;
+
+constexpr int64_t vector_bytes = lanes_of<uint8_t>;
+constexpr int64_t vectors_in_line = line_bytes / vector_bytes;
+
+HWY_INLINE int64_t place_in_line(const std::byte* address) {
+    return static_cast<int64_t>(reinterpret_cast<uintptr_t>(address) % line_bytes);
+}
+
+HWY_INLINE void stream_line(const std::byte* src, std::byte* dst) {
+    const hn::ScalableTag<uint32_t> d;
+    ACLBENCH_UNROLLED for (int64_t part = 0; part < line_bytes; part += vector_bytes) {
+        hn::Stream(load(d, src + part), d, reinterpret_cast<uint32_t*>(dst + part));
+    }
+}
+
+/// Transposes as many rows of src as fill a line of dst, from `x` on, and fetches those that come next. Each of
+/// dst's rows gets its line by `write(y, vectors)`, once and in order.
+template <class T, class Write>
+HWY_INLINE void transpose_band(const Crossing& c, int64_t x, NextSource next, const Write& write) {
+    constexpr int64_t prefetched_bytes = 3072;
+    const int64_t distance = std::min<int64_t>(prefetched_bytes / sizeof(T), c.y_count);
+    const hn::ScalableTag<T> d;
+    constexpr int64_t side = 16 / sizeof(T);
+    const std::byte* ahead = next.src + (c.src_rows[x] - c.src_rows[0]);
+    for (int64_t y_next = 0; y_next < c.y_count; y_next += side) {
+        const int64_t y = std::min(y_next, c.y_count - side);
+        if (next.is_block) {
+            ACLBENCH_UNROLLED for (int64_t i = 0; i < side; ++i, ahead += line_bytes) {
+                __builtin_prefetch(ahead, 0, 2);
+            }
+        } else {
+            // Each step takes its share of the rows, so each row gets one line for every line that is read.
+            const int64_t later = y_next + distance;
+            const std::byte* from =
+                later < c.y_count ? c.src + later * sizeof(T) : next.src + (later - c.y_count) * sizeof(T);
+            ACLBENCH_UNROLLED for (int64_t i = 0; i < side; ++i) {
+                __builtin_prefetch(from + c.src_rows[x + y_next % (4 * side) + i], 0, 2);
+            }
+        }
+        hn::Vec<decltype(d)> columns[vectors_in_line][side];
+        ACLBENCH_UNROLLED for (int64_t part = 0; part < vectors_in_line; ++part) {
+            load_columns<side>(d, c.src + y * sizeof(T), c.src_rows + x + part * lanes_of<T>, columns[part]);
+        }
+        ACLBENCH_UNROLLED for (int64_t i = 0; i < side; ++i) {
+            hn::Vec<decltype(d)> line[vectors_in_line];
+            ACLBENCH_UNROLLED for (int64_t part = 0; part < vectors_in_line; ++part) {
+                line[part] = columns[part][i];
+            }
+            if (y + i >= y_next) {
+                write(y + i, line);
+            }
+        }
+    }
+}
+
+template <class T>
+void transpose_whole_lines(const Crossing& crossing, NextSource next) {
+    const Crossing c = crossing;
+    const hn::ScalableTag<T> d;
+    for (int64_t x = 0; x < c.x_count; x += line_bytes / sizeof(T)) {
+        transpose_band<T>(
+            c, x, next, [&](int64_t y, const auto& line) HWY_ATTR __attribute__((always_inline)) {
+                ACLBENCH_UNROLLED for (int64_t part = 0; part < vectors_in_line; ++part) {
+                    hn::Stream(line[part], d, reinterpret_cast<T*>(c.dst + c.dst_rows[y]) + x + part * lanes_of<T>);
+                }
+            });
+    }
+}
+
+void whole_lines(const Crossing& crossing, NextSource next) {
+    if (crossing.unit < line_bytes) {
+        return (crossing.unit == 4 ? transpose_whole_lines<uint32_t> : transpose_whole_lines<uint64_t>)(crossing, next);
+    }
+    const std::byte* ahead = next.is_block ? next.src : nullptr;
+    const Crossing c = crossing;
+    for (int64_t y = 0; y < c.y_count; ++y) {
+        for (int64_t x = 0; x < c.x_count; ++x) {
+            const std::byte* src = c.src + c.src_rows[x] + y * c.src_step;
+            std::byte* dst = c.dst + c.dst_rows[y] + x * c.dst_step;
+            for (int64_t at = 0; at < c.unit; at += line_bytes) {
+                if (ahead != nullptr) {
+                    __builtin_prefetch(ahead, 0, 2);
+                    ahead += line_bytes;
+                }
+                stream_line(src + at, dst + at);
+            }
+        }
+    }
+}
+
+/// Each line that is streamed joins the end of a row's last vector to the start of its next one. That must be done in
+/// registers: a load of bytes from two recent stores would wait for all the streamed lines before it.
+template <class T>
+void transpose_long_rows(const Crossing& crossing, NextSource next, Seams seams) {
+    if constexpr (vectors_in_line == 1) {
+        const Crossing c = crossing;
+        const hn::ScalableTag<uint32_t> d;
+        const hn::RebindToSigned<decltype(d)> indices;
+        const auto fetch_ahead = [&](int64_t y, int64_t x) {
+            constexpr int64_t rows_ahead = 16;
+            __builtin_prefetch(c.dst + c.dst_rows[std::min(y + rows_ahead, c.y_count - 1)] + x * sizeof(T), 1, 3);
+        };
+        const int64_t banded = c.x_count / lanes_of<T> * lanes_of<T>;
+        for (int64_t x = 0; x < banded; x += lanes_of<T>) {
+            const bool starts = x == 0 && !seams.continues;
+            transpose_band<T>(
+                c, x, next, [&](int64_t y, const auto& line) HWY_ATTR __attribute__((always_inline)) {
+                    std::byte* to = c.dst + c.dst_rows[y] + x * sizeof(T);
+                    std::byte* held = seams.held + y * line_bytes;
+                    const int64_t lag = place_in_line(to);
+                    const auto lanes = hn::Iota(indices, 0) - hn::Set(indices, static_cast<int32_t>(lag / 4));
+                    const auto turn = hn::IndicesFromVec(d, lanes & hn::Set(indices, lanes_of<uint32_t> - 1));
+                    const auto turned = hn::TableLookupLanes(hn::BitCast(d, line[0]), turn);
+                    const auto is_new = hn::RebindMask(d, lanes > hn::Set(indices, -1));
+                    auto* aligned = reinterpret_cast<uint32_t*>(to - lag);
+                    if (starts && lag > 0) {
+                        fetch_ahead(y, 0);
+                        hn::BlendedStore(turned, is_new, d, aligned);
+                    } else {
+                        hn::Stream(hn::IfThenElse(is_new, turned, load(d, held)), d, aligned);
+                    }
+                    store(turned, d, held);
+                });
+        }
+        for (int64_t y = 0; y < c.y_count && !seams.goes_on; ++y) {
+            fetch_ahead(y, c.x_count - 1);
+            std::byte* to = c.dst + c.dst_rows[y] + banded * sizeof(T);
+            const int64_t lag = banded > 0 || seams.continues ? place_in_line(to) : 0;
+            copy_run(seams.held + y * line_bytes, to - lag, lag);
+            for (int64_t x = banded; x < c.x_count; ++x) {
+                std::memcpy(to + (x - banded) * sizeof(T), c.src + c.src_rows[x] + y * sizeof(T), sizeof(T));
+            }
+        }
+    }
+}
+
+void long_rows(const Crossing& crossing, NextSource next, Seams seams) {
+    (crossing.unit == 4 ? transpose_long_rows<uint32_t> : transpose_long_rows<uint64_t>)(crossing, next, seams);
+}
+
+void long_units(const Crossing& crossing) {
+    constexpr int64_t prefetched_bytes = 2048;
+    const Crossing c = crossing;
+    for (int64_t y = 0; y < c.y_count; ++y) {
+        const int64_t later = std::min(y + std::max<int64_t>(1, 4 / c.x_count), c.y_count - 1);
+        for (int64_t x = 0; x < c.x_count; ++x) {
+            const std::byte* src = c.src + c.src_rows[x] + y * c.src_step;
+            std::byte* dst = c.dst + c.dst_rows[y] + x * c.dst_step;
+            const std::byte* later_dst = c.dst + c.dst_rows[later] + x * c.dst_step;
+            __builtin_prefetch(later_dst, 1, 3);
+            __builtin_prefetch(later_dst + c.unit - 1, 1, 3);
+            int64_t at = std::min(c.unit, (line_bytes - place_in_line(dst)) % line_bytes);
+            copy_run(src, dst, at);
+            for (; at + line_bytes <= c.unit; at += line_bytes) {
+                __builtin_prefetch(src + at + prefetched_bytes, 0, 2);
+                stream_line(src + at, dst + at);
+            }
+            copy_run(src + at, dst + at, c.unit - at);
+        }
+    }
+}
+
+void end_streaming() {
+    hwy::FlushStream();
+}
+
+const StreamRoutines* target_stream_routines() {
+    static constexpr StreamRoutines routines{whole_lines, vectors_in_line == 1 ? long_rows : nullptr, long_units,
+                                             end_streaming};
+    return &routines;
+}
+
+}  // namespace
+}  // namespace aclbench::permute::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace aclbench::permute {
+
+HWY_EXPORT(target_stream_routines);
+
+const StreamRoutines& stream_routines() {
+    return *HWY_DYNAMIC_DISPATCH(target_stream_routines)();
+}
+
+}  // namespace aclbench::permute
+#endif
