@@ -1,5 +1,7 @@
 #include "run/timing_service.h"
 
+#include <utility>
+
 #include "base/text.h"
 #include "check/diagnosis.h"
 #include "check/fault_map.h"
@@ -23,8 +25,11 @@ struct TimingService::TimedJob {
     int64_t calls_made = 0;
 };
 
-TimingService::TimingService(Bench& bench, Admit admit)
-    : bench_(bench), admit_(std::move(admit)), meter_(bench.device, bench.scheduler) {}
+TimingService::TimingService(Bench& bench, Admit admit, std::vector<int> driver_threads)
+    : bench_(bench),
+      admit_(std::move(admit)),
+      unplaced_threads_(std::move(driver_threads)),
+      meter_(bench.device, bench.scheduler) {}
 
 TimingService::~TimingService() = default;
 
@@ -69,6 +74,9 @@ Wire TimingService::answer(Wire& body) {
 }
 
 void TimingService::stage(int number, Job job, CacheState cache) {
+    if (const DeviceInfo& device = bench_.device.info(); device.kind == DeviceInfo::Kind::cpu) {
+        spread_over_processors(std::exchange(unplaced_threads_, {}), device.compute_units);
+    }
     const Operator& op = admit_(job);
     // Buffers that are still held cannot be handed out again, so a replacement gets other pages.
     auto timed = std::make_unique<TimedJob>(bench_, op, std::move(job));

@@ -12,7 +12,8 @@ public:
     /// Makes the worker ready to run a job, and gives its operator.
     using Admit = std::function<const Operator&(const Job&)>;
 
-    TimingService(Bench& bench, Admit admit);
+    /// `driver_threads` are those that OpenCL started.
+    TimingService(Bench& bench, Admit admit, std::vector<int> driver_threads);
     ~TimingService();
 
     /// `body` starts with a TimingStep. Returns the whole reply.
@@ -28,6 +29,8 @@ private:
 
     Bench& bench_;
     Admit admit_;
+    /// Until the first job is staged.
+    std::vector<int> unplaced_threads_;
     Meter meter_;
     std::map<int, std::unique_ptr<TimedJob>> jobs_;
 };

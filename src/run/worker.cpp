@@ -12,6 +12,7 @@
 #include "backend/cpu/host_device.h"
 #include "backend/opencl/devices.h"
 #include "base/text.h"
+#include "measure/threads.h"
 #include "run/protocol.h"
 #include "run/shared_memory.h"
 #include "run/timing_service.h"
@@ -94,7 +95,10 @@ private:
         const CallMark call(activity_, Activity::Call::set_up);
         backend_ = load_backend(spec, catalogue_);
         const bool opencl = backend_->uses_opencl();
-        return {backend_->name(), opencl, opencl ? list_opencl_devices() : std::vector{HostDevice().info()}};
+        std::vector<DeviceInfo> devices;
+        note_new_threads(driver_threads_,
+                         [&] { devices = opencl ? list_opencl_devices() : std::vector{HostDevice().info()}; });
+        return {backend_->name(), opencl, std::move(devices)};
     }
 
     std::vector<Implementations> open(Wire& body) {
@@ -105,14 +109,14 @@ private:
             backend_ = load_backend(spec, catalogue_);
         }
         if (backend_->uses_opencl()) {
-            device_ = open_opencl_device(device_index);
+            note_new_threads(driver_threads_, [&] { device_ = open_opencl_device(device_index); });
         } else {
             device_ = std::make_unique<HostDevice>();
         }
         backend_->set_up(*device_);
         bench_.emplace(Bench{*backend_, *device_, scheduler_, activity_});
         timing_ = std::make_unique<TimingService>(
-            *bench_, [this](const Job& job) -> auto& { return admit(job); });
+            *bench_, [this](const Job& job) -> auto& { return admit(job); }, driver_threads_);
 
         std::vector<Implementations> offered;
         for (const std::string& op : catalogue_.names()) {
@@ -183,6 +187,7 @@ private:
     SharedMemory data_memory_{worker_data_fd, false};
     Activity& activity_;
     Scheduler scheduler_;
+    std::vector<int> driver_threads_;
     std::unique_ptr<Device> device_;
     std::unique_ptr<Backend> backend_;
     std::optional<Bench> bench_;
