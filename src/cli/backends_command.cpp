@@ -10,9 +10,10 @@ namespace {
 void print_backends_as_text(const Discovery& discovery) {
     for (const Target& target : discovery.targets) {
         const DeviceInfo& device = target.device;
-        fmt::print("{}: {} ({}, {}, {}{})\n", target.selector, target.device_name, kind_name(device.kind),
+        fmt::print("{}: {} ({}, {}, {}{}{})\n", target.selector, target.device_name, kind_name(device.kind),
                    plural(device.compute_units, "compute unit"), format_bytes(static_cast<double>(device.memory_bytes)),
-                   target.uses_opencl ? ", driver " + device.driver : "");
+                   target.uses_opencl ? ", driver " + device.driver : "",
+                   target.library_version.empty() ? "" : ", library " + target.library_version);
         for (const Implementations& entry : target.implementations) {
             fmt::print("  {:<12}{}\n", entry.op, join(entry.names));
         }
@@ -35,6 +36,7 @@ void print_backends_as_json(const Discovery& discovery) {
                           {"device", target.device_name},
                           {"kind", kind_name(target.device.kind)},
                           {"driver", target.device.driver},
+                          {"library_version", target.library_version},
                           {"compute_units", target.device.compute_units},
                           {"memory_bytes", target.device.memory_bytes},
                           {"implementations", implementations}});

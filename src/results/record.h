@@ -20,6 +20,8 @@ struct TargetRecord {
     std::string kind;
     /// The `--backend` value that picks exactly this one.
     std::string selector;
+    /// Of the library behind a plugin. Empty if it names none.
+    std::string library_version = {};
 };
 
 /// The first line of a results file.

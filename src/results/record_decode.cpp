@@ -171,6 +171,7 @@ TargetRecord decode_target(Value& object) {
     fields.take("driver", target.driver);
     fields.take("kind", target.kind);
     fields.take("selector", target.selector);
+    fields.take("library_version", target.library_version);
     return target;
 }
 

@@ -98,6 +98,9 @@ Value encode_run(const RunRecord& run) {
             .set("driver", target.driver)
             .set("kind", target.kind)
             .set("selector", target.selector);
+        if (!target.library_version.empty()) {
+            devices.back().set("library_version", target.library_version);
+        }
     }
     Value line;
     line.set("type", "run")

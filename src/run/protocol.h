@@ -14,7 +14,7 @@ constexpr int worker_data_fd = 202;
 /// A request starts with one of these. What follows it, and the reply:
 enum class Request : uint8_t {
     describe,  ///< BackendSpec -> BackendDescription
-    open,      ///< BackendSpec, device index -> Implementations for each operator
+    open,      ///< BackendSpec, device index -> Implementations for each operator, the library's version
     validate,  ///< Job without data, whose variant names the `--impl` -> Offer
     tunables,  ///< Job without data -> its implementation's Tunables
     check,     ///< Job -> CheckResult

@@ -91,14 +91,26 @@ Recorder::Recorder(const std::vector<Target>& targets, Invocation invocation, st
 bool Recorder::covers(const KnownFailure& known, const Case& checked, const Outcome& outcome) const {
     const Target& target = targets_[outcome.target];
     const Verdict& verdict = outcome.verdict;
-    const std::string backend = lowercase(known.backend);
-    const bool same_backend = backend.empty() || backend == lowercase(target.name) ||
-                              backend == lowercase(target.spec.source) || backend == lowercase(target.spec.text()) ||
-                              backend == lowercase(target.selector);
-    const bool same_reason = known.reason.empty() || verdict.status == CaseStatus::pass ||
-                             known.reason == reason_name(verdict.reason) || known.reason == status_name(verdict.status);
-    return same_backend && same_reason && (known.impl.empty() || known.impl == outcome.variant.impl) &&
-           known.matches(checked);
+    const auto allows = [](const std::vector<std::string>& alternatives, const auto& fits) {
+        return alternatives.empty() || std::any_of(alternatives.begin(), alternatives.end(), fits);
+    };
+    const auto names_target = [&](const std::string& written) {
+        const std::string backend = lowercase(written);
+        return backend == lowercase(target.name) || backend == lowercase(target.spec.source) ||
+               backend == lowercase(target.spec.text()) || backend == lowercase(target.selector);
+    };
+    const auto names_version = [&](const std::string& start) {
+        return (" " + target.library_version).find(" " + start) != std::string::npos;
+    };
+    const auto names_impl = [&](const std::string& impl) { return impl == outcome.variant.impl; };
+    const auto names_reason = [&](const std::string& reason) {
+        return reason == reason_name(verdict.reason) || reason == status_name(verdict.status);
+    };
+    const auto is_in_detail = [&](const std::string& part) { return verdict.detail.find(part) != std::string::npos; };
+    const bool same_symptom = verdict.status == CaseStatus::pass ||
+                              (allows(known.reasons, names_reason) && allows(known.details, is_in_detail));
+    return allows(known.backends, names_target) && allows(known.versions, names_version) &&
+           allows(known.impls, names_impl) && same_symptom && known.matches(checked, target.device);
 }
 
 bool Recorder::is_known_failure(const Case& checked, const Outcome& outcome) const {

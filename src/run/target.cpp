@@ -49,7 +49,9 @@ void discover_backend(const BackendSpec& spec, bool under_oclgrind, Discovery& d
         unless_unusable(discovery, target.selector, [&] {
             const auto opener = worker ? std::move(worker)
                                        : std::make_unique<WorkerProcess>(no_data, WorkerOptions{target.under_oclgrind});
-            opener->ask(Wire::of(Request::open, spec, index), {}).get(target.implementations);
+            Wire opened = opener->ask(Wire::of(Request::open, spec, index), {});
+            opened.get(target.implementations);
+            opened.get(target.library_version);
             discovery.targets.push_back(target);
         });
     }
@@ -64,7 +66,7 @@ std::vector<std::string> Target::implementations_of(const std::string& op) const
 }
 
 TargetRecord Target::record() const {
-    return {name, device_name, device.driver, kind_name(device.kind), selector};
+    return {name, device_name, device.driver, kind_name(device.kind), selector, library_version};
 }
 
 Discovery discover(const std::vector<BackendSpec>& specs, bool under_oclgrind) {

@@ -19,6 +19,8 @@ struct Target {
     /// The `--backend` value that picks exactly this one.
     std::string selector;
     std::vector<Implementations> implementations;
+    /// Of the library behind a plugin. Empty if it names none.
+    std::string library_version;
 
     /// Empty if it lacks the operator.
     std::vector<std::string> implementations_of(const std::string& op) const;

@@ -1,6 +1,7 @@
 #include "run/worker.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <poll.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -11,6 +12,7 @@
 
 #include "backend/cpu/host_device.h"
 #include "backend/opencl/devices.h"
+#include "backend/plugin/plugin_backend.h"
 #include "base/text.h"
 #include "measure/threads.h"
 #include "run/protocol.h"
@@ -19,6 +21,16 @@
 
 namespace aclbench {
 namespace {
+
+/// While it lives, malloc fills what it hands out with 0x7f, which is huge in every type. Fresh heap is mostly zeros,
+/// so a kernel that reads it unset would otherwise fail only now and then.
+class HeapPoison {
+public:
+    explicit HeapPoison(bool wanted) { mallopt(M_PERTURB, wanted ? 0x7f ^ 0xff : 0); }
+    ~HeapPoison() { mallopt(M_PERTURB, 0); }
+    HeapPoison(const HeapPoison&) = delete;
+    HeapPoison& operator=(const HeapPoison&) = delete;
+};
 
 Activity* recorded_activity = nullptr;
 
@@ -60,7 +72,7 @@ public:
                 case Request::describe:
                     return Wire::of(Reply::done, describe(body.get<BackendSpec>()));
                 case Request::open:
-                    return Wire::of(Reply::done, open(body));
+                    return open(body);
                 case Request::validate:
                     return Wire::of(Reply::done, make_offer(body.get<Job>()));
                 case Request::tunables:
@@ -101,7 +113,7 @@ private:
         return {backend_->name(), opencl, std::move(devices)};
     }
 
-    std::vector<Implementations> open(Wire& body) {
+    Wire open(Wire& body) {
         const CallMark call(activity_, Activity::Call::set_up);
         const auto spec = body.get<BackendSpec>();
         const auto device_index = body.get<int>();
@@ -114,6 +126,7 @@ private:
             device_ = std::make_unique<HostDevice>();
         }
         backend_->set_up(*device_);
+        has_own_heap_memory_ = spec.kind != BackendSpec::Kind::cpu && !backend_->uses_opencl();
         bench_.emplace(Bench{*backend_, *device_, scheduler_, activity_});
         timing_ = std::make_unique<TimingService>(
             *bench_, [this](const Job& job) -> auto& { return admit(job); }, driver_threads_);
@@ -124,7 +137,7 @@ private:
                 offered.push_back({op, std::move(names)});
             }
         }
-        return offered;
+        return Wire::of(Reply::done, offered, plugin_library_version(*backend_));
     }
 
     void note_impl(const std::string& impl) {
@@ -180,7 +193,10 @@ private:
         return *catalogue_.find(job.problem.op)->op;
     }
 
-    CheckResult check(const Job& job) { return check_job(*bench_, admit(job), job); }
+    CheckResult check(const Job& job) {
+        const HeapPoison poison(has_own_heap_memory_);
+        return check_job(*bench_, admit(job), job);
+    }
 
     const Catalogue& catalogue_;
     SharedMemory activity_memory_{worker_activity_fd, true};
@@ -190,6 +206,8 @@ private:
     std::vector<int> driver_threads_;
     std::unique_ptr<Device> device_;
     std::unique_ptr<Backend> backend_;
+    /// A library allocates scratch memory by itself, where other kernels take the poisoned workspace.
+    bool has_own_heap_memory_ = false;
     std::optional<Bench> bench_;
     std::unique_ptr<TimingService> timing_;
 };

@@ -1,7 +1,9 @@
 #include "sweep/known_failures.h"
 
 #include <algorithm>
+#include <map>
 
+#include "backend/manifest/expression.h"
 #include "sweep/key_reader.h"
 #include "sweep/pattern.h"
 #include "sweep/placement.h"
@@ -12,6 +14,8 @@ namespace aclbench {
 
 struct KnownFailure::Pattern {
     std::vector<OperatorPattern> by_operator;
+    /// Empty without a `when`.
+    std::map<const Operator*, manifest::Expression> when;
 };
 
 namespace {
@@ -63,12 +67,65 @@ bool holds_for_tensors(const Choices& paddings, const Case& candidate) {
     return paddings.describes(tensors);
 }
 
+/// An expression that has no value for a case, as in a division by zero, excuses nothing.
+bool holds_for_problem(const manifest::Expression& condition, const Case& candidate, const DeviceInfo& device) {
+    bool holds = false;
+    const Value no_tuning;
+    return candidate.validity.ok() && verdict_of([&] {
+                                          holds = condition.holds({candidate.problem, device, no_tuning});
+                                      }).ok() &&
+           holds;
+}
+
+std::vector<std::string> read_alternatives(const YamlNode& entry, const char* key) {
+    const YamlNode* node = entry.find(key);
+    if (node == nullptr) {
+        return {};
+    }
+    if (!node->is(YamlNode::Kind::list)) {
+        const std::string& only = read_text(*node, key);
+        return only.empty() ? std::vector<std::string>() : std::vector{only};
+    }
+    if (node->items.empty()) {
+        node->fail(fmt::format("an empty list matches nothing; leave '{}' out to match any", key));
+    }
+    std::vector<std::string> texts;
+    texts.reserve(node->items.size());
+    for (const YamlNode& item : node->items) {
+        texts.push_back(read_text(item, key));
+    }
+    return texts;
+}
+
+KnownFailure::Pattern read_cases_covered(const YamlNode& entry, const Catalogue& catalogue, const std::string& folder) {
+    const YamlNode* match = entry.find("match");
+    if (match == nullptr) {
+        entry.fail("a known failure needs the key 'match', with the keys of the cases that fail");
+    }
+    if (const YamlNode* order = match->find("dim_order")) {
+        order->fail("match has no dim_order; write the keys as the case line shows them");
+    }
+    KnownFailure::Pattern pattern{read_pattern(*match, operators_of(catalogue), catalogue, folder), {}};
+    if (const YamlNode* when = entry.find("when")) {
+        if (match->find("op") == nullptr) {
+            when->fail("'when' needs an op in 'match', since each operator has variables of its own");
+        }
+        for (const OperatorPattern& one : pattern.by_operator) {
+            pattern.when.try_emplace(one.op, *when, manifest::Variables(*one.op), manifest::Expression::Use::condition);
+        }
+    }
+    return pattern;
+}
+
 }  // namespace
 
-bool KnownFailure::matches(const Case& candidate) const {
+bool KnownFailure::matches(const Case& candidate, const DeviceInfo& device) const {
     const auto own = std::find_if(pattern->by_operator.begin(), pattern->by_operator.end(),
                                   [&](const OperatorPattern& one) { return one.op == candidate.op; });
     if (own == pattern->by_operator.end()) {
+        return false;
+    }
+    if (!pattern->when.empty() && !holds_for_problem(pattern->when.at(candidate.op), candidate, device)) {
         return false;
     }
     Value keys = typed_keys(*candidate.op, candidate.mapping);
@@ -86,20 +143,14 @@ std::vector<KnownFailure> read_known_failures(const std::string& path, const Cat
             document.fail("known failures are a list: start each with '- ', as in - {match: {dtype: f16}, why: ...}");
         }
         for (const YamlNode& entry : document.items) {
-            entry.expect_keys({"match", "backend", "impl", "reason", "why"}, "a known failure");
-            const YamlNode* match = entry.find("match");
-            if (match == nullptr) {
-                entry.fail("a known failure needs the key 'match', with the keys of the cases that fail");
-            }
-            if (const YamlNode* order = match->find("dim_order")) {
-                order->fail("match has no dim_order; write the keys as the case line shows them");
-            }
-            const auto text = [&](const char* key) {
-                return entry.find(key) != nullptr ? read_text(*entry.find(key), key) : std::string();
-            };
-            failures.push_back({entry.location(), text("backend"), text("impl"), text("reason"), text("why"),
-                                std::make_shared<const KnownFailure::Pattern>(KnownFailure::Pattern{
-                                    read_pattern(*match, operators_of(catalogue), catalogue, folder_of(path))})});
+            entry.expect_keys({"match", "when", "backend", "version", "impl", "reason", "detail", "why"},
+                              "a known failure");
+            const YamlNode* why = entry.find("why");
+            failures.push_back(
+                {entry.location(), read_alternatives(entry, "backend"), read_alternatives(entry, "version"),
+                 read_alternatives(entry, "impl"), read_alternatives(entry, "reason"),
+                 read_alternatives(entry, "detail"), why != nullptr ? read_text(*why, "why") : std::string(),
+                 std::make_shared<const KnownFailure::Pattern>(read_cases_covered(entry, catalogue, folder_of(path)))});
         }
     }
     return failures;

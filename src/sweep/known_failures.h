@@ -6,6 +6,7 @@
 
 #include "op/case.h"
 #include "op/catalogue.h"
+#include "op/device.h"
 
 namespace aclbench {
 
@@ -13,16 +14,20 @@ namespace aclbench {
 struct KnownFailure {
     /// "file:line".
     std::string location;
-    /// Each is empty for any. `impl` and `reason` narrow an entry, so that it does not hide another fault.
-    std::string backend;
-    std::string impl;
-    std::string reason;
+    /// Alternatives, or empty for any. They narrow an entry, so that it does not hide another fault.
+    std::vector<std::string> backends;
+    /// Each starts a word of the library's version.
+    std::vector<std::string> versions;
+    std::vector<std::string> impls;
+    std::vector<std::string> reasons;
+    /// Parts of a verdict's detail.
+    std::vector<std::string> details;
     std::string why;
     struct Pattern;
     std::shared_ptr<const Pattern> pattern;
 
-    /// Every key of `match` has one of its values in the case, defaults included.
-    bool matches(const Case& candidate) const;
+    /// Every key of `match` has one of its values in the case, defaults included, and `when` holds.
+    bool matches(const Case& candidate, const DeviceInfo& device = {}) const;
 };
 
 /// Throws InputError.

@@ -129,6 +129,14 @@ def test_storing_a_border_in_an_input_is_a_liberty_of_its_own(aclbench, tmp_path
     assert case["liberties"] == {liberty: True}
 
 
+@pytest.mark.parametrize("allocation, status", [("malloc(SIZE)", "fail"), ("calloc(SIZE, 1)", "pass")])
+def test_heap_memory_that_a_plugin_reads_unset_is_never_luckily_zero(aclbench, tmp_path, allocation, status):
+    plugin = tmp_path / "libheap.so"
+    subprocess.run(["cc", "-shared", "-fPIC", f"-I{ROOT}/src/include", f"-DALLOCATION={allocation}",
+                    ROOT / "tests" / "fixtures" / "heap_plugin.c", "-o", plugin], check=True)
+    assert aclbench.check("--backend", plugin, *cases("op: reduce, fn: sum, shape: [3]")).statuses == {status}
+
+
 def test_a_declared_f16_accumulator_may_round_twice_among_its_subnormals(aclbench):
     run = aclbench.check("--backend", "xnnpack", "--threads", 1, "--case",
                          "{op: activation, fn: hard_swish, shape: [2, 9, 96, 34], dtype: f16}")

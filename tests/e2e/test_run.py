@@ -83,6 +83,22 @@ def test_a_known_failure_does_not_fail_the_run_and_is_reported_once_it_is_mended
     assert "no longer fails" in aclbench.check(*arguments, env={"PLANTED": "permute:"}).err
 
 
+@pytest.mark.parametrize("narrowing, code", [
+    ("reason: [mismatch, padding_write], detail: [nonsense, right padding], when: src_count == 15", 0),
+    (f"backend: [cpu, '{PLANTED}']", 0),
+    ("backend: [cpu, opencl]", 1),
+    ("impl: [one, another]", 1),
+    ("reason: [mismatch, crash]", 1),
+    ("detail: left padding", 1),
+    ("when: dst_dense", 1),
+])
+def test_a_known_failure_excuses_only_what_all_its_keys_allow(aclbench, tmp_path, narrowing, code):
+    known = tmp_path / "known.yaml"
+    known.write_text(f"- {{match: {{op: permute}}, {narrowing}}}\n")
+    run = aclbench.check("--backend", PLANTED, "--case", PADDED_TAIL, "--known-failures", known, env=TAIL_STORE)
+    assert run.code == code, run.out
+
+
 def test_jobs_change_no_result(aclbench):
     sweep = "{op: conv2d, shape: [1, 1..6, 7, 9], out_channels: 5, kernel: 3, padding: [none, random]}"
     alone, together = (aclbench.check("--backend", "cpu", "--case", sweep, "--jobs", jobs) for jobs in (1, 3))

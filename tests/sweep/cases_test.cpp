@@ -105,6 +105,20 @@ TEST(KnownFailure, MatchesItsCasesAndNoOthers) {
     EXPECT_FALSE(known_failures("- {match: {op: matmul}}").at(0).matches(convolution("")));
 }
 
+TEST(KnownFailure, WhenNarrowsItsMatch) {
+    const auto with = [](const std::string& when) {
+        return known_failures(fmt::format("- {{match: {{op: conv2d, bias: true}}, when: \"{}\"}}", when)).at(0);
+    };
+    const KnownFailure gaps = with("dst_stride0 > dst_count && stride_h != stride_w");
+    EXPECT_TRUE(gaps.matches(convolution("bias: true, stride: 1x2, padding: {dst: {right: 1}}")));
+    EXPECT_FALSE(gaps.matches(convolution("bias: true, stride: 1x2")));
+    EXPECT_FALSE(gaps.matches(convolution("bias: true, padding: {dst: {right: 1}}")));
+    EXPECT_FALSE(gaps.matches(convolution("stride: 1x2, padding: {dst: {right: 1}}")));
+    EXPECT_FALSE(gaps.matches(convolution("bias: true, group: 3")));
+    EXPECT_TRUE(with("1 / pad_top").matches(convolution("bias: true, pad: 1")));
+    EXPECT_FALSE(with("1 / pad_top").matches(convolution("bias: true")));
+}
+
 TEST(KnownFailure, SlipsAreNamed) {
     for (const auto& [text, words] : std::initializer_list<std::pair<const char*, const char*>>{
              {"match: {dtype: f16}", ":1: known failures are a list"},
@@ -113,6 +127,9 @@ TEST(KnownFailure, SlipsAreNamed) {
              {"- match: {dtype: f16}\n  backnd: cpu", ":2: a known failure has no key 'backnd'; did you mean"},
              {"- match: {strides: 2}", "did you mean 'stride'"},
              {"- match: {m: 2, perm: [0]}", "no one operator"},
+             {"- {match: {dtype: f16}, when: src_rank == 6}", "needs an op"},
+             {"- match: {op: [conv2d, matmul]}\n  when: src_rank == 6", ":2: in 'src_rank == 6'"},
+             {"- {match: {dtype: f16}, impl: []}", "an empty list matches nothing"},
          }) {
         const std::string file = text;
         EXPECT_THAT([&] { known_failures(file); }, testing::ThrowsMessage<InputError>(testing::HasSubstr(words)));

@@ -14,9 +14,18 @@ bool never(const Problem& /*problem*/) {
     return false;
 }
 
+/// On x86 without it, oneDNN sums pairs of 8-bit products in 16 bits, which saturate.
+bool lacks_vnni() {
+    const auto isa = static_cast<unsigned>(dnnl::get_effective_cpu_isa());
+    const auto includes = [isa](unsigned part) { return (isa & part) == part; };
+    return includes(dnnl_cpu_isa_sse41) && !includes(dnnl_cpu_isa_avx2_vnni) &&
+           !includes(dnnl_cpu_isa_avx512_core_vnni);
+}
+
 std::string loaded_version() {
     const dnnl::version_t& version = *dnnl::version();
-    return std::to_string(version.major) + "." + std::to_string(version.minor) + "." + std::to_string(version.patch);
+    return std::to_string(version.major) + "." + std::to_string(version.minor) + "." + std::to_string(version.patch) +
+           (lacks_vnni() ? " without VNNI" : "");
 }
 
 }  // namespace
