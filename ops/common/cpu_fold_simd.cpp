@@ -11,25 +11,49 @@ HWY_BEFORE_NAMESPACE();
 namespace aclbench::rowwise::HWY_NAMESPACE {
 namespace {
 
-/// Folds one row's terms into the lanes of `total`.
+/// Folds some of a row's terms into the lanes of `total`.
+template <class Way, class Format, class Extent>
+HWY_INLINE Floats fold_vector(const Format& format, Source row, int64_t at, Extent extent, Floats total) {
+    prefetch(row.at(at) + prefetch_distance);
+    return Way::of(total, filled(read(format, row, at, extent), floats(Way::identity), extent));
+}
+
+/// A long row is best left to the processor's own prefetcher, in as few instructions as can be: the more lines that the
+/// processor sees ahead, the more it fetches at once.
 template <class Way, class Format>
-HWY_INLINE Floats fold_row(const Format& format, Source row, int64_t count, Floats total) {
+HWY_INLINE Floats fold_packed_row(const Format& format, const std::byte* first, int64_t count, Floats total) {
     constexpr int64_t lanes = Format::lanes;
-    const auto pair = [&](int64_t at) ACLBENCH_VECTOR_LAMBDA {
-        return Way::of(read(format, row, at, Whole()), read(format, row, at + lanes, Whole()));
-    };
+    const Source row{first, Format::item_bytes, true};
     int64_t at = 0;
-    for (; row.packed && at + 4 * lanes <= count; at += 4 * lanes) {
-        for (int64_t line = 0; line < 4 * lanes * Format::item_bytes; line += cache_line) {
-            prefetch_far(row.at(at) + line + 2 * prefetch_distance);
+    if (count >= 4 * lanes) {
+        Floats other = floats(Way::identity);
+        for (; at + 2 * lanes <= count; at += 2 * lanes) {
+            total = Way::of(total, read(format, row, at, Whole()));
+            other = Way::of(other, read(format, row, at + lanes, Whole()));
         }
-        total = Way::of(total, Way::of(pair(at), pair(at + 2 * lanes)));
+        total = Way::of(total, other);
     }
-    for_each_vector<Format>(at, count, row.packed, [&](int64_t rest, auto extent) ACLBENCH_VECTOR_LAMBDA {
-        prefetch_far(row.at(rest) + 2 * prefetch_distance);
-        total = Way::of(total, filled(read(format, row, rest, extent), floats(Way::identity), extent));
-    });
-    return total;
+    for (; at + lanes <= count; at += lanes) {
+        total = fold_vector<Way>(format, row, at, Whole(), total);
+    }
+    return at < count ? fold_vector<Way>(format, row, at, Part{count % lanes}, total) : total;
+}
+
+/// Folds each output's rows by `add_row(first, total)`.
+template <class Format, class Way, class AddRow>
+HWY_INLINE void fold_rows(const FoldJob& job, const AddRow& add_row) {
+    // Memory is read in order, even where that means coming back to each total.
+    const int64_t together = job.row_stride > job.output_stride && job.outputs > 1 ? 1 : job.rows;
+    for (int64_t first_row = 0; first_row < job.rows; first_row += together) {
+        for (int64_t output = 0; output < job.outputs; ++output) {
+            Floats total = filled(floats(job.totals[output]), floats(Way::identity), Part{1});
+            for (int64_t row = first_row; row < first_row + together; ++row) {
+                total = add_row(job.first + (output * job.output_stride + row * job.row_stride) * Format::item_bytes,
+                                total);
+            }
+            job.totals[output] = Way::across(total);
+        }
+    }
 }
 
 /// A vector holds terms of one output.
@@ -37,18 +61,22 @@ template <class Format, class Way>
 void fold_along(const FoldJob& given) {
     const FoldJob job = given;
     const Format format(job.coding);
-    // Memory is read in order, even where that means coming back to each total.
-    const int64_t together = job.row_stride > job.output_stride && job.outputs > 1 ? 1 : job.rows;
-    for (int64_t first_row = 0; first_row < job.rows; first_row += together) {
-        for (int64_t output = 0; output < job.outputs; ++output) {
-            Floats total = filled(floats(job.totals[output]), floats(Way::identity), Part{1});
-            for (int64_t row = first_row; row < first_row + together; ++row) {
-                const int64_t offset = output * job.output_stride + row * job.row_stride;
-                total = fold_row<Way>(format, row_of(job.first, offset, job.term_stride, Format::item_bytes), job.terms,
-                                      total);
+    if (job.term_stride != 1) {
+        fold_rows<Format, Way>(job, [&](const std::byte* first, Floats total) ACLBENCH_VECTOR_LAMBDA {
+            const Source row = row_of(first, 0, job.term_stride, Format::item_bytes);
+            for (int64_t at = 0; at < job.terms; at += Format::lanes) {
+                total = fold_vector<Way>(format, row, at, Part{HWY_MIN(Format::lanes, job.terms - at)}, total);
             }
-            job.totals[output] = Way::across(total);
-        }
+            return total;
+        });
+    } else if (job.terms < Format::lanes) {
+        fold_rows<Format, Way>(job, [&](const std::byte* first, Floats total) ACLBENCH_VECTOR_LAMBDA {
+            return fold_vector<Way>(format, {first, Format::item_bytes, true}, 0, Part{job.terms}, total);
+        });
+    } else {
+        fold_rows<Format, Way>(job, [&](const std::byte* first, Floats total) ACLBENCH_VECTOR_LAMBDA {
+            return fold_packed_row<Way>(format, first, job.terms, total);
+        });
     }
 }
 
