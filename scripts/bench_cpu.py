@@ -54,7 +54,9 @@ def peak_share(cases: list[Case]) -> float:
 
 
 def memcpy_shares(cases: list[Case]) -> list[float]:
-    return [case.time["gbps"] / case.time["memcpy_gbps"] for case in cases]
+    """Against its best reading: the cases are of about one size, and a low reading would flatter them."""
+    memcpy_gbps = max(case.time["memcpy_gbps"] for case in cases)
+    return [case.time["gbps"] / memcpy_gbps for case in cases]
 
 
 def is_near_roofline_or_ahead(case: Case) -> float:
@@ -116,8 +118,14 @@ WORKS = [
          impls=("tiled",)),
     Work("memory-bound", "memory-bound",
          [Figure("Other operators: share of the cases at 0.8 of the roofline or ahead of oneDNN", 1.0,
-                 lambda cases: statistics.mean(map(is_near_roofline_or_ahead, cases)))]),
+                 lambda cases: statistics.mean(map(is_near_roofline_or_ahead, cases)))],
+         impls=("rows", "planes", "channels", "global")),
 ]
+# The cases that an implementation is the default for, where it would take others too.
+CASES_OF_IMPL = {"rows": ["--filter=op: (binary|activation|softmax|reduce|concat)"],
+                 "planes": ["--filter=op: pool2d", "--set=layout=nchw"],
+                 "channels": ["--filter=op: pool2d", "--set=layout=nhwc"],
+                 "global": ["--filter=avg-global"]}
 VARIANTS = ("", "-avx2", "-padded")
 PADDED_TARGET = 0.8
 
@@ -128,7 +136,8 @@ def runs_of(work: Work, variant: str, plugins: list[str]) -> list[list[str]]:
     if variant == "-avx2":
         # XNNPACK's instruction set cannot be capped. A baseline that lacks `--impl` makes its own choice.
         baselines = [[f"--baseline={peer}"] for peer in peers if peer != "xnnpack"] or [[]]
-        return [["--backend=cpu", f"--impl={impl}@avx2", *baseline] for impl in work.impls for baseline in baselines]
+        return [["--backend=cpu", f"--impl={impl}@avx2", *CASES_OF_IMPL.get(impl, []), *baseline]
+                for impl in work.impls for baseline in baselines]
     alone = ["--backend=cpu", *(f"--impl={impl}" for impl in work.impls if not peers)]
     if variant == "-padded":
         return [[*alone, "--set=padding=[none, random]"]]
