@@ -30,6 +30,21 @@ typedef union {
     stored_t lanes[LANES];
 } Pieces;
 
+// The lanes of a vector, as OF(0), OF(1) and so on.
+#if LANES == 4
+#define LANE_LIST(OF) OF(0), OF(1), OF(2), OF(3)
+#elif LANES == 8
+#define LANE_LIST(OF) OF(0), OF(1), OF(2), OF(3), OF(4), OF(5), OF(6), OF(7)
+#else
+#define LANE_LIST(OF) \
+    OF(0), OF(1), OF(2), OF(3), OF(4), OF(5), OF(6), OF(7), OF(8), OF(9), OF(10), OF(11), OF(12), OF(13), OF(14), OF(15)
+#endif
+
+typedef union {
+    values_t all;
+    float at[LANES];
+} Floats;
+
 #define AS_PACKET JOIN(as_, PACKET)
 #define AS_STORED WIDE(JOIN(as_, STORED))
 #define LARGER(a, b) ((b) > (a) || (b) != (b) ? (b) : (a))

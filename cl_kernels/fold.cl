@@ -32,8 +32,38 @@ INLINE void write_total(total_t total, global stored_t* dst, const Fold* f, Outp
 #if ALONG
     dst[outputs.first.dst] = AS_STORED(packet).s0;
 #else
-    store_packet(packet, dst, &f->row, outputs.first.dst, outputs.lanes);
+    // The cuts follow the input.
+    if (FOR_CPU ? true : f->row.steps[0] == 1 && (outputs.first.dst + outputs.lanes.column) % LANES == 0) {
+        store_packet(packet, dst, &f->row, outputs.first.dst, outputs.lanes);
+    } else {
+        store_lanes(packet, dst, &f->row, outputs.first.dst, outputs.lanes);
+    }
 #endif
+}
+
+// Turns terms into the starts of their rows and, with ALONG, their places in those. All go together, so that no
+// branch comes between their loads.
+INLINE void locate_terms(const Fold* f, uint terms[HELD], index_t firsts[HELD]) {
+    if (f->folded.rank == 0) {
+        return;
+    }
+    uint positions[HELD];
+    UNROLL for (uint k = 0; k < HELD; ++k) {
+        positions[k] = terms[k];
+        terms[k] = ALONG ? take_digit(&positions[k], f->row.packets) : 0;
+    }
+    UNROLL for (uint axis = 0; axis < 6; ++axis) {
+        const index_t stride = f->folded.axes[axis].strides[1];
+        if (axis + 1 == f->folded.rank) {
+            UNROLL for (uint k = 0; k < HELD; ++k) {
+                firsts[k] += positions[k] * stride;
+            }
+            break;
+        }
+        UNROLL for (uint k = 0; k < HELD; ++k) {
+            firsts[k] += take_digit(&positions[k], f->folded.axes[axis].extent) * stride;
+        }
+    }
 }
 
 kernel void fold(global stored_t* restrict dst, global const stored_t* restrict src, global total_t* restrict partial,
@@ -44,25 +74,30 @@ kernel void fold(global stored_t* restrict dst, global const stored_t* restrict 
     const uint end = member.exists ? min(f.terms, (member.part + 1) * f.part_terms) : 0;
     values_t totals = identity;
     for (uint next = member.part * f.part_terms + member.rank; next < end; next += HELD * member.size) {
-        Lanes lanes[HELD];
-        packet_t packets[HELD];
+        uint terms[HELD];
+        index_t firsts[HELD];
         UNROLL for (uint k = 0; k < HELD; ++k) {
-            uint term = next + k * member.size;
-            const bool exists = term < end;
-            const uint packet = ALONG ? take_digit(&term, f.row.packets) : 0;
-            const index_t first = outputs.first.a + place_at(&f.folded, term).a;
-            lanes[k] = ALONG ? lanes_of(&f.row, first, packet, exists) : outputs.lanes;
-            lanes[k].to = exists ? lanes[k].to : 0;
-            packets[k] = load_packet(src, &f.row, 1, first, lanes[k]);
+            // Past the end the last term is loaded again, which needs no branch.
+            terms[k] = min(next + k * member.size, end - 1);
+            firsts[k] = outputs.first.a;
+        }
+        locate_terms(&f, terms, firsts);
+        Lanes lanes[HELD];
+        Fetched fetched[HELD];
+        UNROLL for (uint k = 0; k < HELD; ++k) {
+            lanes[k] = ALONG ? lanes_of(&f.row, firsts[k], terms[k], true) : outputs.lanes;
+            lanes[k].to = WHOLE ? LANES : lanes[k].to;
+            fetched[k] = fetch(src, &f.row, 1, firsts[k], lanes[k]);
+            lanes[k].to = next + k * member.size < end ? lanes[k].to : 0;
         }
         if (f.sums) {
             UNROLL for (uint k = 0; k < HELD; ++k) {
-                totals += filled(decode(packets[k], f.src), 0, lanes[k]);
+                totals += as_terms(decode(packet_of(fetched[k]), f.src), 0, lanes[k]);
             }
         } else {
             UNROLL for (uint k = 0; k < HELD; ++k) {
-                const values_t terms = filled(decode(packets[k], f.src) * f.sign, -INFINITY, lanes[k]);
-                totals = LARGER(totals, terms);
+                const values_t values = as_terms(decode(packet_of(fetched[k]), f.src) * f.sign, -INFINITY, lanes[k]);
+                totals = LARGER(totals, values);
             }
         }
     }

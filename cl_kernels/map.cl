@@ -18,14 +18,15 @@ kernel void map(global stored_t* dst, global const stored_t* a, global const sto
     const uint rounds = FOR_CPU ? m.rounds : 1;
     for (uint round = 0; round < rounds; ++round) {
         Lanes lanes[HELD];
-        packet_t x[HELD], y[HELD];
+        Fetched x[HELD], y[HELD];
         UNROLL for (uint k = 0; k < HELD; ++k) {
             lanes[k] = lanes_of(&m.row, first.dst, (slot + k * m.row.packets.value) * rounds + round, true);
-            x[k] = load_packet(a, &m.row, 1, first.a, lanes[k]);
-            y[k] = INPUTS == 2 ? load_packet(b, &m.row, 2, first.b, lanes[k]) : x[k];
+            will_store(dst, &m.row, first.dst, lanes[k]);
+            x[k] = fetch(a, &m.row, 1, first.a, lanes[k]);
+            y[k] = INPUTS == 2 ? fetch(b, &m.row, 2, first.b, lanes[k]) : x[k];
         }
         UNROLL for (uint k = 0; k < HELD; ++k) {
-            store_packet(mapped(x[k], y[k], constants), dst, &m.row, first.dst, lanes[k]);
+            store_packet(mapped(packet_of(x[k]), packet_of(y[k]), constants), dst, &m.row, first.dst, lanes[k]);
         }
     }
 }

@@ -118,76 +118,134 @@ typedef uint bunch_t;
 typedef WORD bunch_t;
 #endif
 
-kernel GROUP_OF(GROUP) void permute_tiled(global const WORD* restrict src, global WORD* restrict dst, Walk reads,
-                                          Walk writes, Walk others, Tiling tiling) {
-    local PACKET staged[ROW_START(TILE_WRITE)] WHOLE_BANKS;
-    local index_t read_src[TILE_READ] WHOLE_BANKS, read_dst[TILE_READ] WHOLE_BANKS;
-    local index_t write_src[TILE_WRITE] WHOLE_BANKS, write_dst[TILE_WRITE] WHOLE_BANKS;
-    const uint item = get_local_id(0);
-    const Tile tile = tile_at(get_group_id(0), &tiling, &reads, &writes);
+// Where each of a tile's columns, which are positions of `reads`, and each of its rows starts.
+typedef struct {
+    index_t read_src[TILE_READ], read_dst[TILE_READ], write_src[TILE_WRITE], write_dst[TILE_WRITE];
+} Starts;
 
-    // Past the tile's edge the last packet is loaded again, so that no branch keeps a load from starting.
-    for (uint entry = item; entry < TILE_READ + TILE_WRITE; entry += GROUP) {
-        if (entry < TILE_READ) {
-            const Place base = locate(&others, tile.other);
-            const Place place = locate(&reads, tile.first_read + min(entry, tile.read_count - 1));
-            read_src[entry] = base.src + place.src;
-            read_dst[entry] = base.dst + place.dst;
-        } else {
-            const Place place = locate(&writes, tile.first_write + min(entry - TILE_READ, tile.write_count - 1));
-            write_src[entry - TILE_READ] = place.src;
-            write_dst[entry - TILE_READ] = place.dst;
-        }
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-
+// Announces the ends of dst's own rows, beside which its gaps lie. Neighbouring work-items take neighbouring ends.
+INLINE void will_write_ends(global WORD* dst, local const Starts* starts, Tile tile, Divisor length) {
 #if HAS_PTX && LANES == 1 && GROUP >= TILE_READ
-    if (tiling.prefetches) {  // Both ends of each of dst's rows, or of as much of it as the tile has.
-        const Divisor length = writes.axes[0].extent;
-        const uint first = quotient(tile.first_write, length);
-        const uint count = quotient(tile.first_write + tile.write_count - 1, length) - first + 1;
-        for (uint end = item / TILE_READ; end < 2 * count; end += GROUP / TILE_READ) {
-            const int position = (first + end / 2) * length.value + end % 2 * (length.value - 1) - tile.first_write;
-            WILL_WRITE(dst + write_dst[clamp(position, 0, TILE_WRITE - 1)] + read_dst[item % TILE_READ]);
+    const uint sharers = GROUP / TILE_READ;
+    const uint first = quotient(tile.first_write, length);
+    const uint count = quotient(tile.first_write + tile.write_count - 1, length) - first + 1;
+    for (uint end = get_local_id(0) % sharers; end < 2 * count; end += sharers) {
+        const uint row = (first + end / 2) * length.value + end % 2 * (length.value - 1) - tile.first_write;
+        if (row < TILE_WRITE) {
+            WILL_WRITE(dst + (starts->write_dst[row] + starts->read_dst[get_local_id(0) / sharers]));
         }
     }
 #endif
-    const uint first_row = item / READ_PACKETS * PASSES;
-    global const WORD* from = src + read_src[min(item % READ_PACKETS * LANES, tile.read_count - LANES)];
-    PACKET loaded[PASSES];
-    UNROLL for (uint pass = 0; pass < PASSES; ++pass) {
-        loaded[pass] = *(global const PACKET*)(from + (write_src + first_row)[pass]);
+}
+
+// Past the tile's edge the last packet is loaded again, so that no branch keeps a load from starting.
+#if BUNCHED_READS
+#define LOADS (PASSES / BUNCH)
+
+// A bunch is cut from the one or two aligned words that it lies in.
+typedef struct {
+    uint low, high, shift;
+} Loaded;
+
+INLINE Loaded load_from(global const WORD* src, local const Starts* starts, Tile tile, uint pass) {
+    const uint column = min((uint)get_local_id(0) % (TILE_READ / BUNCH) * BUNCH, tile.read_count - BUNCH);
+    const uint first_row = (uint)get_local_id(0) / (TILE_READ / BUNCH) * LOADS;
+    const index_t index = starts->read_src[column] + (starts->write_src + first_row)[pass];
+    global const uint* words = (global const uint*)src;
+    const Loaded loaded = {words[index / BUNCH], words[(index + BUNCH - 1) / BUNCH], index % BUNCH * 8 * WORD_BYTES};
+    return loaded;
+}
+
+INLINE void stage(Loaded loaded, local PACKET* staged, uint pass) {
+    const uint first_row = (uint)get_local_id(0) / (TILE_READ / BUNCH) * LOADS;
+    local uint* first = (local uint*)(staged + ROW_START(first_row)) + (uint)get_local_id(0) % (TILE_READ / BUNCH);
+    first[ROW_START(pass) / BUNCH] = ((ulong)loaded.high << 32 | loaded.low) >> loaded.shift;
+}
+#else
+#define LOADS PASSES
+typedef PACKET Loaded;
+
+INLINE Loaded load_from(global const WORD* src, local const Starts* starts, Tile tile, uint pass) {
+    const uint column = min((uint)get_local_id(0) % READ_PACKETS * LANES, tile.read_count - LANES);
+    const uint first_row = (uint)get_local_id(0) / READ_PACKETS * LOADS;
+    return *(global const PACKET*)(src + starts->read_src[column] + (starts->write_src + first_row)[pass]);
+}
+
+INLINE void stage(Loaded loaded, local PACKET* staged, uint pass) {
+    const uint first_row = (uint)get_local_id(0) / READ_PACKETS * LOADS;
+    (staged + (ROW_START(first_row) + (uint)get_local_id(0) % READ_PACKETS))[ROW_START(pass)] = loaded;
+}
+#endif
+
+INLINE void write_columns(global WORD* dst, local const Starts* starts, local const PACKET* staged, Tile tile,
+                          bool all) {
+    const uint row = (uint)get_local_id(0) % WRITE_PACKETS * LANES;
+    const uint first_bunch = (uint)get_local_id(0) / WRITE_PACKETS;
+    if (row >= tile.write_count) {
+        return;
     }
-    UNROLL for (uint pass = 0; pass < PASSES; ++pass) {
-        (staged + (ROW_START(first_row) + item % READ_PACKETS))[ROW_START(pass)] = loaded[pass];
+    global WORD* to = dst + starts->write_dst[row];
+    local const bunch_t* bunches = (local const bunch_t*)(staged + ROW_START(row)) + first_bunch;
+    UNROLL for (uint pass = 0; pass < PASSES / BUNCH; ++pass) {
+        const uint step = pass * (GROUP / WRITE_PACKETS);
+        bunch_t rows[LANES];
+        UNROLL for (uint lane = 0; lane < LANES; ++lane) {
+            rows[lane] = bunches[lane * (TILE_READ / BUNCH) + step];
+        }
+        index_t columns[BUNCH];
+        UNROLL for (uint number = 0; number < BUNCH; ++number) {
+            columns[number] = (starts->read_dst + first_bunch * BUNCH)[step * BUNCH + number];
+        }
+        UNROLL for (uint number = 0; number < BUNCH; ++number) {
+            Packet packet;
+            UNROLL for (uint lane = 0; lane < LANES; ++lane) {
+                packet.words[lane] = WORD_OF(rows[lane], number);
+            }
+            if (all || (int)(step * BUNCH + number) < (int)(tile.read_count - first_bunch * BUNCH)) {
+                *(global PACKET*)(to + columns[number]) = packet.whole;
+            }
+        }
+    }
+}
+
+kernel GROUP_OF(GROUP) void permute_tiled(global const WORD* restrict src, global WORD* restrict dst, Walk reads,
+                                          Walk writes, Walk others, Tiling tiling) {
+    local PACKET staged[ROW_START(TILE_WRITE)] WHOLE_BANKS;
+    local Starts starts WHOLE_BANKS;
+    const Tile tile = tile_at(get_group_id(0), &tiling, &reads, &writes);
+
+    for (uint entry = get_local_id(0); entry < TILE_READ + TILE_WRITE; entry += GROUP) {
+        if (entry < TILE_READ) {
+            const Place base = locate(&others, tile.other);
+            const Place place = locate(&reads, tile.first_read + min(entry, tile.read_count - 1));
+            starts.read_src[entry] = base.src + place.src;
+            starts.read_dst[entry] = base.dst + place.dst;
+        } else {
+            const Place place = locate(&writes, tile.first_write + min(entry - TILE_READ, tile.write_count - 1));
+            starts.write_src[entry - TILE_READ] = place.src;
+            starts.write_dst[entry - TILE_READ] = place.dst;
+        }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    const uint row = item % WRITE_PACKETS * LANES;
-    const uint first_bunch = item / WRITE_PACKETS;
-    if (row < tile.write_count) {
-        global WORD* to = dst + write_dst[row];
-        local const bunch_t* bunches = (local const bunch_t*)(staged + ROW_START(row)) + first_bunch;
-        UNROLL for (uint pass = 0; pass < PASSES / BUNCH; ++pass) {
-            const uint step = pass * (GROUP / WRITE_PACKETS);
-            bunch_t rows[LANES];
-            UNROLL for (uint lane = 0; lane < LANES; ++lane) {
-                rows[lane] = bunches[lane * (TILE_READ / BUNCH) + step];
-            }
-            index_t columns[BUNCH];
-            UNROLL for (uint number = 0; number < BUNCH; ++number) {
-                columns[number] = (read_dst + first_bunch * BUNCH)[step * BUNCH + number];
-            }
-            UNROLL for (uint number = 0; number < BUNCH; ++number) {
-                Packet packet;
-                UNROLL for (uint lane = 0; lane < LANES; ++lane) {
-                    packet.words[lane] = WORD_OF(rows[lane], number);
-                }
-                if ((int)(step * BUNCH + number) < (int)(tile.read_count - first_bunch * BUNCH)) {
-                    *(global PACKET*)(to + columns[number]) = packet.whole;
-                }
-            }
-        }
+    Loaded loaded[LOADS];
+    UNROLL for (uint pass = 0; pass < LOADS; ++pass) {
+        loaded[pass] = load_from(src, &starts, tile, pass);
+    }
+    // No earlier: the cache soon drops what was prefetched.
+    if (tiling.prefetches) {
+        will_write_ends(dst, &starts, tile, writes.axes[0].extent);
+    }
+    UNROLL for (uint pass = 0; pass < LOADS; ++pass) {
+        stage(loaded[pass], staged, pass);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    // A test for each store is a good share of the work where single bytes are moved.
+    if (sizeof(PACKET) == 1 && tile.read_count == TILE_READ) {
+        write_columns(dst, &starts, staged, tile, true);
+    } else {
+        write_columns(dst, &starts, staged, tile, false);
     }
 }
 

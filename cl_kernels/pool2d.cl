@@ -1,6 +1,9 @@
 // A work-item pools ROWS pixels, one below the other, of LANES channels. With ADJACENT these are one packet in memory.
 // Otherwise they are far apart, so that neighbouring work-items read neighbouring elements in any layout.
 // TAPS is the side of a square, undilated window whose vertical stride is STRIDE, or 0 for any window.
+//
+// With ALONG_X the lanes are instead neighbouring pixels of one channel. They are an aligned packet, and their inputs
+// from the PAD-th on are STRIDE such packets.
 
 typedef struct {
     long offset, image, channel, y, x;
@@ -17,7 +20,7 @@ typedef struct {
     Divisor channel_blocks, columns, row_blocks;
     Coding src_coding, dst_coding;
     float scale;
-    uint items, channels, channels_first, counts_border, unused;
+    uint items, channels, channels_first, counts_border, prefetches;
 } Pool;
 
 #if AVERAGE
@@ -43,11 +46,39 @@ INLINE uint channel_of(const Pool* p, uint block, uint lane) {
     return ADJACENT ? block * LANES + lane : block + lane * p->channel_blocks.value;
 }
 
+#if ALONG_X
+// Pools one row of each lane's window.
+INLINE values_t pool_row(global const stored_t* src, const Pool* p, index_t image, uint channel, int y, int left) {
+    const index_t row = image + channel * (index_t)p->src.channel + y * (index_t)p->src.y;
+    float inputs[(LANES - 1) * STRIDE + TAPS];
+    UNROLL for (uint i = 0; i < (LANES - 1) * STRIDE + TAPS; ++i) {
+        if (i - PAD >= LANES * STRIDE) {
+            const int x = clamp(left + (int)i, 0, p->x.input - 1);
+            const Floats input = {decode(AS_PACKET((stored_lanes)src[row + x]), p->src_coding)};
+            inputs[i] = AVERAGE && x != left + (int)i ? 0 : input.at[0];
+        } else if ((i - PAD) % LANES == 0) {
+            const Floats some = {decode(*(global const packet_t*)(src + (row + left + PAD) + (i - PAD)), p->src_coding)};
+            UNROLL for (uint lane = 0; lane < LANES; ++lane) {
+                inputs[i + lane] = some.at[lane];
+            }
+        }
+    }
+    // Lane by lane: Oclgrind 21.10 takes shuffled lanes for uninitialised ones.
+    Floats totals;
+    UNROLL for (uint lane = 0; lane < LANES; ++lane) {
+        totals.at[lane] = inputs[lane * STRIDE];
+        UNROLL for (uint tap = 1; tap < TAPS; ++tap) {
+            totals.at[lane] = POOLED(totals.at[lane], inputs[lane * STRIDE + tap]);
+        }
+    }
+    return totals.all;
+}
+#else
 INLINE values_t load_pixel(global const stored_t* src, const Pool* p, index_t image, uint block, int y, int x) {
     const index_t pixel = image + y * (index_t)p->src.y + x * (index_t)p->src.x;
 #if !ADJACENT
 #define LANE(lane) src[pixel + min(channel_of(p, block, lane), p->channels - 1) * (index_t)p->src.channel]
-    return decode(AS_PACKET((stored_lanes)(LANE(0), LANE(1), LANE(2), LANE(3))), p->src_coding);
+    return decode(AS_PACKET((stored_lanes)(LANE_LIST(LANE))), p->src_coding);
 #elif FOR_CPU
     return decode(AS_PACKET(WIDE(vload)(block, src + pixel)), p->src_coding);
 #else
@@ -55,15 +86,54 @@ INLINE values_t load_pixel(global const stored_t* src, const Pool* p, index_t im
 #endif
 }
 
+INLINE values_t pool_row(global const stored_t* src, const Pool* p, index_t image, uint block, int y, int left) {
+    values_t total = 0;
+    UNROLL for (int tap = 0; tap < TAPS; ++tap) {
+        const int x = clamp(left + tap, 0, p->x.input - 1);
+        values_t term = load_pixel(src, p, image, block, y, x);
+        term = AVERAGE && x != left + tap ? (values_t)0 : term;
+        total = tap == 0 ? term : POOLED(total, term);
+    }
+    return total;
+}
+#endif
+
+INLINE index_t dst_pixel(const Pool* p, uint image, int y, int x) {
+    return (index_t)p->dst.offset + image * (index_t)p->dst.image + y * (index_t)p->dst.y + x * (index_t)p->dst.x;
+}
+
+// Announces those of the work-item's outputs that end a row of dst.
+INLINE void will_store_pixels(global stored_t* dst, const Pool* p, uint image, uint block, int first_y, int x) {
+#if HAS_PTX && !ALONG_X && !ADJACENT
+    const uint place = p->channels_first ? block : x;
+    const uint places = p->channels_first ? p->channel_blocks.value : p->x.outputs;
+    if (!p->prefetches || (place > 0 && place < places - 1)) {
+        return;
+    }
+    UNROLL for (int row = 0; row < ROWS; ++row) {
+        const index_t pixel = dst_pixel(p, image, min(first_y + row, p->y.outputs - 1), x);
+        UNROLL for (uint lane = 0; lane < LANES; ++lane) {
+            if (!p->channels_first || lane == (place == 0 ? 0 : LANES - 1)) {
+                WILL_WRITE(dst + (pixel + min(channel_of(p, block, lane), p->channels - 1) * (index_t)p->dst.channel));
+            }
+        }
+    }
+#endif
+}
+
 INLINE void store_pixel(values_t total, global stored_t* dst, const Pool* p, uint image, uint block, int y, int x) {
-#if AVERAGE
+#if AVERAGE && !ALONG_X
     total *= p->scale / (counted_taps(p, &p->y, y * p->y.stride - p->y.before) *
                          counted_taps(p, &p->x, x * p->x.stride - p->x.before));
+#elif AVERAGE
+#define COLUMNS(lane) counted_taps(p, &p->x, (x + lane) * p->x.stride - p->x.before)
+    total *= p->scale / (counted_taps(p, &p->y, y * p->y.stride - p->y.before) * (values_t)(LANE_LIST(COLUMNS)));
 #endif
     const Pieces pieces = {encode(total, p->dst_coding)};
-    const index_t pixel =
-        (index_t)p->dst.offset + image * (index_t)p->dst.image + y * (index_t)p->dst.y + x * (index_t)p->dst.x;
-#if !ADJACENT
+    const index_t pixel = dst_pixel(p, image, y, x);
+#if ALONG_X
+    *(global packet_t*)(dst + (pixel + block * (index_t)p->dst.channel)) = pieces.packet;
+#elif !ADJACENT
     UNROLL for (uint lane = 0; lane < LANES; ++lane) {
         if (channel_of(p, block, lane) < p->channels) {
             dst[pixel + channel_of(p, block, lane) * (index_t)p->dst.channel] = pieces.lanes[lane];
@@ -82,7 +152,7 @@ kernel void pool2d(global stored_t* restrict dst, global const stored_t* restric
         return;
     }
     uint block = p.channels_first ? take_digit(&image, p.channel_blocks) : 0;
-    const int x = take_digit(&image, p.columns);
+    const int x = take_digit(&image, p.columns) * (ALONG_X ? LANES : 1);
     const int first_y = take_digit(&image, p.row_blocks) * ROWS;
     block = p.channels_first ? block : take_digit(&image, p.channel_blocks);
     const index_t origin = (index_t)p.src.offset + image * (index_t)p.src.image;
@@ -94,13 +164,10 @@ kernel void pool2d(global stored_t* restrict dst, global const stored_t* restric
     values_t rows[(ROWS - 1) * STRIDE + TAPS];
     UNROLL for (int row = 0; row < (ROWS - 1) * STRIDE + TAPS; ++row) {
         const int y = clamp(top + row, 0, p.y.input - 1);
-        UNROLL for (int tap = 0; tap < TAPS; ++tap) {
-            const int column = clamp(left + tap, 0, p.x.input - 1);
-            values_t term = load_pixel(src, &p, origin, block, y, column);
-            term = AVERAGE && (y != top + row || column != left + tap) ? (values_t)0 : term;
-            rows[row] = tap == 0 ? term : POOLED(rows[row], term);
-        }
+        rows[row] = pool_row(src, &p, origin, block, y, left);
+        rows[row] = AVERAGE && y != top + row ? (values_t)0 : rows[row];
     }
+    will_store_pixels(dst, &p, image, block, first_y, x);
     UNROLL for (int row = 0; row < ROWS; ++row) {
         values_t total = rows[row * STRIDE];
         UNROLL for (int tap = 1; tap < TAPS; ++tap) {
@@ -111,6 +178,7 @@ kernel void pool2d(global stored_t* restrict dst, global const stored_t* restric
         }
     }
 #else
+    will_store_pixels(dst, &p, image, block, first_y, x);
     const values_t identity = AVERAGE ? 0.0f : -INFINITY;
     const int first_tap = taps_before(&p.x, left, 0);
     const int end_tap = taps_before(&p.x, left, p.x.input);

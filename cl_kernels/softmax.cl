@@ -6,7 +6,7 @@ typedef struct {
     // The softmax's axis with ALONG, and else the innermost other one, which the walk then leaves out.
     Row row;
     long length, dst_step, src_step;
-    uint rounds, logarithm;
+    uint rounds, unused;
 } Softmax;
 
 typedef struct {
@@ -28,13 +28,15 @@ INLINE Piece piece_of(const Softmax* s, Member member, Place first, uint packet,
 INLINE void load_round(values_t* x, global const stored_t* src, const Softmax* s, Member member, Place first,
                        uint packet, uint round) {
     const Coding none = {0};
-    packet_t packets[HELD];
+    Lanes lanes[HELD];
+    Fetched fetched[HELD];
     UNROLL for (uint k = 0; k < HELD; ++k) {
         const Piece piece = piece_of(s, member, first, packet, round * HELD + k);
-        packets[k] = load_packet(src, &s->row, 1, piece.first.a, piece.lanes);
+        lanes[k] = piece.lanes;
+        fetched[k] = fetch(src, &s->row, 1, piece.first.a, piece.lanes);
     }
     UNROLL for (uint k = 0; k < HELD; ++k) {
-        x[k] = filled(decode(packets[k], none), -INFINITY, piece_of(s, member, first, packet, round * HELD + k).lanes);
+        x[k] = as_terms(decode(packet_of(fetched[k]), none), -INFINITY, lanes[k]);
     }
 }
 
@@ -61,12 +63,14 @@ kernel void softmax(global stored_t* dst, global const stored_t* src, Softmax s,
         load_round(x, src, &s, member, first, packet, round);
         values_t tops = own_largest;
         UNROLL for (uint k = 0; k < HELD; ++k) {
-            tops = x[k] > tops ? x[k] : tops;
+            tops = FOR_CPU ? (x[k] > tops ? x[k] : tops) : fmax(x[k], tops);
         }
         const total_t top = total_of_lanes(tops, false);
         values_t powers = 0;
         UNROLL for (uint k = 0; k < HELD; ++k) {
-            powers += exponential(x[k] - top);
+            const values_t power = exponential(x[k] - top);
+            powers += power;
+            x[k] = LOGARITHM ? x[k] : power;
         }
         sum = rescaled(sum, own_largest, top) + total_of_lanes(powers, true);
         own_largest = top;
@@ -74,14 +78,22 @@ kernel void softmax(global stored_t* dst, global const stored_t* src, Softmax s,
     const total_t largest = total_of_team(own_largest, false, member, shared);
     sum = total_of_team(rescaled(sum, own_largest, largest), true, member, shared + get_local_size(0));
 
-    const total_t summary = s.logarithm ? log(sum) : 1 / sum;
+    const total_t summary = LOGARITHM ? log(sum) : 1 / sum;
+    // The powers that are still held are relative to the member's own largest input.
+    total_t factor = rescaled(summary, own_largest, largest);
     // Backwards, since what was read last is likeliest to be in a cache.
     for (uint round = s.rounds; round-- > 0;) {
         if (round + 1 < s.rounds) {
             load_round(x, src, &s, member, first, packet, round);
+            if (!LOGARITHM) {
+                UNROLL for (uint k = 0; k < HELD; ++k) {
+                    x[k] = exponential(x[k] - largest);
+                }
+            }
+            factor = summary;
         }
         UNROLL for (uint k = 0; k < HELD; ++k) {
-            const values_t y = s.logarithm ? x[k] - largest - summary : exponential(x[k] - largest) * summary;
+            const values_t y = LOGARITHM ? x[k] - largest - summary : x[k] * factor;
             const Piece piece = piece_of(&s, member, first, packet, round * HELD + k);
             store_packet(encode(y, none), dst, &s.row, piece.first.dst, piece.lanes);
         }

@@ -37,13 +37,19 @@ INLINE Member member_of(const Teams* teams) {
 
 #define FOLDED(a, b, sums) ((sums) ? (a) + (b) : LARGER(a, b))
 
+// Puts `identity` in place of what a total must not take in. Without ALONG, lanes outside the row are never stored.
+INLINE values_t as_terms(values_t values, float identity, Lanes lanes) {
+#if ALONG
+    return filled(values, identity, lanes);
+#else
+    return lanes.to > 0 ? values : (values_t)identity;
+#endif
+}
+
 // Without swizzles, in which Oclgrind 21.10 loses track of which lanes are initialised.
 INLINE total_t total_of_lanes(values_t values, bool sums) {
 #if ALONG
-    union {
-        values_t all;
-        float at[LANES];
-    } lanes = {values};
+    Floats lanes = {values};
     EACH_LANE for (uint lane = LANES - 1; lane > 0; --lane) {
         const uint parent = (lane - 1) / 2;
         lanes.at[parent] = FOLDED(lanes.at[parent], lanes.at[lane], sums);

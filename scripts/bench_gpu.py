@@ -1,6 +1,7 @@
 """Holds the OpenCL kernels to their targets, and prints a Markdown table. Exits 1 if a target is missed."""
 
 import argparse
+import dataclasses
 import importlib.util
 import json
 import os
@@ -16,7 +17,21 @@ ROOT = pathlib.Path(__file__).resolve().parents[1]
 PROGRAM = pathlib.Path(os.environ.get("ACLBENCH_BUILD", ROOT / "build")).resolve() / "aclbench"
 CONFIGS = ROOT / "configs"
 BOTH_PADDINGS = ["--set", "padding=[none, random]"]
+PADDED_TARGET = 0.6
 Record = dict[str, Any]
+
+
+@dataclasses.dataclass
+class Ratio:
+    value: float
+    target: float | None = None
+    of: str = ""
+
+    def is_missed(self) -> bool:
+        return self.target is not None and self.value < self.target
+
+    def __str__(self) -> str:
+        return f"{self.value:.2f}{' x ' if self.of else ''}{self.of}{' MISSED' if self.is_missed() else ''}"
 
 
 def nanoseconds(record: Record) -> float:
@@ -44,10 +59,14 @@ class Bench:
         self.devices: set[str] = set()
         self.missed = False
 
-    def show(self, work: str, measured: str, ratio: float, of: str, target: float | None = None) -> None:
-        missed = target is not None and ratio < target
-        self.missed |= missed
-        print(f"| {work} | {measured} | {ratio:.2f} x {of} | {target or ''}{' MISSED' if missed else ''} |", flush=True)
+    def show(self, work: str, measured: str, speed: Ratio | None, worst: Ratio | None, padded: Ratio | None) -> None:
+        """None is for a figure that does not apply."""
+        self.missed |= any(ratio.is_missed() for ratio in (speed, worst, padded) if ratio)
+        target = f"{speed.target}" if speed and speed.target else None
+        if worst and worst.target:
+            target = f"{target}, worst {worst.target}"
+        print("|", " | ".join(str(cell or "-") for cell in (work, measured, speed, target, worst, padded)), "|",
+              flush=True)
 
     def run(self, name: str, *arguments: str | pathlib.Path) -> list[Record]:
         """Checks and times. A run that the folder already holds is completed, not repeated."""
@@ -71,7 +90,7 @@ class Bench:
         kept = self.folder / name / "peer.json"
         if not kept.exists():
             if importlib.util.find_spec("torch") is None:
-                print(f"{name}: PyTorch is not installed, so its row is left out", file=sys.stderr)
+                print(f"{name}: PyTorch is not installed, so the comparison with it is left out", file=sys.stderr)
                 return None
             script = pathlib.Path(__file__).with_name("gpu_peers.py")
             kept.write_bytes(subprocess.check_output([sys.executable, script, kept.with_name("results.jsonl")]))
@@ -81,48 +100,45 @@ class Bench:
     def against_copy(self, work: str, records: list[Record], target: float, worst_target: float | None = None) -> None:
         dense, padded = by_padding(records)
         rate, copy_rate = mean_of(dense, "gbps"), mean_of(dense, "peak_gbps")
-        self.show(work, f"{rate:,.0f} GB/s", rate / copy_rate, f"copy ({copy_rate:,.0f} GB/s)", target)
-        worst = min(dense, key=lambda record: float(record["time"]["gbps"] / record["time"]["peak_gbps"]))["time"]
-        self.show("- its worst case", f"{worst['gbps']:,.0f} GB/s", worst["gbps"] / worst["peak_gbps"], "copy",
-                  worst_target)
-        self.show("- padded", f"{mean_of(padded, 'gbps'):,.0f} GB/s", mean_of(padded, "gbps") / rate, "dense", 0.6)
+        worst = min(record["time"]["gbps"] / record["time"]["peak_gbps"] for record in dense)
+        self.show(work, f"{rate:,.0f} GB/s", Ratio(rate / copy_rate, target, f"copy ({copy_rate:,.0f} GB/s)"),
+                  Ratio(worst, worst_target), Ratio(mean_of(padded, "gbps") / rate, PADDED_TARGET))
 
     def transpositions(self, dtype: str) -> None:
-        name = f"transpose-{dtype}"
+        name, work = f"transpose-{dtype}", f"`transpose57.yaml`, {dtype}"
         records = self.run(name, CONFIGS / "transpose57.yaml", "--set", f"dtype={dtype}", *BOTH_PADDINGS)
-        self.against_copy(f"`transpose57.yaml`, {dtype}", records, 0.85 if dtype == "f32" else 0.7, 0.6)
+        self.against_copy(work, records, 0.85 if dtype == "f32" else 0.7, 0.6)
         if dtype == "f32" and (peer := self.peer(name)):
             dense, _ = by_padding(records)
-            ratio = statistics.geometric_mean(peer(record) / nanoseconds(record) for record in dense)
-            self.show("- against PyTorch", "", ratio, f"PyTorch ({mean_of(dense, 'gbps') / ratio:,.0f} GB/s)")
+            ratios = [peer(record) / nanoseconds(record) for record in dense]
+            rate, ratio = mean_of(dense, "gbps"), statistics.geometric_mean(ratios)
+            self.show(work, f"{rate:,.0f} GB/s", Ratio(ratio, of=f"PyTorch ({rate / ratio:,.0f} GB/s)"),
+                      Ratio(min(ratios)), None)
 
     def large_matmul(self) -> None:
         records = self.run("large-matmul", "--case", "{op: matmul, m: 4096, n: 4096, k: 4096}", *BOTH_PADDINGS)
         [dense], [padded] = by_padding(records)
-        rate = dense["time"]["gflops"] / 1e3
+        rate, speed = dense["time"]["gflops"] / 1e3, None
         if peer := self.peer("large-matmul"):
             ratio = peer(dense) / nanoseconds(dense)
-            self.show("`matmul` 4096^3, f32", f"{rate:.1f} TFLOP/s", ratio, f"cuBLAS ({rate / ratio:.1f} TFLOP/s)", 0.9)
-        self.show("- padded", f"{padded['time']['gflops'] / 1e3:.1f} TFLOP/s", nanoseconds(dense) / nanoseconds(padded),
-                  "dense", 0.6)
+            speed = Ratio(ratio, 0.9, f"cuBLAS ({rate / ratio:.1f} TFLOP/s)")
+        self.show("`matmul` 4096^3, f32", f"{rate:.1f} TFLOP/s", speed, None,
+                  Ratio(nanoseconds(dense) / nanoseconds(padded), PADDED_TARGET))
 
     def against_clblast(self, work: str, sweep: str, target: float, *settings: str) -> None:
-        """Against the quickest of CLBlast's routines, on the cases that it takes."""
-        records = self.run(f"clblast-{sweep}", CONFIGS / f"{sweep}.yaml", *settings, "--impl", "all",
+        """Against the quickest of CLBlast's routines, on the cases that it takes. All cases are timed padded."""
+        path = CONFIGS / f"{sweep}.yaml"
+        records = self.run(f"clblast-{sweep}", path, *settings, "--impl", "all",
                            "--backend", f"clblast:{self.device}", "--baseline", f"opencl:{self.device}")
         ratios: dict[str, float] = {}
         for record in records:
             if record["backend"] == "clblast":
                 ratios[record["id"]] = min(record["time"]["versus"]["ratio"], ratios.get(record["id"], float("inf")))
         ours = [record for record in records if "versus" not in record["time"] and record["id"] in ratios]
-        self.show(f"{work}, {len(ratios)} cases", f"{mean_of(ours, 'gflops'):,.0f} GFLOP/s",
-                  statistics.geometric_mean(ratios.values()), "CLBlast", target)
-        self.show("- its worst case", "", min(ratios.values()), "CLBlast")
-
-    def matmul(self) -> None:
-        self.against_clblast("`matmul.yaml`, f32", "matmul", 1.5)
-        dense, padded = by_padding(self.run("matmul", CONFIGS / "matmul.yaml", *BOTH_PADDINGS))
-        self.show("- padded", "", mean_of(padded, "gflops") / mean_of(dense, "gflops"), "dense", 0.6)
+        dense, padded = by_padding(self.run(sweep, path, *settings, *BOTH_PADDINGS))
+        self.show(f"{work}, the {len(ratios)} cases that CLBlast takes", f"{mean_of(ours, 'gflops'):,.0f} GFLOP/s",
+                  Ratio(statistics.geometric_mean(ratios.values()), target, "CLBlast"), Ratio(min(ratios.values())),
+                  Ratio(mean_of(padded, "gflops") / mean_of(dense, "gflops"), PADDED_TARGET))
 
     def resnet(self, dtype: str, layouts: list[str], target: float) -> None:
         name = f"resnet-{dtype}"
@@ -131,23 +147,25 @@ class Bench:
         peer = self.peer(name)
         for layout in layouts:
             dense, padded = by_padding([record for record in records if record["case"].get("layout", "nchw") == layout])
-            work, time = f"`resnet50.yaml`, batch 32, {dtype}, {layout}", total_ms(dense)
+            time, speed, worst = total_ms(dense), None, None
             rate = total_ms(dense, lambda record: float(record["time"]["gflops"] * nanoseconds(record))) / time / 1e3
             if peer:
-                self.show(work, f"{time:.2f} ms, {rate:.1f} TFLOP/s", total_ms(dense, peer) / time,
-                          f"cuDNN ({total_ms(dense, peer):.2f} ms)", target if layout == "nhwc" else None)
-            self.show("- padded" if peer else f"{work}, padded", f"{total_ms(padded):.2f} ms", time / total_ms(padded),
-                      f"dense ({time:.2f} ms)", 0.6 if layout == "nhwc" else None)
+                speed = Ratio(total_ms(dense, peer) / time, target if layout == "nhwc" else None,
+                              f"cuDNN ({total_ms(dense, peer):.2f} ms)")
+                worst = Ratio(min(peer(record) / nanoseconds(record) for record in dense))
+            self.show(f"`resnet50.yaml`, batch 32, {dtype}, {layout}", f"{time:.2f} ms, {rate:.1f} TFLOP/s", speed,
+                      worst, Ratio(time / total_ms(padded), PADDED_TARGET))
 
     def depthwise(self, dtype: str) -> None:
         records = self.run(f"depthwise-{dtype}", CONFIGS / "depthwise-large.yaml", "--set", f"dtype={dtype}",
                            *BOTH_PADDINGS)
         self.against_copy(f"`depthwise-large.yaml`, {dtype}", records, 0.8)
 
-    def memory_bound(self) -> None:
-        records = self.run("memory-bound", CONFIGS / "memory-bound.yaml", *BOTH_PADDINGS)
-        for op in dict.fromkeys(record["case"]["op"] for record in records):
-            self.against_copy(f"`memory-bound.yaml`, {op}", [one for one in records if one["case"]["op"] == op], 0.8)
+    def memory_bound(self, name: str, dtype: str) -> None:
+        records = self.run(name, CONFIGS / "memory-bound.yaml", "--set", f"dtype={dtype}", *BOTH_PADDINGS)
+        for op in sorted({record["case"]["op"] for record in records}):
+            self.against_copy(f"`memory-bound.yaml`, {dtype}, {op}",
+                              [record for record in records if record["case"]["op"] == op], 0.8)
 
 
 SECTIONS: dict[str, Callable[[Bench], None]] = {
@@ -155,14 +173,15 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "transpose-f16": lambda bench: bench.transpositions("f16"),
     "transpose-u8": lambda bench: bench.transpositions("u8"),
     "large-matmul": Bench.large_matmul,
-    "matmul": Bench.matmul,
+    "matmul": lambda bench: bench.against_clblast("`matmul.yaml`, f32", "matmul", 1.5),
     "resnet-f32": lambda bench: bench.resnet("f32", ["nhwc", "nchw"], 1.1),
     "resnet-f16": lambda bench: bench.resnet("f16", ["nhwc"], 0.5),
     "resnet-clblast": lambda bench: bench.against_clblast("`resnet50.yaml`, batch 1, f32, nchw", "resnet50", 1,
                                                           "--set", "layout=nchw"),
     "depthwise-f32": lambda bench: bench.depthwise("f32"),
     "depthwise-f16": lambda bench: bench.depthwise("f16"),
-    "memory-bound": Bench.memory_bound,
+    "memory-bound": lambda bench: bench.memory_bound("memory-bound", "f32"),
+    "memory-bound-f16": lambda bench: bench.memory_bound("memory-bound-f16", "f16"),
 }
 
 
@@ -177,7 +196,7 @@ def main() -> int:
         parser.error(f"no section {unknown[0]}; choose from {', '.join(SECTIONS)}")
 
     bench = Bench(options.out or pathlib.Path(tempfile.mkdtemp(prefix="bench-gpu-")), options.device, options.jobs)
-    print("| Work | Measured | Speed | Target |\n|---|---|---|---|")
+    print("| Work | Measured | Speed | Target | Worst case | Padded |\n|---|---|---|---|---|---|")
     for name in options.sections or SECTIONS:
         SECTIONS[name](bench)
     print(f"\nOn {', '.join(sorted(bench.devices))}. The runs are in {bench.folder}.")

@@ -17,17 +17,24 @@ enum class Style {
     cpu,  ///< A work-item loops over long runs of wide vectors, and needs no barrier.
 };
 
+/// How packets lie in a tensor's rows on a GPU, from the most general to the quickest. See packets.cl.
+enum class Fit { spread, cut, whole };
+
 /// How one program holds elements.
 struct Packing {
     Style style;
     DType dtype;
     int64_t lanes;
+    Fit fit = Fit::cut;
 
     static Packing of(Style style, DType dtype) {
         return {style, dtype, style == Style::cpu ? 16 : 16 / item_size(dtype)};
     }
+    /// The best that suits the rows of `tensor` along `axis`, which start wherever `others` lead.
+    Fit best_fit(size_t tensor, const StridedAxis& axis, std::span<const StridedAxis> others,
+                 const PerTensor& offsets) const;
     /// `files` follow packets.cl. The indices cover `elements` and the problem's buffers.
-    ProgramSource program(const Problem& problem, std::vector<std::string> files, const std::string& options,
+    ProgramSource program(const PlanRequest& request, std::vector<std::string> files, const std::string& options,
                           int64_t elements = 0) const;
 };
 
@@ -58,7 +65,7 @@ struct Row {
     PerTensor steps{};
     PerTensor readable{};
     indexing::Divisor packets;
-    uint32_t phase_mask = 0, unused = 0;
+    uint32_t spread = 0, filled_lanes = 0, longer = 0, unused = 0;
 
     /// Rows along `axis`, which start wherever `others` lead. They are cut to suit tensor `lead`.
     static Row of(const Packing& packing, const StridedAxis& axis, std::span<const StridedAxis> others,
@@ -69,9 +76,17 @@ struct Teams {
     indexing::Divisor groups;
     uint32_t count = 1, size_bits = 0, group_bits = 0, unused = 0;
 
-    /// Teams in which each member gets about `share` of `terms` packets. `along` is ALONG in teams.cl.
-    static Teams of(const PlanRequest& request, Style style, bool along, int64_t count, int64_t terms, int64_t share,
-                    int64_t wanted_group = 256);
+    struct Wishes {
+        /// Packets for each member.
+        int64_t share;
+        int64_t group;
+        /// Without ALONG, the teams in a work-group: enough must read side by side to fill the memory's bursts.
+        int64_t neighbours = 16;
+    };
+
+    /// Teams that each share `terms` packets. `along` is ALONG in teams.cl.
+    static Teams of(const PlanRequest& request, Style style, bool along, int64_t count, int64_t terms,
+                    const Wishes& wishes);
     int64_t size() const { return int64_t{1} << size_bits; }
     /// A launch that covers every team `parts` times. It adds the teams, and local memory, to the arguments.
     Launch launch(ProgramSource program, std::string entry, std::vector<Argument> arguments, int64_t parts,
@@ -90,6 +105,8 @@ struct MapJob {
 };
 
 Launch map_launch(const PlanRequest& request, Style style, const MapJob& job);
+/// The unsigned type in which copy.cl moves elements of this size; a wider one takes several.
+DType word_for(int64_t item_bytes);
 /// The plan of an elementwise operator with one input or two.
 LaunchPlan map_plan(const PlanRequest& request, Style style, std::vector<std::string> files,
                     const MapConstants& constants);

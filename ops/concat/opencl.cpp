@@ -6,14 +6,13 @@ namespace {
 
 LaunchPlan plan(const PlanRequest& request, packets::Style style) {
     const Problem& problem = request.problem;
-    const int64_t item_bytes = problem.output().item_bytes();
-    const DType word = item_bytes == 1 ? DType::u8 : item_bytes == 2 ? DType::u16 : DType::u32;
+    const DType word = packets::word_for(problem.output().item_bytes());
     LaunchPlan planned;
     for (const Copy& copy : copies_of(problem, item_size(word))) {
         const auto input = static_cast<int>(planned.launches.size());
         const int64_t words = problem.tensors[input].buffer_bytes() / item_size(word);
         planned.launches.push_back(
-            packets::map_launch(request, style, {{"concat.cl"}, word, {input}, copy.axes, {copy.offsets, {0, words}}}));
+            packets::map_launch(request, style, {{"copy.cl"}, word, {input}, copy.axes, {copy.offsets, {0, words}}}));
     }
     return planned;
 }

@@ -4,7 +4,7 @@
 
 #include "base/arithmetic.h"
 #include "op/embedded_program.h"
-#include "ops/common/opencl_indexing.h"
+#include "ops/common/opencl_packets.h"
 #include "ops/permute/permute.h"
 
 namespace aclbench::permute {
@@ -14,6 +14,8 @@ namespace {
 using indexing::Divisor;
 
 constexpr int64_t packet_bytes = 16;
+/// In words.
+constexpr int64_t longest_short_row = 64;
 
 struct Axis {
     int64_t extent = 1, src_stride = 0, dst_stride = 0;
@@ -116,19 +118,14 @@ ProgramSource program(const PlanRequest& request, const Move& move, const std::s
                     indexing::ptx_option(request.device.info()), word_type(move.word_bytes), move.word_bytes, macros));
 }
 
-/// See WILL_WRITE. A tile gains only where it writes many short rows of narrow words.
-bool usually_prefetches(const PlanRequest& request, const Move& move, bool in_tiles) {
-    return !request.problem.output().is_dense() && (!in_tiles || (move.word_bytes <= 2 && move.axes[0].extent <= 1024));
+/// See WILL_WRITE.
+uint32_t prefetches(const PlanRequest& request) {
+    return request.tuned("prefetch", !request.problem.output().is_dense()) != 0;
 }
 
-uint32_t prefetches(const PlanRequest& request, const Move& move, bool in_tiles) {
-    return request.tuned("prefetch", usually_prefetches(request, move, in_tiles)) != 0;
-}
-
-std::vector<Tunable> with_prefetch(std::vector<Tunable> tunables, const PlanRequest& request, bool in_tiles) {
+std::vector<Tunable> with_prefetch(std::vector<Tunable> tunables, const PlanRequest& request) {
     if (indexing::takes_ptx(request.device.info()) && !request.problem.output().is_dense()) {
-        const bool usual = usually_prefetches(request, move_of(request.problem), in_tiles);
-        tunables.push_back(indexing::tunable("prefetch", usual, {0, 1}));
+        tunables.push_back({"prefetch", {1, 0}});
     }
     return tunables;
 }
@@ -158,7 +155,7 @@ LaunchPlan plan_direct(const PlanRequest& request) {
         {program(request, move, fmt::format("-DRUN={}", run_length)),
          "permute_direct",
          {TensorArgument{0}, TensorArgument{1}, ValueArgument::of(walk), ValueArgument::of(KernelAxis::of(run)),
-          ValueArgument::of(static_cast<uint32_t>(run_axis)), ValueArgument::of(prefetches(request, move, false))},
+          ValueArgument::of(static_cast<uint32_t>(run_axis)), ValueArgument::of(prefetches(request))},
          {walk.count},
          {indexing::group_size(request.device.info(), request.tuned("group", 256))}});
     return plan;
@@ -167,7 +164,31 @@ LaunchPlan plan_direct(const PlanRequest& request) {
 std::vector<Tunable> direct_tunables(const PlanRequest& request) {
     return with_prefetch({indexing::tunable("run", default_run(move_of(request.problem)), {1, 2, 4, 8, 16}),
                           {"group", {256, 64, 128, 512}}},
-                         request, false);
+                         request);
+}
+
+/// Rows that stay whole, in packets that are realigned on the way.
+LaunchPlan plan_packets(const PlanRequest& request) {
+    const Problem& problem = request.problem;
+    const TensorDesc& src = problem.tensors[0];
+    const TensorDesc& dst = problem.output();
+    require(src.item_bytes() <= 2, "it takes elements of 1 or 2 bytes, not {}", src.item_bytes());
+    const Dims perm = permutation(problem);
+    StridedAxes axes(perm.size());
+    for (size_t axis = 0; axis < perm.size(); ++axis) {
+        axes[axis] = {dst.shape[axis], {dst.strides[axis], src.strides[perm[axis]]}};
+    }
+    axes = merge_axes(axes, 0);
+    require(axes[0].strides[0] == 1 && axes[0].strides[1] == 1, "it takes permutations that leave rows whole");
+    const packets::MapJob job{
+        {"copy.cl"}, packets::word_for(src.item_bytes()), {0}, axes, packets::Placement::of(problem)};
+    return {{packets::map_launch(request, packets::Style::gpu, job)}, {}};
+}
+
+/// `direct` is as quick where the rows' alignment lets it move wider words, and quicker for short rows.
+bool has_long_unaligned_rows(const PlanRequest& request) {
+    const Move move = move_of(request.problem);
+    return !indexing::is_cpu(request) && move.word_bytes <= 2 && move.axes[0].extent > longest_short_row;
 }
 
 struct TileShape {
@@ -192,16 +213,25 @@ struct Cut {
     }
 };
 
-/// Deals the axes out to the tile's two sides. A side takes further axes while its last tile would waste much.
+/// Whole packets or single words: each width between would be another program to build.
+int64_t tiled_lanes(const Move& move) {
+    const size_t src_axis = move.closest_in_src();
+    const int64_t lanes = packet_bytes / move.word_bytes;
+    return src_axis != 0 && move.common_lanes(src_axis) == lanes ? lanes : 1;
+}
+
+/// Deals the axes out to the tile's two sides. A side takes further axes while its last tile would waste much, or while
+/// its short, unaligned rows would share memory sectors with tiles that run much later.
 Cut cut_into_tiles(const Move& move, TileShape tile) {
+    const int64_t fewest = move.word_bytes < 4 && tiled_lanes(move) == 1 ? 512 / move.word_bytes : 0;
     Cut cut{.reads{}, .writes{}, .others{.src_offset = move.src_offset, .dst_offset = move.dst_offset}};
     Move rest = move;
     const auto take = [&rest](Walk& walk, size_t axis) {
         walk.add(rest.axes[axis]);
         rest.axes.erase(rest.axes.begin() + axis);
     };
-    const auto wants_more = [](const Walk& walk, int64_t side) {
-        return walk.count < 8 * side && walk.count % side != 0;
+    const auto wants_more = [fewest](const Walk& walk, int64_t side) {
+        return walk.count < fewest || (walk.count < 8 * side && walk.count % side != 0);
     };
     take(cut.writes, 0);
     while (!rest.axes.empty()) {
@@ -221,7 +251,7 @@ Cut cut_into_tiles(const Move& move, TileShape tile) {
 LaunchPlan plan_tiles(const PlanRequest& request, const Move& move, TileShape tile, const std::string& macros,
                       const char* entry, int64_t group) {
     Cut cut = cut_into_tiles(move, tile);
-    cut.tiling.prefetches = prefetches(request, move, true);
+    cut.tiling.prefetches = prefetches(request);
     LaunchPlan plan;
     plan.launches.push_back(
         {program(request, move, fmt::format("-DTILE_READ={} -DTILE_WRITE={}{}", tile.read, tile.write, macros)),
@@ -244,64 +274,81 @@ TileShape tuned_tile(const PlanRequest& request, TileShape fallback) {
 
 std::vector<Tunable> tile_tunables(TileShape tile) {
     return {indexing::tunable("tile_read", tile.read, {16, 32, 64, 128}),
-            indexing::tunable("tile_write", tile.write, {16, 32, 64, 128, 256})};
+            indexing::tunable("tile_write", tile.write, {16, 32, 64, 128, 256, 512})};
 }
 
-/// Whole packets or single words: each width between would be another program to build.
-int64_t tiled_lanes(const Move& move) {
-    const size_t src_axis = move.closest_in_src();
-    const int64_t lanes = packet_bytes / move.word_bytes;
-    return src_axis != 0 && move.common_lanes(src_axis) == lanes ? lanes : 1;
+/// Whether rows of narrow words can be read four bytes at a time. The last load must stay within the buffer.
+bool reads_in_bunches(const Problem& problem, const Move& move) {
+    const Axis& row = move.axes[move.closest_in_src()];
+    int64_t end = move.src_offset + 1;
+    for (const Axis& axis : move.axes) {
+        end += (axis.extent - 1) * axis.src_stride;
+    }
+    return move.word_bytes < 4 && move.closest_in_src() != 0 && row.src_stride == 1 &&
+           row.extent * move.word_bytes % 4 == 0 &&
+           round_up(end * move.word_bytes, 4) <= problem.tensors[0].buffer_bytes();
 }
 
 int64_t tile_bytes(const Move& move, TileShape tile) {
     return (tile.read + 4) * tile.write * move.word_bytes + 16 * (tile.read + tile.write);
 }
 
+int64_t largest_group(const DeviceInfo& device) {
+    return indexing::has_many_registers(device) && device.max_work_group_size >= 512 ? 512 : 256;
+}
+
+/// Single words are mostly those of padded tensors, and get small tiles. The more a GPU has in flight, the more of the
+/// partly written sectors leave its cache before they are complete.
 TileShape default_tile(const DeviceInfo& device, const Move& move) {
     const bool packets = tiled_lanes(move) > 1;
     if (move.word_bytes >= 8) {
         return {32, 32};
     }
-    if (packets && move.word_bytes != 2) {
-        return move.word_bytes == 1 ? TileShape{128, 128} : TileShape{64, 64};
+    if (move.word_bytes == 4) {
+        return {packets ? 64 : 32, 64};
     }
-    // Unaligned rows share a sector with the next tile's, so the longer the better.
-    const bool longest = move.word_bytes == 2 && move.axes[0].extent < 256 && indexing::has_many_registers(device) &&
-                         device.max_work_group_size >= 512 && tile_bytes(move, {32, 512}) <= device.local_memory_bytes;
-    const TileShape large = packets ? TileShape{128, 128} : TileShape{32, longest ? 512 : 256};
+    if (packets && move.word_bytes == 1) {
+        return {128, 128};
+    }
+    const TileShape large =
+        packets ? TileShape{128, 128} : TileShape{32, move.word_bytes == 2 ? largest_group(device) / 2 : 128};
     const TileShape small = packets ? TileShape{64, 128} : TileShape{64, 64};
     const auto fill = [&](TileShape tile) { return cut_into_tiles(move, tile).fill(tile); };
     const bool fits = tile_bytes(move, large) <= device.local_memory_bytes && large.write <= device.max_work_group_size;
     return fits && fill(large) >= 0.6 * fill(small) ? large : small;
 }
 
-int64_t default_group(TileShape tile) {
-    return std::max<int64_t>(256, tile.write);
+int64_t default_group(const DeviceInfo& device, const Move& move, TileShape tile) {
+    const bool wide_single_words = tiled_lanes(move) == 1 && move.word_bytes > 1 && tile.read * tile.write >= 4 * 512;
+    return std::max(wide_single_words ? largest_group(device) : 256, tile.write);
 }
 
 LaunchPlan plan_tiled(const PlanRequest& request) {
     const Move move = move_of(request.problem);
     const int64_t lanes = tiled_lanes(move);
     const TileShape tile = tuned_tile(request, default_tile(request.device.info(), move));
-    const int64_t group = indexing::group_size(request.device.info(), request.tuned("group", default_group(tile)));
+    const int64_t group = indexing::group_size(
+        request.device.info(), request.tuned("group", default_group(request.device.info(), move, tile)));
     require(group * lanes >= std::max(tile.read, tile.write) && 4 * group * lanes <= tile.read * tile.write,
             "a group of {} work-items does not divide a {}x{} tile", group, tile.read, tile.write);
     const int64_t local_bytes = tile_bytes(move, tile);
     require(local_bytes <= request.device.info().local_memory_bytes,
             "a {}x{} tile needs {} bytes of local memory, and the device has {}", tile.read, tile.write, local_bytes,
             request.device.info().local_memory_bytes);
-    return plan_tiles(
-        request, move, tile,
-        fmt::format(" -DGROUP={} -DLANES={} -DPACKET={}", group, lanes, word_type(lanes * move.word_bytes)),
-        "permute_tiled", group);
+    const bool bunched = lanes == 1 && reads_in_bunches(request.problem, move);
+    return plan_tiles(request, move, tile,
+                      fmt::format(" -DGROUP={} -DLANES={} -DPACKET={} -DBUNCHED_READS={:d}", group, lanes,
+                                  word_type(lanes * move.word_bytes), bunched),
+                      "permute_tiled", group);
 }
 
 std::vector<Tunable> tiled_tunables(const PlanRequest& request) {
-    const TileShape tile = default_tile(request.device.info(), move_of(request.problem));
+    const Move move = move_of(request.problem);
+    const TileShape tile = default_tile(request.device.info(), move);
     std::vector<Tunable> tunables = tile_tunables(tile);
-    tunables.push_back(indexing::tunable("group", default_group(tile), {64, 128, 256, 512}));
-    return with_prefetch(std::move(tunables), request, true);
+    tunables.push_back(
+        indexing::tunable("group", default_group(request.device.info(), move, tile), {64, 128, 256, 512}));
+    return with_prefetch(std::move(tunables), request);
 }
 
 constexpr TileShape cpu_tile{64, 64};
@@ -313,7 +360,8 @@ LaunchPlan plan_blocked(const PlanRequest& request) {
 /// Tiles pay where the two sides share no long rows, and both are long enough to fill them.
 bool fills_tiles(const PlanRequest& request) {
     const Move move = move_of(request.problem);
-    const bool short_rows = move.word_bytes <= 2 && move.axes[0].extent <= 64 && !indexing::is_cpu(request);
+    const bool short_rows =
+        move.word_bytes <= 2 && move.axes[0].extent <= longest_short_row && !indexing::is_cpu(request);
     const Cut cut = cut_into_tiles(move, {64, 64});
     return (move.closest_in_src() != 0 || short_rows) && cut.reads.count >= 16 && cut.writes.count >= 16;
 }
@@ -329,6 +377,7 @@ std::vector<OpenClImplementation> opencl_implementations() {
         {"blocked", plan_blocked,
          [](const PlanRequest& request) { return indexing::is_cpu(request) && fills_tiles(request); },
          [](const PlanRequest&) { return tile_tunables(cpu_tile); }},
+        {"packets", plan_packets, has_long_unaligned_rows, packets::map_tunables},
         {"direct", plan_direct, nullptr, direct_tunables},
     };
 }

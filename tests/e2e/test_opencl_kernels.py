@@ -1,4 +1,4 @@
-"""The OpenCL kernels of permute, conv2d and matmul.
+"""The paths of the built-in OpenCL kernels that small random cases seldom take.
 
 Those shaped for GPUs run under Oclgrind, which builds a program in milliseconds and also finds races. `--tuning`
 gives them the tiles that a large GPU would get.
@@ -41,6 +41,41 @@ def test_tiled_permute_in_packets_and_single_words(aclbench):
     simulate(aclbench, "tiled", "op: permute, shape: [16, 144], perm: [1, 0], dtype: [u8, f16, f32]",
              "op: permute, shape: [5, 3, 67], perm: [2, 1, 0], dtype: [u8, f16, f32, f64], padding: random",
              "op: permute, shape: [9, 2, 33], perm: [1, 0, 2], dtype: u8, padding: random")
+
+
+@needs_oclgrind
+def test_tiled_permute_reads_narrow_rows_by_words_but_not_past_the_buffer(aclbench):
+    simulate(aclbench, "tiled", "op: permute, shape: [3, 36], perm: [1, 0], dtype: [u8, f16], "
+             "padding: [{left: 1, right: 2}, {left: 1}, {left: 2, bottom: 1}]",
+             tuning="{tile_read: 32, tile_write: 16, group: 32}")
+
+
+@needs_oclgrind
+def test_packets_that_are_stored_in_part(aclbench):
+    # A pitch that is odd gives the 16 rows every start and end within a packet.
+    simulate(aclbench, "packets", "op: permute, shape: [[8, 2, 5], [8, 2, 35]], perm: [1, 0, 2], dtype: [u8, f16], "
+             "padding: {src: {left: 1}, dst: {right: 2}}")
+
+
+@needs_oclgrind
+def test_whole_cut_and_spread_packets(aclbench):
+    layouts = "shape: [3, 16], dtype: f16, padding: [none, {left: 3}, {src: {strides: [40, 2]}}]"
+    simulate(aclbench, "packets", f"op: softmax, {layouts}, axis: [0, 1]",
+             f"op: reduce, fn: sum, {layouts}, axes: [[0], [1]]", f"op: activation, fn: relu, {layouts}",
+             "op: binary, fn: add, shape: [3, 16], shape_b: [[3, 1], [16]], dtype: qasymm8")
+
+
+@needs_oclgrind
+def test_softmax_in_several_rounds(aclbench):
+    simulate(aclbench, "packets", "op: softmax, shape: [[1, 70], [9, 4]], axis: [0, 1], log: [false, true]",
+             tuning="{held: 2, group: 4}")
+
+
+@needs_oclgrind
+def test_pooling_along_rows(aclbench):
+    simulate(aclbench, "unrolled",
+             "op: pool2d, shape: [1, 2, 3, 16], mode: [avg, max], dtype: [f16, qasymm8], cases: [{kernel: 3, pad: 1}, "
+             "{kernel: 3, pad: 1, stride: 2}, {kernel: 2, stride: 2}, {kernel: 3, pad: {right: 2}}]")
 
 
 @pytest.mark.parametrize("impl", ["direct", "blocked"])

@@ -1,4 +1,4 @@
-// The function of `concat`, for map.cl, which is launched once for each input.
+// The function for map.cl that only moves elements, as `concat` and `permute` do.
 
 INLINE packet_t mapped(packet_t a, packet_t unused, Constants constants) {
     return a;
