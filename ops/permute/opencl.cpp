@@ -319,8 +319,10 @@ TileShape default_tile(const DeviceInfo& device, const Move& move) {
 }
 
 int64_t default_group(const DeviceInfo& device, const Move& move, TileShape tile) {
-    const bool wide_single_words = tiled_lanes(move) == 1 && move.word_bytes > 1 && tile.read * tile.write >= 4 * 512;
-    return std::max(wide_single_words ? largest_group(device) : 256, tile.write);
+    const int64_t lanes = tiled_lanes(move);
+    const int64_t wanted = lanes == 1 && move.word_bytes > 1 ? largest_group(device) : 256;
+    // Each work-item moves at least four packets.
+    return std::min(std::max(wanted, tile.write), tile.read * tile.write / (4 * lanes));
 }
 
 LaunchPlan plan_tiled(const PlanRequest& request) {

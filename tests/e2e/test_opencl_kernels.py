@@ -38,7 +38,7 @@ def simulate(aclbench, impl, *cases, tuning=None):
 
 @needs_oclgrind
 def test_tiled_permute_in_packets_and_single_words(aclbench):
-    simulate(aclbench, "tiled", "op: permute, shape: [16, 144], perm: [1, 0], dtype: [u8, f16, f32]",
+    simulate(aclbench, "tiled", "op: permute, shape: [16, 144], perm: [1, 0], dtype: [u8, f16, f32, f64]",
              "op: permute, shape: [5, 3, 67], perm: [2, 1, 0], dtype: [u8, f16, f32, f64], padding: random",
              "op: permute, shape: [9, 2, 33], perm: [1, 0, 2], dtype: u8, padding: random")
 
