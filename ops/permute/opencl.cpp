@@ -167,7 +167,8 @@ std::vector<Tunable> direct_tunables(const PlanRequest& request) {
                          request);
 }
 
-/// Rows that stay whole, in packets that are realigned on the way.
+/// Made for rows that stay whole, whose packets are realigned on the way. It takes any strides, since padding that is
+/// applied after `configure` can break the rows up.
 LaunchPlan plan_packets(const PlanRequest& request) {
     const Problem& problem = request.problem;
     const TensorDesc& src = problem.tensors[0];
@@ -178,17 +179,17 @@ LaunchPlan plan_packets(const PlanRequest& request) {
     for (size_t axis = 0; axis < perm.size(); ++axis) {
         axes[axis] = {dst.shape[axis], {dst.strides[axis], src.strides[perm[axis]]}};
     }
-    axes = merge_axes(axes, 0);
-    require(axes[0].strides[0] == 1 && axes[0].strides[1] == 1, "it takes permutations that leave rows whole");
     const packets::MapJob job{
-        {"copy.cl"}, packets::word_for(src.item_bytes()), {0}, axes, packets::Placement::of(problem)};
+        {"copy.cl"}, packets::word_for(src.item_bytes()), {0}, merge_axes(axes, 0), packets::Placement::of(problem)};
     return {{packets::map_launch(request, packets::Style::gpu, job)}, {}};
 }
 
 /// `direct` is as quick where the rows' alignment lets it move wider words, and quicker for short rows.
 bool has_long_unaligned_rows(const PlanRequest& request) {
     const Move move = move_of(request.problem);
-    return !indexing::is_cpu(request) && move.word_bytes <= 2 && move.axes[0].extent > longest_short_row;
+    const Axis& row = move.axes[0];
+    return !indexing::is_cpu(request) && move.word_bytes <= 2 && row.src_stride == 1 && row.dst_stride == 1 &&
+           row.extent > longest_short_row;
 }
 
 struct TileShape {

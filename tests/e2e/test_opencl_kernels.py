@@ -58,6 +58,12 @@ def test_packets_that_are_stored_in_part(aclbench):
 
 
 @needs_oclgrind
+def test_late_padding_may_break_up_the_rows_that_packets_were_chosen_for(aclbench):
+    simulate(aclbench, "packets", "op: permute, shape: [67, 1], perm: [1, 0], dtype: u8, padding: {left: 1}, "
+             "padding_applied: after_configure")
+
+
+@needs_oclgrind
 def test_whole_cut_and_spread_packets(aclbench):
     layouts = "shape: [3, 16], dtype: f16, padding: [none, {left: 3}, {src: {strides: [40, 2]}}]"
     simulate(aclbench, "packets", f"op: softmax, {layouts}, axis: [0, 1]",
