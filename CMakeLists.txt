@@ -13,7 +13,7 @@ include(cmake/Highway.cmake)
 include(cmake/Targets.cmake)
 
 # Each folder may use only those before it.
-foreach(folder base yaml tensor op backend sweep import check measure results run report tune hunt)
+foreach(folder base yaml tensor op sweep import backend check measure results run report tune hunt)
   add_subdirectory(src/${folder})
 endforeach()
 add_subdirectory(ops)

@@ -66,8 +66,10 @@ int64_t WindowAxis::outputs(const char* name, bool ceil_mode) const {
     const int64_t bordered = checked_add(input, checked_add(before, after));
     checked_add(bordered, checked_add(stride, reach()));  // No tap's index overflows.
     const int64_t room = bordered - reach() + (ceil_mode ? stride - 1 : 0);
-    require(room >= 0, "the window's {} of {} exceeds the input's {} with its border of {} and {}", name, reach(),
-            input, before, after);
+    require(
+        room >= 0,
+        "the window's {} of {} exceeds the input's {} with its border of {} and {}; shape is N, C, H, W in any layout",
+        name, reach(), input, before, after);
     const int64_t last = room / stride;
     return ceil_mode && start(last) >= input ? last : last + 1;
 }

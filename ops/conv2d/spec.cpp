@@ -56,6 +56,7 @@ Dims random_sizes(Dice& dice, int64_t budget) {
 class Conv2d final : public Operator {
 public:
     std::string name() const override { return "conv2d"; }
+    std::vector<std::string> known_as() const override { return {"conv"}; }
     std::vector<DType> dtypes() const override { return float_and_quantized_dtypes(); }
     void reference(const ReferenceJob& job) const override { conv2d::reference(job); }
 

@@ -20,6 +20,7 @@ Dims shape_of_b(const Geometry& g) {
 class Matmul final : public Operator {
 public:
     std::string name() const override { return "matmul"; }
+    std::vector<std::string> known_as() const override { return {"gemm", "gemv", "linear", "dense", "fullyconnected"}; }
     std::vector<DType> dtypes() const override { return float_and_quantized_dtypes(); }
     std::vector<std::string> tensor_names(const Value& /*keys*/) const override { return {"a", "b", "bias", "dst"}; }
     void reference(const ReferenceJob& job) const override { matmul::reference(job); }

@@ -25,6 +25,7 @@ Dims permuted(const Dims& shape, const Dims& perm) {
 class Permute final : public Operator {
 public:
     std::string name() const override { return "permute"; }
+    std::vector<std::string> known_as() const override { return {"transpose"}; }
     std::vector<DType> dtypes() const override { return all_dtypes(); }
     std::vector<std::string> tensor_names(const Value& /*keys*/) const override { return {"src", "dst"}; }
     bool moves_data() const override { return true; }

@@ -41,6 +41,7 @@ void narrow_border(WindowAxis& axis) {
 class Pool2d final : public Operator {
 public:
     std::string name() const override { return "pool2d"; }
+    std::vector<std::string> known_as() const override { return {"pool"}; }
     std::vector<std::string> tensor_names(const Value& /*keys*/) const override { return {"src", "dst"}; }
     void reference(const ReferenceJob& job) const override { pool2d::reference(job); }
 

@@ -57,12 +57,12 @@ std::optional<BackendSpec> recognise(const std::string& source, const std::strin
     return std::nullopt;
 }
 
-std::unique_ptr<Backend> load_adapter(const std::string& name, const Catalogue& catalogue) {
+std::unique_ptr<Backend> load_adapter(const std::string& name) {
     for (const Adapter& adapter : adapters) {
         require(adapter.name != name || is_file(adapter_path(name)),
                 "its adapter was not built: {} if it is missing, then build again", adapter.remedy);
     }
-    return load_plugin(adapter_path(name), catalogue);
+    return load_plugin(adapter_path(name));
 }
 
 std::unique_ptr<Backend> construct(const BackendSpec& spec, const Catalogue& catalogue) {
@@ -72,13 +72,27 @@ std::unique_ptr<Backend> construct(const BackendSpec& spec, const Catalogue& cat
         case BackendSpec::Kind::opencl:
             return make_opencl_backend(catalogue);
         case BackendSpec::Kind::adapter:
-            return load_adapter(spec.source, catalogue);
+            return load_adapter(spec.source);
         case BackendSpec::Kind::manifest:
             return load_manifest(spec.source, catalogue);
         default:
-            // Without a slash, dlopen would search the library path and not this folder.
-            return load_plugin(std::filesystem::absolute(spec.source), catalogue);
+            return load_plugin(spec.source);
     }
+}
+
+/// What to write in place of a word that is no backend.
+std::string backend_advice(const std::string& typed) {
+    if (const std::string word = lowercase(typed); word == "gpu" || word == "cuda") {
+        return "did you mean 'opencl:gpu'?";
+    }
+    if (typed.find(',') != std::string::npos) {
+        return "give --backend once for each";
+    }
+    std::vector<std::string> names;
+    for (const BackendSpec& known : known_backends()) {
+        names.push_back(known.source);
+    }
+    return suggestion(typed, names);
 }
 
 }  // namespace
@@ -102,15 +116,15 @@ BackendSpec parse_backend(const std::string& typed) {
         }
     }
     const std::string source = typed.substr(0, typed.find(':'));
+    if (std::error_code ignored; std::filesystem::is_directory(source, ignored)) {
+        throw InputError(fmt::format(
+            "{} is a folder; name the manifest or plugin file, or for a stored run use `aclbench compare`", source));
+    }
     if (source.find_first_of("./") != std::string::npos) {
         throw InputError(fmt::format("--backend {}: there is no such manifest or plugin file", typed));
     }
-    std::vector<std::string> names;
-    for (const BackendSpec& known : known_backends()) {
-        names.push_back(known.source);
-    }
     throw InputError(fmt::format("--backend {}: neither a backend nor a manifest or plugin file; {}", typed,
-                                 suggestion(source, names)));
+                                 backend_advice(source)));
 }
 
 std::unique_ptr<Backend> load_backend(const BackendSpec& spec, const Catalogue& catalogue) {

@@ -43,6 +43,12 @@ std::string lowercase(std::string_view text) {
     return lower;
 }
 
+std::string bare_word(std::string_view word) {
+    std::string letters = lowercase(word);
+    std::erase_if(letters, [](char letter) { return letter == '_' || letter == '-' || letter == ' '; });
+    return letters;
+}
+
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
     return fmt::format("{}", fmt::join(parts, separator));
 }

@@ -9,6 +9,9 @@ namespace aclbench {
 
 std::string lowercase(std::string_view text);
 
+/// In lower case and without `_`, `-` and spaces, so that `LeakyRelu` equals `leaky_relu`.
+std::string bare_word(std::string_view word);
+
 std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");
 std::string join(const std::vector<int64_t>& numbers, std::string_view separator = ", ");
 

@@ -34,43 +34,8 @@ void append_text(std::string& line, const std::string& text) {
     line += '"';
 }
 
-void append_yaml(std::string& line, const Value& value) {
-    const char* separator = "";
-    switch (value.kind()) {
-        case Value::Kind::null:
-            line += "null";
-            break;
-        case Value::Kind::boolean:
-            line += value.boolean() ? "true" : "false";
-            break;
-        case Value::Kind::integer:
-            line += std::to_string(value.integer());
-            break;
-        case Value::Kind::real:
-            line += fmt::format("{}", value.real());
-            break;
-        case Value::Kind::text:
-            append_text(line, value.text());
-            break;
-        case Value::Kind::list:
-            line += '[';
-            for (const Value& item : value.list()) {
-                line += std::exchange(separator, ", ");
-                append_yaml(line, item);
-            }
-            line += ']';
-            break;
-        case Value::Kind::mapping:
-            line += '{';
-            for (const auto& [key, item] : value.entries()) {
-                line += std::exchange(separator, ", ");
-                append_text(line, key);
-                line += ": ";
-                append_yaml(line, item);
-            }
-            line += '}';
-            break;
-    }
+void append_real(std::string& line, double number) {
+    line += fmt::format("{}", number);
 }
 
 }  // namespace
@@ -187,9 +152,48 @@ void Value::erase(std::string_view key) {
     std::erase_if(entries_, [key](const Entry& entry) { return entry.first == key; });
 }
 
+void Value::append_to(std::string& line, const Syntax& syntax) const {
+    const char* separator = "";
+    switch (kind()) {
+        case Value::Kind::null:
+            line += "null";
+            break;
+        case Value::Kind::boolean:
+            line += boolean() ? "true" : "false";
+            break;
+        case Value::Kind::integer:
+            line += std::to_string(integer());
+            break;
+        case Value::Kind::real:
+            syntax.append_real(line, real_);
+            break;
+        case Value::Kind::text:
+            syntax.append_text(line, text());
+            break;
+        case Value::Kind::list:
+            line += '[';
+            for (const Value& item : list()) {
+                line += std::exchange(separator, syntax.comma);
+                item.append_to(line, syntax);
+            }
+            line += ']';
+            break;
+        case Value::Kind::mapping:
+            line += '{';
+            for (const auto& [key, item] : entries()) {
+                line += std::exchange(separator, syntax.comma);
+                syntax.append_text(line, key);
+                line += syntax.colon;
+                item.append_to(line, syntax);
+            }
+            line += '}';
+            break;
+    }
+}
+
 std::string Value::to_yaml() const {
     std::string line;
-    append_yaml(line, *this);
+    append_to(line, {", ", ": ", append_text, append_real});
     return line;
 }
 

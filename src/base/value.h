@@ -64,6 +64,15 @@ public:
     /// One line of flow-style YAML that reads back as this value: `{op: permute, shape: [2, 3]}`.
     std::string to_yaml() const;
 
+    /// What sets one-line YAML and JSON apart.
+    struct Syntax {
+        const char* comma;
+        const char* colon;
+        void (*append_text)(std::string& line, const std::string& text);
+        void (*append_real)(std::string& line, double number);
+    };
+    void append_to(std::string& line, const Syntax& syntax) const;
+
     bool operator==(const Value& other) const;
 
 private:

@@ -44,7 +44,8 @@ std::vector<DataRecipe> recipes_for(const Case& checked) {
     }
     if (!large && !checked.op->moves_data() && is_float(checked.problem.dtype())) {
         recipes.push_back(recipes.front());
-        recipes.back().name = zero_rich_set;
+        recipes.back().name = "zero-rich";
+        recipes.back().zero_rich = true;
     }
     if (!checked.expect_file.empty() || std::all_of(checked.inputs.begin(), checked.inputs.end(), is_given)) {
         recipes.resize(1);
@@ -111,10 +112,10 @@ void run_reference(const Case& checked, const DataSet& set, double* scratch, std
     const auto outputs = static_cast<size_t>(problem.output().count());
     ReferenceJob job{problem};
     // Equal terms round alike, so their errors add up.
-    job.random_inputs =
-        set.name != zero_rich_set && std::none_of(checked.inputs.begin(), checked.inputs.end(), is_given) &&
-        std::none_of(problem.tensors.begin(), problem.tensors.end(),
-                     [](const TensorDesc& tensor) { return tensor.is_view && tensor.overlaps_itself(); });
+    job.random_inputs = !set.zero_rich && std::none_of(checked.inputs.begin(), checked.inputs.end(), is_given) &&
+                        std::none_of(problem.tensors.begin(), problem.tensors.end(), [](const TensorDesc& tensor) {
+                            return tensor.is_view && tensor.overlaps_itself();
+                        });
     for (size_t input = 0; input < set.inputs.size(); ++input) {
         const TensorDesc& tensor = problem.tensors[input];
         job.stored.emplace_back(block + set.inputs[input], tensor.count() * tensor.item_bytes());
@@ -172,6 +173,7 @@ DataLayout plan_data(const Case& checked) {
     for (const DataRecipe& recipe : recipes_for(checked)) {
         DataSet& set = layout.sets.emplace_back();
         set.name = recipe.name;
+        set.zero_rich = recipe.zero_rich;
         set.exact = recipe.exact && !any_given;
         set.one_signed = !any_given && is_one_signed(recipe.inputs.front());
         for (size_t input = 0; input < checked.inputs.size(); ++input) {
@@ -206,7 +208,7 @@ std::string make_data(const Case& checked, uint64_t seed, const DataLayout& layo
         const uint64_t set_seed = hash_combine(hash_combine(seed, checked.logical_id), index);
         for (size_t input = 0; input < set.inputs.size(); ++input) {
             fill_input(checked.problem.tensors[input], checked.inputs[input], recipes[index].inputs[input],
-                       set.name == zero_rich_set, hash_combine(set_seed, input), block + set.inputs[input]);
+                       set.zero_rich, hash_combine(set_seed, input), block + set.inputs[input]);
         }
         run_reference(checked, set, scratch.get(), block);
     }

@@ -16,6 +16,8 @@ struct DataSet {
     bool exact = false;
     /// The terms of its sums have one sign.
     bool one_signed = false;
+    /// See DataRecipe::zero_rich.
+    bool zero_rich = false;
     std::vector<int64_t> inputs;
     /// Stored elements if `slack` is -1, to be compared as bits; otherwise doubles in stored units.
     int64_t answer = 0;

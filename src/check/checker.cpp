@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "check/diagnosis.h"
-#include "check/draw.h"
 #include "check/dump.h"
 #include "check/fault_map.h"
 #include "op/opencl_device.h"
@@ -29,7 +28,7 @@ int64_t affordable_windows(const Rig& rig, const Job& job, const Bench& bench, i
 
 /// An algorithm such as Winograd mixes neighbours, whose error an output with only zero terms has no room for.
 bool lacks_room_for_mixing(const DataSet& set, const Rig& rig) {
-    return set.name == zero_rich_set && rig.requirements().liberties.error_factor > 1;
+    return set.zero_rich && rig.requirements().liberties.error_factor > 1;
 }
 
 /// In an accumulator as narrow as the kernel has declared, a long sum of one sign stops growing, and no bound holds.

@@ -10,9 +10,6 @@ namespace aclbench {
 /// Random stored elements. They depend on the arguments alone, not on the number of threads that draw them.
 void draw_elements(const Distribution& distribution, DType dtype, int64_t count, uint64_t seed, std::byte* elements);
 
-/// The name of the data set that `plant_zeros_and_ties` is applied to.
-constexpr std::string_view zero_rich_set = "zero-rich";
-
 /// Makes some elements exactly zero and some equal to the one before, as they are after a ReLU and never are by chance.
 void plant_zeros_and_ties(DType dtype, int64_t count, uint64_t seed, std::byte* elements);
 

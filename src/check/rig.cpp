@@ -54,20 +54,10 @@ Rig::~Rig() {
 }
 
 void Rig::settle_padding(const Problem& configured) {
-    std::vector<TensorDesc>& tensors = problem_.tensors;
-    for (size_t index = 0; index < std::min(requirements_.padding.size(), tensors.size()); ++index) {
-        const Padding& wanted = requirements_.padding[index];
-        require(!tensors[index].is_view || wanted == Padding{},
-                "it asks for padding on {}, whose explicit strides are never enlarged", tensors[index].name);
-        tensors[index].grow_padding(wanted);
-    }
-    if (problem_.in_place) {
-        tensors.front().grow_padding(tensors.back().padding);
-        tensors.back().grow_padding(tensors.front().padding);
-    }
+    problem_.grow_padding(requirements_.padding);
     problem_.padding_is_final = true;
     require(bench_.backend.validate(problem_, job_.variant));
-    if (tensors != configured.tensors) {
+    if (problem_.tensors != configured.tensors) {
         kernel_->adopt_final(problem_);
         requirements_ = kernel_->requirements();
     }

@@ -7,6 +7,7 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "ops/catalogue.h"
+#include "sweep/keys.h"
 
 namespace aclbench {
 namespace {
@@ -32,6 +33,14 @@ void require_some_target_has(const std::string& impl, const std::vector<Target>&
 }
 
 }  // namespace
+
+const Operator& operator_named(const std::string& typed) {
+    const CatalogueEntry* entry = built_in_catalogue().find(lowercase(typed));
+    if (entry == nullptr) {
+        throw InputError(fmt::format("--op {}: no such operator; {}", typed, built_in_catalogue().advice_on(typed)));
+    }
+    return *entry->op;
+}
 
 void CheckOptions::declare_targets(Command& command) {
     command.texts("--backend", "B", backends,

@@ -1,9 +1,13 @@
 #pragma once
 
 #include "cli/command.h"
+#include "op/operator.h"
 #include "run/recorder.h"
 
 namespace aclbench {
+
+/// What `--op` names. Throws InputError.
+const Operator& operator_named(const std::string& typed);
 
 /// The options that pick backends and say how to check, shared by `run`, `hunt` and `tune`.
 struct CheckOptions {

@@ -26,6 +26,29 @@ double parse_quantity(const std::string& option, const std::string& typed, const
     return number * unit->second;
 }
 
+/// What to type in place of the first argument that the command line has no use for.
+std::string advice_on_extras(CLI::App& program) {
+    const std::vector<std::string> extras = program.remaining(true);
+    const std::vector<CLI::App*> chosen = program.get_subcommands();
+    std::vector<std::string> known{"--help"};
+    if (chosen.empty()) {
+        for (const CLI::App* command :
+             program.get_subcommands([](CLI::App* one) { return !one->get_group().empty(); })) {
+            known.push_back(command->get_name());
+        }
+    } else {
+        for (const CLI::Option* option : chosen.front()->get_options()) {
+            for (const std::string& name : option->get_lnames()) {
+                known.push_back("--" + name);
+            }
+        }
+    }
+    const std::string nearest =
+        extras.empty() ? "" : suggestion(extras.front().substr(0, extras.front().find('=')), known);
+    return nearest.ends_with('?') ? "D" + nearest.substr(1)
+                                  : "A sweep goes after `run`, and a kernel after --backend. --help has examples.";
+}
+
 }  // namespace
 
 Command::Command(CLI::App& program, const std::string& name, const std::string& summary,
@@ -123,9 +146,7 @@ int run_program(int argc, char** argv, void (*declare)(CLI::App&)) {
         }
         std::perror("aclbench: cannot write to standard output");
     } catch (const CLI::ExtrasError& error) {
-        fmt::print(stderr,
-                   "aclbench: {}\nA sweep goes after `run`, and a kernel after --backend. --help has examples.\n",
-                   error.what());
+        fmt::print(stderr, "aclbench: {}\n{}\n", error.what(), advice_on_extras(program));
     } catch (const CLI::ParseError& error) {
         return program.exit(error) == 0 ? exit_ok : exit_bad_input;
     } catch (const std::exception& error) {

@@ -32,15 +32,11 @@ Operators hunted_operators(const std::vector<std::string>& names) {
     const Catalogue& catalogue = built_in_catalogue();
     Operators ops;
     for (const std::string& name : names) {
-        const CatalogueEntry* entry = catalogue.find(lowercase(name));
-        if (entry == nullptr && lowercase(name) != "all") {
-            throw InputError(fmt::format("--op {}: no such operator; {}", name, suggestion(name, catalogue.names())));
-        }
-        if (entry == nullptr) {
+        if (lowercase(name) == "all") {
             return operators_of(catalogue);
         }
-        if (std::count(ops.begin(), ops.end(), entry->op) == 0) {
-            ops.push_back(entry->op);
+        if (const Operator* op = &operator_named(name); std::count(ops.begin(), ops.end(), op) == 0) {
+            ops.push_back(op);
         }
     }
     return ops.empty() ? operators_of(catalogue) : ops;
@@ -177,7 +173,7 @@ int hunt_for_faults(const HuntOptions& options) {
     }
     if (!faults.empty()) {
         fmt::print("{}, shrunk to the cases in {}\n", plural(distinct, "distinct fault"), found_path);
-    } else if (recorder.count_of(CaseStatus::pass) + recorder.count_of(CaseStatus::known_failure) > 0) {
+    } else if (recorder.counts().anything_ran()) {
         fmt::print("No fault found{}\n", stop_signal() != 0 ? " so far: the hunt was interrupted" : "");
     } else if (stop_signal() == 0) {
         fmt::print(stderr, "aclbench: nothing passed or failed\n");

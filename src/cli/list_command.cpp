@@ -1,8 +1,6 @@
 #include <fmt/core.h>
 
-#include <cerrno>
 #include <cstdio>
-#include <cstring>
 #include <memory>
 
 #include "cli/selection_options.h"
@@ -32,9 +30,6 @@ int list_cases(const ListOptions& options) {
         while (const std::optional<Case> listed = stream.next()) {
             std::puts((listed->mapping.to_yaml() + (options.details ? details_of(*listed) : "")).c_str());
         }
-    }
-    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
-        throw InputError(fmt::format("cannot write the list: {}", std::strerror(errno)));
     }
     return exit_ok;
 }

@@ -3,10 +3,11 @@
 #include "base/installation.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "cli/check_options.h"
 #include "cli/command.h"
-#include "ops/catalogue.h"
 #include "ops/starter.h"
 #include "report/output_file.h"
+#include "results/results_file.h"
 
 namespace aclbench {
 namespace {
@@ -30,10 +31,7 @@ void write_new_files(const std::filesystem::path& folder, const std::vector<Star
             throw InputError(fmt::format("{} exists already; name another folder", (folder / file.name).string()));
         }
     }
-    create_directories(folder, error);
-    if (error) {
-        throw InputError(fmt::format("cannot make the folder {}: {}", folder.string(), error.message()));
-    }
+    create_folder(folder);
     for (const StarterFile& file : files) {
         write_whole_file(folder / file.name, file.text);
     }
@@ -44,11 +42,7 @@ int write_starter(const NewOptions& options) {
     if ((kind != "opencl" && kind != "plugin") || options.folder.empty() || options.op.empty()) {
         throw InputError("the usage is `aclbench new opencl|plugin --op OP DIR`");
     }
-    const std::string op = lowercase(options.op);
-    if (built_in_catalogue().find(op) == nullptr) {
-        throw InputError(
-            fmt::format("--op {}: no such operator; {}", options.op, suggestion(op, built_in_catalogue().names())));
-    }
+    const std::string op = operator_named(options.op).name();
     const bool opencl = kind == "opencl";
     const std::vector<StarterFile> files = opencl ? opencl_starter(op) : plugin_starter(op);
     const std::filesystem::path folder = options.folder;

@@ -23,15 +23,16 @@ struct RunOptions {
 };
 
 int exit_status_of(const Recorder& recorder, bool strict) {
-    const int64_t refused = recorder.count_of(CaseStatus::invalid) + recorder.count_of(CaseStatus::unsupported);
+    const StatusCounts& counts = recorder.counts();
+    const int64_t refused = counts.of(CaseStatus::invalid) + counts.of(CaseStatus::unsupported);
     if (strict && refused > 0) {
         fmt::print(stderr, "aclbench: --strict: {} invalid or unsupported\n", refused);
         return exit_failed;
     }
-    if (recorder.failures() + recorder.regressions() > 0) {
+    if (counts.failures() + recorder.regressions() > 0) {
         return exit_failed;
     }
-    if (recorder.count_of(CaseStatus::pass) + recorder.count_of(CaseStatus::known_failure) == 0) {
+    if (!counts.anything_ran()) {
         fmt::print(stderr, "aclbench: nothing passed or failed\n");
         return exit_nothing_ran;
     }

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "base/arithmetic.h"
+#include "sweep/placement.h"
 
 namespace aclbench {
 namespace {
@@ -13,16 +14,8 @@ std::span<const TensorDesc> placeable(const Problem& problem) {
 }
 
 Value nonzero_sides(const Padding& padding) {
-    Value sides = Value::mapping();
-    for (const auto& [name, size] : {std::pair{"left", padding.left},
-                                     {"right", padding.right},
-                                     {"top", padding.top},
-                                     {"bottom", padding.bottom},
-                                     {"offset", padding.offset}}) {
-        if (size != 0) {
-            sides.set(name, size);
-        }
-    }
+    Value sides = sides_of(padding);
+    std::erase_if(sides.entries(), [](const Value::Entry& side) { return side.second.integer() == 0; });
     return sides;
 }
 

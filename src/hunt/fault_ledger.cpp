@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "hunt/quarry.h"
 #include "sweep/keys.h"
 
 namespace aclbench {

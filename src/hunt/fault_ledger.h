@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "hunt/shrinker.h"
+#include "hunt/failure.h"
 
 namespace aclbench {
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "hunt/shrinker.h"
 #include "run/lanes.h"
 #include "tune/variants.h"
 
@@ -15,10 +16,6 @@ constexpr double later_shrink_seconds = 5;
 
 /// Repeats of known faults that cost a worker are weighed in about hundredths of a second.
 constexpr int64_t tolerated_repeat_cost = 400;
-
-Outcome check_alone(Lane& lane, const Case& checked, const Outcome& like) {
-    return check_variant(lane, like.target, checked, like.variant);
-}
 
 /// For half of the cases, other values of some tunable parameters, if `validate` accepts them.
 void vary_tuning(Lane& lane, const Case& checked, Outcome& offered) {
@@ -67,14 +64,12 @@ std::optional<Case> Hunt::next_case(Lane& lane) {
             return std::nullopt;
         }
     }
-    lane.set_manner({});
     std::optional<Case> drawn = source_.next(lane);
     drawn_ += drawn ? 1 : 0;
     const std::lock_guard lock(books_);
     if (!drawn && drawn_ > 0) {
         why_stopped_ = "no other case is accepted";
     }
-    lane.set_manner({.impatient = !patient_, .dumps = false});
     return drawn;
 }
 
@@ -85,18 +80,7 @@ bool Hunt::step(Lane& lane) {
     }
     bool ran = false;
     for (Outcome& offered : lane.offer(quarry_.target_index, *drawn, settings_.impl)) {
-        if (limits_.tunings) {
-            vary_tuning(lane, *drawn, offered);
-        }
-        Failure tried{*drawn, std::move(offered)};
-        Verdict& verdict = tried.outcome.verdict;
-        if (verdict.status == CaseStatus::pass) {
-            lane.check(tried.failed, tried.outcome);
-        }
-        const bool is_new = is_failure(verdict.status) && !recorder_.is_known_failure(*drawn, tried.outcome);
-        Value shrunk = is_new ? investigate(lane, tried) : Value();
-        ran = ran || verdict.status == CaseStatus::pass || is_failure(verdict.status);
-        record(*drawn, tried.outcome, std::move(shrunk));
+        ran |= try_outcome(lane, {*drawn, std::move(offered)});
     }
     const std::lock_guard lock(books_);
     ++checked_;
@@ -112,30 +96,38 @@ bool Hunt::step(Lane& lane) {
     return true;
 }
 
+bool Hunt::try_outcome(Lane& lane, Failure tried) {
+    const Lane::InManner hunting(lane, hunting_manner());
+    if (limits_.tunings) {
+        vary_tuning(lane, tried.failed, tried.outcome);
+    }
+    lane.check(tried.failed, tried.outcome);
+    Value shrunk = is_unlisted_failure(tried) ? investigate(lane, tried) : Value();
+    const CaseStatus status = tried.outcome.verdict.status;
+    record(tried.failed, tried.outcome, std::move(shrunk));
+    return status == CaseStatus::pass || is_failure(status);
+}
+
+bool Hunt::is_unlisted_failure(const Failure& tried) const {
+    return is_failure(tried.outcome.verdict.status) && !recorder_.is_known_failure(tried.failed, tried.outcome);
+}
+
 Value Hunt::investigate(Lane& lane, Failure& failure) {
     const std::lock_guard investigation(investigating_);
     if (!ledger_.is_worth_shrinking(failure)) {
         note_repeat(failure.outcome.verdict);
         return ledger_.enter(failure).smallest.failed.mapping;
     }
-    const Lane::Manner manner = lane.manner();
     const bool explained = ledger_.explanation_of(failure) != nullptr;
     Failure shrunk = shrink(quarry_, lane, recorder_, failure, explained ? later_shrink_seconds : first_shrink_seconds);
-    lane.set_manner({});
     if (ledger_.is_news(shrunk) && !confirm(lane, shrunk)) {
-        {
-            const std::lock_guard lock(books_);
-            patient_ = true;
-        }
-        lane.set_manner({.dumps = false});
-        failure.outcome = check_alone(lane, failure.failed, failure.outcome);
-        if (!is_failure(failure.outcome.verdict.status) ||
-            recorder_.is_known_failure(failure.failed, failure.outcome)) {
+        patient_ = true;
+        const Lane::InManner patient(lane, hunting_manner());
+        failure.outcome = quarry_.check(lane, failure.failed, failure.outcome.variant);
+        if (!is_unlisted_failure(failure)) {
             return {};
         }
         shrunk = failure;
-    } else {
-        lane.set_manner(manner);
     }
     const Fault& fault = ledger_.enter_shrunk(std::move(shrunk));
     const std::lock_guard lock(books_);
@@ -145,11 +137,11 @@ Value Hunt::investigate(Lane& lane, Failure& failure) {
 
 /// Checks a shrunk case once more, as `run` would. False if it was only a hurried call that made it time out.
 bool Hunt::confirm(Lane& lane, Failure& shrunk) const {
-    Outcome again = check_alone(lane, shrunk.failed, shrunk.outcome);
+    const Lane::InManner as_run_does(lane, {});
+    Outcome again = quarry_.check(lane, shrunk.failed, shrunk.outcome.variant);
     if (fail_alike(again.verdict, shrunk.outcome.verdict)) {
         shrunk.outcome = std::move(again);
         lane.try_without_padding(shrunk.failed, shrunk.outcome);
-        lane.set_manner({.dumps = false});
         shrunk.reason_when_padded = reason_when_padded(lane, shrunk);
         return true;
     }
@@ -163,7 +155,8 @@ Reason Hunt::reason_when_padded(Lane& lane, const Failure& shrunk) const {
     if (!padded || (reason != Reason::out_of_bounds && reason != Reason::race && reason != Reason::mismatch)) {
         return Reason::none;
     }
-    const Verdict verdict = check_alone(lane, *padded, shrunk.outcome).verdict;
+    const Lane::InManner unsaved(lane, {.dumps = false});
+    const Verdict verdict = quarry_.check(lane, *padded, shrunk.outcome.variant).verdict;
     const bool values_wrong = std::any_of(verdict.maps.begin(), verdict.maps.end(), [](const FaultMap& map) {
         return join(map.rows, "").find('X') != std::string::npos;
     });
@@ -202,21 +195,47 @@ void Hunt::record(const Case& checked, Outcome& outcome, Value shrunk) {
     recorder_.count(made);
 }
 
-std::string Hunt::summary() const {
+/// What to try next.
+std::vector<std::string> Hunt::advice() const {
     const Target& target = quarry_.target;
-    const int64_t distinct = std::count_if(faults().begin(), faults().end(),
-                                           [&](const Fault& fault) { return cause_of(fault, faults()) == &fault; });
-    std::string text = fmt::format("{} on {} ({}): {} in {}, {}{}\n", quarry_.op.name(), target.name,
-                                   target.device_name, plural(checked_, "case"), format_duration(seconds_taken_ * 1e9),
-                                   distinct == 0 ? "no fault" : plural(distinct, "fault"),
-                                   known_failures_ > 0 ? ", " + plural(known_failures_, "known failure") : "");
-    std::vector<std::string> lines = coverage_.lines();
+    const bool is_manifest = target.spec.kind == BackendSpec::Kind::manifest;
+    const bool is_users = is_manifest || target.spec.kind == BackendSpec::Kind::plugin;
+    std::vector<std::string> lines;
     if (const size_t impls = target.implementations_of(quarry_.op.name()).size(); settings_.impl.empty() && impls > 1) {
         lines.push_back(
             fmt::format("each case ran on the backend's choice of {} implementations; --impl all tries each", impls));
     }
+    std::set<std::string> needs;
+    for (const Fault& fault : faults()) {
+        needs.insert(fault.needs.begin(), fault.needs.end());
+    }
+    if (is_users && !needs.empty()) {
+        lines.push_back(fmt::format("faults came with {}; rule out what the kernel is not meant to take {}",
+                                    join(std::vector(needs.begin(), needs.end())),
+                                    is_manifest ? "under `accepts` or `require`" : "in `validate`"));
+    }
+    if (is_users && target.uses_opencl && !target.under_oclgrind && faults().empty()) {
+        lines.emplace_back("a device can hide a missing barrier or a stray read; --oclgrind looks for those");
+    }
+    return lines;
+}
+
+std::string Hunt::summary() const {
+    const Target& target = quarry_.target;
+    const int64_t distinct = std::count_if(faults().begin(), faults().end(),
+                                           [&](const Fault& fault) { return cause_of(fault, faults()) == &fault; });
+    const std::string result =
+        fmt::format("{} in {}, {}{}", plural(checked_, "case"), format_duration(seconds_taken_ * 1e9),
+                    distinct == 0 ? "no fault" : plural(distinct, "fault"),
+                    known_failures_ > 0 ? ", " + plural(known_failures_, "known failure") : "");
+    std::string text = fmt::format("{} on {} ({}): {}\n", quarry_.op.name(), target.name, target.device_name,
+                                   checked_ > 0 ? result : "nothing checked");
+    std::vector<std::string> lines = coverage_.lines();
     if (source_.refused() > 0 && checked_ > 0) {
         lines.push_back(fmt::format("validate refused {} on the way", plural(source_.refused(), "candidate")));
+    }
+    if (checked_ > 0) {
+        std::ranges::move(advice(), std::back_inserter(lines));
     }
     for (const std::string& sentence : source_.unreached()) {
         lines.push_back(sentence);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 
 #include "hunt/case_source.h"
@@ -37,10 +38,15 @@ public:
 private:
     bool step(Lane& lane);
     std::optional<Case> next_case(Lane& lane);
+    /// Checks and records one offered outcome. False if the case was refused or skipped.
+    bool try_outcome(Lane& lane, Failure tried);
+    bool is_unlisted_failure(const Failure& tried) const;
+    Lane::Manner hunting_manner() const { return {.impatient = !patient_, .dumps = false}; }
     /// Returns the smallest case of its fault, or null if the case passes after all or fails in a known way.
     Value investigate(Lane& lane, Failure& failure);
     bool confirm(Lane& lane, Failure& shrunk) const;
     Reason reason_when_padded(Lane& lane, const Failure& shrunk) const;
+    std::vector<std::string> advice() const;
     void note_repeat(const Verdict& verdict);
     void record(const Case& checked, Outcome& outcome, Value shrunk);
 
@@ -49,6 +55,9 @@ private:
     const CheckSettings& settings_;
     Recorder& recorder_;
     ResultsWriter& writer_;
+
+    /// The target was once merely slow, so its calls get their full time.
+    std::atomic<bool> patient_ = false;
 
     /// Each of these guards what follows it. They are taken in this order.
     std::mutex drawing_;
@@ -66,8 +75,6 @@ private:
     int64_t known_failures_ = 0;
     int64_t costly_repeats_ = 0;
     std::string why_stopped_;
-    /// The target was once merely slow, so its calls get their full time.
-    bool patient_ = false;
     double seconds_taken_ = 0;
 };
 

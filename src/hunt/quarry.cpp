@@ -1,6 +1,7 @@
 #include "hunt/quarry.h"
 
 #include "sweep/resolve.h"
+#include "tune/variants.h"
 
 namespace aclbench {
 
@@ -11,6 +12,12 @@ std::optional<Case> Quarry::resolve(const Value& keys) const {
     } catch (const InputError&) {
         return std::nullopt;
     }
+}
+
+Outcome Quarry::check(Lane& lane, const Case& checked, const Variant& variant) const {
+    Outcome outcome = offer_variant(lane, target_index, checked, variant);
+    lane.check(checked, outcome);
+    return outcome;
 }
 
 double steps_of(const Case& checked) {

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "op/catalogue.h"
+#include "run/lane.h"
 #include "run/target.h"
 #include "sweep/pinned_keys.h"
 
@@ -20,6 +21,9 @@ struct Quarry {
     /// Empty if the keys are no valid case. The data seed is always that of a plain `run`, so that `found.yaml` fails
     /// there as it failed here.
     std::optional<Case> resolve(const Value& keys) const;
+
+    /// Asks `validate`, and checks the case if it is accepted.
+    Outcome check(Lane& lane, const Case& checked, const Variant& variant) const;
 };
 
 /// What checking a case costs, in about the units of Operator::generate's `max_steps`.

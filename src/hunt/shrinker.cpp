@@ -9,7 +9,6 @@
 #include "hunt/numbers.h"
 #include "sweep/keys.h"
 #include "sweep/resolve.h"
-#include "tune/variants.h"
 
 namespace aclbench {
 namespace {
@@ -85,7 +84,7 @@ private:
             steps_of(*candidate) > 2 * steps_of(best_.failed) + 1000) {
             return false;
         }
-        Outcome outcome = check_variant(lane_, quarry_.target_index, *candidate, best_.outcome.variant);
+        Outcome outcome = quarry_.check(lane_, *candidate, best_.outcome.variant);
         if (!fail_alike(outcome.verdict, best_.outcome.verdict) || recorder_.is_known_failure(*candidate, outcome)) {
             return false;
         }
@@ -142,7 +141,7 @@ private:
         const Value before = best_.outcome.variant.tuning;
         for (const auto& entry : before.entries()) {
             const Variant plainer{best_.outcome.variant.impl, without(best_.outcome.variant.tuning, entry.first)};
-            Outcome outcome = check_variant(lane_, quarry_.target_index, best_.failed, plainer);
+            Outcome outcome = quarry_.check(lane_, best_.failed, plainer);
             if (fail_alike(outcome.verdict, best_.outcome.verdict)) {
                 best_.outcome = std::move(outcome);
             }
@@ -238,11 +237,7 @@ private:
                 }
             }
         };
-        std::vector<std::string> dtypes{"f32"};
-        for (const DType dtype : quarry_.op.dtypes()) {
-            dtypes.emplace_back(dtype_name(dtype));
-        }
-        try_words("dtype", dtypes);
+        try_words("dtype", dtype_names(quarry_.op.dtypes()));
         for (const Key& key : quarry_.op.keys()) {
             if (key.kind == KeyKind::choice) {
                 try_words(key.name, key.words);
@@ -284,19 +279,6 @@ private:
 };
 
 }  // namespace
-
-Outcome check_variant(Lane& lane, size_t target, const Case& checked, const Variant& variant) {
-    Outcome outcome = offer_variant(lane, target, checked, variant);
-    if (outcome.verdict.status == CaseStatus::pass) {
-        lane.check(checked, outcome);
-    }
-    return outcome;
-}
-
-bool fail_alike(const Verdict& first, const Verdict& second) {
-    return is_failure(first.status) && is_failure(second.status) && first.reason == second.reason &&
-           (first.reason != Reason::none || first.status == second.status);
-}
 
 Failure shrink(const Quarry& quarry, Lane& lane, const Recorder& recorder, Failure failure, double seconds) {
     return Shrinker(quarry, lane, recorder, std::move(failure), seconds).run();

@@ -7,7 +7,7 @@
 #include "base/arithmetic.h"
 #include "base/text.h"
 #include "import/imported_sweep.h"
-#include "yaml/tree.h"
+#include "yaml/text_file.h"
 
 namespace aclbench {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "sweep/resolve.h"
-#include "yaml/tree.h"
+#include "yaml/text_file.h"
 
 namespace aclbench {
 namespace {

@@ -38,6 +38,9 @@ public:
     /// backend. Throws if the backend cannot use it.
     virtual void set_up(Device& /*device*/) {}
 
+    /// Of the library under test, if it is one and says.
+    virtual std::string library_version() const { return {}; }
+
     /// Most preferred first; empty if it lacks the operator.
     virtual std::vector<std::string> implementations(const std::string& op) const = 0;
     /// On descriptors alone.

@@ -60,6 +60,8 @@ struct Catalogue {
     /// Null if there is no such operator.
     const CatalogueEntry* find(std::string_view op) const;
     std::vector<std::string> names() const;
+    /// What to write in place of a word that names no operator.
+    std::string advice_on(std::string_view typed) const;
 };
 
 }  // namespace aclbench

@@ -29,6 +29,8 @@ struct DataRecipe {
     std::vector<Distribution> inputs;
     /// Every intermediate value is exact in f32 in any order, so only the output's rounding is allowed.
     bool exact = false;
+    /// The checker then makes some elements zero and some equal to their neighbours.
+    bool zero_rich = false;
 };
 
 }  // namespace aclbench

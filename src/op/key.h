@@ -37,6 +37,9 @@ struct Key {
     bool affects_values = true;
     /// Other frameworks' names for it (ONNX's `strides`), used only to suggest the right one.
     std::vector<std::string> known_as = {};
+    /// For a key that an already released operator gains, which needs a default: a manifest that does not mention it
+    /// claims only that value.
+    bool added_later = false;
 };
 
 }  // namespace aclbench

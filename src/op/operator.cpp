@@ -29,9 +29,8 @@ void require_fits_buffer(const TensorDesc& tensor) {
 void require_supported_type(const Operator& op, DType dtype) {
     const std::vector<DType> supported = op.dtypes();
     if (std::find(supported.begin(), supported.end(), dtype) == supported.end()) {
-        std::vector<std::string> names(supported.size());
-        std::transform(supported.begin(), supported.end(), names.begin(), dtype_name);
-        throw Refusal(fmt::format("{} is not defined for {}; it takes {}", op.name(), dtype_name(dtype), join(names)));
+        throw Refusal(fmt::format("{} is not defined for {}; it takes {}", op.name(), dtype_name(dtype),
+                                  join(dtype_names(supported))));
     }
 }
 

@@ -21,6 +21,8 @@ public:
     virtual ~Operator() = default;
 
     virtual std::string name() const = 0;
+    /// Parts of other frameworks' names for it, in lower case, used only to suggest the right one.
+    virtual std::vector<std::string> known_as() const { return {}; }
     /// In the order in which a case line shows them.
     virtual const std::vector<Key>& keys() const = 0;
     virtual std::vector<DType> dtypes() const = 0;

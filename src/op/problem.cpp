@@ -1,5 +1,7 @@
 #include "op/problem.h"
 
+#include <algorithm>
+
 #include "base/status.h"
 
 namespace aclbench {
@@ -22,6 +24,19 @@ const TensorDesc& Problem::tensor(std::string_view name) const {
     const int index = index_of(name);
     require(index >= 0, "{} needs a tensor named {}", op, name);
     return tensors[index];
+}
+
+void Problem::grow_padding(const std::vector<Padding>& wanted) {
+    for (size_t index = 0; index < std::min(wanted.size(), tensors.size()); ++index) {
+        TensorDesc& padded = tensors[index];
+        require(!padded.is_view || wanted[index] == Padding{},
+                "it asks for padding on {}, whose explicit strides are never enlarged", padded.name);
+        padded.grow_padding(wanted[index]);
+    }
+    if (in_place) {
+        tensors.front().grow_padding(tensors.back().padding);
+        tensors.back().grow_padding(tensors.front().padding);
+    }
 }
 
 }  // namespace aclbench

@@ -32,6 +32,10 @@ struct Problem {
     const TensorDesc* find(std::string_view name) const;
     /// Refuses the problem if there is no such tensor.
     const TensorDesc& tensor(std::string_view name) const;
+    /// Gives each tensor at least the padding that a kernel asks for; `wanted` may be shorter than `tensors`. Refuses
+    /// to pad an explicit view.
+    void grow_padding(const std::vector<Padding>& wanted);
+
     int64_t integer(std::string_view param) const { return params.at(param).integer(); }
 };
 

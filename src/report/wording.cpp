@@ -12,6 +12,15 @@
 namespace aclbench {
 namespace {
 
+/// Source code in backticks has semicolons of its own.
+size_t end_of_clause(std::string_view line) {
+    size_t end = line.find("; ");
+    while (end != std::string_view::npos && std::ranges::count(line.substr(0, end), '`') % 2 == 1) {
+        end = line.find("; ", end + 1);
+    }
+    return end;
+}
+
 /// What went wrong gets a line of its own. The other clauses share lines, and a compiler's log keeps its own.
 std::vector<std::string> detail_lines(std::string_view detail) {
     constexpr size_t line_width = 110;
@@ -20,7 +29,7 @@ std::vector<std::string> detail_lines(std::string_view detail) {
     bool may_join = false;
     while (!detail.empty() && lines.size() < most_lines) {
         const std::string_view line = detail.substr(0, detail.find('\n'));
-        const std::string_view clause = line.substr(0, line.find("; "));
+        const std::string_view clause = line.substr(0, end_of_clause(line));
         const bool ends_line = clause.size() == line.size();
         if (may_join && lines.back().size() + clause.size() < line_width) {
             lines.back().append("; ").append(clause);

@@ -31,45 +31,6 @@ void append_json_real(std::string& line, double number) {
     }
 }
 
-void append_json(std::string& line, const Value& value) {
-    const char* separator = "";
-    switch (value.kind()) {
-        case Value::Kind::null:
-            line += "null";
-            break;
-        case Value::Kind::boolean:
-            line += value.boolean() ? "true" : "false";
-            break;
-        case Value::Kind::integer:
-            line += std::to_string(value.integer());
-            break;
-        case Value::Kind::real:
-            append_json_real(line, value.real());
-            break;
-        case Value::Kind::text:
-            append_json_text(line, value.text());
-            break;
-        case Value::Kind::list:
-            line += '[';
-            for (const Value& item : value.list()) {
-                line += std::exchange(separator, ",");
-                append_json(line, item);
-            }
-            line += ']';
-            break;
-        case Value::Kind::mapping:
-            line += '{';
-            for (const auto& [key, item] : value.entries()) {
-                line += std::exchange(separator, ",");
-                append_json_text(line, key);
-                line += ':';
-                append_json(line, item);
-            }
-            line += '}';
-            break;
-    }
-}
-
 /// Takes the parser's events, so that no second tree is built for each line of a results file.
 class ValueBuilder {
 public:
@@ -132,7 +93,7 @@ private:
 
 std::string to_json(const Value& value) {
     std::string line;
-    append_json(line, value);
+    value.append_to(line, {",", ":", append_json_text, append_json_real});
     return line;
 }
 

@@ -58,7 +58,7 @@ struct CaseRecord {
     std::string name;
     int64_t count = 1;
     Value mapping;
-    /// "conv2d 1x5x7x7 -> 3 filters 3x3, nhwc f32, dst padded right 2".
+    /// See `title_of`.
     std::string title;
     std::string backend;
     std::string device;

@@ -135,7 +135,9 @@ ResultsWriter ResultsWriter::start(const std::string& folder, const RunRecord& r
     state->open_and_lock(folder);
     if (state->size() > 0) {
         throw InputError(
-            fmt::format("{} already holds a run; choose another folder, or complete it with `run --resume`", folder));
+            fmt::format("{} already holds a run; choose another folder, delete it, or if it was interrupted add "
+                        "--resume to its `run`",
+                        folder));
     }
     state->write_line(encode_run(run));
     return ResultsWriter(std::move(state));

@@ -55,8 +55,9 @@ CallLimits Lane::limits_for(const Target& target, const Case& checked) const {
     const double slowdown = target.device.simulated                              ? 2000
                             : std::getenv("ACLBENCH_WORKER_LAUNCHER") != nullptr ? 50
                                                                                  : 1;
-    const double work =
-        slowdown * (checked.op->flops(checked.problem) + checked.op->bytes(checked.problem)) / slowest_steps_per_second;
+    const double steps =
+        checked.validity.ok() ? checked.op->flops(checked.problem) + checked.op->bytes(checked.problem) : 0;
+    const double work = slowdown * steps / slowest_steps_per_second;
     // A simulator spends long on each work-group, however little of it has work.
     const double base = target.device.simulated ? 120 : 10;
     CallLimits limits{base + work, target.uses_opencl ? 600.0 : 0.0, target.uses_opencl ? 20.0 : 0.0};
@@ -201,6 +202,9 @@ CheckResult Lane::run_job(size_t target, const Case& checked, const Job& job) {
 }
 
 void Lane::check(const Case& checked, Outcome& outcome) {
+    if (outcome.verdict.status != CaseStatus::pass) {
+        return;
+    }
     Job job;
     try {
         job = job_for(checked, outcome.variant);

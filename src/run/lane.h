@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <utility>
 
 #include "run/target.h"
 #include "run/worker_process.h"
@@ -42,7 +43,7 @@ public:
     /// Asks `validate`. Gives a pass for each implementation that is to run, or one outcome that says why none does.
     std::vector<Outcome> offer(size_t target, const Case& checked, const std::string& impl,
                                const Value& tuning = Value::mapping());
-    /// Checks an offered outcome, and completes its verdict.
+    /// Checks an outcome that `offer` passed, and completes its verdict. Any other stays as it is.
     void check(const Case& checked, Outcome& outcome);
     /// Adds to a failure's detail whether the case passes without its padding.
     void try_without_padding(const Case& checked, Outcome& outcome);
@@ -52,8 +53,18 @@ public:
         bool impatient = false;
         bool dumps = true;
     };
-    const Manner& manner() const { return manner_; }
-    void set_manner(const Manner& manner) { manner_ = manner; }
+    /// Sets a lane's manner for as long as it lives.
+    class InManner {
+    public:
+        InManner(Lane& lane, Manner manner) : lane_(lane), before_(std::exchange(lane.manner_, manner)) {}
+        InManner(const InManner&) = delete;
+        InManner& operator=(const InManner&) = delete;
+        ~InManner() { lane_.manner_ = before_; }
+
+    private:
+        Lane& lane_;
+        Manner before_;
+    };
 
     // For those who go on to time a checked case.
     Job job_without_data(const Case& checked, const Variant& variant) const;

@@ -3,83 +3,9 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "sweep/keys.h"
+#include "sweep/case_title.h"
 
 namespace aclbench {
-namespace {
-
-std::string describe_placement(const TensorDesc& tensor) {
-    if (tensor.is_view) {
-        return fmt::format("strided [{}]{}", join(tensor.strides, ","),
-                           tensor.offset > 0 ? fmt::format(" from {}", tensor.offset) : "");
-    }
-    const Padding& sides = tensor.padding;
-    std::string text;
-    for (const auto& [side, size] : {std::pair{"left", sides.left},
-                                     {"right", sides.right},
-                                     {"top", sides.top},
-                                     {"bottom", sides.bottom},
-                                     {"offset", sides.offset}}) {
-        text += size > 0 ? fmt::format(" {} {}", side, size) : "";
-    }
-    return text.empty() ? text : "padded" + text;
-}
-
-std::string describe_padding(const Case& checked) {
-    const Value* padding = checked.mapping.find("padding");
-    if (padding == nullptr) {
-        return {};
-    }
-    if (padding->is(Value::Kind::text)) {
-        return fmt::format(", {} padding", padding->text());
-    }
-    const std::vector<TensorDesc>& tensors = checked.problem.tensors;
-    const std::string first = describe_placement(tensors.front());
-    if (std::all_of(tensors.begin(), tensors.end(),
-                    [&](const TensorDesc& tensor) { return describe_placement(tensor) == first; })) {
-        return first.empty() ? first : ", " + first;
-    }
-    std::string text;
-    for (const TensorDesc& tensor : tensors) {
-        if (const std::string placement = describe_placement(tensor); !placement.empty()) {
-            text += fmt::format(", {} {}", tensor.name, placement);
-        }
-    }
-    return text;
-}
-
-}  // namespace
-
-std::string title_of(const Case& checked) {
-    if (!checked.validity.ok()) {
-        return checked.mapping.to_yaml();
-    }
-    const Problem& problem = checked.problem;
-    std::string title = fmt::format("{} {} {}{}", problem.op, checked.op->title(problem), dtype_name(problem.dtype()),
-                                    describe_padding(checked));
-    title += checked.padded_after_configure ? " after configure" : "";
-    title += problem.in_place ? ", in place" : "";
-    title += checked.threads > 0 ? ", " + plural(checked.threads, "thread") : "";
-    title += checked.schedule.windows > 0 ? ", " + plural(checked.schedule.windows, "window") : "";
-    title += checked.schedule.strategy == Schedule::Strategy::dynamic ? ", dynamic" : "";
-    return title;
-}
-
-Value key_defaults(const Catalogue& catalogue) {
-    Value defaults = Value::mapping();
-    for (const CatalogueEntry& entry : catalogue.entries) {
-        Value of_operator = Value::mapping();
-        for (const std::vector<Key>* keys : {&entry.op->keys(), &common_keys()}) {
-            for (const Key& key : *keys) {
-                if (!key.fallback.is(Value::Kind::null)) {
-                    of_operator.set(key.name, short_form(key, key.fallback));
-                }
-            }
-        }
-        defaults.set(entry.op->name(), std::move(of_operator.set("padding", "none")));
-    }
-    return defaults;
-}
 
 Recorder::Recorder(const std::vector<Target>& targets, Invocation invocation, std::vector<KnownFailure> known_failures)
     : targets_(targets), invocation_(std::move(invocation)) {
@@ -172,7 +98,7 @@ CaseRecord Recorder::record_of(const Case& checked, const Outcome& outcome) cons
 }
 
 void Recorder::count(const CaseRecord& record) {
-    ++counts_[static_cast<size_t>(record.verdict.status)];
+    counts_.add(record.verdict.status);
     regressions_ += record.time && record.time->versus && record.time->versus->regression ? 1 : 0;
 }
 

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <array>
-
-#include "op/catalogue.h"
 #include "results/results_file.h"
+#include "results/status_counts.h"
 #include "run/lane.h"
 #include "sweep/known_failures.h"
 
@@ -30,10 +28,7 @@ public:
     CaseRecord record_of(const Case& checked, const Outcome& outcome) const;
 
     void count(const CaseRecord& record);
-    int64_t count_of(CaseStatus status) const { return counts_[static_cast<size_t>(status)]; }
-    int64_t failures() const {
-        return count_of(CaseStatus::fail) + count_of(CaseStatus::crash) + count_of(CaseStatus::timeout);
-    }
+    const StatusCounts& counts() const { return counts_; }
     int64_t regressions() const { return regressions_; }
 
 private:
@@ -48,14 +43,8 @@ private:
     const std::vector<Target>& targets_;
     Invocation invocation_;
     std::vector<Entry> entries_;
-    std::array<int64_t, 8> counts_{};
+    StatusCounts counts_;
     int64_t regressions_ = 0;
 };
-
-/// "conv2d 1x5x7x7 -> 3 filters 3x3, nhwc f32, dst padded right 2".
-std::string title_of(const Case& checked);
-
-/// See RunRecord::defaults.
-Value key_defaults(const Catalogue& catalogue);
 
 }  // namespace aclbench

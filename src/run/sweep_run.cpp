@@ -144,7 +144,7 @@ void SweepRun::run(CaseStream& cases, ResultsWriter& writer, const Tuner& tuner,
         ++done;
         if (progress.due()) {
             progress.show(static_cast<double>(done) / static_cast<double>(cases.size()),
-                          fmt::format("{}/{} cases, {} failed", done, cases.size(), recorder_.failures()));
+                          fmt::format("{}/{} cases, {} failed", done, cases.size(), recorder_.counts().failures()));
         }
         return true;
     });

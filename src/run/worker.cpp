@@ -12,7 +12,6 @@
 
 #include "backend/cpu/host_device.h"
 #include "backend/opencl/devices.h"
-#include "backend/plugin/plugin_backend.h"
 #include "base/text.h"
 #include "measure/threads.h"
 #include "run/protocol.h"
@@ -137,7 +136,7 @@ private:
                 offered.push_back({op, std::move(names)});
             }
         }
-        return Wire::of(Reply::done, offered, plugin_library_version(*backend_));
+        return Wire::of(Reply::done, offered, backend_->library_version());
     }
 
     void note_impl(const std::string& impl) {

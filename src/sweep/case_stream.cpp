@@ -153,6 +153,9 @@ CaseStream::CaseStream(const SweepSelection& selection, const Catalogue& catalog
     const auto wanted = case_filter(selection.filter);
     state.cells = Cells(read_grids(selection, catalogue));
     state.picks = find_cases(state.cells.grids(), wanted);
+    if (state.picks.empty() && !selection.filter.empty()) {
+        print_note("--filter", "this matches no case's name or line; `aclbench list` prints the lines");
+    }
     if (selection.overrides.empty()) {
         note_idle_exclusions(state.cells.grids());
     }

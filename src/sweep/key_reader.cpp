@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "sweep/keys.h"
-#include "sweep/scalars.h"
+#include "yaml/scalars.h"
 
 namespace aclbench {
 namespace {
@@ -152,18 +152,6 @@ Choices read_shape_lists(const KeyReader& reader, const Key& key, const YamlNode
     return sweeps ? reader.alternatives(std::move(parts)) : Choices::list_of(std::move(parts));
 }
 
-Choices read_dtype(const YamlNode& node) {
-    if (node.is(YamlNode::Kind::mapping)) {
-        node.fail("a dtype for each tensor is reserved for mixed types; give one type, such as f16");
-    }
-    if (const std::optional<DType> dtype = parse_dtype(node.text)) {
-        return Choices::one(dtype_name(*dtype));
-    }
-    std::vector<std::string> names(all_dtypes().size());
-    std::transform(all_dtypes().begin(), all_dtypes().end(), names.begin(), dtype_name);
-    return Choices::one(read_word(node, "dtype", names));
-}
-
 Choices read_tolerance(const KeyReader& reader, const YamlNode& node) {
     node.expect_keys({"abs", "rel"}, "tolerance");
     const auto bound = [](const YamlNode& one) {
@@ -183,7 +171,7 @@ Choices read_tolerance(const KeyReader& reader, const YamlNode& node) {
 
 Choices read_common(const KeyReader& reader, const Key& key, const YamlNode& node) {
     const std::string& name = key.name;
-    return name == "dtype"       ? read_dtype(node)
+    return name == "dtype"       ? Choices::one(dtype_name(read_dtype(node)))
            : name == "padding"   ? read_padding(reader, node)
            : name == "quant"     ? read_quant(reader, node)
            : name == "fill"      ? read_fill(reader, node)
@@ -221,6 +209,18 @@ YamlNode node_of(const Value& value, const std::shared_ptr<const std::string>& o
 }
 
 }  // namespace
+
+Choices read_integers(const YamlNode& node, std::string_view what, int64_t low, int64_t high) {
+    const auto [first, last] = read_range(node, what, low, high);
+    return first == last ? Choices::one(first) : Choices::range(first, last);
+}
+
+Choices read_reals(const YamlNode& node, std::string_view what) {
+    if (node.text.find("..") == std::string::npos) {
+        return Choices::one(read_real(node, what));
+    }
+    return read_integers(node, fmt::format("a range of {}", what), -largest_integer);
+}
 
 Choices KeyReader::alternatives(std::vector<Choices> parts) const {
     const Choices all = Choices::any_of(std::move(parts));

@@ -32,6 +32,14 @@ struct KeyReader {
     Choices alternatives(std::vector<Choices> parts) const;
 };
 
+/// Leaves room to add or subtract two of a user's numbers.
+constexpr int64_t largest_integer = (int64_t{1} << 62) - 1;
+
+/// A decimal integer or a range of them.
+Choices read_integers(const YamlNode& node, std::string_view what, int64_t low, int64_t high = largest_integer);
+/// A finite number or a range of integers.
+Choices read_reals(const YamlNode& node, std::string_view what);
+
 // The values that are given for each tensor.
 Choices read_padding(const KeyReader& reader, const YamlNode& node);
 Choices read_quant(const KeyReader& reader, const YamlNode& node);

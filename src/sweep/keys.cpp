@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "sweep/scalars.h"
+#include "yaml/scalars.h"
 
 namespace aclbench {
 
@@ -16,10 +16,25 @@ Operators operators_of(const Catalogue& catalogue) {
     return ops;
 }
 
+DType read_dtype(const YamlNode& node) {
+    if (node.is(YamlNode::Kind::mapping)) {
+        node.fail("a dtype for each tensor is reserved for mixed types; give one type, such as f16");
+    }
+    const std::optional<DType> dtype = parse_dtype(node.text);
+    return dtype ? *dtype : parse_dtype(read_word(node, "dtype", dtype_names(all_dtypes()))).value_or(DType::f32);
+}
+
+const Operator& read_operator(const YamlNode& node, const Catalogue& catalogue) {
+    const CatalogueEntry* entry = catalogue.find(match_word(node, catalogue.names()).value_or(""));
+    if (entry == nullptr) {
+        node.fail(fmt::format("op cannot be {}; {}", node.shown(), catalogue.advice_on(node.text)));
+    }
+    return *entry->op;
+}
+
 Operators read_operators(const YamlNode& node, const Catalogue& catalogue) {
     if (node.items.empty() || !node.is(YamlNode::Kind::list)) {
-        const CatalogueEntry* exact = catalogue.find(node.text);
-        return {(exact != nullptr ? exact : catalogue.find(read_word(node, "op", catalogue.names())))->op};
+        return {&read_operator(node, catalogue)};
     }
     Operators ops;
     for (const YamlNode& item : node.items) {
@@ -77,6 +92,22 @@ const Key* find_key(const Operator& op, std::string_view name) {
         }
     }
     return nullptr;
+}
+
+Value key_defaults(const Catalogue& catalogue) {
+    Value defaults = Value::mapping();
+    for (const CatalogueEntry& entry : catalogue.entries) {
+        Value of_operator = Value::mapping();
+        for (const std::vector<Key>* keys : {&entry.op->keys(), &common_keys()}) {
+            for (const Key& key : *keys) {
+                if (!key.fallback.is(Value::Kind::null)) {
+                    of_operator.set(key.name, short_form(key, key.fallback));
+                }
+            }
+        }
+        defaults.set(entry.op->name(), std::move(of_operator.set("padding", "none")));
+    }
+    return defaults;
 }
 
 void expect_key(const YamlNode& key, const Operators& ops, const std::vector<std::string>& others) {

@@ -12,6 +12,10 @@ namespace aclbench {
 using Operators = std::vector<const Operator*>;
 
 Operators operators_of(const Catalogue& catalogue);
+// These fail at `node`, with a suggestion.
+
+DType read_dtype(const YamlNode& node);
+const Operator& read_operator(const YamlNode& node, const Catalogue& catalogue);
 /// The one or more operators that a value of `op` names.
 Operators read_operators(const YamlNode& node, const Catalogue& catalogue);
 
@@ -19,6 +23,9 @@ Operators read_operators(const YamlNode& node, const Catalogue& catalogue);
 const std::vector<Key>& common_keys();
 /// One of the operator's own keys or a common one; null if there is none.
 const Key* find_key(const Operator& op, std::string_view name);
+/// For each operator, the values of the keys that a case's line leaves out.
+Value key_defaults(const Catalogue& catalogue);
+
 /// Fails, with a suggestion, unless `key` belongs to one of `ops` or is one of `others`.
 void expect_key(const YamlNode& key, const Operators& ops, const std::vector<std::string>& others);
 

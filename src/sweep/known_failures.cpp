@@ -8,7 +8,7 @@
 #include "sweep/pattern.h"
 #include "sweep/placement.h"
 #include "sweep/resolve.h"
-#include "sweep/scalars.h"
+#include "yaml/scalars.h"
 
 namespace aclbench {
 

@@ -10,7 +10,7 @@
 
 namespace aclbench {
 
-/// Keys held to the values that a user gave, in the sweep grammar: `hunt --set`, or a known failure's `match`.
+/// Keys held to the values that a user gave, in the sweep grammar, as by `hunt --set`.
 class PinnedKeys {
 public:
     /// Each is `KEY=YAML`. Throws InputError for a key that the operator lacks.

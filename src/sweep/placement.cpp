@@ -104,11 +104,11 @@ std::vector<Value> edge_paddings(const Problem& problem) {
 }
 
 Value sides_of(const Padding& padding) {
-    return Value::mapping({{"left", padding.left},
-                           {"right", padding.right},
-                           {"top", padding.top},
-                           {"bottom", padding.bottom},
-                           {"offset", padding.offset}});
+    Value sides = Value::mapping();
+    for (const PaddingSide& side : padding_sides) {
+        sides.set(side.name, padding.*side.amount);
+    }
+    return sides;
 }
 
 }  // namespace aclbench

@@ -8,7 +8,8 @@
 #include "sweep/case_builder.h"
 #include "sweep/grid.h"
 #include "sweep/key_reader.h"
-#include "sweep/scalars.h"
+#include "yaml/scalars.h"
+#include "yaml/text_file.h"
 
 namespace aclbench {
 namespace {

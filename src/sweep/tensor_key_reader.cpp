@@ -4,15 +4,10 @@
 
 #include "base/text.h"
 #include "sweep/key_reader.h"
-#include "sweep/scalars.h"
+#include "yaml/scalars.h"
 
 namespace aclbench {
 namespace {
-
-const std::vector<std::string>& side_names() {
-    static const std::vector<std::string> names{"left", "right", "top", "bottom", "offset"};
-    return names;
-}
 
 bool is_among(const std::string& name, const std::vector<std::string>& names) {
     return std::find(names.begin(), names.end(), name) != names.end();
@@ -85,7 +80,7 @@ Choices read_placement(const KeyReader& reader, const YamlNode& node) {
     } else {
         node.expect_keys({"left", "right", "top", "bottom", "offset", "strides"}, "a tensor's padding");
     }
-    for (const std::string& side : side_names()) {
+    for (const std::string& side : padding_side_names()) {
         if (const YamlNode* given = node.find(side)) {
             fields.push_back(
                 {{side}, reader.sweep(*given, side, [&](const YamlNode& one) { return read_integers(one, side, 0); })});
@@ -151,10 +146,10 @@ Choices read_padding(const KeyReader& reader, const YamlNode& node) {
     }
     size_t sides = 0;
     for (const YamlNode& key : node.keys) {
-        if (is_among(key.text, side_names())) {
+        if (is_among(key.text, padding_side_names())) {
             ++sides;
         } else if (!is_among(key.text, tensors) && !is_among(key.text, reader.foreign_tensors)) {
-            std::vector<std::string> known = side_names();
+            std::vector<std::string> known = padding_side_names();
             known.insert(known.end(), tensors.begin(), tensors.end());
             key.fail(fmt::format("padding names sides or tensors of {}, and {} is neither; {}", reader.op.name(),
                                  key.shown(), key_advice(key.text, known)));

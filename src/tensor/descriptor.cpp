@@ -59,6 +59,14 @@ std::string format_shape(const Dims& shape) {
     return join(shape, "x");
 }
 
+std::vector<std::string> padding_side_names() {
+    std::vector<std::string> names;
+    for (const PaddingSide& side : padding_sides) {
+        names.emplace_back(side.name);
+    }
+    return names;
+}
+
 TensorDesc TensorDesc::dense(std::string name, Role role, DType dtype, Dims shape, Dims memory_order) {
     require(!shape.empty() && shape.size() <= max_rank, "{} has rank {}; ranks are 1 to {}", name, shape.size(),
             max_rank);

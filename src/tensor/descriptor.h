@@ -33,6 +33,19 @@ struct Padding {
     bool operator==(const Padding&) const = default;
 };
 
+struct PaddingSide {
+    const char* name;
+    int64_t Padding::*amount;
+};
+
+/// As sweeps and manifests name them, in the order in which a case's line has them.
+inline constexpr PaddingSide padding_sides[] = {{"left", &Padding::left},
+                                                {"right", &Padding::right},
+                                                {"top", &Padding::top},
+                                                {"bottom", &Padding::bottom},
+                                                {"offset", &Padding::offset}};
+std::vector<std::string> padding_side_names();
+
 /// real = scale * (stored - zero_point).
 struct Quantization {
     /// Empty: not quantized. One: per tensor. More: one for each index of axis 0.

@@ -133,6 +133,12 @@ std::string dtype_name(DType dtype) {
     return std::string(facts(dtype).names[0]);
 }
 
+std::vector<std::string> dtype_names(const std::vector<DType>& dtypes) {
+    std::vector<std::string> names(dtypes.size());
+    std::transform(dtypes.begin(), dtypes.end(), names.begin(), dtype_name);
+    return names;
+}
+
 std::optional<DType> parse_dtype(std::string_view name) {
     const std::string lower = lowercase(name);
     for (const DType dtype : all_dtypes()) {
@@ -201,10 +207,6 @@ void encode(DType dtype, const double* values, int64_t count, std::byte* stored)
             std::memcpy(stored + index * sizeof element, &element, sizeof element);
         }
     });
-}
-
-uint16_t to_f16_bits(double value) {
-    return Float16<10>::from(value).bits;
 }
 
 }  // namespace aclbench

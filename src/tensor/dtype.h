@@ -14,6 +14,7 @@ enum class DType { f32, f16, bf16, qasymm8, qasymm8_signed, u8, s8, qs8, u16, s1
 
 const std::vector<DType>& all_dtypes();
 std::string dtype_name(DType dtype);
+std::vector<std::string> dtype_names(const std::vector<DType>& dtypes);
 /// Takes any letter case and the usual synonyms (`fp32`, `float32`).
 std::optional<DType> parse_dtype(std::string_view name);
 
@@ -35,7 +36,5 @@ double smallest_normal(DType dtype);
 void decode(DType dtype, const std::byte* stored, int64_t count, double* values);
 /// Rounds to nearest, ties to even. Integer types saturate.
 void encode(DType dtype, const double* values, int64_t count, std::byte* stored);
-
-uint16_t to_f16_bits(double value);
 
 }  // namespace aclbench

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "run/timed_outcomes.h"
 #include "tune/variants.h"
+#include "yaml/text_file.h"
 #include "yaml/tree.h"
 
 namespace aclbench {

@@ -95,9 +95,7 @@ std::optional<Outcome> CaseTuner::admit(Search& found, const Variant& variant) {
     Outcome candidate{target_, variant, {}, {}, {}};
     try {
         candidate = offer_variant(lane_, target_, case_, variant);
-        if (passed(candidate)) {
-            lane_.check(case_, candidate);
-        }
+        lane_.check(case_, candidate);
     } catch (const InputError& mistake) {  // A manifest may be wrong for some values only.
         candidate.verdict.status = CaseStatus::fail;
         candidate.verdict.reason = Reason::error;

@@ -8,7 +8,7 @@
 
 #include "base/text.h"
 #include "report/output_file.h"
-#include "sweep/scalars.h"
+#include "yaml/scalars.h"
 
 namespace aclbench {
 namespace {
@@ -21,17 +21,6 @@ const YamlNode& needed(const YamlNode& mapping, const char* key) {
         mapping.fail(fmt::format("the key '{}' is missing", key));
     }
     return *node;
-}
-
-Value only_choice(const Choices& choices, const YamlNode& node, std::string_view what) {
-    if (choices.size() != 1) {
-        node.fail(fmt::format("{} takes one number, not {}", what, node.shown()));
-    }
-    return choices.at(0);
-}
-
-int64_t one_integer(const YamlNode& node, std::string_view what, int64_t low) {
-    return only_choice(read_integers(node, what, low), node, what).integer();
 }
 
 const std::vector<YamlNode>& listed(const YamlNode& mapping, const char* key) {
@@ -51,7 +40,7 @@ void read_kernel(const YamlNode& node, TuningKey key, Tuning& tuning) {
         needed(node, "id").fail(fmt::format("'{}' is no case's id, which has 16 hexadecimal digits", key.id));
     }
     if (const YamlNode* threads = node.find("threads")) {
-        key.threads = one_integer(*threads, "threads", 1);
+        key.threads = read_integer(*threads, "threads", 1);
     }
     TunedImpl tuned;
     tuned.parameters = read_parameters(needed(node, "parameters"));
@@ -59,7 +48,7 @@ void read_kernel(const YamlNode& node, TuningKey key, Tuning& tuning) {
         tuned.preferred = read_boolean(*preferred, "preferred");
     }
     if (const YamlNode* speedup = node.find("speedup")) {
-        tuned.speedup = only_choice(read_reals(*speedup, "speedup"), *speedup, "speedup").real();
+        tuned.speedup = read_real(*speedup, "speedup");
     }
     if (const YamlNode* line = node.find("case")) {
         tuned.case_line = read_text(*line, "case");
@@ -73,7 +62,7 @@ void read_document(const YamlNode& root, Tuning& tuning) {
     if (root.find("version") == nullptr || (root.find("devices") == nullptr && root.find("version")->text == "1")) {
         root.fail("this is no tuning file, which has the keys 'version' and 'devices'");
     }
-    if (const int64_t version = one_integer(*root.find("version"), "version", 1); version > tuning_version) {
+    if (const int64_t version = read_integer(*root.find("version"), "version", 1); version > tuning_version) {
         root.fail(fmt::format("this tuning file has version {}, and this aclbench reads up to {}; upgrade it", version,
                               tuning_version));
     }
@@ -145,7 +134,7 @@ Value read_parameters(const YamlNode& node) {
     Value parameters = Value::mapping();
     for (size_t index = 0; index < node.keys.size(); ++index) {
         const std::string& name = node.keys[index].text;
-        parameters.set(name, one_integer(node.items[index], name, -largest_integer));
+        parameters.set(name, read_integer(node.items[index], name));
     }
     return parameters;
 }

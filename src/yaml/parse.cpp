@@ -7,22 +7,17 @@
 #include <yaml-cpp/parser.h>
 
 #include <algorithm>
-#include <array>
-#include <bit>
-#include <cerrno>
-#include <cstring>
-#include <fstream>
 #include <map>
 #include <sstream>
 
 #include "base/status.h"
 #include "base/text.h"
+#include "yaml/text_file.h"
 #include "yaml/tree.h"
 
 namespace aclbench {
 namespace {
 
-constexpr size_t max_text_bytes = 16 << 20;
 constexpr size_t max_depth = 64;
 constexpr size_t max_marks = 1'500'000;
 constexpr size_t max_alias_bytes = 256 << 20;
@@ -280,6 +275,37 @@ void bound_parsing(std::string_view text, const std::string& origin) {
     }
 }
 
+/// Whether a word ends in a colon, and what follows is one of `next`.
+bool has_key_before(std::string_view line, std::string_view next) {
+    for (size_t colon = 1; colon + 1 < line.size(); ++colon) {
+        if (line[colon] == ':' && std::isalpha(static_cast<unsigned char>(line[colon - 1])) != 0 &&
+            next.find(line[colon + 1]) != std::string_view::npos) {
+            return true;
+        }
+    }
+    return false;
+}
+
+std::string usual_cause(const YAML::Exception& error, std::string_view line) {
+    if (line.find('\t') < line.find_first_not_of(" \t-")) {
+        return "this line is indented with a tab; YAML takes only spaces";
+    }
+    if (has_key_before(line, "[{")) {
+        return "write 'key: value', with a colon and a space";
+    }
+    if (error.msg == YAML::ErrorMsg::END_OF_SEQ_FLOW) {
+        return "a ',' or the ']' that closes a list is missing, here or above";
+    }
+    if (error.msg == YAML::ErrorMsg::END_OF_MAP_FLOW) {
+        return "a ',' or the '}' that closes a mapping is missing, here or above";
+    }
+    if (const size_t comma = line.find(',');
+        error.msg == YAML::ErrorMsg::MAP_VALUE && comma < line.find('{') && has_key_before(line.substr(comma), " ")) {
+        return "several keys on one line go in {braces}";
+    }
+    return fmt::format("this is not valid YAML ({}); check the indentation, brackets and quotes", error.msg);
+}
+
 /// The parser's messages name its own state; this names the usual causes.
 [[noreturn]] void explain(const YAML::Exception& error, const std::string& text, const std::string& origin) {
     const int stopped_at = std::max(error.mark.line, 0) + 1;
@@ -296,38 +322,10 @@ void bound_parsing(std::string_view text, const std::string& origin) {
         }
     }
     std::erase(line, '\0');  // UTF-16
-    fail_at(
-        origin, stopped_at,
-        line.find('\t') < line.find_first_not_of(" \t-") ? "this line is indented with a tab; YAML takes only spaces"
-        : error.msg == YAML::ErrorMsg::END_OF_SEQ_FLOW ? "a ',' or the ']' that closes a list is missing, here or above"
-        : error.msg == YAML::ErrorMsg::END_OF_MAP_FLOW
-            ? "a ',' or the '}' that closes a mapping is missing, here or above"
-            : fmt::format("this is not valid YAML ({}); check the indentation, brackets and quotes", error.msg));
+    fail_at(origin, stopped_at, usual_cause(error, line));
 }
 
 }  // namespace
-
-bool is_utf8(std::string_view text) {
-    constexpr std::array<char32_t, 5> smallest{0, 0, 0x80, 0x800, 0x10000};
-    for (size_t at = 0; at < text.size();) {
-        const auto lead = static_cast<unsigned char>(text[at++]);
-        const int length = std::countl_one(lead);
-        if (length == 1 || length > 4) {
-            return false;
-        }
-        char32_t point = lead & (0x7f >> length);
-        for (int more = 1; more < length; ++more, ++at) {
-            if (at == text.size() || (text[at] & 0xc0) != 0x80) {
-                return false;
-            }
-            point = point << 6 | (text[at] & 0x3f);
-        }
-        if (point < smallest[length] || point > 0x10ffff || (point >= 0xd800 && point < 0xe000)) {
-            return false;
-        }
-    }
-    return true;
-}
 
 std::vector<YamlNode> parse_yaml(const std::string& text, const std::string& origin) {
     bound_parsing(text, origin);
@@ -345,26 +343,6 @@ std::vector<YamlNode> parse_yaml(const std::string& text, const std::string& ori
 
 std::vector<YamlNode> load_yaml(const std::string& path) {
     return parse_yaml(read_text_file(path), path);
-}
-
-std::string read_text_file(const std::string& path) {
-    std::ifstream file(path, std::ios::binary);
-    std::string text;
-    std::array<char, 1 << 16> block{};
-    while (file.read(block.data(), block.size()).gcount() > 0) {
-        text.append(block.data(), file.gcount());
-        if (text.size() > max_text_bytes) {
-            throw InputError(fmt::format("{}: the file is over the limit of {}", path, format_bytes(max_text_bytes)));
-        }
-    }
-    if (!file.eof()) {
-        throw InputError(fmt::format("{}: cannot read it: {}", path, std::strerror(errno)));
-    }
-    // A lone CR ends a line too. Read as anything else, it would let a first comment hide the whole file.
-    if (text.find_first_of("\n\0", 0, 2) == std::string::npos) {
-        std::replace(text.begin(), text.end(), '\r', '\n');
-    }
-    return text;
 }
 
 }  // namespace aclbench

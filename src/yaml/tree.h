@@ -45,10 +45,4 @@ std::string key_advice(const std::string& typed, const std::vector<std::string>&
 std::vector<YamlNode> parse_yaml(const std::string& text, const std::string& origin);
 std::vector<YamlNode> load_yaml(const std::string& path);
 
-/// Whether a document could hold these bytes.
-bool is_utf8(std::string_view text);
-
-/// A text file's bytes, within the same limit on size. Throws InputError.
-std::string read_text_file(const std::string& path);
-
 }  // namespace aclbench

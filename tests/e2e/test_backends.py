@@ -52,6 +52,9 @@ def test_a_device_is_picked_by_index_kind_or_name(aclbench):
     assert missing.code == 3 and device["device"] in missing.err
 
 
-def test_a_misspelt_backend_gets_a_suggestion(aclbench):
-    run = aclbench.check("--case", CASE, "--backend", "opncl")
-    assert run.code == 2 and "did you mean 'opencl'" in run.err
+@pytest.mark.parametrize("typed, advice", [
+    ("opncl", "did you mean 'opencl'"), ("gpu", "did you mean 'opencl:gpu'"), ("cpu,opencl", "once for each"),
+    (".", "is a folder")])
+def test_a_misspelt_backend_gets_a_suggestion(aclbench, typed, advice):
+    run = aclbench.check("--case", CASE, "--backend", typed)
+    assert run.code == 2 and advice in run.err

@@ -108,6 +108,12 @@ def test_accuracy_that_got_worse_is_shown(compare):
     assert (code, [case["less_accurate"] for case in comparison["cases"]]) == (0, [True, False])
 
 
+def test_a_tighter_bound_is_no_loss_of_accuracy(compare):
+    loose = {"max_abs": 2e-6, "max_rel": 1e-6, "max_ulp": 4, "bound_used": 0.005}
+    base = [result(1, accuracy=loose, liberties={"error_factor": 32}), result(2, accuracy=loose)]
+    assert [case["less_accurate"] for case in compare(base, [result(1), result(2)])[1]["cases"]] == [False, True]
+
+
 def test_devices_and_implementations_join_only_where_they_repeat(compare):
     assert verdicts(compare([result(1, 1000, impl="old")], [result(1, 1500, impl="new")])[1]) == ["slower"]
     for field in ("impl", "device"):

@@ -87,7 +87,19 @@ def test_a_narrow_kernel_gets_varied_cases_that_it_accepts(aclbench, tmp_path):
 
 def test_a_kernel_that_accepts_nothing_is_no_success(aclbench, tmp_path):
     hunt = aclbench.hunt("--backend", narrow_manifest(tmp_path, "  - src_shape1 < 0\n"), "--cases", 10)
-    assert hunt.code == 3 and "src_shape1 < 0" in hunt.out
+    assert hunt.code == 3 and "src_shape1 < 0" in hunt.out and "no fault" not in hunt.out
+
+
+def test_a_manifest_that_claims_too_much_is_told_how_to_claim_less(aclbench, tmp_path):
+    (tmp_path / "copy.cl").write_text(
+        "kernel void copy(global uint* src, global uint* dst) { dst[get_global_id(0)] = src[get_global_id(0)]; }")
+    manifest = "{op: permute, source: copy.cl, entry: copy, args: [src, dst], global: dst_count, local: 1, accepts: %s}"
+    hunts = []
+    for accepts in "{dtype: [f32, u64], perm: [0], padding: none}", "{dtype: f32, perm: [0], padding: none}":
+        (tmp_path / "copy.yaml").write_text(manifest % accepts)
+        hunts.append(aclbench.hunt("--backend", "copy.yaml", "--cases", 20))
+    assert hunts[0].code == 1 and "faults came with dtype: u64; rule out" in hunts[0].out
+    assert hunts[1].code == 0 and "rule out" not in hunts[1].out and "--oclgrind" in hunts[1].out
 
 
 def test_a_kernel_that_keeps_hanging_ends_the_hunt_early(aclbench):

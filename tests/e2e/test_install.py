@@ -107,6 +107,15 @@ def test_each_help_has_examples_with_real_options(aclbench):
         assert own and all(option in options for option in re.findall(r" (--[a-z-]+)", " ".join(own))), command
 
 
+@pytest.mark.parametrize("typed, advice", [
+    ("rn", "Did you mean 'run'?"), ("help", "Did you mean '--help'?"), ("run --notime", "Did you mean '--no-time'?"),
+    ("hunt --case=9", "Did you mean '--cases'?"), ("layers.yaml", "A sweep goes after `run`"),
+    ("new plugin --op gemm mine", "did you mean 'matmul'?")])
+def test_a_slip_on_the_command_line_gets_advice(aclbench, typed, advice):
+    outcome = aclbench(*typed.split())
+    assert outcome.code == 2 and advice in outcome.err
+
+
 @pytest.mark.parametrize("no_color, coloured", [("", True), ("1", False)])
 def test_a_terminal_gets_colour_unless_no_color_is_set(tmp_path, no_color, coloured):
     reader, terminal = pty.openpty()

@@ -47,6 +47,8 @@ def with_line(line):
 
 @pytest.mark.parametrize("line, message", [
     ("gobal: [1]", "did you mean 'global'?"),
+    ("kernel: copy", "goes under 'entry'"),
+    ("op: transpose", "did you mean 'permute'?"),
     ("version: 2", "reads manifests of version 1"),
     ("op: permut", "did you mean 'permute'?"),
     ("source: absent.cl", "absent.cl: cannot read it"),
@@ -87,7 +89,7 @@ def with_line(line):
     ("defines: {T: float}", "{text: float}"),
     ("defines: {T: {text: '${src_ctype'}}", "never closed"),
     ("defines: [A=1]", "defines is a mapping"),
-    ("tune: {TILE: [big]}", "whole numbers"),
+    ("tune: {TILE: [big]}", "whole number"),
     ("tune: {TILE: 1..99999999999}", "1 to 4096 values"),
     ("padding: {src: {rigth: 1}}", "did you mean 'right'?"),
     ("allow: {error_factor: 0.5}", "at least 1"),
@@ -196,6 +198,7 @@ def test_random_expressions_agree_with_the_c_preprocessor(check):
 
 
 CONV = "op: conv2d, shape: [1, 2, 8, 8], out_channels: 2, kernel: 3"
+POOL = "op: pool2d, shape: [1, 1, 2, 3], kernel: 1x2"
 
 
 @pytest.mark.parametrize("accepts, claimed, others", [
@@ -213,6 +216,8 @@ CONV = "op: conv2d, shape: [1, 2, 8, 8], out_channels: 2, kernel: 3"
      ["op: activation, fn: leaky_relu, shape: [2], alpha: 0.1",
       "op: activation, fn: relu, shape: [2], in_place: true"]),
     ("axes: [-1]", ["op: reduce, fn: sum, shape: [2, 3], axes: [1]"], ["op: reduce, fn: sum, shape: [2, 3]"]),
+    ("mode: Average, layout: channels_last, kernel: 1 \u00d7 2", [f"{POOL}, mode: avg, layout: nhwc"],
+     [f"{POOL}, mode: max, layout: nhwc", f"{POOL}, mode: avg"]),
     ("kernel: global", ["op: pool2d, mode: avg, shape: [1, 1, 2, 3], kernel: 2x3"],
      ["op: pool2d, mode: avg, shape: [1, 1, 2, 3], kernel: 2"]),
 ], ids=lambda value: value if isinstance(value, str) else "")

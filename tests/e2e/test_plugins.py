@@ -1,5 +1,7 @@
 """Plugins that are old, broken or badly behaved, and the CPU backend as one."""
 
+import json
+
 import pytest
 from conftest import BUILD
 
@@ -19,6 +21,18 @@ def test_a_plugin_built_against_version_1_still_works(aclbench):
     assert {(case["backend"], case["case"]["shape"][1], case["impl"]) for case in outcome.cases} == {
         ("every-step", 3, "narrow"), ("every-step", 9, "wide")}
     assert outcome.cases[0]["tensors"]["dst"]["strides"] == [4, 1]
+
+
+def test_the_librarys_version_is_listed_recorded_and_compared(aclbench):
+    backend = ["--backend", BUILD / "modules" / "libaclbench-cpu-plugin.so"]
+    version = aclbench("--version").out.split()[1]
+    assert f"library {version})" in aclbench("backends", *backend).out
+    assert json.loads(aclbench("backends", "--json", *backend).out)[0]["library_version"] == version
+    run = aclbench.run(*backend, *THREE_VECTORS, "--max-time", "2ms")
+    assert run.lines[0]["devices"][0]["library_version"] == version
+    older = (run.folder / "results.jsonl").read_text().replace(f'y_version":"{version}"', 'y_version":"0.0"')
+    (aclbench.folder / "older.jsonl").write_text(older)
+    assert f"differ in library: 0.0 in the base, {version}" in aclbench("compare", "older.jsonl", run.folder).out
 
 
 @pytest.mark.parametrize("behaviour, message", [

@@ -17,7 +17,7 @@ import pytest
 from conftest import PROGRAM, ROOT
 from made_up_runs import HOSTILE_TEXTS, STAND_IN, hostile_run, result, timing, usage_of, write_large_run, write_run
 
-FORMAT_1 = ROOT / "tests" / "report" / "format-1-results.jsonl"
+FORMAT_1 = ROOT / "tests" / "fixtures" / "results-1.jsonl"
 
 
 def csv_rows(folder):
@@ -90,6 +90,12 @@ def test_a_large_run_prints_each_kind_of_failure_and_no_passes(aclbench, tmp_pat
     assert len(out.splitlines()) < 40
     assert "SIGSEGV" in out and "FAILED: 500 passed, 400 failed, 1 crashed." in out
     assert len(csv_rows(tmp_path / "run")) == 901
+
+
+def test_a_quoted_line_of_source_stays_whole(aclbench, tmp_path):
+    quoted = "race at k.cl:3 `for (int k = 0; k < n; k++) sum += a[k];`"
+    folder = write_run(tmp_path / "run", [result(1, status="fail", detail=quoted + "; all values are right")])
+    assert f"  {quoted}\n  all values are right\n" in aclbench("report", folder).out
 
 
 def test_junit_counts_what_fails_the_run(aclbench, tmp_path):

@@ -41,6 +41,15 @@ def test_an_invalid_case_has_a_reason_and_fails_only_a_strict_run(aclbench):
     assert aclbench.check(*cases, "--case", ROUND, "--strict").code == 1
 
 
+@pytest.mark.parametrize("command, code", [
+    (["run", "--backend", "cpu", "--baseline", "cpu"], 0), (["run", "--backend", "cpu", "--jobs", 2], 0),
+    (["tune", "--backend", "cpu"], 3)], ids=["baseline", "jobs", "tune"])
+def test_an_invalid_case_does_not_upset_the_timing_of_others(aclbench, command, code):
+    outcome = aclbench(*command, "--max-time", "2ms", "--case",
+                       "{op: conv2d, shape: [1, 1, 3, 3], out_channels: 1, kernel: [5, 3, 7]}")
+    assert outcome.code == code, outcome.err
+
+
 def test_expect_status_passes_only_for_that_refusal(aclbench):
     run = aclbench.check("--backend", "cpu", "--case",
                          "{op: permute, shape: [2, 3], perm: [[0, 0], [1, 0]], expect_status: invalid}")

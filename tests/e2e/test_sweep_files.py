@@ -56,6 +56,14 @@ def test_another_spelling_gives_the_same_cases(aclbench, content):
     ("pad:", "padding:", 11, ["did you mean 'pad'"]),
     ("bias: true", "kernel: 5", 8, ["repeated", "line 5"]),
     ("conv2d", "conv2", 2, ["did you mean 'conv2d'"]),
+    ("conv2d", "Convolution", 2, ["did you mean 'conv2d'?"]),
+    ("conv2d", "SGEMM", 2, ["did you mean 'matmul'?"]),
+    ("conv2d", "MaxPool", 2, ["did you mean 'pool2d'?"]),
+    ("conv2d", "LeakyRelu", 2, ["did you mean 'activation' with fn: leaky_relu?"]),
+    ("conv2d", "min", 2, ["'binary' with fn: min, or 'reduce' with fn: min"]),
+    ("[f32, f16]", "f32, f16", 7, ["go in [brackets]"]),
+    ("- stride: 1x2", "- {stride:[1, 2]}", 12, ["a colon and a space"]),
+    ("- stride: 1x2", "- stride: 2, pad: 1", 12, ["go in {braces}"]),
     ("nhwc", "nwhc", 6, ["did you mean"]),
     ("f16", "f17", 7, ["dtype", "did you mean"]),
     ("[f32, f16]", "{src: f16}", 7, ["reserved"]),
@@ -116,6 +124,17 @@ def test_a_name_in_another_encoding_is_refused(aclbench):
 def test_a_bad_selection_is_refused(aclbench, arguments, word):
     write(aclbench, CLEAN)
     assert word in refusal(aclbench, "list", *arguments)
+
+
+def test_a_filter_that_keeps_nothing_says_so(aclbench):
+    outcome = aclbench.check(write(aclbench, CLEAN), "--backend", "cpu", "--filter", "matmul")
+    assert outcome.code == 3 and "--filter: note: this matches no case" in outcome.err
+
+
+def test_a_shape_in_memory_order_is_told_its_order(aclbench):
+    [line] = lines_of(aclbench, "--details", "--case",
+                      "{op: conv2d, shape: [1, 28, 28, 3], out_channels: 8, kernel: 5, layout: nhwc}")
+    assert "N, C, H, W in any layout" in line
 
 
 def test_a_late_slip_stops_the_run_before_its_first_case(aclbench):

@@ -9,7 +9,7 @@ from conftest import ROOT
 from paced import manifest, plugin, transposing
 
 QUICK = ("--max-time", "30ms", "--threads", 1)
-FORMAT_1 = ROOT / "tests" / "tune" / "format-1.yaml"
+FORMAT_1 = ROOT / "tests" / "fixtures" / "tuning-1.yaml"
 
 
 def tuning_of(aclbench, *arguments):

@@ -21,7 +21,7 @@ def seeds():
                        "layout == 'nchw' && !has_bias || group >= 2 ? ceil_div(9, 4) : round_up(3, 8)",
                        "-DN=${src_shape[1]} ${max(out_channels, 9223372036854775807) + 1}"):
         yield from (("expression", expression + " " * spaces) for spaces in range(4))
-    for path in sorted(ROOT.glob("tests/**/*results.jsonl")):
+    for path in sorted(ROOT.glob("tests/fixtures/*.jsonl")):
         yield "results", path.read_text()
 
 

@@ -36,6 +36,18 @@ std::vector<KnownFailure> known_failures(const std::string& text) {
     return read_known_failures(path, built_in_catalogue());
 }
 
+TEST(ValidateProblem, NamesBothShapesOrTypesOfAWrongOutput) {
+    const Case right = only_case("{op: permute, shape: [2, 3], perm: [1, 0]}");
+    const auto reason_for = [&](DType dtype, const Dims& shape) {
+        Problem problem = right.problem;
+        problem.tensors.back() = TensorDesc::dense("dst", Role::output, dtype, shape);
+        return validate_problem(*right.op, problem).reason();
+    };
+    EXPECT_EQ(reason_for(DType::f32, {3, 2}), "");
+    EXPECT_EQ(reason_for(DType::f32, {2, 3}), "dst has shape 2x3, but permute gives 3x2");
+    EXPECT_EQ(reason_for(DType::f16, {3, 2}), "dst is f16, but src is f32");
+}
+
 TEST(CaseLine, OfAnyGeneratedCaseReadsBackAsThatCase) {
     EXPECT_TRUE(rc::check([](uint64_t seed) {
         for (const CatalogueEntry& entry : built_in_catalogue().entries) {

@@ -4,10 +4,10 @@
 #include <array>
 #include <cmath>
 
-#include "backend/manifest/literals.h"
 #include "backend/opencl/launch_limits.h"
 #include "base/arithmetic.h"
 #include "base/text.h"
+#include "yaml/scalars.h"
 
 namespace aclbench::manifest {
 namespace {
@@ -87,7 +87,7 @@ MakeArgument buffer_argument(const YamlNode& name, const Variables& variables, b
 
 MakeArgument image_argument(const YamlNode& node, const Variables& variables) {
     node.expect_keys({"image", "width", "height", "pitch", "when"}, "an image");
-    const std::string tensor = literal_word(*node.find("image"), "image", variables.tensor_names());
+    const std::string tensor = read_word(*node.find("image"), "image", variables.tensor_names());
     const auto size = [&](const char* key) {
         const YamlNode* given = node.find(key);
         if (given == nullptr) {

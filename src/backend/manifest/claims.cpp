@@ -2,15 +2,16 @@
 
 #include <algorithm>
 
-#include "backend/manifest/literals.h"
 #include "base/text.h"
+#include "sweep/keys.h"
+#include "yaml/scalars.h"
 
 namespace aclbench::manifest {
 namespace {
 
 using Test = Claims::Test;
 /// For each number of a key's value, the ranges that it may lie in. None means any.
-using NumberPattern = std::vector<std::vector<Range>>;
+using NumberPattern = std::vector<std::vector<IntegerRange>>;
 
 std::string flow_text(const YamlNode& node) {
     std::vector<std::string> parts;
@@ -99,43 +100,31 @@ Test numbers_match(const Operator& op, const Key& key, const NumberPattern& patt
         } else {
             numbers = value.is(Value::Kind::list) ? value.integers() : Dims{value.integer()};
         }
-        return std::ranges::equal(numbers, pattern, [](int64_t number, const std::vector<Range>& ranges) {
-            return ranges.empty() || std::ranges::any_of(ranges, [&](const Range& range) {
+        return std::ranges::equal(numbers, pattern, [](int64_t number, const std::vector<IntegerRange>& ranges) {
+            return ranges.empty() || std::ranges::any_of(ranges, [&](const IntegerRange& range) {
                        return range.first <= number && number <= range.last;
                    });
         });
     };
 }
 
-std::vector<Range> ranges_of(const YamlNode& node, const std::string& what) {
-    std::vector<Range> ranges;
+std::vector<IntegerRange> ranges_of(const YamlNode& node, const std::string& what) {
+    std::vector<IntegerRange> ranges;
     for (const YamlNode& item : flat_items(node)) {
-        ranges.push_back(literal_range(item, what));
+        ranges.push_back(read_range(item, what));
     }
     return ranges;
 }
 
 /// The items of a list, of `1x3x8` or of `(1, 3, 8)`.
 std::vector<YamlNode> numbers_in(const YamlNode& node) {
-    if (!node.is(YamlNode::Kind::scalar)) {
-        return flat_items(node);
-    }
-    std::string text = lowercase(node.text);
-    std::erase_if(text, [](char letter) { return letter == '(' || letter == ')'; });
-    std::vector<YamlNode> items;
-    for (size_t start = 0; start < text.size() || items.empty();) {
-        const size_t end = std::min(text.find_first_of("x,", start), text.size());
-        items.push_back(node);
-        items.back().text = text.substr(start, end - start);
-        start = end + 1;
-    }
-    return items;
+    return node.is(YamlNode::Kind::list) ? flat_items(node) : tuple_items(node);
 }
 
 Dims integers_in(const YamlNode& node, const std::string& what) {
     Dims numbers;
     for (const YamlNode& item : numbers_in(node)) {
-        numbers.push_back(literal_integer(item, what));
+        numbers.push_back(read_integer(item, what));
     }
     return numbers;
 }
@@ -153,7 +142,7 @@ NumberPattern parts_pattern(const YamlNode& node, const Key& key) {
         for (size_t index = 0; index < parts.size(); ++index) {
             const YamlNode* part = node.find(parts[index]);
             part = part != nullptr ? part : node.find(index % 2 == 0 ? "h" : "w");
-            pattern.push_back(part != nullptr ? ranges_of(*part, key.name) : std::vector<Range>());
+            pattern.push_back(part != nullptr ? ranges_of(*part, key.name) : std::vector<IntegerRange>());
         }
         return pattern;
     }
@@ -162,7 +151,7 @@ NumberPattern parts_pattern(const YamlNode& node, const Key& key) {
         node.fail(fmt::format("{} takes one number, 1x3, or a mapping of {}", key.name, join(parts)));
     }
     for (size_t index = 0; index < parts.size(); ++index) {
-        pattern.push_back({literal_range(numbers[index % numbers.size()], key.name)});
+        pattern.push_back({read_range(numbers[index % numbers.size()], key.name)});
     }
     return pattern;
 }
@@ -173,21 +162,21 @@ Test value_test(const Operator& op, const Key& key, const YamlNode& node) {
     };
     const bool is_word = !node.text.empty() && std::isalpha(static_cast<unsigned char>(node.text.front())) != 0;
     if (key.kind == KeyKind::choice) {
-        return equals(literal_word(node, key.name, key.words));
+        return equals(read_word(node, key.name, key.words));
     }
     if (is_word && !key.words.empty()) {
-        return resolves_alike(op, key, literal_word(node, key.name, key.words));
+        return resolves_alike(op, key, read_word(node, key.name, key.words));
     }
     switch (key.kind) {
         case KeyKind::boolean:
-            return equals(literal_boolean(node, key.name));
+            return equals(read_boolean(node, key.name));
         case KeyKind::real:
-            return [&op, &key, claimed = static_cast<float>(literal_real(node, key.name))](const Problem& problem) {
+            return [&op, &key, claimed = static_cast<float>(read_real(node, key.name))](const Problem& problem) {
                 return static_cast<float>(key_value(op, key, problem).real()) == claimed;
             };
         case KeyKind::axis:
             return node.text.find("..") != std::string::npos ? numbers_match(op, key, {ranges_of(node, key.name)})
-                                                             : resolves_alike(op, key, literal_integer(node, key.name));
+                                                             : resolves_alike(op, key, read_integer(node, key.name));
         case KeyKind::permutation:
             if (lowercase(node.text) == "all") {
                 return [](const Problem&) { return true; };
@@ -208,12 +197,12 @@ Test value_test(const Operator& op, const Key& key, const YamlNode& node) {
         case KeyKind::shape: {
             NumberPattern pattern;
             for (const YamlNode& extent : numbers_in(node)) {
-                pattern.push_back({literal_range(extent, key.name)});
+                pattern.push_back({read_range(extent, key.name)});
             }
             return numbers_match(op, key, pattern);
         }
         default:
-            return numbers_match(op, key, {{literal_range(node, key.name)}});
+            return numbers_match(op, key, {{read_range(node, key.name)}});
     }
 }
 
@@ -222,7 +211,7 @@ int list_depth(const YamlNode& node) {
     if (node.is(YamlNode::Kind::list)) {
         return node.items.empty() ? 1 : 1 + list_depth(node.items.front());
     }
-    return node.text.find_first_of("xX(") != std::string::npos ? 1 : 0;
+    return is_tuple(node) ? 1 : 0;
 }
 
 /// As in a sweep, a list holds several values, unless one value of the key is itself a list.
@@ -232,16 +221,6 @@ std::vector<YamlNode> values_in(const YamlNode& node, KeyKind kind) {
         return flat_items(node);
     }
     return list_depth(node) > (listed ? 1 : 2) ? node.items : std::vector{node};
-}
-
-Test dtype_test(const Operator& op, const YamlNode& node) {
-    const std::optional<DType> dtype = parse_dtype(node.text);
-    if (!dtype) {
-        std::vector<std::string> names;
-        std::ranges::transform(op.dtypes(), std::back_inserter(names), dtype_name);
-        node.fail(fmt::format("dtype cannot be {}; {}", node.shown(), suggestion(node.text, names)));
-    }
-    return [dtype](const Problem& problem) { return problem.dtype() == dtype; };
 }
 
 }  // namespace
@@ -255,8 +234,18 @@ Claims::Claims(const YamlNode* accepts, const Operator& op) {
             add(accepts->keys[index], accepts->items[index], op);
         }
     }
-    if (accepts == nullptr || accepts->find("in_place") == nullptr) {
-        claims_.push_back({"in_place: false", {[](const Problem& problem) { return !problem.in_place; }}});
+    // The kernel's author never thought of these, so silence claims only their defaults.
+    Value unclaimed = Value::mapping({{"in_place", false}});
+    for (const Key& key : op.keys()) {
+        if (key.added_later) {
+            unclaimed.set(key.name, short_form(key, key.fallback));
+        }
+    }
+    const YamlNode defaults = parse_yaml(unclaimed.to_yaml(), "accepts").front();
+    for (size_t index = 0; index < defaults.keys.size(); ++index) {
+        if (accepts == nullptr || accepts->find(defaults.keys[index].text) == nullptr) {
+            add(defaults.keys[index], defaults.items[index], op);
+        }
     }
 }
 
@@ -271,13 +260,14 @@ void Claims::add(const YamlNode& key, const YamlNode& values, const Operator& op
         if (own != op.keys().end()) {
             claim.tests.push_back(value_test(op, *own, value));
         } else if (key.text == "dtype") {
-            claim.tests.push_back(dtype_test(op, value));
+            claim.tests.emplace_back(
+                [claimed = read_dtype(value)](const Problem& problem) { return problem.dtype() == claimed; });
         } else if (key.text == "in_place") {
-            claim.tests.emplace_back([claimed = literal_boolean(value, key.text)](const Problem& problem) {
+            claim.tests.emplace_back([claimed = read_boolean(value, key.text)](const Problem& problem) {
                 return problem.in_place == claimed;
             });
         } else if (key.text == "padding_applied") {
-            const std::string word = literal_word(value, key.text, {"before_configure", "after_configure"});
+            const std::string word = read_word(value, key.text, {"before_configure", "after_configure"});
             only_padded_before_configure_ = listed.size() == 1 && word == "before_configure";
         } else if (lowercase(value.text) == "none") {
             only_unpadded_ = true;

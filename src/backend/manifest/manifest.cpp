@@ -4,8 +4,10 @@
 #include <filesystem>
 #include <sstream>
 
-#include "backend/manifest/literals.h"
 #include "base/text.h"
+#include "sweep/keys.h"
+#include "yaml/scalars.h"
+#include "yaml/text_file.h"
 
 namespace aclbench::manifest {
 namespace {
@@ -43,6 +45,11 @@ void refuse_lost_negations(const YamlNode& node, const std::vector<std::string>&
 
 /// A key with nothing after it is the same as none.
 void drop_empty_keys(YamlNode& mapping, const std::vector<std::string>& known, std::string_view what) {
+    if (const YamlNode* function = mapping.find("kernel")) {
+        function->fail(fmt::format(
+            "{} has no key 'kernel'; the function's name goes under 'entry', and a window's size under 'accepts'",
+            what));
+    }
     mapping.expect_keys(known, what);
     for (auto index = std::ssize(mapping.keys); index-- > 0;) {
         if (mapping.items[index].is(YamlNode::Kind::null)) {
@@ -101,7 +108,7 @@ std::vector<Tunable> read_tunables(const YamlNode& node, Variables& variables, P
     for (size_t index = 0; index < node.keys.size(); ++index) {
         Tunable tunable{node.keys[index].text, {}};
         for (const YamlNode& item : flat_items(node.items[index])) {
-            const Range range = literal_range(item, tunable.name);
+            const IntegerRange range = read_range(item, tunable.name);
             tunable.values.push_back(range.first);
             while (tunable.values.back() < range.last && tunable.values.size() <= most_values) {
                 tunable.values.push_back(tunable.values.back() + 1);
@@ -141,14 +148,12 @@ void read_named_values(const YamlNode& node, Variables& variables) {
 }
 
 std::vector<PaddingRule> read_padding(const YamlNode& node, const Variables& variables) {
-    const std::vector<std::string> names{"left", "right", "top", "bottom", "offset"};
-    constexpr int64_t Padding::*sides[] = {&Padding::left, &Padding::right, &Padding::top, &Padding::bottom,
-                                           &Padding::offset};
+    const std::vector<std::string> names = padding_side_names();
     std::vector<PaddingRule> rules;
     const auto add = [&](const std::string& tensor, const YamlNode& wanted) {
-        for (size_t side = 0; side < names.size(); ++side) {
-            if (const YamlNode* elements = wanted.find(names[side])) {
-                rules.push_back({tensor, sides[side], Expression(*elements, variables, Use::integer)});
+        for (const PaddingSide& side : padding_sides) {
+            if (const YamlNode* elements = wanted.find(side.name)) {
+                rules.push_back({tensor, side.amount, Expression(*elements, variables, Use::integer)});
             }
         }
     };
@@ -175,10 +180,10 @@ void read_liberties(const YamlNode& node, const Variables& variables, Manifest& 
         manifest.overread_bytes.emplace(*bytes, variables, Use::integer);
     }
     if (const YamlNode* flag = node.find("input_padding_write")) {
-        manifest.liberties.input_padding_write = literal_boolean(*flag, "input_padding_write");
+        manifest.liberties.input_padding_write = read_boolean(*flag, "input_padding_write");
     }
     if (const YamlNode* flag = node.find("padding_write")) {
-        manifest.liberties.padding_write = literal_boolean(*flag, "padding_write");
+        manifest.liberties.padding_write = read_boolean(*flag, "padding_write");
     }
     if (const YamlNode* type = node.find("accumulator")) {
         const std::optional<DType> dtype = parse_dtype(type->text);
@@ -188,7 +193,7 @@ void read_liberties(const YamlNode& node, const Variables& variables, Manifest& 
         manifest.liberties.accumulator = *dtype;
     }
     if (const YamlNode* factor = node.find("error_factor")) {
-        manifest.liberties.error_factor = literal_real(*factor, "error_factor");
+        manifest.liberties.error_factor = read_real(*factor, "error_factor");
         if (manifest.liberties.error_factor < 1) {
             factor->fail(fmt::format("error_factor is at least 1, but this is {}", factor->shown()));
         }
@@ -214,7 +219,7 @@ LaunchRule read_launch(const YamlNode& node, ProgramRule program, const Variable
     LaunchRule launch{std::move(program), Template(entry, variables), Condition(node, variables)};
     launch.entry_location = entry.location();
     if (const YamlNode* once = node.find("once")) {
-        launch.once = literal_boolean(*once, "once");
+        launch.once = read_boolean(*once, "once");
     }
     for (const YamlNode& argument : flat_items(needed(node, "args", "the kernel's arguments, in order"))) {
         launch.arguments.push_back(read_argument(argument, variables, has_workspace));
@@ -262,7 +267,7 @@ Manifest read_manifest(const std::string& path, const Catalogue& catalogue) {
     YamlNode root = read_document(path);
     // Before the keys, since a later version may have others.
     if (const YamlNode* version = root.find("version");
-        version != nullptr && literal_real(*version, "version") != format_version) {
+        version != nullptr && read_real(*version, "version") != format_version) {
         version->fail(fmt::format("this aclbench reads manifests of version {}, but this is {}", format_version,
                                   version->shown()));
     }
@@ -274,9 +279,9 @@ Manifest read_manifest(const std::string& path, const Catalogue& catalogue) {
                      "args", "global", "local", "launches", "workspace", "padding", "tune", "allow"},
                     "a manifest");
 
-    const Operator& op = *catalogue.find(literal_word(needed(root, "op", "the operator"), "op", catalogue.names()))->op;
-    const YamlNode* name = root.find("name");
-    Manifest manifest{name != nullptr ? literal_text(*name, "name") : std::filesystem::path(path).stem().string(), &op,
+    const Operator& op = read_operator(needed(root, "op", "the operator"), catalogue);
+    const std::string name = root.find("name") != nullptr ? read_text(*root.find("name"), "name") : "";
+    Manifest manifest{!name.empty() ? name : std::filesystem::path(path).stem().string(), &op,
                       Claims(root.find("accepts"), op)};
 
     Variables variables(op);

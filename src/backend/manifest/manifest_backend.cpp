@@ -132,16 +132,7 @@ private:
                 wanted[index].*rule.side = std::max(wanted[index].*rule.side, rule.elements.integer(scope));
             }
         }
-        for (size_t index = 0; index < wanted.size(); ++index) {
-            TensorDesc& tensor = problem.tensors[index];
-            require(!tensor.is_view || wanted[index] == Padding{},
-                    "it asks for padding on {}, whose explicit strides are never enlarged", tensor.name);
-            tensor.grow_padding(wanted[index]);
-        }
-        if (problem.in_place) {
-            problem.tensors.front().grow_padding(problem.tensors.back().padding);
-            problem.tensors.back().grow_padding(problem.tensors.front().padding);
-        }
+        problem.grow_padding(wanted);
         return wanted;
     }
 

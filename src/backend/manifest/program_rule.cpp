@@ -7,8 +7,9 @@
 #include <iomanip>
 #include <sstream>
 
-#include "backend/manifest/literals.h"
 #include "base/text.h"
+#include "yaml/scalars.h"
+#include "yaml/text_file.h"
 
 namespace aclbench::manifest {
 namespace {
@@ -116,7 +117,7 @@ void ProgramRule::read(const YamlNode& owner, const Variables& variables) {
 void ProgramRule::read_source(const YamlNode& node) {
     ProgramSource source;
     for (const YamlNode& file : flat_items(node)) {
-        const fs::path path = fs::path(folder_) / literal_text(file, "source");
+        const fs::path path = fs::path(folder_) / read_text(file, "source");
         source.name = path;
         std::erase_if(source.name, [](char letter) { return letter == '"' || letter == '\\' || letter == '\n'; });
         source.text += fmt::format("#line 1 \"{}\"\n{}\n", source.name, kernel_text(file, path));

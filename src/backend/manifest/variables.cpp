@@ -28,14 +28,6 @@ Problem sample_problem(const Operator& op) {
     throw std::logic_error(op.name() + " generates no valid case");
 }
 
-std::vector<std::string> dtype_names() {
-    std::vector<std::string> names;
-    for (const DType dtype : all_dtypes()) {
-        names.push_back(dtype_name(dtype));
-    }
-    return names;
-}
-
 std::string scales_of(const TensorDesc& tensor) {
     std::vector<std::string> literals;
     for (size_t index = 0; index < std::max<size_t>(tensor.quant.scales.size(), 1); ++index) {
@@ -77,7 +69,8 @@ Variables::Variables(const Operator& op) : tensor_names_(op.tensor_names({})) {
         add_tensor(tensor);
     }
     add_device();
-    define("dtype", {Type::text, [](const Scope& scope) { return dtype_name(scope.problem.dtype()); }, dtype_names()});
+    define("dtype", {Type::text, [](const Scope& scope) { return dtype_name(scope.problem.dtype()); },
+                     dtype_names(all_dtypes())});
     define("in_place", {Type::integer, [](const Scope& scope) -> int64_t { return scope.problem.in_place ? 1 : 0; }});
 }
 

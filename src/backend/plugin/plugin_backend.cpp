@@ -22,7 +22,8 @@ aclbench_plugin read_table(const std::string& path) {
     if (suffix == ".c" || suffix == ".cpp" || suffix == ".cc") {
         throw InputError(fmt::format("--backend {}: build it as a shared library, and give the .so file", path));
     }
-    // Never closed: a library's threads and exit handlers may outlive its backend.
+    // Never closed: a library's threads and exit handlers may outlive its backend. The path is absolute, or dlopen
+    // would search the library path and not this folder.
     void* library = dlopen(std::filesystem::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL);
     if (library == nullptr) {
         throw Refusal(fmt::format("cannot load the plugin: {}", dlerror()));
@@ -87,9 +88,9 @@ public:
         is_set_up_ = true;
     }
 
-    std::string library_version() const {
-        const bool known = is_set_up_ && plugin_.library_version != nullptr;
-        const char* version = known ? call_plugin("library_version", plugin_.library_version) : nullptr;
+    std::string library_version() const override {
+        const char* version =
+            plugin_.library_version != nullptr ? call_plugin("library_version", plugin_.library_version) : nullptr;
         return version != nullptr ? version : "";
     }
 
@@ -141,13 +142,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Backend> load_plugin(const std::string& path, const Catalogue& /*catalogue*/) {
+std::unique_ptr<Backend> load_plugin(const std::string& path) {
     return std::make_unique<PluginBackend>(path);
-}
-
-std::string plugin_library_version(const Backend& backend) {
-    const auto* plugin = dynamic_cast<const PluginBackend*>(&backend);
-    return plugin != nullptr ? plugin->library_version() : "";
 }
 
 }  // namespace aclbench

@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "results/record_format.h"
 
 namespace aclbench {
 namespace {
@@ -60,6 +61,7 @@ ComparedRun::ComparedRun(const std::string& argument)
             entry.max_abs = static_cast<float>(accuracy->max_abs);
             entry.max_ulp = static_cast<float>(accuracy->max_ulp);
             entry.bound_used = static_cast<float>(accuracy->bound_used);
+            entry.liberties = static_cast<uint32_t>(hash_bytes(encode_liberties(record->verdict.liberties).to_yaml()));
         }
         if (record->time) {
             entry.time = measurement_of(*record->time, run().cache);

@@ -23,6 +23,8 @@ public:
         float max_abs = -1;
         float max_ulp = 0;
         float bound_used = 0;
+        /// A hash of the declared liberties, which move the bound.
+        uint32_t liberties = 0;
         std::optional<Measurement> time;
     };
 

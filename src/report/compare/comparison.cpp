@@ -55,6 +55,9 @@ bool check_conditions(RunComparison& comparison, const TargetRecord& from, const
     if (from.device == to.device) {
         warn_if_different(comparison, "driver", from.driver, to.driver);
     }
+    if (from.backend == to.backend && !from.library_version.empty() && !to.library_version.empty()) {
+        warn_if_different(comparison, "library", from.library_version, to.library_version);
+    }
     if (threads_matter) {
         warn_if_different(comparison, "threads", std::to_string(base.threads), std::to_string(next.threads));
     }
@@ -182,7 +185,8 @@ bool CaseChange::less_accurate() const {
     }
     // Another order of summing moves the worst error by less than this, and one rounding is no news.
     constexpr float notable = 2;
-    const bool grew = next->max_abs > notable * base->max_abs || next->bound_used > notable * base->bound_used;
+    const bool grew = next->max_abs > notable * base->max_abs ||
+                      (next->liberties == base->liberties && next->bound_used > notable * base->bound_used);
     return grew && (base->max_abs > 0 || next->max_ulp > 1);
 }
 

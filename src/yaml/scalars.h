@@ -6,20 +6,24 @@
 #include <string_view>
 #include <vector>
 
-#include "sweep/choices.h"
 #include "yaml/tree.h"
 
 namespace aclbench {
 
-/// Leaves room to add or subtract two of a user's numbers.
-constexpr int64_t largest_integer = (int64_t{1} << 62) - 1;
+/// Both ends included.
+struct IntegerRange {
+    int64_t first = 0;
+    int64_t last = 0;
+};
 
-// Each reader fails at `node`, calling the value `what`.
+// How sweeps, manifests and tuning files spell a value. Each reader fails at `node`, calling the value `what`.
 
-/// A decimal integer or a range of them.
-Choices read_integers(const YamlNode& node, std::string_view what, int64_t low, int64_t high = largest_integer);
-/// A finite number or a range of integers.
-Choices read_reals(const YamlNode& node, std::string_view what);
+/// Decimal.
+int64_t read_integer(const YamlNode& node, std::string_view what, int64_t low = INT64_MIN);
+/// `3` or `1..4`.
+IntegerRange read_range(const YamlNode& node, std::string_view what, int64_t low = INT64_MIN, int64_t high = INT64_MAX);
+/// Finite.
+double read_real(const YamlNode& node, std::string_view what);
 bool read_boolean(const YamlNode& node, std::string_view what);
 const std::string& read_text(const YamlNode& node, std::string_view what);
 std::string read_word(const YamlNode& node, std::string_view what, const std::vector<std::string>& words);
@@ -31,5 +35,8 @@ std::optional<std::string> match_word(const YamlNode& node, const std::vector<st
 bool is_tuple(const YamlNode& node);
 /// The items of a list or a tuple. Any other node is its own only item.
 std::vector<YamlNode> tuple_items(const YamlNode& node);
+
+/// The items of a list and of the lists within it, as aliases make them. Any other node is its own only item.
+std::vector<YamlNode> flat_items(const YamlNode& node);
 
 }  // namespace aclbench

@@ -1,4 +1,4 @@
-#include "sweep/scalars.h"
+#include "yaml/scalars.h"
 
 #include <fmt/core.h>
 
@@ -46,37 +46,33 @@ int64_t parse_integer(const YamlNode& node, std::string_view text, std::string_v
     return number;
 }
 
-std::string folded(std::string_view word) {
-    std::string letters = lowercase(word);
-    std::erase_if(letters, [](char letter) { return letter == '_' || letter == '-' || letter == ' '; });
-    return letters;
-}
-
 }  // namespace
 
-Choices read_integers(const YamlNode& node, std::string_view what, int64_t low, int64_t high) {
+int64_t read_integer(const YamlNode& node, std::string_view what, int64_t low) {
+    if (int64_t number = 0; parse_number(node.text, number) == std::errc::invalid_argument) {
+        node.fail(fmt::format("{} takes one whole number, but this is {}", what, node.shown()));
+    }
+    return parse_integer(node, node.text, what, low, INT64_MAX);
+}
+
+IntegerRange read_range(const YamlNode& node, std::string_view what, int64_t low, int64_t high) {
     const std::string_view text = node.text;
     const size_t dots = text.find("..");
     const int64_t first = parse_integer(node, text.substr(0, dots), what, low, high);
-    if (dots == std::string_view::npos) {
-        return Choices::one(first);
-    }
-    const int64_t last = parse_integer(node, text.substr(dots + 2), what, low, high);
+    const int64_t last =
+        dots == std::string_view::npos ? first : parse_integer(node, text.substr(dots + 2), what, low, high);
     if (last < first) {
         node.fail(fmt::format("the range {} of {} is empty; write {}..{}", node.shown(), what, last, first));
     }
-    return Choices::range(first, last);
+    return {first, last};
 }
 
-Choices read_reals(const YamlNode& node, std::string_view what) {
-    if (node.text.find("..") != std::string::npos) {
-        return read_integers(node, fmt::format("a range of {}", what), -largest_integer);
-    }
+double read_real(const YamlNode& node, std::string_view what) {
     double number = 0;
     if (parse_number(node.text, number) != std::errc() || !std::isfinite(number)) {
         node.fail(fmt::format("{} takes a finite number such as 0.5 or 1e-3, but this is {}", what, node.shown()));
     }
-    return Choices::one(number == 0 ? 0.0 : number);
+    return number == 0 ? 0.0 : number;  // Not -0.
 }
 
 bool read_boolean(const YamlNode& node, std::string_view what) {
@@ -98,7 +94,9 @@ const std::string& read_text(const YamlNode& node, std::string_view what) {
 std::string read_word(const YamlNode& node, std::string_view what, const std::vector<std::string>& words) {
     std::optional<std::string> word = match_word(node, words);
     if (!word) {
-        node.fail(fmt::format("{} cannot be {}; {}", what, node.shown(), suggestion(node.text, words)));
+        const bool several = node.text.find(',') != std::string::npos;
+        node.fail(fmt::format("{} cannot be {}; {}", what, node.shown(),
+                              several ? "several values go in [brackets]" : suggestion(node.text, words)));
     }
     return std::move(*word);
 }
@@ -120,11 +118,11 @@ std::optional<std::string> match_word(const YamlNode& node, const std::vector<st
     if (words.empty()) {
         return std::nullopt;
     }
-    const std::string typed = folded(node.text);
+    const std::string typed = bare_word(node.text);
     const auto* synonym =
         std::find_if(synonyms.begin(), synonyms.end(), [&](const auto& pair) { return pair.first == typed; });
     for (const std::string& word : words) {
-        if (folded(word) == typed || (synonym != synonyms.end() && word == synonym->second)) {
+        if (bare_word(word) == typed || (synonym != synonyms.end() && word == synonym->second)) {
             return word;
         }
     }
@@ -166,6 +164,17 @@ std::vector<YamlNode> tuple_items(const YamlNode& node) {
         text.remove_prefix(end + (end == sign ? times_sign.size() : 1));
     }
     node.fail(fmt::format("cannot read {} as a few numbers; write them as [2, 3], 2x3 or (2, 3)", node.shown()));
+}
+
+std::vector<YamlNode> flat_items(const YamlNode& node) {
+    if (!node.is(YamlNode::Kind::list)) {
+        return {node};
+    }
+    std::vector<YamlNode> items;
+    for (const YamlNode& item : node.items) {
+        std::ranges::move(flat_items(item), std::back_inserter(items));
+    }
+    return items;
 }
 
 }  // namespace aclbench

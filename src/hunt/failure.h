@@ -1,0 +1,21 @@
+#pragma once
+
+#include "run/lane.h"
+
+namespace aclbench {
+
+/// A case and what became of it.
+struct Failure {
+    Case failed;
+    Outcome outcome;
+    /// For a stray access: what it becomes if every tensor has wide padding to catch it.
+    Reason reason_when_padded = Reason::none;
+};
+
+/// Whether two verdicts are failures of one kind. A stray access is one kind whether it hit a guard page or a band.
+inline bool fail_alike(const Verdict& first, const Verdict& second) {
+    return is_failure(first.status) && is_failure(second.status) && first.reason == second.reason &&
+           (first.reason != Reason::none || first.status == second.status);
+}
+
+}  // namespace aclbench

@@ -1,0 +1,34 @@
+"""The source tree is laid out as docs/architecture.md says."""
+
+import re
+
+from conftest import ROOT
+
+PAGE = (ROOT / "docs" / "architecture.md").read_text()
+SOURCES = [path for path in sorted((ROOT / "src").rglob("*")) if path.suffix in (".h", ".cpp")]
+
+
+def folder_of(path):
+    return path.relative_to(ROOT / "src").parts[0]
+
+
+def test_each_folder_is_listed_and_uses_only_those_above_it():
+    listed = re.findall(r"^\| `src/(\w+)/", PAGE, re.M)
+    assert sorted(listed) == sorted(folder.name for folder in (ROOT / "src").iterdir())
+    for path in SOURCES:
+        allowed = listed[:listed.index(folder_of(path)) + 1] + ["aclbench"] + ["ops"] * (folder_of(path) == "cli")
+        assert set(re.findall(r'^#include "(\w+)/', path.read_text(), re.M)) <= set(allowed), path
+
+
+def test_only_the_importers_and_the_examples_name_an_operator():
+    operators = "|".join(spec.parent.name for spec in ROOT.glob("ops/*/spec.cpp"))
+    assert "conv2d" in operators
+    for path in SOURCES:
+        if folder_of(path) not in ("import", "include"):
+            assert not re.search(f'"({operators})"', path.read_text()), path
+
+
+def test_the_files_that_the_page_names_exist():
+    for name in re.findall(r"`([a-z_]+/[\w/.-]*)`", PAGE):
+        stems = [f"{root}{name.replace('OPERATOR', 'permute')}" for root in ("", "src/")]
+        assert any((ROOT / (stem + suffix)).exists() for stem in stems for suffix in ("", ".h")), name
