@@ -2,8 +2,8 @@
 
 #include "results/results_file.h"
 #include "results/status_counts.h"
+#include "run/known_failures.h"
 #include "run/lane.h"
-#include "sweep/known_failures.h"
 
 namespace aclbench {
 

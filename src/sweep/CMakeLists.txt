@@ -1,1 +1,1 @@
-aclbench_library(sweep USES aclbench_op HIDES aclbench_yaml aclbench_manifest)
+aclbench_library(sweep USES aclbench_op HIDES aclbench_yaml)

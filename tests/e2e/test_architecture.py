@@ -30,5 +30,5 @@ def test_only_the_importers_and_the_examples_name_an_operator():
 
 def test_the_files_that_the_page_names_exist():
     for name in re.findall(r"`([a-z_]+/[\w/.-]*)`", PAGE):
-        stems = [f"{root}{name.replace('OPERATOR', 'permute')}" for root in ("", "src/")]
+        stems = [f"{root}{name.replace('OPERATOR', 'permute')}" for root in ("", "src/", "src/backend/", "tests/")]
         assert any((ROOT / (stem + suffix)).exists() for stem in stems for suffix in ("", ".h")), name

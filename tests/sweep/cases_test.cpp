@@ -9,8 +9,8 @@
 
 #include "op/dice.h"
 #include "ops/catalogue.h"
+#include "run/known_failures.h"
 #include "sweep/case_stream.h"
-#include "sweep/known_failures.h"
 #include "sweep/pinned_keys.h"
 #include "sweep/resolve.h"
 

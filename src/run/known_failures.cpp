@@ -1,4 +1,4 @@
-#include "sweep/known_failures.h"
+#include "run/known_failures.h"
 
 #include <algorithm>
 #include <map>
