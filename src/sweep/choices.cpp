@@ -1,7 +1,10 @@
 #include "sweep/choices.h"
 
 #include <algorithm>
-#include <set>
+#include <span>
+#include <unordered_set>
+
+#include "base/hash.h"
 
 namespace aclbench {
 namespace {
@@ -18,6 +21,19 @@ bool is_blank(const Value& value) {
     return value.is(Value::Kind::null) || (is_number(value) && value.real() == 0);
 }
 
+/// 1 and 1.0 are one number.
+bool is_same(const Value& a, const Value& b) {
+    return a == b || (is_number(a) && is_number(b) && a.kind() != b.kind() && a.real() == b.real());
+}
+
+int64_t combinations_of(const std::vector<Choices>& parts) {
+    int64_t combinations = 1;
+    for (const Choices& part : parts) {
+        combinations = saturating_mul(combinations, part.size());
+    }
+    return combinations;
+}
+
 }  // namespace
 
 int64_t saturating_add(int64_t a, int64_t b) {
@@ -31,12 +47,11 @@ int64_t saturating_mul(int64_t a, int64_t b) {
 }
 
 struct Choices::Node {
-    enum class Kind { one, range, any_of, list_of, mapping_of };
+    enum class Kind { one, any_of, list_of, mapping_of };
 
     Kind kind = Kind::one;
-    int64_t size = 1;
-    /// The value of `one`, or the first of a range.
-    Value first = {};
+    /// The value of `one`.
+    Value only = {};
     std::vector<Choices> parts = {};
     /// any_of: the index at which each part starts.
     std::vector<int64_t> starts = {};
@@ -44,37 +59,37 @@ struct Choices::Node {
     std::vector<std::pair<std::string, size_t>> entries = {};
 };
 
-Choices::Choices(Node node) : node_(std::make_shared<const Node>(std::move(node))) {}
+Choices::Choices(Node node, int64_t size) : node_(std::make_shared<const Node>(std::move(node))), size_(size) {}
 
 Choices Choices::one(Value value) {
-    return Choices({.first = std::move(value)});
+    return value.is(Value::Kind::integer) ? Choices(value.integer(), 1) : Choices(Node{.only = std::move(value)}, 1);
 }
 
 Choices Choices::range(int64_t low, int64_t high) {
-    return Choices({.kind = Node::Kind::range, .size = saturating_add(saturating_add(high, -low), 1), .first = low});
+    return {low, saturating_add(saturating_add(high, -low), 1)};
 }
 
 Choices Choices::any_of(std::vector<Choices> parts) {
     if (parts.size() == 1) {
         return parts.front();
     }
-    Node node{.kind = Node::Kind::any_of, .size = 0};
+    Node node{.kind = Node::Kind::any_of};
+    node.parts.reserve(parts.size());
+    node.starts.reserve(parts.size());
+    int64_t size = 0;
     for (const Choices& part : parts) {
-        for (const Choices& alternative : part.alternatives()) {
-            node.starts.push_back(node.size);
-            node.size = saturating_add(node.size, alternative.size());
+        for (const Choices& alternative : part.is_any_of() ? std::span(part.node_->parts) : std::span(&part, 1)) {
+            node.starts.push_back(size);
+            size = saturating_add(size, alternative.size());
             node.parts.push_back(alternative);
         }
     }
-    return Choices(std::move(node));
+    return {std::move(node), size};
 }
 
 Choices Choices::list_of(std::vector<Choices> parts) {
-    Node node{.kind = Node::Kind::list_of, .parts = std::move(parts)};
-    for (const Choices& part : node.parts) {
-        node.size = saturating_mul(node.size, part.size());
-    }
-    return Choices(std::move(node));
+    const int64_t size = combinations_of(parts);
+    return {Node{.kind = Node::Kind::list_of, .parts = std::move(parts)}, size};
 }
 
 Choices Choices::mapping_of(const std::vector<Field>& fields) {
@@ -84,22 +99,22 @@ Choices Choices::mapping_of(const std::vector<Field>& fields) {
             node.entries.emplace_back(name, node.parts.size());
         }
         node.parts.push_back(field.values);
-        node.size = saturating_mul(node.size, field.values.size());
     }
-    return Choices(std::move(node));
+    const int64_t size = combinations_of(node.parts);
+    return {std::move(node), size};
 }
 
-int64_t Choices::size() const {
-    return node_->size;
+bool Choices::is_any_of() const {
+    return node_ && node_->kind == Node::Kind::any_of;
 }
 
 Value Choices::at(int64_t index) const {
+    if (!node_) {
+        return first_ + index;
+    }
     const Node& node = *node_;
     if (node.kind == Node::Kind::one) {
-        return node.first;
-    }
-    if (node.kind == Node::Kind::range) {
-        return node.first.integer() + index;
+        return node.only;
     }
     if (node.kind == Node::Kind::any_of) {
         const auto part = std::upper_bound(node.starts.begin(), node.starts.end(), index) - node.starts.begin() - 1;
@@ -122,14 +137,15 @@ Value Choices::at(int64_t index) const {
 }
 
 std::vector<Choices> Choices::alternatives() const {
-    return node_->kind == Node::Kind::any_of ? node_->parts : std::vector{*this};
+    return is_any_of() ? node_->parts : std::vector{*this};
 }
 
 Choices Choices::without_repeats() const {
-    std::set<std::string> seen;
     std::vector<Choices> distinct = alternatives();
-    std::erase_if(distinct,
-                  [&](const Choices& part) { return part.size() == 1 && !seen.insert(part.at(0).to_yaml()).second; });
+    std::unordered_set<uint64_t> seen(distinct.size());
+    std::erase_if(distinct, [&](const Choices& part) {
+        return part.size() == 1 && !seen.insert(hash_bytes(part.at(0).to_yaml())).second;
+    });
     return any_of(std::move(distinct));
 }
 
@@ -142,17 +158,18 @@ bool Choices::describes(const Value& value) const {
 }
 
 bool Choices::matches(const Value& value, bool whole) const {
-    const Node& node = *node_;
-    if (whole && value.is(Value::Kind::null) && node.kind != Node::Kind::mapping_of) {
+    if (whole && value.is(Value::Kind::null) && !(node_ && node_->kind == Node::Kind::mapping_of)) {
         return matches(0, whole) || matches(Value::mapping(), whole);
     }
+    if (!node_) {
+        return size_ == 1
+                   ? is_same(value, first_)
+                   : value.is(Value::Kind::integer) && value.integer() >= first_ && value.integer() - first_ < size_;
+    }
+    const Node& node = *node_;
     switch (node.kind) {
         case Node::Kind::one:
-            return value == node.first || (is_number(value) && is_number(node.first) &&
-                                           value.kind() != node.first.kind() && value.real() == node.first.real());
-        case Node::Kind::range:
-            return value.is(Value::Kind::integer) && value.integer() >= node.first.integer() &&
-                   value.integer() - node.first.integer() < node.size;
+            return is_same(value, node.only);
         case Node::Kind::any_of:
             return std::any_of(node.parts.begin(), node.parts.end(),
                                [&](const Choices& part) { return part.matches(value, whole); });

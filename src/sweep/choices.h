@@ -27,7 +27,7 @@ public:
     static Choices list_of(std::vector<Choices> parts);
     static Choices mapping_of(const std::vector<Field>& fields);
 
-    int64_t size() const;
+    int64_t size() const { return size_; }
     Value at(int64_t index) const;
     /// The parts of an `any_of`, or else just this.
     std::vector<Choices> alternatives() const;
@@ -41,10 +41,15 @@ public:
 
 private:
     struct Node;
-    explicit Choices(Node node);
+    Choices(int64_t first, int64_t size) : first_(first), size_(size) {}
+    Choices(Node node, int64_t size);
+    bool is_any_of() const;
     bool matches(const Value& value, bool whole) const;
 
+    /// Null for an integer or a range of them, which a long list would otherwise spend most of its memory on.
     std::shared_ptr<const Node> node_;
+    int64_t first_ = 0;
+    int64_t size_ = 1;
 };
 
 /// Entries of a mapping that take the same value, as `h` and `w` do in `kernel: 1..3`.

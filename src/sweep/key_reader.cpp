@@ -212,7 +212,7 @@ YamlNode node_of(const Value& value, const std::shared_ptr<const std::string>& o
 
 Choices read_integers(const YamlNode& node, std::string_view what, int64_t low, int64_t high) {
     const auto [first, last] = read_range(node, what, low, high);
-    return first == last ? Choices::one(first) : Choices::range(first, last);
+    return Choices::range(first, last);
 }
 
 Choices read_reals(const YamlNode& node, std::string_view what) {
@@ -255,6 +255,7 @@ Choices KeyReader::sweep_lists(const YamlNode& node, const std::string& what, co
     const bool sweeps = is_list && std::any_of(node.items.begin(), node.items.end(), is_whole_value);
     const std::vector<YamlNode> pieces = is_list ? std::vector<YamlNode>() : tuple_items(node);
     std::vector<Choices> parts;
+    parts.reserve(node.items.size() + pieces.size());
     for (const YamlNode& item : is_list ? node.items : pieces) {
         if (sweeps && !is_whole_value(item)) {
             item.fail(fmt::format(

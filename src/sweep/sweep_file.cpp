@@ -4,6 +4,7 @@
 #include <deque>
 #include <map>
 
+#include "base/random.h"
 #include "base/text.h"
 #include "sweep/case_builder.h"
 #include "sweep/grid.h"
@@ -60,21 +61,34 @@ std::vector<const YamlNode*> some_entries_of(const YamlNode& node, std::string_v
     return entries_of(node);
 }
 
-/// `edge` is counted as it expands for the first cell, so that a sweep over the limit is refused at once.
+/// What `edge` expands to depends on a case's tensors. It is judged from a sample of the cells, so that a sweep over
+/// the limit is refused at once.
 int64_t estimated_cases(const Grid& grid) {
-    for (const KeyChoices& axis : grid.axes) {
-        if (axis.key->name == "padding" && axis.values.contains("edge")) {
-            Value keys = grid.keys_at(0);
-            keys.set("padding", "edge");
-            try {
-                const int64_t edges = std::ssize(CaseBuilder(*grid.op, keys).paddings());
-                return saturating_add(grid.size(), saturating_mul(grid.size() / axis.values.size(), edges - 1));
-            } catch (const InputError& error) {
-                throw InputError(fmt::format("{}: {}", grid.location, error.what()));
-            }
-        }
+    const auto padding = std::ranges::find_if(
+        grid.axes, [](const KeyChoices& axis) { return axis.key->name == "padding" && axis.values.contains("edge"); });
+    if (padding == grid.axes.end()) {
+        return grid.size();
     }
-    return grid.size();
+    const int64_t samples = std::clamp<int64_t>(grid.size() / 64, 1, 4096);
+    Random random(0);
+    int64_t further = 0;
+    try {
+        for (int64_t sample = 0; sample < samples; ++sample) {
+            Value keys = grid.keys_at(random.between(0, grid.size() - 1));
+            keys.set("padding", "edge");
+            further += std::ssize(CaseBuilder(*grid.op, keys).paddings()) - 1;
+        }
+    } catch (const InputError& error) {
+        throw InputError(fmt::format("{}: {}", grid.location, error.what()));
+    }
+    return saturating_add(grid.size(), saturating_mul(grid.size() / padding->values.size(), further) / samples);
+}
+
+Choices with_all_spelt_out(const Choices& permutations, size_t rank) {
+    std::vector<Choices> parts = permutations.alternatives();
+    std::ranges::replace_if(
+        parts, [](const Choices& part) { return part.contains("all"); }, all_permutations(rank));
+    return parts.size() == 1 ? parts[0] : Choices::any_of(parts).without_repeats();
 }
 
 class SweepReader {
@@ -263,20 +277,32 @@ private:
             add_grid(std::move(grid));
             return;
         }
-        const std::vector<Choices> written = permutation->values.alternatives();
-        for (const Choices& one_rank : shape->values.alternatives()) {
-            std::vector<Choices> parts;
-            parts.reserve(written.size());
-            for (const Choices& part : written) {
-                parts.push_back(part.contains("all") ? all_permutations(one_rank.at(0).list().size()) : part);
+        const std::vector<Choices> shapes = shape->values.alternatives();
+        const Choices written = permutation->values;
+        std::map<size_t, Choices> by_rank;
+        const auto narrow_to = [&](const Choices& one_rank) {
+            const size_t rank = one_rank.at(0).list().size();
+            if (!by_rank.contains(rank)) {
+                by_rank.emplace(rank, with_all_spelt_out(written, rank));
             }
             shape->values = one_rank;
-            permutation->values = parts.size() == 1 ? parts[0] : Choices::any_of(parts).without_repeats();
+            permutation->values = by_rank.at(rank);
+        };
+        // Counted first, since the grids of a long list take much memory.
+        int64_t cases = cases_;
+        for (const Choices& one_rank : shapes) {
+            narrow_to(one_rank);
+            cases = saturating_add(cases, grid.size());
+        }
+        check_case_count(cases, grid.location);
+        for (const Choices& one_rank : shapes) {
+            narrow_to(one_rank);
             add_grid(grid);
         }
     }
 
     void add_grid(Grid grid) {
+        check_case_count(saturating_add(cases_, grid.size()), grid.location);
         cases_ = saturating_add(cases_, estimated_cases(grid));
         check_case_count(cases_, grid.location);
         grids_.push_back(std::move(grid));

@@ -158,6 +158,9 @@ PAST_A_LIMIT = {
     "10^54 cases": (lambda: "{op: matmul, m: &a 1..1000000000000000000, n: *a, k: *a}", "10 million"),
     "one case too many": (lambda: "{op: softmax, cases: [{shape: 1..10000000}, {shape: 1x1}]}", "10 million"),
     "edge and all": (lambda: "{op: permute, shape: 1..2000x2x2x2x2x2, perm: all, padding: edge}", "10 million"),
+    "edge that grows": (lambda: "{op: softmax, shape: [[1], [2, 1..1500000]], padding: edge}", "10 million"),
+    "all of many shapes": (lambda: "{op: permute, perm: all, shape: [" + "".join(f"{n}x1x1x1x1x1, " for n in
+                                                                               range(1, 20_000)) + "]}", "10 million"),
     "file size": (lambda: "#" * (17 << 20), "16 MiB"),
     "values": (lambda: "[" + "[[[[[[[[]]]]]]]]," * 900_000 + "]", "1.5 million"),
     "ranges with repeats": (lambda: "{op: matmul, n: 1, k: 1, m: [" + "[1..9999, 1], " * 2000 + "]}", "10 million"),
