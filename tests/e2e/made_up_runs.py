@@ -67,10 +67,11 @@ def write_large_run(folder, cases):
     return folder
 
 
-def usage_of(*arguments):
+def usage_of(*arguments, code=0):
     """The processor seconds and the peak bytes of one command. GNU time keeps Python's own pages out of the peak."""
     done = subprocess.run(["/usr/bin/time", "--format=%U %S %M", PROGRAM, *arguments], stdout=subprocess.DEVNULL,
-                          stderr=subprocess.PIPE, text=True, check=True)
+                          stderr=subprocess.PIPE, text=True)
+    assert done.returncode == code, done.stderr
     user, system, kibibytes = map(float, done.stderr.split()[-3:])
     return user + system, kibibytes * 1024
 

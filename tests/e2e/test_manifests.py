@@ -22,8 +22,8 @@ def check(aclbench, tmp_path):
     return run
 
 
-def test_a_manifest_of_version_1_still_works_from_a_folder_with_a_space(aclbench, tmp_path):
-    folder = shutil.copytree(ROOT / "tests" / "fixtures" / "manifest-1", tmp_path / "my kernels")
+def test_a_manifest_of_version_1_still_works_from_a_folder_with_a_space_and_an_accent(aclbench, tmp_path):
+    folder = shutil.copytree(ROOT / "tests" / "fixtures" / "manifest-1", tmp_path / "noyaux \u00e0 moi")
     outcome = aclbench.check("--strict", "--backend", folder / "every-key.yaml", "--case",
                              "{op: matmul, m: 3, n: 9, k: 5, bias: [false, true], constant_b: [false, true],"
                              " padding: [none, random], padding_applied: [before_configure, after_configure]}")
@@ -47,6 +47,11 @@ def with_line(line):
 
 @pytest.mark.parametrize("line, message", [
     ("gobal: [1]", "did you mean 'global'?"),
+    ("\tlocal: [1]", "tab"),
+    ("allow: {padding_write: true, padding_write: false}", "is repeated"),
+    ("accepts: {shape: [1.5]}", "whole number"),
+    ("accepts: {shape: [99999999999999999999]}", "too large"),
+    ("accepts: {dtype: f32, f16}", "has no key 'f16'"),
     ("kernel: copy", "goes under 'entry'"),
     ("op: transpose", "did you mean 'permute'?"),
     ("version: 2", "reads manifests of version 1"),

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import subprocess
 
 import pytest
@@ -34,6 +35,15 @@ def test_the_examples_run(name, tmp_path):
                               env={**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"})
         # Whether a busy machine passes a gate on speed is not this test's business.
         assert done.returncode in ((0, 1) if "--threshold" in command else (0,)), command + done.stdout + done.stderr
+
+
+def test_the_page_on_sweeps_shows_what_happens(aclbench):
+    page = (ROOT / "docs" / "sweeps.md").read_text()
+    (aclbench.folder / "example.yaml").write_text(re.search(r"```yaml\n(.*?)```", page, re.S)[1])
+    listed = aclbench("list", "example.yaml", "--details")
+    assert listed.code == 0 and "name stem" in listed.out and "invalid" not in listed.out
+    command, shown = re.search(r"```console\n\$ aclbench (.*)\n(.*\n)", page).groups()
+    assert aclbench(*shlex.split(command)).out == shown
 
 
 def test_every_option_in_an_example_exists(aclbench):

@@ -110,10 +110,11 @@ def test_junit_counts_what_fails_the_run(aclbench, tmp_path):
         assert [str(len(suite.findall(path))) for path in ("*", "*/failure", "*/error", "*/skipped")] == expected
 
 
-def on_terminal(columns, *arguments, **env):
+def on_terminal(folder, columns, *arguments, **env):
     screen, terminal = pty.openpty()
     fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 50, columns, 0, 0))
-    with subprocess.Popen([PROGRAM, *arguments], stdout=terminal, stderr=terminal, env={"TERM": "xterm", **env}):
+    with subprocess.Popen([PROGRAM, *arguments], cwd=folder, stdout=terminal, stderr=terminal,
+                          env={"TERM": "xterm", **env}):
         os.close(terminal)
         shown = b""
         try:
@@ -126,15 +127,15 @@ def on_terminal(columns, *arguments, **env):
 
 def test_tables_fit_a_terminal_and_colour_honours_no_color(tmp_path):
     folder = write_run(tmp_path / "run", [result(1, 1000, backend=name) for name in ("one", "two", "three")])
-    assert "\x1b[32mOK" in on_terminal(200, "report", folder)
-    wide, narrow = (on_terminal(columns, "report", folder, NO_COLOR="1") for columns in (200, 80))
+    assert "\x1b[32mOK" in on_terminal(tmp_path, 200, "report", folder)
+    wide, narrow = (on_terminal(tmp_path, columns, "report", folder, NO_COLOR="1") for columns in (200, 80))
     assert "\x1b" not in wide and "Left out" not in wide and "Left out to fit the terminal" in narrow
     assert max(len(line) for line in narrow.splitlines() if not line.startswith("Report")) <= 80
 
 
 def test_a_terminal_gets_a_progress_bar_that_is_gone_before_the_tables(tmp_path):
-    shown = on_terminal(100, "run", "--case", "{op: permute, shape: [1..3], perm: [0]}", "--backend", STAND_IN,
-                        "--no-time", "--timeout", "0.3", "--out", tmp_path / "run", STAND_IN_STALL="1", NO_COLOR="1")
+    shown = on_terminal(tmp_path, 100, "run", "--case", "{op: permute, shape: [1..3], perm: [0]}", "--no-time",
+                        "--backend", STAND_IN, "--timeout", "0.3", STAND_IN_STALL="1", NO_COLOR="1")
     assert re.search(r"run \[#+ +\] 1/3 cases, 1 failed, \d+:\d\d left", shown)
     assert "\r\x1b[KFailures" in shown
 

@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 from conftest import PROGRAM
+from made_up_runs import usage_of
 from sweeps import lines_of, refusal, write
 
 CLEAN = """# é
@@ -146,6 +147,14 @@ def doubling_aliases(first, form):
     return f"a0: &a0 {first}\n" + "".join(f"a{n}: &a{n} {form.replace('@', f'*a{n - 1}')}\n" for n in range(1, 60))
 
 
+def every_perm_of_many_shapes(count, other_axes):
+    return "{op: permute, perm: all, shape: [" + ",".join(f"{n + 1}{other_axes}" for n in range(count)) + "]}"
+
+
+def tiny_cases(count):
+    return f"{{op: permute, shape: [1..10, 1..10], perm: [1, 0], padding: {{offset: 1..{count // 100}}}}}"
+
+
 PAST_A_LIMIT = {
     "comma": (lambda: ",", "stray"),
     "brackets": (lambda: "[" * 100_000, "nested"),
@@ -159,8 +168,7 @@ PAST_A_LIMIT = {
     "one case too many": (lambda: "{op: softmax, cases: [{shape: 1..10000000}, {shape: 1x1}]}", "10 million"),
     "edge and all": (lambda: "{op: permute, shape: 1..2000x2x2x2x2x2, perm: all, padding: edge}", "10 million"),
     "edge that grows": (lambda: "{op: softmax, shape: [[1], [2, 1..1500000]], padding: edge}", "10 million"),
-    "all of many shapes": (lambda: "{op: permute, perm: all, shape: [" + "".join(f"{n}x1x1x1x1x1, " for n in
-                                                                               range(1, 20_000)) + "]}", "10 million"),
+    "all of many shapes": (lambda: every_perm_of_many_shapes(20_000, "x1" * 5), "10 million"),
     "file size": (lambda: "#" * (17 << 20), "16 MiB"),
     "values": (lambda: "[" + "[[[[[[[[]]]]]]]]," * 900_000 + "]", "1.5 million"),
     "ranges with repeats": (lambda: "{op: matmul, n: 1, k: 1, m: [" + "[1..9999, 1], " * 2000 + "]}", "10 million"),
@@ -177,6 +185,17 @@ def test_past_a_limit_the_refusal_needs_little_memory(aclbench, name):
         _, status, usage = os.wait4(process.pid, 0)
     assert os.waitstatus_to_exitcode(status) == 2 and word in message, message
     assert usage.ru_maxrss < 1 << 20
+
+
+def test_a_case_that_waits_its_turn_takes_little_more_memory_than_its_id():
+    few, many = (usage_of("list", "--case", tiny_cases(count))[1] for count in (1000, 101_000))
+    assert (many - few) / 100_000 < 64
+
+
+def test_a_case_that_has_run_takes_far_less_memory_than_its_record(tmp_path):
+    few, many = (usage_of("run", "--no-time", "--backend", "cpu", "--threads", "1", "--case", tiny_cases(count),
+                          "--out", tmp_path / str(count))[1] for count in (1000, 11_000))
+    assert (many - few) / 10_000 < 600
 
 
 def test_a_case_too_big_for_the_host_is_skipped_and_one_that_overflows_is_invalid(aclbench):
