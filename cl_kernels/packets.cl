@@ -2,7 +2,7 @@
 //
 // With FOR_CPU a packet may start anywhere. A GPU moves one at once only from a multiple of its size, so there the rows
 // of the leading tensor are cut at such addresses. Two kinds of layout have programs of their own:
-//   WHOLE   The cuts suit every tensor, and no packet is partly filled. That saves half of the instructions.
+//   WHOLE   The cuts suit every tensor, and no packet is partly filled. That saves many instructions.
 //   SPREAD  Elements are moved one by one. A packet's lanes are far apart, so that neighbouring work-items stay close.
 
 // A GPU keeps lanes in registers only if loops over them are unrolled. For a CPU that would only slow the compiler.

@@ -57,7 +57,8 @@ INLINE values_t pool_row(global const stored_t* src, const Pool* p, index_t imag
             const Floats input = {decode(AS_PACKET((stored_lanes)src[row + x]), p->src_coding)};
             inputs[i] = AVERAGE && x != left + (int)i ? 0 : input.at[0];
         } else if ((i - PAD) % LANES == 0) {
-            const Floats some = {decode(*(global const packet_t*)(src + (row + left + PAD) + (i - PAD)), p->src_coding)};
+            const Floats some = {
+                decode(*(global const packet_t*)(src + (row + left + PAD) + (i - PAD)), p->src_coding)};
             UNROLL for (uint lane = 0; lane < LANES; ++lane) {
                 inputs[i + lane] = some.at[lane];
             }
