@@ -138,6 +138,7 @@ Value Hunt::investigate(Lane& lane, Failure& failure) {
 /// Checks a shrunk case once more, as `run` would. False if it was only a hurried call that made it time out.
 bool Hunt::confirm(Lane& lane, Failure& shrunk) const {
     const Lane::InManner as_run_does(lane, {});
+    lane.forget_earlier_cases(shrunk.outcome.target);
     Outcome again = quarry_.check(lane, shrunk.failed, shrunk.outcome.variant);
     if (fail_alike(again.verdict, shrunk.outcome.verdict)) {
         shrunk.outcome = std::move(again);

@@ -39,6 +39,19 @@ public:
           seconds_(seconds) {}
 
     Failure run() && {
+        simplify();
+        // A library's cache may have let a candidate that passed hide the fault from those after it.
+        if (!quarry_.target.uses_opencl && has_time() &&
+            !fail_alike(check(best_.failed).verdict, best_.outcome.verdict)) {
+            checks_afresh_ = true;
+            tried_ = {best_.failed.id};
+            simplify();
+        }
+        return std::move(best_);
+    }
+
+private:
+    void simplify() {
         take_the_plainest();
         for (uint64_t before = 0; before != best_.failed.id && has_time();) {
             before = best_.failed.id;
@@ -53,10 +66,15 @@ public:
             lower_numbers(true);
             pad_plainly();
         }
-        return std::move(best_);
     }
 
-private:
+    Outcome check(const Case& candidate) {
+        if (checks_afresh_) {
+            lane_.forget_earlier_cases(best_.outcome.target);
+        }
+        return quarry_.check(lane_, candidate, best_.outcome.variant);
+    }
+
     bool has_time() const {
         return std::chrono::steady_clock::now() - start_ < std::chrono::duration<double>(seconds_);
     }
@@ -84,7 +102,7 @@ private:
             steps_of(*candidate) > 2 * steps_of(best_.failed) + 1000) {
             return false;
         }
-        Outcome outcome = quarry_.check(lane_, *candidate, best_.outcome.variant);
+        Outcome outcome = check(*candidate);
         if (!fail_alike(outcome.verdict, best_.outcome.verdict) || recorder_.is_known_failure(*candidate, outcome)) {
             return false;
         }
@@ -275,6 +293,7 @@ private:
     Failure best_;
     std::unordered_set<uint64_t> tried_;
     double seconds_;
+    bool checks_afresh_ = false;
     std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 

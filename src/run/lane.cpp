@@ -279,6 +279,12 @@ void Lane::look_for_stale_state(const Case& checked, Job job, bool worker_was_us
     }
 }
 
+void Lane::forget_earlier_cases(size_t target) {
+    if (slots_[target].has_run_a_case && !targets_[target].uses_opencl) {
+        retire_worker(target);
+    }
+}
+
 void Lane::try_without_padding(const Case& checked, Outcome& outcome) {
     const std::vector<TensorDesc>& tensors = checked.problem.tensors;
     const bool padded = std::any_of(tensors.begin(), tensors.end(), [](const TensorDesc& tensor) {
@@ -293,6 +299,7 @@ void Lane::try_without_padding(const Case& checked, Outcome& outcome) {
     dense.padded_after_configure = true;
     dense.problem = dense.problem_at_configure();
     dense.padded_after_configure = false;
+    forget_earlier_cases(outcome.target);
     const CaseStatus status = run_job(outcome.target, checked, dense).verdict.status;
     if (status == CaseStatus::pass || is_failure(status)) {
         outcome.verdict.detail +=

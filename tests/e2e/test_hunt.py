@@ -128,3 +128,10 @@ def test_shrinking_does_not_end_in_a_known_failure(aclbench, tmp_path):
     (tmp_path / "known.yaml").write_text("- {match: {op: permute, shape: [17]}, why: the smallest}\n")
     hunt = hunt_planted(aclbench, "permute:last_of_tile", "--cases", 100, "--known-failures", "known.yaml")
     assert hunt.code == 1 and all(case["shape"] != [17] for case in found_cases(hunt))
+
+
+def test_a_fault_that_passing_cases_hide_from_their_process_is_still_shrunk_and_confirmed(aclbench):
+    hunt = aclbench.hunt("--backend", BUILD / "tests" / "fixtures" / "libcaching.so", "--op", "permute", "--cases", 1,
+                         "--set", "padding=none", "--set", "threads=1")
+    assert [case["shape"] for case in found_cases(hunt)] == [[4]]
+    assert "every time" not in hunt.out
