@@ -1,44 +1,92 @@
 # Faults of the libraries behind the adapters, for --known-failures. Each `why` starts with the fault's name in
-# docs/library-faults.md. A `match` can only list values, so most also cover cases that pass.
+# docs/library-faults.md. An entry names what its fault needs, so that it hides as little else as it can.
 
-- backend: onednn
-  match: &f16_move {op: [permute, concat], dtype: f16}
+- backend: &onednn [onednn, onednn3]
+  match: {op: [permute, concat], dtype: f16}
   reason: mismatch
-  why: &f16_reorder "f16-reorder: values pass through f32 arithmetic, which changes -0 and NaNs"
-- {backend: onednn3, match: *f16_move, reason: mismatch, why: *f16_reorder}
-
-- backend: onednn
-  match: {op: permute, dtype: [s32, u32]}
+  detail: random-bit data
+  why: "f16-reorder: values pass through f32 arithmetic, which changes -0 and NaNs"
+- backend: *onednn
+  match: {op: [permute, concat], dtype: bf16}
+  reason: mismatch
+  detail: random-bit data
+  why: "bf16-reorder: values pass through f32, which flushes subnormals and changes NaNs"
+- backend: *onednn
+  match: {op: permute, dtype: s32}
+  when: src_count % 64 == 0
   reason: mismatch
   why: "s32-8x8: an 8 by 8 transposition of 32-bit integers passes through f32"
-
-- backend: onednn
-  match: {op: binary, shape: [1]}
+- backend: *onednn
+  match: {op: binary}
+  when: a_count == 1 && a_stride0 > 1 || b_count == 1 && b_stride0 > 1
   reason: crash
-  why: "single-element-binary: creating the primitive for strided tensors of one element may crash"
-
-- backend: onednn
-  match: &rank_6 {op: activation, shape: [1..999, 1..999, 1..999, 1..999, 1..999, 1..999]}
+  why: "single-element-binary: creating the primitive for a strided tensor of one element may crash"
+- backend: *onednn
+  match: {op: binary}
+  when: >
+    a_shape0 == 1 && a_stride0 > a_count || b_shape0 == 1 && b_stride0 > b_count ||
+    a_shape1 == 1 && a_stride1 > a_stride0 || b_shape1 == 1 && b_stride1 > b_stride0
+  reason: mismatch
+  why: "unit-axis-stride: the stride of an axis of extent 1 is taken for the size of what lies inside it"
+- backend: *onednn
+  match: {op: pool2d, dtype: [qasymm8, qasymm8_signed, u8, s8]}
+  when: src_shape1 < 32
+  detail: in the guard page before the start
+  why: "pooling-underread: a vector that ends with the first pixel's channels starts before the buffer"
+- backend: *onednn
+  match: {op: activation}
+  when: src_rank == 6 && !(src_dense && dst_dense)
   why: "rank-6-eltwise: strides are misapplied"
-- {backend: onednn3, match: *rank_6, why: "rank-6-eltwise: strides are misapplied"}
+- backend: *onednn
+  version: without VNNI
+  match: {op: [conv2d, matmul], dtype: [qasymm8, qasymm8_signed]}
+  reason: mismatch
+  why: "saturated-pairs: two 8-bit products are summed in 16 bits"
 
-- backend: onednn3
-  match: {op: conv2d, layout: nchw, dtype: [qasymm8, qasymm8_signed], shape: [1..999, 1, 1..999999, 1..999999]}
+- backend: *onednn
+  version: "2."
+  match: {op: activation}
+  when: src_rank == 1 && src_stride0 > 1
+  reason: [unwritten, mismatch]
+  why: "rank-1-eltwise: nothing is computed for a strided vector"
+
+- backend: *onednn
+  version: "3."
+  match: {op: conv2d, layout: nchw, dtype: [qasymm8, qasymm8_signed]}
+  when: src_shape1 == 1 && src_zero_point != 0
   impl: direct
   why: "one-channel-nchw: with a zero point on src, dst is partly wrong and partly unwritten"
-- backend: onednn3
-  match: {op: conv2d, layout: nchw, dtype: bf16, shape: [2..999, 1, 1..999999, 1..999999]}
+- backend: *onednn
+  version: "3."
+  match: {op: conv2d, dtype: [f32, bf16]}
+  when: >
+    batch > 1 && dst_stride0 > dst_count / batch &&
+    max(dst_shape1 * dst_stride1, dst_shape2 * dst_stride2) == dst_count / batch
   impl: direct
   reason: padding_write
   why: "batch-stride: the distance between dst's images is ignored"
+- backend: *onednn
+  version: "3."
+  match: {op: matmul, n: 1, dtype: qasymm8_signed}
+  when: dst_stride1 > 1
+  reason: padding_write
+  why: "one-column-matmul: the distance between dst's rows is ignored"
+- backend: *onednn
+  version: "3."
+  match: {op: softmax}
+  when: src_shape[axis] == 1 && src_stride[axis] > 1
+  reason: [unwritten, mismatch]
+  why: "unit-axis-softmax: nothing is computed along a strided axis of extent 1"
 
 - backend: xnnpack
-  match: {op: pool2d, mode: max, dilation: [{h: 2..99, w: 1..99}, {h: 1, w: 2..99}]}
+  match: {op: pool2d, mode: max}
+  when: dilation_h * dilation_w > 1
   why: "dilated-max-pooling: a border's place is taken by a pixel outside the window, or outside the image"
 - backend: xnnpack
   match: {op: [pool2d, reduce], dtype: f16}
   impl: global_average_pooling
   reason: mismatch
+  detail: [got inf, got -inf, got nan, got -nan]
   why: "f16-mean: the sum overflows before it is divided"
 
 - backend: acl
@@ -48,25 +96,31 @@
 - backend: acl
   match: {op: [conv2d, matmul], bias: true, dtype: f32}
   reason: out_of_bounds
+  detail: bias
   why: "bias-overread: whole vectors are loaded past the bias's end"
 - backend: acl
   match: {op: matmul, dtype: [qasymm8, qasymm8_signed]}
   reason: out_of_bounds
   why: "input-overread: memory past a's end is read"
 - backend: acl
-  match: {op: conv2d, layout: nhwc, padding: [{dst: {top: 1..999}}, {dst: {bottom: 1..999}}]}
+  match: {op: conv2d, layout: nhwc}
+  when: dst_padding_top + dst_padding_bottom > 0
+  impl: [NEGEMMConvolutionLayer, NEConvolutionLayer]
   reason: padding_write
   why: "padded-output-rows: dst is written as if it had no top or bottom padding"
 - backend: acl
-  match: {op: conv2d, shape: [2..999, 1..999999, 1..999999, 1..999999]}
+  match: {op: conv2d}
+  when: batch > 1
   impl: NEFFTConvolutionLayer
   why: "batched-fft: validate accepts a batch, and then configure fails or later images are wrong"
 - backend: acl
-  match: {op: conv2d, shape: [1, 1..999999, 1..999999, 1]}
+  match: {op: conv2d}
+  when: src_shape3 == 1
   impl: NEFFTConvolutionLayer
   reason: mismatch
   why: "narrow-fft: an image one pixel wide gives wrong values"
 - backend: acl
   match: {op: pool2d, mode: avg, dtype: [qasymm8, qasymm8_signed]}
+  when: src_zero_point != 0
   reason: mismatch
   why: "pooling-zero-point: src's zero point is truncated when it is rescaled"

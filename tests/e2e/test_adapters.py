@@ -99,12 +99,13 @@ def test_xnnpack_pools_the_windows_that_ceil_mode_keeps(aclbench):
 @pytest.mark.parametrize("name", ["onednn", "xnnpack"])
 def test_the_documented_faults_are_found_and_known(aclbench, name):
     page = (ROOT / "docs" / "library-faults.md").read_text()
-    rows = re.findall(rf"^\| `([\w-]+)` \|[^|]*`{name}`.*`{{(op: .*)}}`", page, re.MULTILINE)
+    rows = re.findall(rf"^\| `([\w-]+)` \|[^|]*`{name}`[^|]*\| ([^|]*) \|.*`{{(op: .*)}}`", page, re.MULTILINE)
     outcome = aclbench.check(*backend(name), "--known-failures", ROOT / "configs" / "known-failures.yaml",
-                             *cases(*(f"{mapping}, name: {fault}" for fault, mapping in rows)))
+                             *cases(*(f"{mapping}, name: {fault}" for fault, _, mapping in rows)))
     assert len(outcome.cases) == len(rows) > 0
-    for case in outcome.cases:
-        assert case["status"] == "known_failure" and f"{case['name']}:" in case["detail"]
+    for case, (fault, seen_on, _) in zip(outcome.cases, rows):
+        is_absent = seen_on != "Both" and case["status"] in ("pass", "unsupported")
+        assert is_absent or (case["status"] == "known_failure" and f"{fault}:" in case["detail"])
 
 
 def test_an_adapter_that_is_not_built_names_its_package(tmp_path):

@@ -1,10 +1,5 @@
 // Faults of the Arm Compute Library 20.08, shown with nothing but that library. docs/library-faults.md describes them.
 
-#include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <csignal>
 #include <cstdio>
 #include <exception>
 
@@ -16,6 +11,8 @@
 #include <arm_compute/runtime/NEON/functions/NEPoolingLayer.h>
 #include <arm_compute/runtime/Scheduler.h>
 #include <arm_compute/runtime/Tensor.h>
+
+#include "crashes.h"
 
 namespace {
 
@@ -140,28 +137,19 @@ void padded_output_rows() {
     report("padded-output-rows", dst.at<float>({0, 1, 1}), 9);
 }
 
-/// Runs a fully connected layer in a child process, with one operand ending where readable memory does.
+/// Runs a fully connected layer with one operand ending where readable memory does.
 void report_overread(const char* fault, Operand& src, Operand& weights, Operand* bias, Operand& dst, Operand& last) {
-    std::fflush(stdout);
-    if (fork() == 0) {
+    report_crash(fault, [&] {
         NEFullyConnectedLayer product;
         product.configure(&src, &weights, bias, &dst);
-        const size_t page = getpagesize();
-        auto* pages = static_cast<char*>(mmap(nullptr, 2 * page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-        mprotect(pages + page, page, PROT_NONE);
-        last.allocator()->import_memory(pages + page - last.info()->total_size()).throw_if_error();
+        last.allocator()->import_memory(guarded_page() + getpagesize() - last.info()->total_size()).throw_if_error();
         for (Operand* operand : {&src, &weights, &dst}) {
             if (operand != &last) {
                 operand->allocator()->allocate();
             }
         }
-        std::signal(SIGSEGV, [](int) { _exit(1); });
         product.run();
-        _exit(0);
-    }
-    int status = 0;
-    wait(&status);
-    std::printf("%s: %s\n", fault, status == 0 ? "absent" : "PRESENT");
+    });
 }
 
 void bias_overread() {

@@ -22,6 +22,12 @@ bool lacks_vnni() {
            !includes(dnnl_cpu_isa_avx512_core_vnni);
 }
 
+/// The cache ignores the strides of unit axes, which the choice of a kernel does not. With it, a case would get the
+/// kernel of an earlier one, and a fault could depend on the order of the cases.
+void switch_off_primitive_cache() {
+    dnnl::set_primitive_cache_capacity(0);
+}
+
 std::string loaded_version() {
     const dnnl::version_t& version = *dnnl::version();
     return std::to_string(version.major) + "." + std::to_string(version.minor) + "." + std::to_string(version.patch) +
@@ -33,6 +39,7 @@ std::string loaded_version() {
 const Library& library() {
     static const Library library{.name = ACLBENCH_ONEDNN_NAME,
                                  .version = loaded_version(),
+                                 .initialize = switch_off_primitive_cache,
                                  .implementations = {
                                      {"permute", "reorder", onednn::reorder},
                                      {"conv2d", "direct", onednn::direct_convolution, is_channels_last},
