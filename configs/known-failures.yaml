@@ -94,33 +94,98 @@
   reason: error
   why: "wide-permute: validate accepts what configure refuses"
 - backend: acl
+  match: {op: concat, dtype: [bf16, qs8, qs16, u64, s64, f64]}
+  when: dst_rank - axis >= 3
+  detail: Unsupported data type
+  why: "wide-concat: validate accepts what configure refuses"
+- backend: acl
+  match: {op: activation, fn: [relu, relu6], dtype: &quantized [qasymm8, qasymm8_signed]}
+  reason: mismatch
+  why: "truncated-relu: the result is rounded towards zero"
+- backend: acl
   match: {op: [conv2d, matmul], bias: true, dtype: f32}
-  reason: out_of_bounds
-  detail: bias
+  detail: past the end of bias's buffer
   why: "bias-overread: whole vectors are loaded past the bias's end"
 - backend: acl
-  match: {op: matmul, dtype: [qasymm8, qasymm8_signed]}
-  reason: out_of_bounds
+  match: {op: matmul, dtype: *quantized}
+  detail: past the end of a's buffer
   why: "input-overread: memory past a's end is read"
+
+- backend: acl
+  match: {op: pool2d, mode: avg, dtype: *quantized}
+  when: src_zero_point != 0
+  reason: mismatch
+  why: "pooling-zero-point: src's zero point is truncated when it is rescaled"
+- backend: acl
+  match: {op: pool2d, mode: avg, dtype: *quantized}
+  reason: mismatch
+  why: "pooling-rounding: the average is rounded to src's steps before it is rescaled"
+- backend: acl
+  match: {op: pool2d, layout: nchw, ceil_mode: true}
+  when: >
+    (dst_shape3 - 1) * stride_w + kernel_w > pad_left + src_shape3 + pad_right ||
+    (dst_shape2 - 1) * stride_h + kernel_h > pad_top + src_shape2 + pad_bottom
+  why: "ceil-pooling: a window that reaches beyond the border takes what lies there"
+
 - backend: acl
   match: {op: conv2d, layout: nhwc}
   when: dst_padding_top + dst_padding_bottom > 0
-  impl: [NEGEMMConvolutionLayer, NEConvolutionLayer]
+  impl: &gemm [NEGEMMConvolutionLayer, NEConvolutionLayer]
   reason: padding_write
   why: "padded-output-rows: dst is written as if it had no top or bottom padding"
+- backend: acl
+  match: {op: conv2d, layout: nhwc, kernel: 1, stride: 1}
+  when: src_padding_top + src_padding_bottom > 0
+  impl: *gemm
+  why: "padded-input-rows: src is read as if it had no top or bottom padding"
+- backend: acl
+  match: {op: conv2d}
+  when: pad_left != pad_right || pad_top != pad_bottom
+  impl: [NEWinogradConvolutionLayer, NEConvolutionLayer]
+  reason: [unwritten, mismatch]
+  why: "one-sided-winograd: a border on one side only is ignored"
+- backend: acl
+  match: {op: conv2d, layout: nchw}
+  when: pad_right >= kernel_w
+  impl: NEDirectConvolutionLayer
+  reason: mismatch
+  why: "wide-direct-border: an output whose window lies wholly in the border gets a pixel's value"
+- backend: acl
+  match: {op: conv2d, layout: nhwc, out_channels: 1000..99999999}
+  impl: NEDirectConvolutionLayer
+  detail: before the start of weights's buffer
+  why: "direct-overflow: the weights are padded beyond 2 GiB"
+- backend: acl
+  match: {op: conv2d, bias: true}
+  when: bias_padding_left > 0
+  impl: NEDepthwiseConvolutionLayer
+  reason: padding_read
+  why: "depthwise-bias-offset: the bias is read from the start of its padding"
+- backend: acl
+  match: {op: conv2d, layout: nhwc}
+  when: pad_left >= kernel_w
+  impl: NEDepthwiseConvolutionLayer
+  reason: [out_of_bounds, padding_read]
+  why: "depthwise-border: a window that lies wholly in the border reads before the image"
+- backend: acl
+  match: {op: conv2d, dtype: *quantized, per_channel: true, activation: relu6}
+  impl: NEDepthwiseConvolutionLayer
+  reason: mismatch
+  why: "depthwise-relu6: negative results get through"
 - backend: acl
   match: {op: conv2d}
   when: batch > 1
   impl: NEFFTConvolutionLayer
   why: "batched-fft: validate accepts a batch, and then configure fails or later images are wrong"
 - backend: acl
+  match: {op: conv2d, out_channels: 1}
+  impl: NEFFTConvolutionLayer
+  reason: [unwritten, mismatch]
+  why: "one-filter-fft: with a single filter, dst is wrong or unwritten"
+# The library rounds a row's length up to one that it can transform, so an even one may become odd too.
+- backend: acl
   match: {op: conv2d}
-  when: src_shape3 == 1
+  when: (src_shape3 + kernel_w - 1) % 2 == 1 || src_shape3 + kernel_w > 26
   impl: NEFFTConvolutionLayer
   reason: mismatch
-  why: "narrow-fft: an image one pixel wide gives wrong values"
-- backend: acl
-  match: {op: pool2d, mode: avg, dtype: [qasymm8, qasymm8_signed]}
-  when: src_zero_point != 0
-  reason: mismatch
-  why: "pooling-zero-point: src's zero point is truncated when it is rescaled"
+  why: "odd-fft: rows that are transformed at an odd length are wrong"

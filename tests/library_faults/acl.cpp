@@ -1,59 +1,17 @@
-// Faults of the Arm Compute Library 20.08, shown with nothing but that library. docs/library-faults.md describes them.
+// Faults of the Arm Compute Library 20.08 outside its convolutions, shown with nothing but that library.
+// docs/library-faults.md describes them.
 
-#include <cstdio>
-#include <exception>
-
-#include <arm_compute/core/Helpers.h>
-#include <arm_compute/runtime/NEON/functions/NEFFTConvolutionLayer.h>
+#include <arm_compute/runtime/NEON/functions/NEActivationLayer.h>
+#include <arm_compute/runtime/NEON/functions/NEConcatenateLayer.h>
 #include <arm_compute/runtime/NEON/functions/NEFullyConnectedLayer.h>
-#include <arm_compute/runtime/NEON/functions/NEGEMMConvolutionLayer.h>
 #include <arm_compute/runtime/NEON/functions/NEPermute.h>
 #include <arm_compute/runtime/NEON/functions/NEPoolingLayer.h>
-#include <arm_compute/runtime/Scheduler.h>
-#include <arm_compute/runtime/Tensor.h>
 
-#include "crashes.h"
+#include "acl_operand.h"
 
 namespace {
 
 using namespace arm_compute;
-
-struct Operand : Tensor {
-    explicit Operand(const TensorShape& shape, DataType type = DataType::F32, DataLayout layout = DataLayout::NCHW) {
-        TensorInfo info(shape, 1, type, QuantizationInfo(1, 0));
-        info.set_data_layout(layout);
-        allocator()->init(info);
-    }
-
-    template <typename T>
-    T& at(const Coordinates& place) {
-        return *reinterpret_cast<T*>(ptr_to_element(place));
-    }
-
-    template <typename T>
-    void fill(T value) {
-        allocator()->allocate();
-        Window all;
-        all.use_tensor_dimensions(info()->tensor_shape());
-        execute_window_loop(all, [&](const Coordinates& place) { at<T>(place) = value; });
-    }
-};
-
-void report(const char* fault, double got, double right) {
-    std::printf(std::abs(got - right) < 0.01 ? "%s: absent\n" : "%s: PRESENT, got %g\n", fault, got);
-}
-
-template <typename Configure>
-void report_throw(const char* fault, const Status& verdict, Configure configure) {
-    try {
-        if (verdict) {
-            configure();
-        }
-        std::printf("%s: absent\n", fault);
-    } catch (const std::exception& error) {
-        std::printf("%s: PRESENT, %s\n", fault, error.what());
-    }
-}
 
 void wide_permute() {
     Operand src(TensorShape(2U, 2U, 2U), DataType::S64);
@@ -61,6 +19,57 @@ void wide_permute() {
     const PermutationVector perm(2U, 0U, 1U);
     report_throw("wide-permute", NEPermute::validate(src.info(), dst.info(), perm),
                  [&] { NEPermute().configure(&src, &dst, perm); });
+}
+
+void wide_concat() {
+    Operand part(TensorShape(1U), DataType::S64);
+    Operand dst(TensorShape(1U, 1U, 1U, 2U), DataType::S64);
+    report_throw("wide-concat", NEConcatenateLayer::validate({part.info(), part.info()}, dst.info(), 3), [&] {
+        NEConcatenateLayer().configure({&part, &part}, &dst, 3);
+    });
+}
+
+/// The stored 19 means 1.9 steps of the output.
+void truncated_relu() {
+    Operand src(TensorShape(1U), DataType::QASYMM8);
+    Operand dst(TensorShape(1U), DataType::QASYMM8);
+    dst.info()->set_quantization_info({10, 0});
+    NEActivationLayer relu;
+    relu.configure(&src, &dst, ActivationLayerInfo::ActivationFunction::RELU);
+    src.fill<uint8_t>(19);
+    dst.fill<uint8_t>(9);
+    relu.run();
+    report("truncated-relu", dst.at<uint8_t>({0}), 2);
+}
+
+/// The window reaches one column further than the border does.
+void ceil_pooling() {
+    Operand src(TensorShape(1U));
+    Operand dst(TensorShape(1U));
+    src.info()->extend_padding(PaddingSize(0, 0, 1, 0));
+    const PoolingLayerInfo info(PoolingType::MAX, Size2D(3, 1), DataLayout::NCHW,
+                                PadStrideInfo(2, 1, 0, 1, 0, 0, DimensionRoundingType::CEIL));
+    NEPoolingLayer::validate(src.info(), dst.info(), info).throw_if_error();
+    NEPoolingLayer pooling;
+    pooling.configure(&src, &dst, info);
+    src.fill(1.0F);
+    dst.fill(0.0F);
+    pooling.run();
+    report("ceil-pooling", dst.at<float>({0}), 1);
+}
+
+/// The mean of 0 and 1 is exactly 4 steps of the output.
+void pooling_rounding() {
+    Operand src(TensorShape(2U), DataType::QASYMM8);
+    Operand dst(TensorShape(1U), DataType::QASYMM8);
+    dst.info()->set_quantization_info({0.125, 0});
+    NEPoolingLayer pooling;
+    pooling.configure(&src, &dst, PoolingLayerInfo(PoolingType::AVG, Size2D(2, 1), DataLayout::NCHW));
+    src.fill<uint8_t>(0);
+    src.at<uint8_t>({1}) = 1;
+    dst.fill<uint8_t>(9);
+    pooling.run();
+    report("pooling-rounding", dst.at<uint8_t>({0}), 4);
 }
 
 /// The stored 11 means 8, which is exactly 2 steps of the output.
@@ -75,66 +84,6 @@ void pooling_zero_point() {
     dst.fill<uint8_t>(9);
     pooling.run();
     report("pooling-zero-point", dst.at<uint8_t>({0}), 2);
-}
-
-void batched_fft() {
-    Operand src(TensorShape(2U, 2U, 5U, 4U));
-    Operand weights(TensorShape(3U, 3U, 5U, 5U));
-    Operand bias(TensorShape(5U));
-    Operand dst(TensorShape(2U, 2U, 5U, 4U));
-    const PadStrideInfo border(1, 1, 1, 1);
-    report_throw("batched-fft",
-                 NEFFTConvolutionLayer::validate(src.info(), weights.info(), bias.info(), dst.info(), border),
-                 [&] { NEFFTConvolutionLayer().configure(&src, &weights, &bias, &dst, border); });
-}
-
-/// Ones, but for a 10 in the second image.
-void batched_fft_values() {
-    Operand src(TensorShape(4U, 4U, 1U, 2U));
-    Operand weights(TensorShape(3U, 3U));
-    Operand dst(TensorShape(4U, 4U, 1U, 2U));
-    const PadStrideInfo border(1, 1, 1, 1);
-    NEFFTConvolutionLayer::validate(src.info(), weights.info(), nullptr, dst.info(), border).throw_if_error();
-    NEFFTConvolutionLayer convolution;
-    convolution.configure(&src, &weights, nullptr, &dst, border);
-    src.fill(1.0F);
-    weights.fill(1.0F);
-    src.at<float>({1, 1, 0, 1}) = 10;
-    dst.fill(0.0F);
-    convolution.run();
-    report("batched-fft", dst.at<float>({1, 1, 0, 1}), 18);
-}
-
-/// One pixel of 1, so the result is the middle weight.
-void narrow_fft() {
-    Operand src(TensorShape(1U));
-    Operand weights(TensorShape(3U, 3U));
-    Operand dst(TensorShape(1U));
-    const PadStrideInfo border(1, 1, 1, 1);
-    NEFFTConvolutionLayer::validate(src.info(), weights.info(), nullptr, dst.info(), border).throw_if_error();
-    NEFFTConvolutionLayer convolution;
-    convolution.configure(&src, &weights, nullptr, &dst, border);
-    src.fill(1.0F);
-    weights.fill(1.0F);
-    weights.at<float>({1, 1}) = 5;
-    dst.fill(0.0F);
-    convolution.run();
-    report("narrow-fft", dst.at<float>({0}), 5);
-}
-
-void padded_output_rows() {
-    Operand src(TensorShape(1U, 4U, 4U), DataType::F32, DataLayout::NHWC);
-    Operand weights(TensorShape(1U, 3U, 3U, 2U), DataType::F32, DataLayout::NHWC);
-    Operand dst(TensorShape(2U, 2U, 2U), DataType::F32, DataLayout::NHWC);
-    dst.info()->extend_padding(PaddingSize(0, 0, 3, 0));
-    NEGEMMConvolutionLayer::validate(src.info(), weights.info(), nullptr, dst.info(), {}).throw_if_error();
-    NEGEMMConvolutionLayer convolution;
-    convolution.configure(&src, &weights, nullptr, &dst, {});
-    src.fill(1.0F);
-    weights.fill(1.0F);
-    dst.fill(0.0F);
-    convolution.run();
-    report("padded-output-rows", dst.at<float>({0, 1, 1}), 9);
 }
 
 /// Runs a fully connected layer with one operand ending where readable memory does.
@@ -174,10 +123,10 @@ int main() {
     Scheduler::get().set_num_threads(1);  // A child process has no pool of threads.
     wide_permute();
     pooling_zero_point();
-    batched_fft();
-    batched_fft_values();
-    narrow_fft();
-    padded_output_rows();
+    pooling_rounding();
+    ceil_pooling();
+    wide_concat();
+    truncated_relu();
     bias_overread();
     input_overread();
 }

@@ -19,7 +19,8 @@ void report_crash(const char* fault, Action action) {
     }
     int status = 0;
     wait(&status);
-    std::printf("%s: %s\n", fault, status == 0 ? "absent" : "PRESENT");
+    std::printf("%s: %s\n", fault,
+                WIFEXITED(status) ? (WEXITSTATUS(status) == 0 ? "absent" : "PRESENT") : "ended by another signal");
 }
 
 /// A page of zeros between two that cannot be touched.

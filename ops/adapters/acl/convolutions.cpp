@@ -15,6 +15,9 @@ namespace {
 
 using arm_compute::ActivationLayerInfo;
 
+/// A Fourier transform mixes whole rows and columns, where Winograd's mixes a tile.
+constexpr double fft_error_factor = 4 * transform_error_factor;
+
 /// What the convolution functions take, each in an order of its own.
 struct Convolution {
     Operands operands;
@@ -49,10 +52,15 @@ KernelPointer plain_convolution(const Problem& problem) {
     return convolution_kernel<Layer>(problem, convolution, convolution.activation);
 }
 
-template <typename Layer>
-KernelPointer transformed_convolution(const Problem& problem) {
-    KernelPointer kernel = plain_convolution<Layer>(problem);
+KernelPointer winograd_convolution(const Problem& problem) {
+    KernelPointer kernel = plain_convolution<arm_compute::NEWinogradConvolutionLayer>(problem);
     kernel->needs.error_factor = transform_error_factor;
+    return kernel;
+}
+
+KernelPointer fft_convolution(const Problem& problem) {
+    KernelPointer kernel = plain_convolution<arm_compute::NEFFTConvolutionLayer>(problem);
+    kernel->needs.error_factor = fft_error_factor;
     return kernel;
 }
 
@@ -74,8 +82,10 @@ KernelPointer chosen_convolution(const Problem& problem) {
     const arm_compute::TensorInfo weights = info("weights");
     const arm_compute::TensorInfo dst = info("dst");
     const auto method = Layer::get_convolution_method(&src, &weights, &dst, c.borders, {}, c.dilation, c.activation);
-    if (method == arm_compute::ConvolutionMethod::WINOGRAD || method == arm_compute::ConvolutionMethod::FFT) {
+    if (method == arm_compute::ConvolutionMethod::WINOGRAD) {
         kernel->needs.error_factor = transform_error_factor;
+    } else if (method == arm_compute::ConvolutionMethod::FFT) {
+        kernel->needs.error_factor = fft_error_factor;
     }
     return kernel;
 }
@@ -122,8 +132,8 @@ std::vector<Implementation> convolutions() {
         {"conv2d", "NEConvolutionLayer", chosen_convolution},
         {"conv2d", "NEGEMMConvolutionLayer", gemm_convolution},
         {"conv2d", "NEDirectConvolutionLayer", plain_convolution<arm_compute::NEDirectConvolutionLayer>},
-        {"conv2d", "NEWinogradConvolutionLayer", transformed_convolution<arm_compute::NEWinogradConvolutionLayer>},
-        {"conv2d", "NEFFTConvolutionLayer", transformed_convolution<arm_compute::NEFFTConvolutionLayer>},
+        {"conv2d", "NEWinogradConvolutionLayer", winograd_convolution},
+        {"conv2d", "NEFFTConvolutionLayer", fft_convolution},
         {"conv2d", "NEDepthwiseConvolutionLayer", depthwise_convolution},
     };
 }

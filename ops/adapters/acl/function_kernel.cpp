@@ -90,13 +90,18 @@ public:
     }
 
     /// In a network, configuring the next layer enlarges this one's padding, so a function must cope with that.
+    /// Packing is ours, and was set up for the tensor as it lay.
     bool adopt(const Problem& padded) override {
+        bool packs_as_before = true;
         for_each_operand([&](Operand& operand, arm_compute::Tensor& /*tensor*/) {
-            if (!operand.pack) {
-                operand.tensor = padded.tensors[operand.tensor.index];
+            const Tensor& moved = padded.tensors[operand.tensor.index];
+            if (operand.pack) {
+                packs_as_before = packs_as_before && moved.span == operand.tensor.span;
+            } else {
+                operand.tensor = moved;
             }
         });
-        return true;
+        return packs_as_before;
     }
 
     void prepare(const Pack& pack) override {
