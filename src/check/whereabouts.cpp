@@ -1,6 +1,7 @@
 #include "check/whereabouts.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/text.h"
 #include "check/strided.h"
@@ -34,10 +35,13 @@ std::optional<std::string> describe_stretch(const std::string& name, int64_t ext
     }
     const std::string range =
         length == 1 ? fmt::format("{} {}", name, low) : fmt::format("{} {} to {}", name, low, high);
-    if (high == extent - 1) {
-        return fmt::format("the {} tail ({} of {})", name, range, extent);
+    if (2 * length > extent) {
+        // Only the first is right where a stride is wrong.
+        return low == 1 && high == extent - 1 ? std::optional(fmt::format("every {} but the first", name))
+                                              : std::nullopt;
     }
-    return 2 * length <= extent ? std::optional(fmt::format("{} of {}", range, extent)) : std::nullopt;
+    return high == extent - 1 ? fmt::format("the {} tail ({} of {})", name, range, extent)
+                              : fmt::format("{} of {}", range, extent);
 }
 
 std::vector<std::string> common_ground(const Operator& op, const Problem& problem, const Observation& seen) {
@@ -115,12 +119,12 @@ std::vector<std::string> describe_wrong_values(const Operator& op, const Problem
     const int64_t count = std::ssize(seen.comparison.wrong);
     const int64_t first = seen.comparison.wrong.front();
     const double allowed = allowed_error(answer, first);
-    std::vector<std::string> clauses{
-        fmt::format("{} of {} in {} {} wrong on {} data, the first at [{}]: expected {}{}, got {}", count,
-                    plural(output.count(), "value"), output.name, count == 1 ? "is" : "are", answer.set.name,
-                    join(coordinates_of(first, output.shape), ","), format_expected(answer, first),
-                    allowed > 0 && is_float(output.dtype) ? fmt::format(" within {:.2g}", allowed) : "",
-                    format_stored(answer, seen.output->data(), first))};
+    std::vector<std::string> clauses{fmt::format(
+        "{} of {} in {} {} wrong on {} data, the first at [{}]: expected {}{}, got {}", count,
+        plural(output.count(), "value"), output.name, count == 1 ? "is" : "are", answer.set.name,
+        join(coordinates_of(first, output.shape), ","), format_expected(answer, first),
+        allowed > 0 && std::isfinite(allowed) && is_float(output.dtype) ? fmt::format(" within {:.2g}", allowed) : "",
+        format_stored(answer, seen.output->data(), first))};
     if (count < output.count()) {
         if (const std::vector<std::string> places = common_ground(op, problem, seen); !places.empty()) {
             clauses.push_back(fmt::format("{} in {}", count == 1 ? "it lies" : "they all lie", join(places)));

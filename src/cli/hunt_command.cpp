@@ -11,6 +11,7 @@
 #include "report/run_report.h"
 #include "run/interruption.h"
 #include "sweep/keys.h"
+#include "tune/tuning_file.h"
 
 namespace aclbench {
 namespace {
@@ -112,6 +113,23 @@ int64_t print_faults(const std::vector<Fault>& faults, const Recorder& recorder,
     return distinct;
 }
 
+/// A sweep cannot hold the parameters that a fault needs. Returns whether any does.
+bool save_tunings(const std::vector<Fault>& faults, const Target& target, int threads, const std::string& path) {
+    bool any = false;
+    for (const Fault& fault : faults) {
+        const Case& failed = fault.smallest.failed;
+        const Variant& variant = fault.smallest.outcome.variant;
+        if (!variant.tuning.entries().empty()) {
+            update_tuning(path, [&](Tuning& tuning) {
+                tuning[TuningKey::of(target, failed, threads)][variant.impl] = {.parameters = variant.tuning,
+                                                                                .case_line = failed.mapping.to_yaml()};
+            });
+            any = true;
+        }
+    }
+    return any;
+}
+
 int hunt_for_faults(const HuntOptions& options) {
     const Operators ops = hunted_operators(options.ops);
     const std::vector<PinnedKeys> pins = pins_for(ops, options.pins);
@@ -134,6 +152,8 @@ int hunt_for_faults(const HuntOptions& options) {
     const int64_t cases = options.cases == 0 && options.budget_seconds == 0 ? default_hunted_cases : options.cases;
     const auto start = std::chrono::steady_clock::now();
     const std::string found_path = folder + "/found.yaml";
+    const std::string tuning_path = folder + "/found-tuning.yaml";
+    bool needs_tuning = false;
     std::vector<CaseRecord> faults;
     int64_t distinct = 0;
     for (size_t index = 0; index < quarries.size() && stop_signal() == 0; ++index) {
@@ -157,6 +177,7 @@ int hunt_for_faults(const HuntOptions& options) {
         distinct += print_faults(hunt.faults(), recorder, faults);
         if (!faults.empty()) {
             write_whole_file(found_path, found_sweep(faults));
+            needs_tuning |= save_tunings(hunt.faults(), quarries[index].target, settings.threads, tuning_path);
         }
         if (error) {
             std::rethrow_exception(error);
@@ -168,11 +189,15 @@ int hunt_for_faults(const HuntOptions& options) {
         writer.finish();
     }
     write_run_files(folder);
-    for (const std::string& sentence : recorder.outdated_known_failures()) {
+    for (const std::string& sentence : recorder.near_misses()) {
         fmt::print(stderr, "aclbench: {}\n", sentence);
     }
     if (!faults.empty()) {
         fmt::print("{}, shrunk to the cases in {}\n", plural(distinct, "distinct fault"), found_path);
+        fmt::print("To run them: {}\n",
+                   recorder.run_command(shell_quote(found_path) +
+                                        (settings.impl.empty() ? "" : " --impl " + shell_quote(settings.impl)) +
+                                        (needs_tuning ? " --tuning " + shell_quote(tuning_path) : "")));
     } else if (recorder.counts().anything_ran()) {
         fmt::print("No fault found{}\n", stop_signal() != 0 ? " so far: the hunt was interrupted" : "");
     } else if (stop_signal() == 0) {

@@ -119,8 +119,20 @@ int run_sweeps(const RunOptions& options) {
     }
     writer.finish();
     report_run(folder);
-    for (const std::string& sentence : recorder.outdated_known_failures()) {
-        fmt::print(stderr, "aclbench: {}\n", sentence);
+    for (const auto& sentences : {recorder.outdated_known_failures(), recorder.near_misses()}) {
+        for (const std::string& sentence : sentences) {
+            fmt::print(stderr, "aclbench: {}\n", sentence);
+        }
+    }
+    if (cases.size() == 0 && cases.shard_count() > 1) {
+        fmt::print(stderr, "aclbench: shard {}/{} is empty: the sweep has too few cases for so many shards\n",
+                   cases.shard_index(), cases.shard_count());
+    }
+    if (run.baseline_failures() > 0 && run.baseline_failures() == recorder.counts().failures()) {
+        fmt::print(
+            stderr,
+            "aclbench: only the baseline failed; to excuse it, give --known-failures an entry with `backend: {}`\n",
+            options.timing.baseline);
     }
     if (tuning) {
         fmt::print(stderr, "aclbench: --tuning applied to {}\n", plural(tuning->applied(), "result"));

@@ -106,6 +106,13 @@ private:
         if (!fail_alike(outcome.verdict, best_.outcome.verdict) || recorder_.is_known_failure(*candidate, outcome)) {
             return false;
         }
+        // A race strikes by chance, and a case in which it seldom does is no use as a test.
+        constexpr int repeats_of_a_race = 4;
+        for (int repeat = 0; outcome.verdict.reason == Reason::race && repeat < repeats_of_a_race; ++repeat) {
+            if (!is_failure(check(*candidate).verdict.status)) {
+                return false;
+            }
+        }
         best_ = {std::move(*candidate), std::move(outcome)};
         return true;
     }

@@ -97,6 +97,16 @@ std::vector<std::string> read_alternatives(const YamlNode& entry, const char* ke
     return texts;
 }
 
+/// Every text holds the empty one, so that would excuse any failure.
+std::vector<std::string> read_parts(const YamlNode& entry, const char* key) {
+    std::vector<std::string> parts = read_alternatives(entry, key);
+    if (const YamlNode* node = entry.find(key);
+        node != nullptr && (parts.empty() || std::count(parts.begin(), parts.end(), "") > 0)) {
+        node->fail(fmt::format("an empty {0} fits everything; leave '{0}' out to match any", key));
+    }
+    return parts;
+}
+
 KnownFailure::Pattern read_cases_covered(const YamlNode& entry, const Catalogue& catalogue, const std::string& folder) {
     const YamlNode* match = entry.find("match");
     if (match == nullptr) {
@@ -147,9 +157,9 @@ std::vector<KnownFailure> read_known_failures(const std::string& path, const Cat
                               "a known failure");
             const YamlNode* why = entry.find("why");
             failures.push_back(
-                {entry.location(), read_alternatives(entry, "backend"), read_alternatives(entry, "version"),
-                 read_alternatives(entry, "impl"), read_alternatives(entry, "reason"),
-                 read_alternatives(entry, "detail"), why != nullptr ? read_text(*why, "why") : std::string(),
+                {entry.location(), read_alternatives(entry, "backend"), read_parts(entry, "version"),
+                 read_alternatives(entry, "impl"), read_alternatives(entry, "reason"), read_parts(entry, "detail"),
+                 why != nullptr ? read_text(*why, "why") : std::string(),
                  std::make_shared<const KnownFailure::Pattern>(read_cases_covered(entry, catalogue, folder_of(path)))});
         }
     }

@@ -6,6 +6,48 @@
 #include "sweep/case_title.h"
 
 namespace aclbench {
+namespace {
+
+template <typename Fits>
+bool allows(const std::vector<std::string>& alternatives, const Fits& fits) {
+    return alternatives.empty() || std::any_of(alternatives.begin(), alternatives.end(), fits);
+}
+
+bool is_for(const KnownFailure& known, const Target& target) {
+    return allows(known.backends, [&](const std::string& written) {
+        const std::string backend = lowercase(written);
+        return backend == lowercase(target.name) || backend == lowercase(target.spec.source) ||
+               backend == lowercase(target.spec.text()) || backend == lowercase(target.selector);
+    });
+}
+
+/// Each of `version`, `impl`, `reason` and `detail` that does not fit, with what it had to fit. A pass has no symptom
+/// to hold the last two to.
+std::vector<std::string> misfits(const KnownFailure& known, const Target& target, const Outcome& outcome) {
+    const Verdict& verdict = outcome.verdict;
+    const std::string reason = reason_name(verdict.reason);
+    const std::string status = status_name(verdict.status);
+    std::vector<std::string> keys;
+    const auto hold = [&](const char* key, const auto& alternatives, const std::string& actual, const auto& fits) {
+        if (!allows(alternatives, fits)) {
+            keys.push_back(fmt::format("{}, which is '{}'", key, actual));
+        }
+    };
+    hold("version", known.versions, target.library_version, [&](const std::string& start) {
+        return (" " + target.library_version).find(" " + start) != std::string::npos;
+    });
+    hold("impl", known.impls, outcome.variant.impl,
+         [&](const std::string& impl) { return impl == outcome.variant.impl; });
+    if (verdict.status != CaseStatus::pass) {
+        hold("reason", known.reasons, reason.empty() ? status : reason,
+             [&](const std::string& written) { return written == reason || written == status; });
+        hold("detail", known.details, verdict.detail,
+             [&](const std::string& part) { return verdict.detail.find(part) != std::string::npos; });
+    }
+    return keys;
+}
+
+}  // namespace
 
 Recorder::Recorder(const std::vector<Target>& targets, Invocation invocation, std::vector<KnownFailure> known_failures)
     : targets_(targets), invocation_(std::move(invocation)) {
@@ -16,27 +58,17 @@ Recorder::Recorder(const std::vector<Target>& targets, Invocation invocation, st
 
 bool Recorder::covers(const KnownFailure& known, const Case& checked, const Outcome& outcome) const {
     const Target& target = targets_[outcome.target];
-    const Verdict& verdict = outcome.verdict;
-    const auto allows = [](const std::vector<std::string>& alternatives, const auto& fits) {
-        return alternatives.empty() || std::any_of(alternatives.begin(), alternatives.end(), fits);
-    };
-    const auto names_target = [&](const std::string& written) {
-        const std::string backend = lowercase(written);
-        return backend == lowercase(target.name) || backend == lowercase(target.spec.source) ||
-               backend == lowercase(target.spec.text()) || backend == lowercase(target.selector);
-    };
-    const auto names_version = [&](const std::string& start) {
-        return (" " + target.library_version).find(" " + start) != std::string::npos;
-    };
-    const auto names_impl = [&](const std::string& impl) { return impl == outcome.variant.impl; };
-    const auto names_reason = [&](const std::string& reason) {
-        return reason == reason_name(verdict.reason) || reason == status_name(verdict.status);
-    };
-    const auto is_in_detail = [&](const std::string& part) { return verdict.detail.find(part) != std::string::npos; };
-    const bool same_symptom = verdict.status == CaseStatus::pass ||
-                              (allows(known.reasons, names_reason) && allows(known.details, is_in_detail));
-    return allows(known.backends, names_target) && allows(known.versions, names_version) &&
-           allows(known.impls, names_impl) && same_symptom && known.matches(checked, target.device);
+    return is_for(known, target) && misfits(known, target, outcome).empty() && known.matches(checked, target.device);
+}
+
+void Recorder::note_near_misses(const Case& checked, const Outcome& outcome) {
+    const Target& target = targets_[outcome.target];
+    for (Entry& entry : entries_) {
+        if (const std::vector<std::string> keys = misfits(entry.known, target, outcome);
+            keys.size() == 1 && is_for(entry.known, target) && entry.known.matches(checked, target.device)) {
+            entry.near_miss = keys.front();
+        }
+    }
 }
 
 bool Recorder::is_known_failure(const Case& checked, const Outcome& outcome) const {
@@ -57,6 +89,8 @@ void Recorder::apply_known_failures(const Case& checked, Outcome& outcome) {
     if (failed && first != nullptr) {
         verdict.detail = fmt::format("{}; known {}: {}", verdict.detail, status_name(verdict.status), first->why);
         verdict.status = CaseStatus::known_failure;
+    } else if (failed) {
+        note_near_misses(checked, outcome);
     }
 }
 
@@ -70,6 +104,25 @@ std::vector<std::string> Recorder::outdated_known_failures() const {
         }
     }
     return sentences;
+}
+
+std::vector<std::string> Recorder::near_misses() const {
+    std::vector<std::string> sentences;
+    for (const Entry& entry : entries_) {
+        if (!entry.failed && !entry.near_miss.empty()) {
+            sentences.push_back(
+                fmt::format("{}: a failure fits this entry but for its {}", entry.known.location, entry.near_miss));
+        }
+    }
+    return sentences;
+}
+
+std::string Recorder::run_command(const std::string& arguments) const {
+    std::string command = fmt::format("{} run {}", shell_quote(invocation_.program), arguments);
+    for (const Target& target : targets_) {
+        command += " --backend " + shell_quote(target.selector);
+    }
+    return command + invocation_.options;
 }
 
 CaseRecord Recorder::record_of(const Case& checked, const Outcome& outcome) const {

@@ -24,8 +24,12 @@ public:
     bool is_known_failure(const Case& checked, const Outcome& outcome) const;
     /// A sentence for each entry that matched cases, none of which failed.
     std::vector<std::string> outdated_known_failures() const;
+    /// A sentence for each entry that excused nothing, and missed a failure by one key, as after a slip in typing it.
+    std::vector<std::string> near_misses() const;
 
     CaseRecord record_of(const Case& checked, const Outcome& outcome) const;
+    /// A `run` on the same targets with the same options. `arguments` are already quoted.
+    std::string run_command(const std::string& arguments) const;
 
     void count(const CaseRecord& record);
     const StatusCounts& counts() const { return counts_; }
@@ -36,8 +40,10 @@ private:
         KnownFailure known;
         bool failed = false;
         bool passed = false;
+        std::string near_miss = {};
     };
 
+    void note_near_misses(const Case& checked, const Outcome& outcome);
     bool covers(const KnownFailure& known, const Case& checked, const Outcome& outcome) const;
 
     const std::vector<Target>& targets_;

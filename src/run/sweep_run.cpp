@@ -55,6 +55,8 @@ void SweepRun::count(const CaseRecord& record) {
     const bool is_baseline = std::any_of(baseline_.targets.begin(), baseline_.targets.end(), [&](size_t target) {
         return targets_[target].name == record.backend && targets_[target].device_name == record.device;
     });
+    const bool stands_alone = baseline_.targets.size() == targets_.size();
+    baseline_failures_ += is_baseline && !stands_alone && is_failure(record.verdict.status) ? 1 : 0;
     if (record.time && record.time->versus) {
         ++compared_;
     } else if (record.time && !is_baseline) {

@@ -26,6 +26,8 @@ public:
     /// Of the timed records that are not the baseline's: those with a ratio to it, and those without.
     int64_t compared() const { return compared_; }
     int64_t uncompared() const { return uncompared_; }
+    /// 0 where the baseline is also what is under test.
+    int64_t baseline_failures() const { return baseline_failures_; }
 
 private:
     uint64_t record_key(const std::string& id, const std::string& backend, const std::string& device,
@@ -43,6 +45,7 @@ private:
     std::unordered_set<uint64_t> kept_;
     int64_t compared_ = 0;
     int64_t uncompared_ = 0;
+    int64_t baseline_failures_ = 0;
 };
 
 }  // namespace aclbench

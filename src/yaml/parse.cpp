@@ -78,7 +78,8 @@ void finish_mapping(YamlNode& mapping) {
 
 class TreeBuilder final : public YAML::EventHandler {
 public:
-    explicit TreeBuilder(const std::string& origin) : origin_(std::make_shared<const std::string>(origin)) {}
+    TreeBuilder(std::string_view source, const std::string& origin)
+        : source_(source), origin_(std::make_shared<const std::string>(origin)) {}
 
     std::vector<YamlNode> documents;
 
@@ -120,6 +121,7 @@ public:
         Subtree scalar = start(YamlNode::Kind::scalar, mark, tag, anchor);
         scalar.node.text = text;
         scalar.node.quoted = tag == "!";
+        scalar.node.lost_its_bang = mark.pos < std::ssize(source_) && source_[mark.pos] == '!';
         scalar.bytes += text.size();
         if (scalar.node.quoted || open_.empty() || !open_.back().bracketed) {
             add(std::move(scalar));
@@ -149,7 +151,9 @@ private:
 
     Subtree start(YamlNode::Kind kind, const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor) const {
         if (!tag.empty() && tag != "?" && tag != "!") {
-            fail(mark, fmt::format("the YAML tag '{}' is not supported; write the plain value", tag));
+            fail(mark, fmt::format("the YAML tag '{}' is not supported; write the plain value, or put it in quotes if "
+                                   "the '!' belongs to it",
+                                   tag));
         }
         Subtree tree;
         tree.node.kind = kind;
@@ -244,6 +248,7 @@ private:
         owner.items.push_back(std::move(tree.node));
     }
 
+    std::string_view source_;
     std::shared_ptr<const std::string> origin_;
     std::vector<Subtree> open_;
     std::map<YAML::anchor_t, Subtree> anchors_;
@@ -330,7 +335,7 @@ std::string usual_cause(const YAML::Exception& error, std::string_view line) {
 std::vector<YamlNode> parse_yaml(const std::string& text, const std::string& origin) {
     bound_parsing(text, origin);
     std::istringstream stream(text);
-    TreeBuilder builder(origin);
+    TreeBuilder builder(text, origin);
     try {
         YAML::Parser parser(stream);
         while (parser.HandleNextDocument(builder)) {

@@ -15,6 +15,8 @@ struct YamlNode {
     /// A scalar, untyped.
     std::string text;
     bool quoted = false;
+    /// It was written `! text`, of which YAML keeps only the text.
+    bool lost_its_bang = false;
     /// A list's items or a mapping's values.
     std::vector<YamlNode> items;
     /// A mapping's keys, as scalars, one for each item.

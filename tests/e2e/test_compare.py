@@ -31,6 +31,12 @@ def test_each_case_gets_a_verdict_and_all_a_geometric_mean(compare):
     assert (code, comparison["gate"]) == (1, "fail")
 
 
+@pytest.mark.parametrize("base, new, untimed", [(None, 1000, "the base"), (1000, None, "the new run")])
+def test_a_side_without_times_draws_a_warning(compare, base, new, untimed):
+    _, comparison = compare([result(1, base)], [result(1, new)])
+    assert any(warning.startswith(f"{untimed} has no time for 1 case") for warning in comparison["warnings"])
+
+
 def test_only_a_threshold_makes_it_a_gate(aclbench, tmp_path):
     runs = write_run(tmp_path / "a", [result(1, 1000)]), write_run(tmp_path / "b", [result(1, 1500)])
     assert [aclbench("compare", *runs, *gate).code for gate in ([], ["--threshold", "5%"], ["--threshold", "80%"])] \

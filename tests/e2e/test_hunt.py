@@ -1,6 +1,7 @@
 """`hunt`: generation, steering, shrinking and what it leaves behind."""
 
 import math
+import shlex
 
 import pytest
 import yaml
@@ -135,3 +136,22 @@ def test_a_fault_that_passing_cases_hide_from_their_process_is_still_shrunk_and_
                          "--set", "padding=none", "--set", "threads=1")
     assert [case["shape"] for case in found_cases(hunt)] == [[4]]
     assert "every time" not in hunt.out
+
+
+def test_the_last_command_of_a_hunt_fails_with_the_parameters_that_the_fault_needs(aclbench, tmp_path):
+    (tmp_path / "k.cl").write_text(
+        "kernel void k(global const uint* src, global uint* dst, int skipped) {\n"
+        "    if (get_global_id(0) != skipped) dst[get_global_id(0)] = src[get_global_id(0)];\n}\n")
+    (tmp_path / "k.yaml").write_text(
+        "{op: permute, source: k.cl, entry: k, accepts: {dtype: f32, padding: none}, require: [src_rank == 1],\n"
+        " args: [src, dst, {int: SKIPPED}], global: [src_count], tune: {SKIPPED: [-1, 0]}}\n")
+    hunt = aclbench.hunt("--backend", "k.yaml", "--cases", 20)
+    [command] = [line for line in hunt.out.splitlines() if line.startswith("To run them: ")]
+    again = aclbench.into_new_folder(*shlex.split(command)[4:])
+    assert (again.code, again.statuses) == (1, {"fail"})
+
+
+def test_a_hunt_that_misses_a_known_failure_does_not_call_it_mended(aclbench, tmp_path):
+    (tmp_path / "known.yaml").write_text("- {match: {op: permute}, why: rare}\n")
+    hunt = hunt_planted(aclbench, "permute:", "--cases", 5, "--known-failures", "known.yaml")
+    assert hunt.code == 0 and "known.yaml" not in hunt.err

@@ -252,3 +252,14 @@ def test_every_type_of_value_arrives_intact(check, intel_opencl):
         "{ ", f"{{ if ({tests} && a_char16.sf == 15 && a_half3.x == 0.5 && a_half3.z == 3) ")
     outcome = check(yaml.safe_dump(manifest), source=source, env=intel_opencl)
     assert outcome.statuses == {"pass"}, outcome.out + outcome.err
+
+
+@pytest.mark.parametrize("skipped, place", [
+    ("i >= 16", "the column tail (column 16 to 19 of 20)"),
+    ("i > 0", "every column but the first"),
+    ("i % 4 == 3", ""),
+])
+def test_only_errors_near_the_end_are_said_to_lie_in_a_tail(check, skipped, place):
+    source = COPY.replace("{ dst", f"{{ size_t i = get_global_id(0); if (!({skipped})) dst")
+    [case] = check(MANIFEST, "{op: permute, shape: [20], perm: [0]}", source=source).cases
+    assert case["reason"] == "unwritten" and case["detail"].partition("they all lie in ")[2] == place

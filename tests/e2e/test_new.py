@@ -3,6 +3,7 @@
 import shlex
 import subprocess
 
+import numpy
 import pytest
 from conftest import BUILD, ROOT
 
@@ -29,6 +30,14 @@ def test_a_new_plugin_is_clean_c99_and_passes(aclbench, tmp_path, op):
     subprocess.run(["cc", "-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", "-O1", "-shared", "-fPIC", "-I",
                     ROOT / "src" / "include", "mine/plugin.c", "-lm", "-o", "libmine.so"], cwd=tmp_path, check=True)
     expect_it_works(aclbench, "./libmine.so", 30)
+
+
+def test_nan_wins_in_a_new_pooling_kernel(aclbench, tmp_path):
+    numpy.save(tmp_path / "src.npy", numpy.array([[[[1, numpy.nan, 2]]]], dtype="f4"))
+    aclbench("new", "opencl", "--op", "pool2d", "mine")
+    run = aclbench.check("--backend", "mine/kernel.yaml", "--case",
+                         "{op: pool2d, mode: max, shape: [1, 1, 1, 3], kernel: 1x3, data: {src: src.npy}}")
+    assert run.statuses == {"pass"}
 
 
 def test_the_printed_steps_work_with_an_installed_aclbench_alone(tmp_path):

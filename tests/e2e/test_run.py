@@ -108,6 +108,33 @@ def test_a_known_failure_excuses_only_what_all_its_keys_allow(aclbench, tmp_path
     assert run.code == code, run.out
 
 
+@pytest.mark.parametrize("slip, code, message", [
+    ("when: ! src_dense", 2, "needs YAML quotes"),
+    ("when: !src_dense", 2, "put it in quotes"),
+    ("detail: ''", 2, "an empty detail fits everything"),
+    ("version: ['2.', '']", 2, "an empty version fits everything"),
+    ("reason: paddingwrite", 1, "known.yaml:1: a failure fits this entry but for its reason, which is 'padding_write'"),
+    ("detail: left padding", 1, "but for its detail, which is '"),
+])
+def test_a_slip_in_a_known_failure_is_named(aclbench, tmp_path, slip, code, message):
+    (tmp_path / "known.yaml").write_text(f"- match: {{op: permute}}\n  {slip}\n")
+    run = aclbench.check("--backend", PLANTED, "--case", PADDED_TAIL, "--known-failures", "known.yaml", env=TAIL_STORE)
+    assert run.code == code and message in run.err
+
+
+def test_a_fault_of_the_baseline_alone_is_named_and_can_be_excused(aclbench, tmp_path):
+    arguments = ["--backend", "cpu", "--baseline", PLANTED, "--case", PADDED_TAIL, "--max-time", "5ms"]
+    run = aclbench.run(*arguments, env=TAIL_STORE)
+    assert run.code == 1 and "only the baseline failed" in run.err
+    (tmp_path / "known.yaml").write_text(f"- {{match: {{op: permute}}, backend: '{PLANTED}'}}\n")
+    assert aclbench.run(*arguments, "--known-failures", "known.yaml", env=TAIL_STORE).code == 0
+
+
+def test_an_empty_shard_says_so(aclbench):
+    runs = [aclbench.check("--backend", "cpu", "--case", ROUND, "--shard", f"{shard}/2") for shard in (1, 2)]
+    assert sorted((run.code, "/2 is empty" in run.err) for run in runs) == [(0, False), (3, True)]
+
+
 def test_jobs_change_no_result(aclbench):
     sweep = "{op: conv2d, shape: [1, 1..6, 7, 9], out_channels: 5, kernel: 3, padding: [none, random]}"
     alone, together = (aclbench.check("--backend", "cpu", "--case", sweep, "--jobs", jobs) for jobs in (1, 3))

@@ -158,7 +158,8 @@ KernelPointer reordered_convolution(const Problem& problem) {
 }
 
 KernelPointer winograd_convolution(const Problem& problem) {
-    require(problem.dtype() == ACLBENCH_F32, "oneDNN's 8-bit Winograd rounds its transformed inputs to 8 bits");
+    require(problem.dtype() == ACLBENCH_F32,
+            "Winograd is offered in f32 only: oneDNN's 8-bit one rounds its transformed inputs");
     KernelPointer kernel = convolution(problem, Algorithm::convolution_winograd, true);
     kernel->needs.error_factor = transform_error_factor;
     return kernel;

@@ -17,7 +17,7 @@ kernel void pool2d(global const float* src, long src_offset, long4 src_stride, l
             divisor += counts_border ? all(pixel < size + after) : inside;
             if (inside) {
                 const float value = src[src_offset + distance_to((long4)(at.s01, pixel), src_stride)];
-                largest = fmax(largest, value);
+                largest = value > largest || isnan(value) ? value : largest;
                 sum += value;
             }
         }

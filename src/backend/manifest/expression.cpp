@@ -209,6 +209,9 @@ Expression::Expression(const YamlNode& node, const Variables& variables, Use use
                               node.is(YamlNode::Kind::mapping) ? "; " : "",
                               node.is(YamlNode::Kind::mapping) ? quoting_advice : ""));
     }
+    if (node.lost_its_bang) {
+        node.fail(quoting_advice);
+    }
     if (text_.size() > max_expression_length) {
         node.fail(
             fmt::format("an expression has at most {} characters; name its parts under 'let'", max_expression_length));

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <sstream>
 
 #include "base/text.h"
 #include "sweep/keys.h"
@@ -15,33 +14,6 @@ namespace {
 using Use = Expression::Use;
 
 constexpr int64_t format_version = 1;
-
-std::vector<std::string> lines_of(const std::string& text) {
-    std::vector<std::string> lines;
-    std::istringstream stream(text);
-    for (std::string line; std::getline(stream, line);) {
-        lines.push_back(line);
-    }
-    return lines;
-}
-
-/// YAML reads `! x` as a plain `x`, which would silently turn a rule round.
-void refuse_lost_negations(const YamlNode& node, const std::vector<std::string>& lines) {
-    if (node.quoted && !node.text.empty() && node.line <= std::ssize(lines)) {
-        const std::string& line = lines[node.line - 1];
-        for (size_t at = line.find("! "); at != std::string::npos; at = line.find("! ", at + 1)) {
-            const size_t before = at == 0 ? std::string::npos : line.find_last_not_of(' ', at - 1);
-            const bool starts_value = before == std::string::npos || std::strchr("-:[,", line[before]) != nullptr;
-            if (starts_value && line.compare(std::min(line.find_first_not_of(' ', at + 1), line.size()),
-                                             node.text.size(), node.text) == 0) {
-                node.fail(quoting_advice);
-            }
-        }
-    }
-    for (const YamlNode& item : node.items) {
-        refuse_lost_negations(item, lines);
-    }
-}
 
 /// A key with nothing after it is the same as none.
 void drop_empty_keys(YamlNode& mapping, const std::vector<std::string>& known, std::string_view what) {
@@ -78,7 +50,6 @@ YamlNode read_document(const std::string& path) {
     if (documents.size() > 1) {
         documents[1].fail("a manifest is one document; give each kernel its own file");
     }
-    refuse_lost_negations(documents.front(), lines_of(text));
     return std::move(documents.front());
 }
 

@@ -90,6 +90,7 @@ TimedColumns gather_evidence(RunComparison& comparison, bool picked) {
     TimedColumns columns;
     int64_t uncalibrated = 0;
     int64_t no_longer_timed = 0;
+    int64_t newly_timed = 0;
     for (CaseChange& change : comparison.cases) {
         if (change.added() || change.missing()) {
             continue;
@@ -98,6 +99,7 @@ TimedColumns gather_evidence(RunComparison& comparison, bool picked) {
         const std::optional<Measurement>& after = change.next->time;
         if (!before || !after) {
             no_longer_timed += before && !change.status_changed() ? 1 : 0;
+            newly_timed += after && !change.status_changed() ? 1 : 0;
             continue;
         }
         TimedColumn& column = columns[{change.base->target, change.next->target}];
@@ -117,6 +119,10 @@ TimedColumns gather_evidence(RunComparison& comparison, bool picked) {
     if (no_longer_timed > 0) {
         add_warning(comparison,
                     fmt::format("the new run has no time for {} that the base timed", plural(no_longer_timed, "case")));
+    }
+    if (newly_timed > 0) {
+        add_warning(comparison,
+                    fmt::format("the base has no time for {} that the new run timed", plural(newly_timed, "case")));
     }
     return columns;
 }
