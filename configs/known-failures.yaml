@@ -189,3 +189,8 @@
   impl: NEFFTConvolutionLayer
   reason: mismatch
   why: "odd-fft: rows that are transformed at an odd length are wrong"
+- backend: acl
+  match: {op: conv2d}
+  impl: NEFFTConvolutionLayer
+  reason: [race, mismatch]
+  why: "threaded-fft: with several threads, the first element of some rows is lost"

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <csignal>
 #include <thread>
 
@@ -33,17 +34,23 @@ public:
 
 Activity* recorded_activity = nullptr;
 
+/// Threads often fault together. The others must wait, or they would end the process before the first has told where.
 void record_fault(int signal_number, siginfo_t* info, void* /*context*/) {
+    static std::atomic_flag is_taken;
+    while (is_taken.test_and_set()) {
+        pause();
+    }
     recorded_activity->fault_address = reinterpret_cast<uintptr_t>(info->si_addr);
     recorded_activity->fault_code = info->si_code;
-    raise(signal_number);  // The handler has reset itself, so this ends the process.
+    std::signal(signal_number, SIG_DFL);
+    raise(signal_number);
 }
 
 /// Called again before each check, since OpenCL runtimes install handlers of their own when they compile.
 void catch_memory_faults() {
     struct sigaction action {};
     action.sa_sigaction = record_fault;
-    action.sa_flags = SA_SIGINFO | SA_RESETHAND | SA_NODEFER;
+    action.sa_flags = SA_SIGINFO | SA_NODEFER;
     sigaction(SIGSEGV, &action, nullptr);
     sigaction(SIGBUS, &action, nullptr);
 }

@@ -149,6 +149,21 @@ void one_filter_fft() {
     report("one-filter-fft", c.output_at({1, 2}), 18);
 }
 
+/// A matter of chance, so it is given many.
+void threaded_fft() {
+    Scheduler::get().set_num_threads(4);
+    float got = 2;
+    for (int attempt = 0; attempt < 50 && std::abs(got - 2) < 0.01; ++attempt) {
+        Convolution<NEFFTConvolutionLayer> c(nchw, {8U, 5U, 2U}, {1U, 1U, 2U, 28U}, {8U, 5U, 28U});
+        c.configure();
+        got = c.output_at({0, 0, 0});
+        for (int row = 0; row < 5 * 28; ++row) {
+            got = std::min(got, c.dst.at<float>({0, row % 5, row / 5}));
+        }
+    }
+    report("threaded-fft", got, 2);
+}
+
 }  // namespace
 
 int main() {
@@ -164,4 +179,5 @@ int main() {
     batched_fft();
     odd_fft();
     one_filter_fft();
+    threaded_fft();
 }
