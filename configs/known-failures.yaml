@@ -192,5 +192,5 @@
 - backend: acl
   match: {op: conv2d}
   impl: NEFFTConvolutionLayer
-  reason: [race, mismatch]
+  reason: [race, mismatch, stale_state]
   why: "threaded-fft: with several threads, the first element of some rows is lost"

@@ -90,18 +90,17 @@ public:
     }
 
     /// In a network, configuring the next layer enlarges this one's padding, so a function must cope with that.
-    /// Packing is ours, and was set up for the tensor as it lay.
     bool adopt(const Problem& padded) override {
-        bool packs_as_before = true;
         for_each_operand([&](Operand& operand, arm_compute::Tensor& /*tensor*/) {
             const Tensor& moved = padded.tensors[operand.tensor.index];
             if (operand.pack) {
-                packs_as_before = packs_as_before && moved.span == operand.tensor.span;
+                require(moved.span == operand.tensor.span,
+                        moved.name + " must be repacked, which would hide the padding that came later");
             } else {
                 operand.tensor = moved;
             }
         });
-        return packs_as_before;
+        return true;
     }
 
     void prepare(const Pack& pack) override {
