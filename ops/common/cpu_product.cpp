@@ -1,19 +1,24 @@
 #include "ops/common/cpu_product.h"
 
+#include <unistd.h>
+
 #include "ops/common/cpu_panels.h"
 
 namespace aclbench::cpu {
 namespace {
 
 /// A block of rows, the slice of a panel that they multiply, and the next slice share the second cache.
-constexpr int64_t row_block_bytes = 384 << 10;
-constexpr int64_t slice_bytes = 224 << 10;
+int64_t row_block_bytes() {
+    static const int64_t cache_bytes = std::clamp<int64_t>(sysconf(_SC_LEVEL2_CACHE_SIZE), 512 << 10, 1 << 20);
+    return cache_bytes / 8 * 3;
+}
+constexpr int64_t slice_bytes_per_column = 3584;
 /// Weights that change with each call are packed this much at a time.
 constexpr int64_t repacked_bytes = 4 << 20;
 
 int64_t choose_block_rows(const Convolution& c, const PixelFormat& format, int64_t tile_rows) {
     const int64_t fresh_taps = std::min(c.rows.kernel, c.rows.stride) * std::min(c.columns.kernel, c.columns.stride);
-    const int64_t tiles = std::clamp<int64_t>(row_block_bytes / (fresh_taps * format.bytes() * tile_rows), 10, 64);
+    const int64_t tiles = std::clamp<int64_t>(row_block_bytes() / (fresh_taps * format.bytes() * tile_rows), 10, 64);
     return std::min(tiles * tile_rows, c.pixels());
 }
 
@@ -114,7 +119,8 @@ private:
     }
 
     void cut_slices() {
-        const int64_t slices = ceil_div(packer_.steps() * packer_.row_bytes(0), slice_bytes);
+        const int64_t slices =
+            ceil_div(packer_.steps() * packer_.row_bytes(0), slice_bytes_per_column * tiles_.columns());
         const int64_t slice_steps = ceil_div(packer_.steps(), slices);
         int64_t step = 0;
         for (int64_t tap = 0; tap < c_.taps(); tap += taps_per_run_) {

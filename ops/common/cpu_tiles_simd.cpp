@@ -24,7 +24,15 @@ constexpr int64_t vector_bytes = lanes_of<uint8_t>;
 struct FloatProducts {
     using Sum = float;
     using V = hn::Vec<hn::ScalableTag<Sum>>;
-    static HWY_INLINE V add(V sum, V row, V panel) { return hn::MulAdd(row, panel, sum); }
+    static HWY_INLINE V add(V sum, V row, V panel) {
+#if HWY_TARGET == HWY_AVX2
+        // Left to choose the form, GCC moves the sums between registers, and spills some.
+        asm("vfmadd231ps %2, %1, %0" : "+x"(sum.raw) : "x"(row.raw), "x"(panel.raw));
+        return sum;
+#else
+        return hn::MulAdd(row, panel, sum);
+#endif
+    }
 };
 
 struct ShortPairProducts {
@@ -132,6 +140,23 @@ struct Lookahead {
     int64_t jump = 0;
 };
 
+/// Adds one term to each of a tile's sums.
+template <class Products, int rows, int vectors>
+HWY_INLINE void add_step(typename Products::V (&sums)[rows][vectors], const std::byte* const (&from)[rows], int64_t at,
+                         const std::byte* panel) {
+    const hn::ScalableTag<typename Products::Sum> d;
+    typename Products::V columns[vectors];
+    ACLBENCH_UNROLLED for (int v = 0; v < vectors; ++v) {
+        columns[v] = load(d, panel + v * vector_bytes);
+    }
+    ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
+        const auto factor = broadcast(d, from[r] + at);
+        ACLBENCH_UNROLLED for (int v = 0; v < vectors; ++v) {
+            sums[r][v] = Products::add(sums[r][v], factor, columns[v]);
+        }
+    }
+}
+
 template <class Products, int rows, int vectors>
 void multiply_tiles(const PanelProduct& p, int64_t first_row, int64_t end_row, Lookahead& lookahead) {
     const hn::ScalableTag<typename Products::Sum> d;
@@ -139,6 +164,11 @@ void multiply_tiles(const PanelProduct& p, int64_t first_row, int64_t end_row, L
     uintptr_t ahead = lookahead.at;
     const int64_t ahead_step = lookahead.step;
     const int64_t panel_step = p.panel_step;
+    // With 16 registers a step is so short that counting and prefetching take a fifth of its instructions, so
+    // packed panels are taken several steps at a time.
+    constexpr int64_t batch = 4;
+    const bool batches = vector_registers == 16 && vectors == tile_vectors && panel_step == vectors * vector_bytes &&
+                         batch * std::abs(ahead_step) <= line_bytes;
     for (int64_t row = first_row; row < end_row; row += rows) {
         V sums[rows][vectors];
         ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
@@ -170,24 +200,22 @@ void multiply_tiles(const PanelProduct& p, int64_t first_row, int64_t end_row, L
         do {
             int64_t at = run->offset;
             const int64_t end = at + run->steps * step_bytes;
-            do {
-                V columns[vectors];
-                ACLBENCH_UNROLLED for (int v = 0; v < vectors; ++v) {
-                    columns[v] = load(d, panel + v * vector_bytes);
+            for (; batches && at + batch * step_bytes <= end; at += batch * step_bytes) {
+                __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);
+                ACLBENCH_UNROLLED for (int64_t step = 0; step < batch; ++step) {
+                    add_step<Products>(sums, from, at + step * step_bytes, panel + step * vectors * vector_bytes);
                 }
+                panel += batch * vectors * vector_bytes;
+                ahead += batch * ahead_step;
+            }
+            for (; at != end; at += step_bytes) {
                 ACLBENCH_UNROLLED for (int64_t part = 0; part < vectors * vector_bytes; part += 2 * line_bytes) {
                     __builtin_prefetch(reinterpret_cast<const void*>(ahead + part / 2), 0, 2);
                 }
-                ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
-                    const V factor = broadcast(d, from[r] + at);
-                    ACLBENCH_UNROLLED for (int v = 0; v < vectors; ++v) {
-                        sums[r][v] = Products::add(sums[r][v], factor, columns[v]);
-                    }
-                }
+                add_step<Products>(sums, from, at, panel);
                 panel += panel_step;
                 ahead += ahead_step;
-                at += step_bytes;
-            } while (at != end);
+            }
         } while (++run != p.runs + p.run_count);
         ahead += lookahead.jump;
 
