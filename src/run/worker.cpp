@@ -34,7 +34,8 @@ public:
 
 Activity* recorded_activity = nullptr;
 
-/// Threads often fault together. The others must wait, or they would end the process before the first has told where.
+/// Threads can fault together. The others must wait, or they would end the process before the first has told where: an
+/// emulator leaves them long enough.
 void record_fault(int signal_number, siginfo_t* info, void* /*context*/) {
     static std::atomic_flag is_taken;
     while (is_taken.test_and_set()) {

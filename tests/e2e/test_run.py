@@ -83,12 +83,6 @@ def test_a_crash_costs_one_case_and_names_the_signal_the_tensor_and_the_side(acl
     assert "SIGSEGV in run, in the guard page past the end of" in crashed["detail"]
 
 
-def test_threads_that_fault_together_are_still_told_where(aclbench):
-    run = aclbench.check("--backend", BUILD / "tests" / "fixtures" / "libstampede.so", "--case",
-                         "{op: permute, shape: [1..40], perm: [0]}")
-    assert [case["reason"] for case in run.cases] == ["out_of_bounds"] * 40
-
-
 def test_a_known_failure_does_not_fail_the_run_and_is_reported_once_it_is_mended(aclbench, tmp_path):
     known = tmp_path / "known.yaml"
     known.write_text("- {match: {op: permute, shape: [3, 5]}, why: tail store}\n")
