@@ -45,8 +45,8 @@ public:
                                const Value& tuning = Value::mapping());
     /// Checks an outcome that `offer` passed, and completes its verdict. Any other stays as it is.
     void check(const Case& checked, Outcome& outcome);
-    /// Makes sure that the target's next case is the first of its process, as in a rerun: a library's caches outlive its
-    /// kernels. An OpenCL worker stays, since another would have to compile again.
+    /// Makes sure that the target's next case is the first of its process, as in a rerun: a library's caches outlive
+    /// its kernels. An OpenCL worker stays, since another would have to compile again.
     void forget_earlier_cases(size_t target);
     /// Adds to a failure's detail whether the case passes without its padding.
     void try_without_padding(const Case& checked, Outcome& outcome);
