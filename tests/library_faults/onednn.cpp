@@ -248,7 +248,7 @@ void depthwise_batch_stride() {
 
 }  // namespace
 
-int main() {
+int main() try {
     // First, since a child process cannot use its parent's pool of threads.
     single_element_binary();
     pooling_underread();
@@ -269,4 +269,7 @@ int main() {
     } catch (const dnnl::error&) {
         std::puts("batch-stride: oneDNN has no bf16 convolution for this processor");
     }
+} catch (const std::exception& error) {
+    std::printf("oneDNN refused: %s\n", error.what());
+    return 1;
 }

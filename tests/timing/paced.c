@@ -9,6 +9,7 @@
  * TUNED       the values of the parameter MODE, which picks a speed or a fault
  * TWO_IMPLS   a second implementation never spins
  */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): POSIX has the program define it. */
 #define _POSIX_C_SOURCE 200809L
 #include <aclbench/plugin.h>
 #include <pthread.h>
