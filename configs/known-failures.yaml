@@ -192,5 +192,5 @@
 - backend: acl
   match: {op: conv2d}
   impl: NEFFTConvolutionLayer
-  reason: [race, mismatch, stale_state]
+  reason: [race, mismatch, stale_state, padding_read]  # By chance it can pass for any of these.
   why: "threaded-fft: with several threads, the first element of some rows is lost"
