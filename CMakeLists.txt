@@ -5,6 +5,7 @@ project(aclbench VERSION 0.1.0 LANGUAGES C CXX
 option(ACLBENCH_TESTS "Build the tests" OFF)
 option(ACLBENCH_WERROR "Treat warnings as errors" OFF)
 option(ACLBENCH_UNITY "Compile each folder as a few large files: a quicker first build, slower rebuilds" ON)
+option(ACLBENCH_PRECOMPILE "Precompile the standard headers, which pays where each file is compiled alone" OFF)
 set(ACLBENCH_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 
 include(cmake/Settings.cmake)

@@ -1,3 +1,23 @@
+if(ACLBENCH_PRECOMPILE)
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/precompiled.cpp CONTENT "")
+  add_library(aclbench_precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
+  target_link_libraries(aclbench_precompiled PRIVATE fmt::fmt aclbench_highway)
+  target_precompile_headers(aclbench_precompiled PRIVATE <algorithm> <array> <atomic> <chrono> <cmath> <filesystem>
+                            <functional> <map> <memory> <mutex> <numeric> <optional> <set> <span> <string>
+                            <unordered_map> <variant> <vector> <fmt/format.h>)
+endif()
+
+# aclbench_compile_quickly(TARGET)
+# Applies ACLBENCH_UNITY and ACLBENCH_PRECOMPILE.
+function(aclbench_compile_quickly target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${ACLBENCH_UNITY})
+  if(ACLBENCH_PRECOMPILE)
+    # A precompiled header serves only code that is compiled for the same instruction set.
+    target_compile_options(${target} PRIVATE $<TARGET_PROPERTY:aclbench_highway,INTERFACE_COMPILE_OPTIONS>)
+    target_precompile_headers(${target} REUSE_FROM aclbench_precompiled)
+  endif()
+endfunction()
+
 # aclbench_library(NAME [FOLDERS sub...] [USES lib...] [HIDES lib...])
 # The static library aclbench_NAME, of every .cpp file in this folder and in FOLDERS. Its users also get USES.
 function(aclbench_library name)
@@ -6,7 +26,7 @@ function(aclbench_library name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp ${arg_FOLDERS})
   add_library(aclbench_${name} STATIC ${sources})
   target_link_libraries(aclbench_${name} PUBLIC ${arg_USES} PRIVATE ${arg_HIDES})
-  set_target_properties(aclbench_${name} PROPERTIES UNITY_BUILD ${ACLBENCH_UNITY})
+  aclbench_compile_quickly(aclbench_${name})
   # Highway compiles these once for each instruction set, by including them again.
   file(GLOB dispatched RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_simd.cpp */*_simd.cpp)
   set_source_files_properties(${dispatched} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -74,6 +74,8 @@ struct Verdict {
     Liberties liberties;
     std::optional<Accuracy> accuracy;
     std::vector<FaultMap> maps;
+    /// Checks that this case had to go without, each with its reason.
+    std::vector<std::string> omitted_checks;
 };
 
 }  // namespace aclbench

@@ -75,7 +75,8 @@ inline auto fields(Job& x) {
 inline auto fields(TensorPlacement& x) { return std::tie(x.name, x.strides, x.offset); }
 inline auto fields(FaultMap& x) { return std::tie(x.tensor, x.rows, x.elements_per_column, x.rows_per_line); }
 inline auto fields(Verdict& x) {
-    return std::tie(x.status, x.reason, x.detail, x.tensor, x.tensors, x.liberties, x.accuracy, x.maps);
+    return std::tie(x.status, x.reason, x.detail, x.tensor, x.tensors, x.liberties, x.accuracy, x.maps,
+                    x.omitted_checks);
 }
 inline auto fields(CheckResult& x) { return std::tie(x.verdict, x.times, x.build_log); }
 // clang-format on
