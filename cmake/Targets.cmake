@@ -1,7 +1,8 @@
 if(ACLBENCH_PRECOMPILE)
   file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/precompiled.cpp CONTENT "")
   add_library(aclbench_precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
-  target_link_libraries(aclbench_precompiled PRIVATE fmt::fmt aclbench_highway)
+  target_link_libraries(aclbench_precompiled PRIVATE fmt::fmt)
+  target_compile_options(aclbench_precompiled PRIVATE $<TARGET_PROPERTY:aclbench_highway,INTERFACE_COMPILE_OPTIONS>)
   target_precompile_headers(aclbench_precompiled PRIVATE <algorithm> <array> <atomic> <chrono> <cmath> <filesystem>
                             <functional> <map> <memory> <mutex> <numeric> <optional> <set> <span> <string>
                             <unordered_map> <variant> <vector> <fmt/format.h>)
@@ -12,8 +13,9 @@ endif()
 function(aclbench_compile_quickly target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${ACLBENCH_UNITY})
   if(ACLBENCH_PRECOMPILE)
-    # A precompiled header serves only code that is compiled for the same instruction set.
+    # A precompiled header serves only code that is compiled for the same instruction set and addressing.
     target_compile_options(${target} PRIVATE $<TARGET_PROPERTY:aclbench_highway,INTERFACE_COMPILE_OPTIONS>)
+    target_compile_options(${target} PRIVATE $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-fPIC>)
     target_precompile_headers(${target} REUSE_FROM aclbench_precompiled)
   endif()
 endfunction()

@@ -19,6 +19,9 @@ if grep -qsx ID=debian /etc/os-release; then test_packages+=(chromium-headless-s
 
 lint_packages=(clang clang-format clang-tidy shellcheck flake8 mypy)
 
+# For the CMake preset `dev`.
+dev_packages=(ccache mold)
+
 # Installs those of the given packages that are missing, with sudo only if it is needed. Messages go to standard
 # error, which keeps standard output for aclbench's tables.
 install_missing() {
@@ -42,3 +45,4 @@ install_missing() {
 install_build_packages() { install_missing "${build_packages[@]}"; }
 install_test_packages() { install_missing "${build_packages[@]}" "${test_packages[@]}"; }
 install_lint_packages() { install_missing "${build_packages[@]}" "${test_packages[@]}" "${lint_packages[@]}"; }
+install_dev_packages() { install_missing "${build_packages[@]}" "${test_packages[@]}" "${dev_packages[@]}"; }

@@ -62,7 +62,10 @@ LaunchPlan fold_plan(const PlanRequest& request, Style style, const Fold& fold) 
         packing.program(request, {"packets.cl", "teams.cl", "fold.cl"}, fmt::format("-DALONG={:d}", along), row.extent);
     const int64_t total_bytes = (along ? 1 : packing.lanes) * int64_t{sizeof(float)};
     const TensorArgument dst{1};
-    const Argument partial = parts > 1 ? Argument(WorkspaceArgument{}) : TensorArgument{};
+    Argument partial = TensorArgument{};
+    if (parts > 1) {
+        partial = WorkspaceArgument{};
+    }
     LaunchPlan plan;
     plan.launches = {teams.launch(program, "fold", {dst, TensorArgument{0}, partial, argument}, parts, total_bytes)};
     if (parts > 1) {
