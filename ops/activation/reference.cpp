@@ -33,9 +33,10 @@ BoundedValue exact_activation(Function function, double x, double alpha) {
             return {y, 10 * u * std::fabs(y) + 6 * u};
         }
         case Function::gelu: {
-            // OpenCL's erf may be off by 16 units in the last place, and 1 + erf makes that absolute for x < 0.
+            // OpenCL's erf may be off by 16 units in the last place, and 1 + erf makes that absolute for x < 0. Far
+            // out, erf is exactly -1, so the bound stops growing.
             const double y = x * std::erfc(-x / std::numbers::sqrt2) / 2;
-            return {y, 10 * u * std::fabs(x) + 3 * u * std::fabs(y)};
+            return {y, 10 * u * std::fabs(std::max(x, -128.0)) + 3 * u * std::fabs(y)};
         }
         default: {
             // Near -3, x / 6 + 1 / 2 cancels.
@@ -52,9 +53,12 @@ void reference(const ReferenceJob& job) {
     const double alpha = alpha_of(job.problem);
     parallel_ranges(std::ssize(job.result), 8, [&](int64_t begin, int64_t end) {
         for (int64_t position = begin; position < end; ++position) {
-            const BoundedValue exact = exact_activation(function, job.values[0][position], alpha);
+            const double x = job.values[0][position];
+            const BoundedValue exact = exact_activation(function, x, alpha);
             job.result[position] = exact.value;
-            job.slack[position] = std::isfinite(exact.slack) ? exact.slack : 0;
+            // At -inf, the formulas that multiply x by a factor of 0 give NaN, and kernels that select give 0.
+            const bool undefined = std::isnan(exact.value) && !std::isnan(x);
+            job.slack[position] = undefined ? HUGE_VAL : std::isfinite(exact.slack) ? exact.slack : 0;
         }
     });
 }

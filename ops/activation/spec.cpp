@@ -5,6 +5,7 @@
 #include "ops/activation/activation.h"
 #include "ops/common/keys.h"
 #include "ops/common/quantization.h"
+#include "ops/common/wide_data.h"
 
 namespace aclbench::activation {
 namespace {
@@ -84,23 +85,34 @@ public:
         set_requantization(problem, double{source.quant.scale()} / result.quant.scale());
     }
 
-    std::vector<DataRecipe> data_recipes(const Problem& problem) const override {
+    DataRecipes data_recipes(const Problem& problem, DType /*accumulator*/) const override {
         using Kind = Distribution::Kind;
         if (is_quantized(problem.dtype())) {
-            return {{"full-range", {full_range(problem.dtype())}}};
+            return {{{"full-range", {full_range(problem.dtype())}}}};
         }
         const double huge = 60000 / std::max(1.0, std::fabs(double{alpha_of(problem)}));
+        auto [lowest, highest] = wide_exponents(problem.dtype());
+        if (const double alpha = std::fabs(alpha_of(problem)); alpha > 0 && problem.dtype() != DType::f16) {
+            lowest = std::clamp(-120.0 - std::ilogb(alpha), lowest, 0.0);
+            highest = std::clamp(120.0 - std::ilogb(alpha), 4.0, highest);
+        }
         // An unguarded exp(x) overflows at 88, and exp(2x) at 44.
-        return {{"normal", {{Kind::normal, 0, 2}}},
-                {"large", {{Kind::either_sign, 5, 120}}},
-                {"wide", {{Kind::uniform, -10, 10}}},
-                {"huge", {{Kind::either_sign, huge / 100, huge}}}};
+        return {{{"normal", {{Kind::normal, 0, 2}}},
+                 {"large", {{Kind::either_sign, 5, 120}}},
+                 {"wide", {{Kind::uniform, -10, 10}}},
+                 {"huge", {{Kind::either_sign, huge / 100, huge}}}},
+                {{"mixed-scale", {any_scale(lowest, highest)}, {.needs_f32_range = true}},
+                 {"near-limit", {any_scale(highest - 3, highest)}, {.needs_f32_range = true}}}};
     }
 
     std::string title(const Problem& problem) const override {
         const bool leaky = function_of(problem) == Function::leaky_relu;
         return fmt::format("{}{} {}", problem.params.at("fn").text(),
                            leaky ? fmt::format("({})", alpha_of(problem)) : "", format_shape(problem.tensors[0].shape));
+    }
+
+    std::vector<std::string> real_layers() const override {
+        return {"fn: relu, shape: [[1, 64, 112, 112], [1, 96, 28, 28], [1, 197, 3072], [1, 1, 11008], [32, 1280]]"};
     }
 
     Value generate(Dice& dice, DType dtype, int64_t max_steps) const override {

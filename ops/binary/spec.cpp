@@ -4,6 +4,7 @@
 #include "ops/binary/binary.h"
 #include "ops/common/keys.h"
 #include "ops/common/quantization.h"
+#include "ops/common/wide_data.h"
 
 namespace aclbench::binary {
 namespace {
@@ -41,6 +42,25 @@ Dims randomly_repeated(Dims shape, Dice& dice) {
         shape.erase(shape.begin());
     }
     return shape;
+}
+
+std::vector<DataRecipe> wide_recipes(Function function, DType dtype) {
+    const auto [tiny, huge] = wide_exponents(dtype);
+    // A product's exponent is the sum of its factors'. In f16 it may pass the type's range, but never f32's.
+    const double share = dtype == DType::f16 ? 1 : 0.5;
+    const bool scales = function == Function::mul || function == Function::div;
+    const Distribution anything = scales ? any_scale(share * tiny, share * huge) : any_scale(tiny, huge);
+    const Distribution smallest = any_scale(tiny, tiny + 4);
+    const Distribution largest = any_scale(huge - 2, huge);
+    const bool product = function == Function::mul;
+    std::vector<DataRecipe> recipes{{"mixed-scale", {anything, anything}},
+                                    {"tiny", {smallest, product ? largest : smallest}},
+                                    {"huge", {largest, product ? any_scale(-2, 2) : largest}}};
+    if (function == Function::max || function == Function::min) {
+        const Distribution hidden = masked(dtype, -1, function == Function::max ? 1 : -1);
+        recipes.push_back({"masked", {hidden, hidden}});
+    }
+    return recipes;
 }
 
 class Binary final : public Operator {
@@ -107,13 +127,13 @@ public:
         set_requantization(problem, double{a.quant.scale()} * (product ? b.quant.scale() : 1) / result.quant.scale());
     }
 
-    std::vector<DataRecipe> data_recipes(const Problem& problem) const override {
+    DataRecipes data_recipes(const Problem& problem, DType /*accumulator*/) const override {
         using Kind = Distribution::Kind;
         const DType dtype = problem.dtype();
         const double high = highest_value(dtype);
         if (is_quantized(dtype)) {
             const Distribution whole = full_range(dtype);
-            return {{"full-range", {whole, whole}}, {"extreme", {{Kind::integers, high - 3, high}, whole}}};
+            return {{{"full-range", {whole, whole}}, {"extreme", {{Kind::integers, high - 3, high}, whole}}}};
         }
         const Function function = function_of(problem);
         const Distribution normal{Kind::normal, 0, 1};
@@ -121,9 +141,10 @@ public:
         const Distribution whole{Kind::nonzero, -11, 11};
         const Distribution large{Kind::either_sign, high / 64, high / 8};
         const bool scales = function == Function::mul || function == Function::div;
-        return {{"normal", {normal, function == Function::div ? moderate : normal}},
-                {"small-integer", {whole, whole}, function != Function::div},
-                {"large", {large, scales ? moderate : large}}};
+        return {{{"normal", {normal, function == Function::div ? moderate : normal}},
+                 {"small-integer", {whole, whole}, {.exact_bits = function == Function::div ? 0 : 24}},
+                 {"large", {large, scales ? moderate : large}}},
+                wide_recipes(function, dtype)};
     }
 
     std::string title(const Problem& problem) const override {
@@ -131,6 +152,13 @@ public:
         const Dims& b = problem.tensors[1].shape;
         return fmt::format("{} {}{}", problem.params.at("fn").text(), format_shape(a),
                            a == b ? "" : " with " + format_shape(b));
+    }
+
+    std::vector<std::string> real_layers() const override {
+        return {"fn: add, shape: [[1, 256, 56, 56], [1, 197, 768]]",
+                "fn: mul, shape: [1, 96, 28, 28], shape_b: [[1, 96, 1, 1], [1]]",
+                "fn: add, shape: [2, 197, 768], shape_b: [[768], [2, 197, 1]]",
+                "fn: add, shape: [2, 12, 128, 128], shape_b: [[2, 1, 1, 128], [1, 1, 128, 128]]"};
     }
 
     Value generate(Dice& dice, DType dtype, int64_t max_steps) const override {

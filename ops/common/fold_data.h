@@ -9,9 +9,13 @@
 namespace aclbench {
 
 /// For sums of `terms` elements, or with `averaged` for their means.
-std::vector<DataRecipe> sum_recipes(DType dtype, int64_t terms, bool averaged);
+DataRecipes sum_recipes(DType dtype, int64_t terms, bool averaged, DType accumulator);
 
-/// For maxima, or with `smallest` for minima.
-std::vector<DataRecipe> extremum_recipes(DType dtype, bool smallest);
+/// For maxima, or with `smallest` for minima. Masks run along `axis`: see LineEdit.
+DataRecipes extremum_recipes(DType dtype, bool smallest, int axis);
+
+/// Long sums with so many zeros that a narrow accumulator can get them right. The first set is of terms of 1 or -1, at
+/// most `most_units` of them, and is exact. The second has a dozen positive terms of up to `scale`.
+std::vector<DataRecipe> narrow_sum_recipes(int64_t terms, DType accumulator, double scale, int64_t most_units);
 
 }  // namespace aclbench

@@ -68,6 +68,10 @@ Dims random_shape(Dice& dice, int rank, int64_t max_elements) {
 }
 
 int random_rank(Dice& dice) {
+    // Among many axes, none can be large or a multiple of much.
+    if (dice.extents() != Dice::Extents::independent) {
+        return dice.pick({1, 2, 2, 2, 3, 3, 4});
+    }
     return dice.pick({1, 2, 2, 2, 3, 3, 4, 4, 4, 5, 6});
 }
 

@@ -4,8 +4,10 @@
 #include <cmath>
 
 #include "base/random.h"
+#include "ops/common/fold_data.h"
 #include "ops/common/keys.h"
 #include "ops/common/quantization.h"
+#include "ops/common/wide_data.h"
 
 namespace aclbench {
 namespace {
@@ -97,8 +99,35 @@ std::vector<DataRecipe> float_product_recipes(DType dtype, int64_t terms, bool c
     const double top = std::min(1.0, std::sqrt(largest_sum / count));
     const Distribution positive{Kind::uniform, top / 4, top};
     return {{"normal", {normal, normal, {Kind::normal, 0, 1}}},
-            {"small-integer", {whole, whole, {Kind::nonzero, -4, 4}}, true},
+            {"small-integer", {whole, whole, {Kind::nonzero, -4, 4}}, {.exact_bits = 24}},
             {"one-signed", {positive, positive, {Kind::uniform, 0.25, 1}}}};
+}
+
+std::vector<DataRecipe> wide_product_recipes(DType dtype, int64_t terms) {
+    using Kind = Distribution::Kind;
+    const bool half = dtype == DType::f16;
+    // In f16, about a third of the huge sums lie beyond the type's range.
+    const Distribution huge{Kind::normal, 0, half ? std::sqrt(65504 / std::sqrt(static_cast<double>(terms))) : 0x1p48};
+    const Distribution tiny = half ? any_scale(-9, -5) : any_scale(-50, -40);
+    const Distribution anything = half ? any_scale(-14, 16) : any_scale(-50, 50);
+    const DataTraits traits{.needs_f32_range = true};
+    return {{"huge", {huge, huge, half ? any_scale(8, 15) : any_scale(90, 100)}, traits},
+            {"tiny", {tiny, tiny, half ? any_scale(-14, -12) : any_scale(-95, -85)}, traits},
+            {"mixed-scale",
+             {anything, half ? any_scale(-14, 0) : anything, anything},
+             {.uneven = true, .needs_f32_range = true}}};
+}
+
+std::vector<DataRecipe> narrow_product_recipes(int64_t terms, bool clipped, DType accumulator) {
+    using Kind = Distribution::Kind;
+    // Sums that relu6 would nearly always clip show little.
+    std::vector<DataRecipe> recipes = narrow_sum_recipes(terms, accumulator, 1, clipped ? 16 : terms);
+    for (DataRecipe& recipe : recipes) {
+        Distribution dense = recipe.inputs.front();
+        dense.density = 1;
+        recipe.inputs.insert(recipe.inputs.end(), {dense, {Kind::integers, 0, 1}});
+    }
+    return recipes;
 }
 
 void require_per_channel_weights(const TensorDesc& weights) {
@@ -191,14 +220,12 @@ void quantize_products(Problem& problem, int64_t terms, bool per_channel, Random
     set_requantization(problem, double{first.quant.scale()} * second.quant.scale() / output.quant.scale());
 }
 
-std::vector<DataRecipe> product_recipes(const Problem& problem, int64_t terms, bool clipped) {
-    std::vector<DataRecipe> recipes = is_quantized(problem.dtype())
-                                          ? quantized_product_recipes(problem, terms)
-                                          : float_product_recipes(problem.dtype(), terms, clipped);
-    for (DataRecipe& recipe : recipes) {
-        recipe.inputs.resize(problem.tensors.size() - 1);
+DataRecipes product_recipes(const Problem& problem, int64_t terms, bool clipped, DType accumulator) {
+    if (is_quantized(problem.dtype())) {
+        return {quantized_product_recipes(problem, terms)};
     }
-    return recipes;
+    return {float_product_recipes(problem.dtype(), terms, clipped), wide_product_recipes(problem.dtype(), terms),
+            narrow_product_recipes(terms, clipped, accumulator)};
 }
 
 }  // namespace aclbench

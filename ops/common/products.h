@@ -18,6 +18,6 @@ void require_product_operands(const Problem& problem, int64_t bias_length, bool 
 void quantize_products(Problem& problem, int64_t terms, bool per_channel, Random& random);
 
 /// Operator::data_recipes. `clipped` is for outputs that relu6 follows.
-std::vector<DataRecipe> product_recipes(const Problem& problem, int64_t terms, bool clipped);
+DataRecipes product_recipes(const Problem& problem, int64_t terms, bool clipped, DType accumulator);
 
 }  // namespace aclbench

@@ -9,8 +9,12 @@
 
 namespace aclbench {
 
-/// The error of an f32 sum in any order, given its exact value and the sum of its terms' absolute values.
+/// The error of an f32 sum in any order, given its exact value and the sum of its terms' absolute values. It is
+/// infinite if the order decides whether the sum overflows.
 double summation_error(const ReferenceJob& job, int64_t terms, double sum, double magnitude);
+
+/// The same for a sum that is then divided.
+double mean_error(const ReferenceJob& job, int64_t terms, double sum, double magnitude, double divisor);
 
 /// Where a row of `shape` starts in an array that is walked with `steps`. A row runs along the last axis.
 int64_t row_start(int64_t row, const Dims& shape, const Dims& steps);
@@ -35,7 +39,7 @@ inline double exp_error(double x) {
 
 /// A block of the right-hand matrix of a product, small enough for the first-level cache.
 struct Panel {
-    static constexpr int64_t max_terms = 96;
+    static constexpr int64_t max_terms = 64;
     static constexpr int64_t max_columns = 32;
 
     int64_t matrix = 0;

@@ -91,9 +91,21 @@ public:
                            format_shape(problem.output().shape));
     }
 
+    std::vector<std::string> real_layers() const override {
+        return {"shapes: [[1, 64, 28, 28], [1, 128, 28, 28], [1, 32, 28, 28], [1, 32, 28, 28]], axis: 1",
+                "shapes: [[1, 1, 768], [1, 196, 768]], axis: 1",
+                "shapes: [[1, 32, 127, 128], [1, 32, 1, 128]], axis: 2",
+                "shapes: [[1, 32, 16, 64], [1, 32, 16, 64]], axis: 3",
+                "shapes: [[1, 84, 6400], [1, 84, 1600], [1, 84, 400]], axis: 2",
+                "shapes: [[1, 28, 28, 58], [1, 28, 28, 58]], axis: 3"};
+    }
+
     Value generate(Dice& dice, DType /*dtype*/, int64_t max_steps) const override {
         const int rank = random_rank(dice);
-        const auto inputs = dice.pick<int64_t>({1, 2, 2, 2, 2, 2, 3, 3, 4, dice.between(5, 12)});
+        // Libraries pass their inputs in batches of 32 to 128.
+        const int64_t inputs = max_steps >= 20'000 && dice.chance(0.03)
+                                   ? dice.pick({17, 33, 65, 130})
+                                   : dice.pick<int64_t>({1, 2, 2, 2, 2, 2, 3, 3, 4, dice.between(5, 12)});
         const int64_t axis = dice.chance(0.3) ? rank - 1 : dice.between(0, rank - 1);
         const Dims common = random_shape(dice, rank, max_steps / 4 / inputs);
         const bool alike = dice.chance(0.2);

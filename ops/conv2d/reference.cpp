@@ -1,5 +1,6 @@
 #include "ops/common/reference.h"
 
+#include "ops/common/sliding_window.h"
 #include "ops/conv2d/conv2d.h"
 
 namespace aclbench::conv2d {
@@ -27,6 +28,24 @@ void gather_taps(const Geometry& g, const double* group_source, Panel& panel) {
     }
 }
 
+/// A kernel may multiply the border's zeros or skip them. With a weight that is not finite, the results then differ.
+void leave_border_open(const Geometry& g, int64_t terms, const ReferenceJob& job) {
+    const int64_t pixels = g.out_h * g.out_w;
+    const SlidingWindow window = SlidingWindow::of(job.problem);
+    for (int64_t filter = 0; filter < g.out_channels; ++filter) {
+        if (std::ranges::all_of(job.values[1].subspan(filter * terms, terms),
+                                [](double w) { return std::isfinite(w); })) {
+            continue;
+        }
+        for (int64_t pixel = 0; pixel < g.batch * pixels; ++pixel) {
+            if (window.rows.touches_border(pixel % pixels / g.out_w) ||
+                window.columns.touches_border(pixel % g.out_w)) {
+                job.slack[(pixel / pixels * g.out_channels + filter) * pixels + pixel % pixels] = HUGE_VALF;
+            }
+        }
+    }
+}
+
 }  // namespace
 
 void reference(const ReferenceJob& job) {
@@ -49,6 +68,7 @@ void reference(const ReferenceJob& job) {
         products.bias_row_step = 1;
     }
     multiply(products, job);
+    leave_border_open(g, terms, job);
 
     if (g.activation != Activation::none) {
         const double ceiling = g.activation == Activation::relu6 ? 6 : HUGE_VAL;

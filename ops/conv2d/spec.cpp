@@ -140,8 +140,9 @@ public:
         quantize_products(problem, real_terms(problem), problem.params.at("per_channel").boolean(), random);
     }
 
-    std::vector<DataRecipe> data_recipes(const Problem& problem) const override {
-        return product_recipes(problem, real_terms(problem), problem.params.at("activation").is_word("relu6"));
+    DataRecipes data_recipes(const Problem& problem, DType accumulator) const override {
+        return product_recipes(problem, real_terms(problem), problem.params.at("activation").is_word("relu6"),
+                               accumulator);
     }
 
     double flops(const Problem& problem) const override {
@@ -170,6 +171,24 @@ public:
     bool touches_border(const Problem& problem, const Dims& coordinates) const override {
         const SlidingWindow window = SlidingWindow::of(problem);
         return window.rows.touches_border(coordinates[2]) || window.columns.touches_border(coordinates[3]);
+    }
+
+    std::vector<std::string> real_layers() const override {
+        return {"shape: [1, 3, 224, 224], out_channels: 64, kernel: 7, stride: 2, pad: 3",
+                "shape: [1, 3, 224, 224], out_channels: [16, 32], kernel: 3, stride: 2, pad: same",
+                "shape: [1, 3, 224, 224], out_channels: 768, kernel: 16, stride: 16",
+                "shape: [1, 3, 227, 227], out_channels: 96, kernel: 11, stride: 4",
+                "shape: [[1, 64, 56, 56], [1, 128, 28, 28], [2, 256, 14, 14], [1, 512, 7, 7]], out_channels: [64, "
+                "256], kernel: 1",
+                "shape: [[1, 64, 56, 56], [1, 128, 28, 28], [1, 256, 13, 13], [1, 320, 32, 32]], out_channels: 128, "
+                "kernel: 3, pad: 1",
+                "shape: [1, 256, 28, 28], out_channels: 512, kernel: 1, stride: 2",
+                "shape: [[1, 32, 112, 112], [1, 144, 56, 56], [1, 960, 7, 7]], group: depthwise, kernel: 3, pad: 1",
+                "shape: [[1, 96, 56, 56], [1, 240, 28, 28]], group: depthwise, kernel: 5, stride: 2, pad: same",
+                "shape: [1, 128, 56, 56], out_channels: 128, group: 32, kernel: 3, pad: 1",
+                "shape: [1, 256, 33, 33], out_channels: 256, kernel: 3, dilation: 6, pad: 6",
+                "shape: [1, 128, 17, 17], out_channels: 192, kernel: [1x7, 7x1], pad: same",
+                "shape: [1, 80, 1, 3000], out_channels: 384, kernel: 1x3, pad: same"};
     }
 
     Value generate(Dice& dice, DType dtype, int64_t max_steps) const override {

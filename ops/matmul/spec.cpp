@@ -70,8 +70,8 @@ public:
         quantize_products(problem, problem.integer("k"), false, random);
     }
 
-    std::vector<DataRecipe> data_recipes(const Problem& problem) const override {
-        return product_recipes(problem, problem.integer("k"), false);
+    DataRecipes data_recipes(const Problem& problem, DType accumulator) const override {
+        return product_recipes(problem, problem.integer("k"), false, accumulator);
     }
 
     double flops(const Problem& problem) const override {
@@ -89,13 +89,20 @@ public:
         return {"matrix", "row", "column"};
     }
 
+    std::vector<std::string> real_layers() const override {
+        return {"m: [1, 128, 197], n: [768, 3072], k: 768",       "m: [1, 16], n: [4096, 11008], k: 4096",
+                "m: [1, 32], n: 1000, k: [1280, 2048]",           "m: 1, n: 50257, k: 768",
+                "m: [128, 197], n: [128, 197], k: 64, batch: 12", "m: 1, n: 128, k: 2048, batch: 32"};
+    }
+
     Value generate(Dice& dice, DType /*dtype*/, int64_t max_steps) const override {
-        const auto batch = dice.pick<int64_t>({1, 1, 1, 1, 2, 3, dice.between(2, 9)});
+        const bool spends_on_sizes = dice.extents() == Dice::Extents::large;
+        const int64_t batch = spends_on_sizes ? 1 : dice.pick<int64_t>({1, 1, 1, 1, 2, 3, dice.between(2, 9)});
         const int64_t budget = std::max<int64_t>(max_steps / batch, 16);
-        // Beyond this, 8-bit products may overflow the 32-bit sums that every library keeps.
+        // Longer sums are among the hunt's long axes.
         constexpr int64_t longest_sum = 32'000;
         Dims sizes;
-        if (dice.chance(0.08)) {
+        if (dice.extents() == Dice::Extents::independent && dice.chance(0.08)) {
             const int64_t k = std::min(budget / 8, longest_sum);
             sizes = {dice.between(1, 3), dice.between(1, 3), dice.between((k + 1) / 2, k)};
         } else {

@@ -70,8 +70,18 @@ public:
         return fmt::format("{} by [{}]", format_shape(problem.tensors[0].shape), join(permutation(problem), ","));
     }
 
+    std::vector<std::string> real_layers() const override {
+        return {"shape: [[1, 3, 224, 224], [1, 64, 56, 56]], perm: [[0, 2, 3, 1], [0, 3, 1, 2]]",
+                "shape: [[1, 197, 12, 64], [2, 128, 32, 128]], perm: [[0, 2, 1, 3], [0, 2, 3, 1]]",
+                "shape: [1, 2, 58, 28, 28], perm: [0, 2, 1, 3, 4]",
+                "shape: [1, 8, 7, 8, 7, 96], perm: [0, 1, 3, 2, 4, 5]",
+                "shape: [1, 3, 2, 2, 64, 64], perm: [0, 1, 4, 2, 5, 3]",
+                "shape: [768, 3072], perm: [1, 0]"};
+    }
+
     Value generate(Dice& dice, DType /*dtype*/, int64_t max_steps) const override {
-        const int rank = dice.pick({1, 2, 2, 2, 3, 3, 3, 4, 4, 4, 5, 6});
+        const int rank = dice.extents() == Dice::Extents::independent ? dice.pick({1, 2, 2, 2, 3, 3, 3, 4, 4, 4, 5, 6})
+                                                                      : dice.pick({2, 2, 2, 3, 3, 4});
         Dims perm;
         for (int axis = 0; axis < rank; ++axis) {
             perm.insert(perm.begin() + dice.between(0, axis), axis);

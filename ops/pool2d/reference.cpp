@@ -67,8 +67,7 @@ void reference(const ReferenceJob& job) {
                         const double divisor =
                             counts_border ? static_cast<double>(row.bordered) * column.bordered : terms;
                         job.result[position] = sum / divisor;
-                        job.slack[position] =
-                            (summation_error(job, terms, sum, magnitude) + division_error * std::fabs(sum)) / divisor;
+                        job.slack[position] = mean_error(job, terms, sum, magnitude, divisor);
                     }
                     ++position;
                 }

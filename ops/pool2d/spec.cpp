@@ -125,10 +125,11 @@ public:
         set_requantization(problem, double{source.quant.scale()} / result.quant.scale());
     }
 
-    std::vector<DataRecipe> data_recipes(const Problem& problem) const override {
+    DataRecipes data_recipes(const Problem& problem, DType accumulator) const override {
         return averages(problem)
-                   ? sum_recipes(problem.dtype(), problem.integer("kernel_h") * problem.integer("kernel_w"), true)
-                   : extremum_recipes(problem.dtype(), false);
+                   ? sum_recipes(problem.dtype(), problem.integer("kernel_h") * problem.integer("kernel_w"), true,
+                                 accumulator)
+                   : extremum_recipes(problem.dtype(), false, -1);
     }
 
     double flops(const Problem& problem) const override {
@@ -151,6 +152,15 @@ public:
     bool touches_border(const Problem& problem, const Dims& coordinates) const override {
         const SlidingWindow window = SlidingWindow::of(problem);
         return window.rows.touches_border(coordinates[2]) || window.columns.touches_border(coordinates[3]);
+    }
+
+    std::vector<std::string> real_layers() const override {
+        return {"shape: [1, 64, 112, 112], mode: max, kernel: 3, stride: 2, pad: [0, 1]",
+                "shape: [[1, 64, 224, 224], [1, 512, 13, 13]], mode: max, kernel: 2, stride: 2",
+                "shape: [[1, 2048, 7, 7], [8, 96, 56, 56]], mode: avg, kernel: global",
+                "shape: [1, 256, 20, 20], mode: max, kernel: [5, 9, 13], pad: same",
+                "shape: [1, 192, 35, 35], mode: avg, kernel: 3, pad: 1",
+                "shape: [1, 512, 14, 14], mode: avg, kernel: 5, stride: 3"};
     }
 
     Value generate(Dice& dice, DType dtype, int64_t max_steps) const override {

@@ -46,12 +46,12 @@ void reference(const ReferenceJob& job) {
     });
     const int64_t terms = std::ssize(job.values[0]) / std::ssize(result);
     for (size_t at = 0; at < result.size(); ++at) {
-        double slack = summation_error(job, terms, result[at], magnitudes[at]);
         if (function == Function::mean) {
+            job.slack[at] = mean_error(job, terms, result[at], magnitudes[at], static_cast<double>(terms));
             result[at] /= static_cast<double>(terms);
-            slack = slack / static_cast<double>(terms) + division_error * std::fabs(result[at]);
+        } else {
+            job.slack[at] = summation_error(job, terms, result[at], magnitudes[at]);
         }
-        job.slack[at] = slack;
     }
 }
 

@@ -89,12 +89,14 @@ public:
         return problem;
     }
 
-    std::vector<DataRecipe> data_recipes(const Problem& problem) const override {
+    DataRecipes data_recipes(const Problem& problem, DType accumulator) const override {
         const Function function = function_of(problem);
         const int64_t terms = problem.tensors[0].count() / problem.output().count();
+        const std::vector<bool> reduced = reduced_axes(problem);
+        const auto last_axis = static_cast<int>(reduced.rend() - std::find(reduced.rbegin(), reduced.rend(), true)) - 1;
         return function == Function::max || function == Function::min
-                   ? extremum_recipes(problem.dtype(), function == Function::min)
-                   : sum_recipes(problem.dtype(), terms, function == Function::mean);
+                   ? extremum_recipes(problem.dtype(), function == Function::min, last_axis)
+                   : sum_recipes(problem.dtype(), terms, function == Function::mean, accumulator);
     }
 
     std::string title(const Problem& problem) const override {
@@ -108,6 +110,11 @@ public:
         return fmt::format("{} {} over [{}] -> {}", problem.params.at("fn").text(),
                            format_shape(problem.tensors[0].shape), join(axes, ","),
                            format_shape(problem.output().shape));
+    }
+
+    std::vector<std::string> real_layers() const override {
+        return {"fn: mean, shape: [[1, 2048, 7, 7], [2, 96, 56, 56]], axes: [[2, 3], [0, 2, 3], [1]]",
+                "fn: mean, shape: [[1, 197, 768], [1, 16, 4096], [4, 1, 32000]], axes: [[2], [1]]"};
     }
 
     Value generate(Dice& dice, DType /*dtype*/, int64_t max_steps) const override {

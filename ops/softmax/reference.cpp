@@ -8,6 +8,8 @@ namespace {
 
 /// Libraries' exp gives 0, or a constant, for results around the smallest normal f32.
 constexpr double exp_floor = 0x1p-120;
+/// The sum is at least 1, so it loses nothing by any number of terms this small.
+constexpr double negligible_term = 0x1p-64;
 
 void normalise_line(const ReferenceJob& job, int64_t first, int64_t length, int64_t step, bool logarithm) {
     const int64_t end = first + length * step;
@@ -19,21 +21,24 @@ void normalise_line(const ReferenceJob& job, int64_t first, int64_t length, int6
     const auto term_error = [&](int64_t at) { return exp_error(x[at] - largest) + f32_rounding * (largest - x[at]); };
     double sum = 0;
     double terms_error = 0;
+    int64_t terms = 1;
     for (int64_t at = first; at < end; at += step) {
         job.result[at] = std::exp(x[at] - largest);
         sum += job.result[at];
         terms_error += job.result[at] > 0 ? job.result[at] * term_error(at) : 0;
+        terms += job.result[at] > negligible_term ? 1 : 0;
     }
-    // A kernel may rescale its sum as it meets larger values, and may subtract largest + log(sum) in one go.
+    // A kernel may rescale its sum as it meets larger values. The answer does not depend on an offset that the whole
+    // line shares, so neither does the bound.
     const double log_sum = std::log(sum);
-    const double shared_error = (terms_error + summation_error(job, length, sum, sum)) / sum +
-                                f32_rounding * (8 + 2 * std::fabs(largest) + 7 * log_sum);
+    const double shared_error = (terms_error + summation_error(job, std::min(terms, length), sum, sum)) / sum +
+                                f32_rounding * (8 + 7 * log_sum);
     for (int64_t at = first; at < end; at += step) {
         const double y = logarithm ? x[at] - largest - log_sum : job.result[at] / sum;
         const double slack = logarithm ? shared_error + 2 * f32_rounding * std::fabs(y)
                                        : y * (shared_error + term_error(at) + division_error) + exp_floor;
         job.result[at] = y;
-        job.slack[at] = std::isfinite(slack) ? slack : 0;
+        job.slack[at] = std::isfinite(slack) ? slack : exp_floor;
     }
 }
 

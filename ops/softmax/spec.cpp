@@ -3,6 +3,7 @@
 
 #include "op/dice.h"
 #include "ops/common/keys.h"
+#include "ops/common/wide_data.h"
 #include "ops/softmax/softmax.h"
 
 namespace aclbench::softmax {
@@ -52,13 +53,23 @@ public:
         return problem.tensor("src").shape;
     }
 
-    std::vector<DataRecipe> data_recipes(const Problem& /*problem*/) const override {
+    DataRecipes data_recipes(const Problem& problem, DType /*accumulator*/) const override {
         using Kind = Distribution::Kind;
+        const DType dtype = problem.dtype();
+        const auto axis = static_cast<int>(problem.integer("axis"));
+        const std::vector<double> offsets = dtype == DType::f16
+                                                ? std::vector<double>{-6e4, -1000, 1000, 6e4}
+                                                : std::vector<double>{-1e30, -1e9, -1e6, 1e4, 1e6, 1e8, 1e30};
+        const Distribution shifted{.kind = Kind::normal, .b = 2, .lines = {LineEdit::Kind::shift, offsets, axis, 1}};
+        const auto [tiny, huge] = wide_exponents(dtype);
         // The second underflows under a maximum that starts from 0, the third overflows under one that skips an
         // element.
-        return {{"normal", {{Kind::normal, 0, 2}}},
-                {"very negative", {{Kind::uniform, -30004, -30000}}},
-                {"widely spread", {{Kind::normal, 0, 400}}}};
+        return {{{"normal", {{Kind::normal, 0, 2}}},
+                 {"very negative", {{Kind::uniform, -30004, -30000}}},
+                 {"widely spread", {{Kind::normal, 0, 400}}}},
+                {{"masked", {masked(dtype, axis)}, {.correlated = true}},
+                 {"offset", {shifted}, {.correlated = true}},
+                 {"mixed-scale", {any_scale(tiny, huge)}, {.correlated = true, .needs_f32_range = true}}}};
     }
 
     /// A comparison, a subtraction, an exponential, an addition and a division.
@@ -67,6 +78,11 @@ public:
     std::string title(const Problem& problem) const override {
         return fmt::format("{}{} along axis {}", problem.params.at("log").boolean() ? "log " : "",
                            format_shape(problem.tensors[0].shape), problem.integer("axis"));
+    }
+
+    std::vector<std::string> real_layers() const override {
+        return {"shape: [[32, 1000], [12, 197, 197], [12, 128, 128], [32, 1, 2048], [1, 50257], [4, 32000]]",
+                "shape: [[1, 21, 65, 65], [1, 16, 4, 8400]], axis: 1"};
     }
 
     Value generate(Dice& dice, DType /*dtype*/, int64_t max_steps) const override {

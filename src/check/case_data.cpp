@@ -11,6 +11,7 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "check/compare.h"
+#include "check/data_sets.h"
 #include "check/draw.h"
 #include "check/strided.h"
 #include "op/operator.h"
@@ -22,36 +23,10 @@ namespace {
 
 constexpr std::string_view expect_set_name = "the expect file's";
 
-bool is_given(const InputSource& source) {
-    return source.fill || !source.file.empty();
-}
-
 bool is_one_signed(const Distribution& drawn) {
     using Kind = Distribution::Kind;
     return (drawn.kind == Kind::uniform || drawn.kind == Kind::integers || drawn.kind == Kind::nonzero) &&
-           drawn.a * drawn.b >= 0;
-}
-
-std::vector<DataRecipe> recipes_for(const Case& checked) {
-    std::vector<DataRecipe> recipes = checked.op->data_recipes(checked.problem);
-    // Past this the reference is most of a check's time, and the sums are long enough for two sets to show all.
-    constexpr double large_case_steps = 2e7;
-    const bool large = checked.op->flops(checked.problem) + checked.op->bytes(checked.problem) / 4 > large_case_steps;
-    if (large) {
-        recipes.resize(std::min<size_t>(recipes.size(), 2));
-    } else if (recipes.size() == 1) {
-        recipes.push_back(recipes.front());  // A second draw: one byte is right by chance once in 256 times.
-    }
-    if (!large && !checked.op->moves_data() && is_float(checked.problem.dtype())) {
-        recipes.push_back(recipes.front());
-        recipes.back().name = "zero-rich";
-        recipes.back().zero_rich = true;
-    }
-    if (!checked.expect_file.empty() || std::all_of(checked.inputs.begin(), checked.inputs.end(), is_given)) {
-        recipes.resize(1);
-        recipes.front().name = "the given";
-    }
-    return recipes;
+           drawn.a * drawn.b >= 0 && drawn.density == 1;
 }
 
 /// Under a view that overlaps itself, elements that share a place must share a value.
@@ -59,7 +34,7 @@ void reconcile_aliases(const TensorDesc& tensor, std::byte* elements) {
     const int64_t bytes = tensor.item_bytes();
     std::unordered_map<int64_t, int64_t> first_position;
     for_each_element(tensor, [&](int64_t position, int64_t index) {
-        const int64_t first = first_position.emplace(index, position).first->second;
+        const int64_t first = first_position.try_emplace(index, position).first->second;
         std::memmove(elements + position * bytes, elements + first * bytes, bytes);
     });
 }
@@ -68,6 +43,7 @@ void fill_input(const TensorDesc& tensor, const InputSource& source, const Distr
                 uint64_t seed, std::byte* elements) {
     if (source.file.empty()) {
         draw_elements(source.fill.value_or(fallback), tensor.dtype, tensor.count(), seed, elements);
+        edit_lines(source.fill ? LineEdit{} : fallback.lines, tensor, mix64(seed), elements);
         // The kinds that keep away from zero are those of divisors.
         if (zero_rich && !source.fill && fallback.kind != Distribution::Kind::either_sign &&
             fallback.kind != Distribution::Kind::nonzero) {
@@ -111,11 +87,9 @@ void run_reference(const Case& checked, const DataSet& set, double* scratch, std
     const Problem& problem = checked.problem;
     const auto outputs = static_cast<size_t>(problem.output().count());
     ReferenceJob job{problem};
-    // Equal terms round alike, so their errors add up.
-    job.random_inputs = !set.zero_rich && std::none_of(checked.inputs.begin(), checked.inputs.end(), is_given) &&
-                        std::none_of(problem.tensors.begin(), problem.tensors.end(), [](const TensorDesc& tensor) {
-                            return tensor.is_view && tensor.overlaps_itself();
-                        });
+    job.random_inputs = !set.traits.correlated && !has_aliased_input(problem) &&
+                        std::none_of(checked.inputs.begin(), checked.inputs.end(), is_given);
+    job.nonzero_terms = set.traits.nonzero_terms;
     for (size_t input = 0; input < set.inputs.size(); ++input) {
         const TensorDesc& tensor = problem.tensors[input];
         job.stored.emplace_back(block + set.inputs[input], tensor.count() * tensor.item_bytes());
@@ -159,7 +133,7 @@ std::string hold_reference_to_file(const Case& checked, const DataLayout& layout
 
 }  // namespace
 
-DataLayout plan_data(const Case& checked) {
+DataLayout plan_data(const Case& checked, DType accumulator) {
     const Problem& problem = checked.problem;
     const bool moves = checked.op->moves_data();
     DataLayout layout;
@@ -170,17 +144,22 @@ DataLayout plan_data(const Case& checked) {
     };
     const int64_t outputs = problem.output().count();
     const bool any_given = std::any_of(checked.inputs.begin(), checked.inputs.end(), is_given);
-    for (const DataRecipe& recipe : recipes_for(checked)) {
+    ChosenRecipes chosen = choose_recipes(checked, accumulator);
+    layout.accumulator = accumulator;
+    layout.omitted = std::move(chosen.omitted);
+    for (const ChosenRecipe& recipe : chosen.sets) {
         DataSet& set = layout.sets.emplace_back();
         set.name = recipe.name;
-        set.zero_rich = recipe.zero_rich;
-        set.exact = recipe.exact && !any_given;
+        set.traits = recipe.traits;
+        set.traits.exact_bits = any_given ? 0 : recipe.traits.exact_bits;
+        set.values = recipe.values;
         set.one_signed = !any_given && is_one_signed(recipe.inputs.front());
         for (size_t input = 0; input < checked.inputs.size(); ++input) {
             set.inputs.push_back(reserve(problem.tensors[input].count(), problem.tensors[input].item_bytes()));
         }
         set.answer = reserve(outputs, moves ? problem.output().item_bytes() : 8);
         set.slack = moves ? -1 : reserve(outputs, 4);
+        set.typical_slack = set.traits.zero_rich ? layout.sets.front().slack : set.slack;
     }
     // Under the derived bound, agreeing with the reference implies agreeing with the file. A tolerance does not.
     if (!checked.expect_file.empty() && checked.tolerance && !moves) {
@@ -190,25 +169,25 @@ DataLayout plan_data(const Case& checked) {
         layout.sets.push_back(from_file);
     }
 
-    layout.key = checked.expect_file.empty() ? checked.logical_id : checked.id;
+    layout.key = checked.expect_file.empty() && !has_aliased_input(problem)
+                     ? hash_combine(checked.logical_id, static_cast<uint64_t>(checked.values))
+                     : checked.id;
     for (size_t input = 0; input < checked.inputs.size(); ++input) {
-        const TensorDesc& tensor = problem.tensors[input];
-        const bool aliased = tensor.is_view && tensor.overlaps_itself();
-        layout.scratch_bytes = checked_add(layout.scratch_bytes, checked_mul(tensor.count(), moves ? 0 : 8));
-        layout.key = aliased ? checked.id : layout.key;
+        layout.scratch_bytes =
+            checked_add(layout.scratch_bytes, checked_mul(problem.tensors[input].count(), moves ? 0 : 8));
     }
     return layout;
 }
 
 std::string make_data(const Case& checked, uint64_t seed, const DataLayout& layout, std::byte* block) {
-    const std::vector<DataRecipe> recipes = recipes_for(checked);
+    const std::vector<ChosenRecipe> recipes = choose_recipes(checked, layout.accumulator).sets;
     const auto scratch = std::make_unique_for_overwrite<double[]>(layout.scratch_bytes / 8);
     for (size_t index = 0; index < recipes.size(); ++index) {
         const DataSet& set = layout.sets[index];
         const uint64_t set_seed = hash_combine(hash_combine(seed, checked.logical_id), index);
         for (size_t input = 0; input < set.inputs.size(); ++input) {
             fill_input(checked.problem.tensors[input], checked.inputs[input], recipes[index].inputs[input],
-                       set.zero_rich, hash_combine(set_seed, input), block + set.inputs[input]);
+                       set.traits.zero_rich, hash_combine(set_seed, input), block + set.inputs[input]);
         }
         run_reference(checked, set, scratch.get(), block);
     }

@@ -12,29 +12,34 @@ namespace aclbench {
 /// Everything is dense and in logical order.
 struct DataSet {
     std::string name;
-    /// See DataRecipe::exact.
-    bool exact = false;
+    DataTraits traits;
+    /// The value of the case key `values` that brought it in.
+    Values values = Values::usual;
     /// The terms of its sums have one sign.
     bool one_signed = false;
-    /// See DataRecipe::zero_rich.
-    bool zero_rich = false;
     std::vector<int64_t> inputs;
     /// Stored elements if `slack` is -1, to be compared as bits; otherwise doubles in stored units.
     int64_t answer = 0;
     /// A float for each output: see ReferenceJob::slack.
     int64_t slack = -1;
+    /// The slack of a set whose terms have the same scale, and of which none is zero.
+    int64_t typical_slack = -1;
 };
 
 struct DataLayout {
     std::vector<DataSet> sets;
     int64_t bytes = 0;
+    /// The sets suit a kernel that sums in this type, and any kernel whose accumulator is not narrow.
+    DType accumulator = DType::f32;
+    /// For Verdict::omitted_checks.
+    std::vector<std::string> omitted;
     /// What `make_data` needs besides.
     int64_t scratch_bytes = 0;
-    /// Cases with equal keys have equal data under one seed.
+    /// Cases with equal keys have equal data under one seed and one accumulator.
     uint64_t key = 0;
 };
 
-DataLayout plan_data(const Case& checked);
+DataLayout plan_data(const Case& checked, DType accumulator = DType::f32);
 
 /// Fills the inputs and runs the reference. Returns how the reference differs from the case's `expect` file, or
 /// nothing if it agrees or there is none.

@@ -1,92 +1,17 @@
 #include "check/checker.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/text.h"
 #include "check/diagnosis.h"
 #include "check/dump.h"
 #include "check/fault_map.h"
+#include "check/hints.h"
+#include "check/trials.h"
 #include "op/opencl_device.h"
 
 namespace aclbench {
 namespace {
-
-using Edge = BufferRequest::Edge;
-
-/// Each audited window costs a pass over the output, so a large one gets fewer unless the case names their number.
-int64_t affordable_windows(const Rig& rig, const Job& job, const Bench& bench, int64_t wanted) {
-    const TensorDesc& output = rig.problem().output();
-    if (bench.backend.uses_opencl() || StagedTensor::is_sparse(output, bench.device.info())) {
-        return 0;
-    }
-    const bool forced = job.schedule.windows > 0;
-    const int64_t passes = std::max<int64_t>(3, (int64_t{1} << (forced ? 33 : 24)) / output.buffer_bytes());
-    const int64_t windows = std::min({forced ? job.schedule.windows : wanted, passes, rig.requirements().grid.cells()});
-    return windows > 1 ? windows : 0;
-}
-
-/// An algorithm such as Winograd mixes neighbours, whose error an output with only zero terms has no room for.
-bool lacks_room_for_mixing(const DataSet& set, const Rig& rig) {
-    return set.zero_rich && rig.requirements().liberties.error_factor > 1;
-}
-
-/// In an accumulator as narrow as the kernel has declared, a long sum of one sign stops growing, and no bound holds.
-bool stagnates(const DataSet& set, const Rig& rig, const Operator& op) {
-    const DType accumulator = rig.requirements().liberties.accumulator;
-    const double steps_per_output = op.flops(rig.problem()) / static_cast<double>(rig.problem().output().count());
-    return set.one_signed && is_float(accumulator) && precision_bits(accumulator) < 24 &&
-           steps_per_output > std::ldexp(1.0, precision_bits(accumulator) - 2);
-}
-
-/// The runs that one configured kernel goes through. Each changes several things at once, so that few are needed; the
-/// diagnosis separates them afterwards.
-std::vector<Conditions> plan_trials(const Rig& rig, const Job& job, const Bench& bench, const Operator& op) {
-    std::vector<Conditions> trials;
-    const size_t sets = job.data.sets.size();
-    const auto add = [&](size_t set, Poison poison, Edge edge, int64_t windows) {
-        Conditions conditions = Conditions::poisoned(rig.problem(), poison);
-        const DataSet& data = job.data.sets[set % sets];
-        conditions.data_set = stagnates(data, rig, op) || lacks_room_for_mixing(data, rig) ? 0 : set % sets;
-        conditions.edge = edge;
-        conditions.audited_windows = windows > 0 ? affordable_windows(rig, job, bench, windows) : 0;
-        trials.push_back(std::move(conditions));
-    };
-    const auto surround_output_with_ordinary_numbers = [&] {
-        StagedTensor::Poisons& output = trials.back().poisons.back();
-        output.padding = output.bands = Poison::ordinary;
-    };
-
-    // Where a run takes seconds, the decoy and the repeats go; the poisons and both edges stay.
-    if (bench.device.info().simulated || job.data.bytes > (int64_t{1} << 27)) {
-        add(0, Poison::nan, Edge::front, 0);
-        add(1, Poison::high, Edge::back, job.schedule.windows);
-        if (job.data.sets.front().slack >= 0) {
-            add(2, Poison::low, Edge::back, 0);
-            if (!job.problem.in_place) {
-                surround_output_with_ordinary_numbers();
-            }
-        }
-        return trials;
-    }
-    add(0, Poison::nan, Edge::front, 0);
-    trials.back().decoy = true;
-    add(0, Poison::nan, Edge::front, 0);
-    trials.back().prepare = false;
-    add(0, Poison::high, Edge::back, 66);
-    trials.back().prepare = false;
-    add(1, Poison::low, Edge::back, 0);
-    for (size_t set = 2; set < std::max<size_t>(sets, 3); ++set) {
-        add(set, set == 2 ? Poison::high : Poison::nan, Edge::back,
-            set == 2 ? std::max<int64_t>(3, rig.planned_windows()) : 0);
-        if (set == 2) {
-            surround_output_with_ordinary_numbers();
-        }
-    }
-    // Last, since a write that leaves a trace gets a fuller diagnosis from any run before.
-    trials.back().read_only_inputs = !bench.backend.uses_opencl() && !rig.requirements().liberties.input_padding_write;
-    return trials;
-}
 
 /// A backend that claims to check descriptors must refuse an output of the wrong shape or type.
 std::optional<std::string> find_accepted_breakage(Bench& bench, const Job& job) {
@@ -122,22 +47,13 @@ void fail(Verdict& verdict, Reason reason, std::string detail, std::string tenso
     verdict.tensor = std::move(tensor);
 }
 
-void run_trials(Bench& bench, const Operator& op, const Job& job, CheckResult& result) {
-    Verdict& verdict = result.verdict;
-    Rig rig(bench, job);
-    verdict.liberties = rig.requirements().liberties;
-    verdict.tensors.clear();
-    for (const TensorDesc& tensor : rig.problem().tensors) {
-        verdict.tensors.push_back({tensor.name, tensor.strides, tensor.offset});
-    }
-
-    const std::vector<Conditions> trials = plan_trials(rig, job, bench, op);
-    Accuracy accuracy;
+/// False if the kernel fails one of them. `note` is then added to the detail, unless it is empty.
+bool passes_trials(Bench& bench, const Operator& op, const Job& job, Rig& rig, const std::vector<Conditions>& trials,
+                   Verdict& verdict, const std::string& note = {}) {
     RoundingTally rounding;
     std::optional<Observation> decoy_failure;
     for (size_t trial = 0; trial < trials.size(); ++trial) {
         Observation seen = rig.run(trials[trial]);
-        result.times = rig.times();
         if (trials[trial].decoy && !is_clean(seen)) {
             // The next run has the same poison and real data, and so gives the fuller story, if it fails as well.
             decoy_failure = std::move(seen);
@@ -148,17 +64,20 @@ void run_trials(Bench& bench, const Operator& op, const Job& job, CheckResult& r
         }
         // Absolute errors on the other sets' huge or whole numbers would drown those on ordinary data.
         const bool ordinary = trials[trial].data_set == 0 || !is_clean(seen);
-        merge_accuracy(accuracy,
+        verdict.accuracy = verdict.accuracy.value_or(Accuracy{});
+        merge_accuracy(*verdict.accuracy,
                        ordinary ? seen.comparison.accuracy : Accuracy{0, 0, 0, seen.comparison.accuracy.bound_used});
-        verdict.accuracy = accuracy;
         if (!is_clean(seen)) {
             if (job.data.sets.front().slack < 0 && !seen.comparison.wrong.empty()) {
                 verdict.accuracy.reset();  // Bits that differ have no size of error, and 0 would read as exact.
             }
             verdict.maps = draw_fault_maps(rig.problem(), seen);
             dump_tensors(job, rig, seen);
-            const Diagnosis diagnosis = diagnose({bench, op, job, rig, {trials.data(), trial + 1}, seen});
-            return fail(verdict, diagnosis.reason, join(diagnosis.clauses, "; "), diagnosis.tensor);
+            Diagnosis diagnosis = diagnose({bench, op, job, rig, {trials.data(), trial + 1}, seen});
+            diagnosis.clauses.insert(diagnosis.clauses.end(), note.empty() ? 0 : 1, note);
+            std::ranges::move(hints_for(diagnosis.reason, rig, seen), std::back_inserter(diagnosis.clauses));
+            fail(verdict, diagnosis.reason, join(diagnosis.clauses, "; "), diagnosis.tensor);
+            return false;
         }
         if (trial + 1 < trials.size() && trials[trial + 1].data_set == trials[trial].data_set) {
             continue;  // The same roundings again are no new evidence.
@@ -166,13 +85,79 @@ void run_trials(Bench& bench, const Operator& op, const Job& job, CheckResult& r
         rounding.add(seen.comparison.rounding);
         if (const auto bias = rounding.bias(); bias && verdict.liberties.error_factor <= 1) {
             dump_tensors(job, rig, seen);
-            return fail(verdict, Reason::mismatch, *bias, rig.problem().output().name);
+            fail(verdict, Reason::mismatch, *bias, rig.problem().output().name);
+            return false;
         }
     }
-    if (bench.backend.checks_descriptors()) {
-        if (const auto accepted = find_accepted_breakage(bench, job)) {
-            fail(verdict, Reason::accepts_invalid, *accepted, job.problem.output().name);
+    return true;
+}
+
+/// Why passing these trials proves nothing, if it does not.
+std::optional<std::string> find_empty_pass(const Rig& rig, const Job& job, const std::vector<Conditions>& trials) {
+    const Answer last = rig.answer();
+    bool empty = false;
+    for (const Conditions& trial : trials) {
+        const Strength strength =
+            strength_of({last.output, job.data.sets[trial.data_set], last.block, last.tolerance, last.liberties});
+        if (strength == Strength::real) {
+            return std::nullopt;
         }
+        empty |= strength == Strength::empty;
+    }
+    if (!empty) {
+        return std::nullopt;
+    }
+    const Liberties& liberties = last.liberties;
+    const std::string bound = job.tolerance                      ? "the case's tolerance"
+                              : liberties.error_factor > 1       ? "the declared error_factor"
+                              : is_narrow(liberties.accumulator) ? "the declared accumulator"
+                                                                 : "the error that rounding allows";
+    return fmt::format("a pass would prove nothing: on this data, {} lets zeros or half of each result through", bound);
+}
+
+/// See `threads_for_audit`.
+bool passes_thread_audit(Bench& bench, const Operator& op, Job job, Verdict& verdict) {
+    job.problem.threads = threads_for_audit;
+    std::optional<Rig> rig;
+    try {
+        {
+            const CallMark call(bench.activity, Activity::Call::validate);
+            require(bench.backend.validate(job.problem_at_configure(), job.variant));
+        }
+        rig.emplace(bench, job);
+    } catch (const Refusal&) {
+        return true;  // It takes only one thread, so its windows never run together.
+    }
+    return passes_trials(bench, op, job, *rig, plan_thread_audit(*rig, bench).trials, verdict,
+                         fmt::format("for this audit it was configured for {} threads", threads_for_audit));
+}
+
+void run_checks(Bench& bench, const Operator& op, const Job& job, CheckResult& result) {
+    Verdict& verdict = result.verdict;
+    std::optional<std::string> empty_pass;
+    {
+        Rig rig(bench, job);
+        verdict.liberties = rig.requirements().liberties;
+        for (const TensorDesc& tensor : rig.problem().tensors) {
+            verdict.tensors.push_back({tensor.name, tensor.strides, tensor.offset});
+        }
+        TrialPlan plan = plan_trials(rig, job, bench, op);
+        verdict.omitted_checks = std::move(plan.omitted);
+        const bool passed = passes_trials(bench, op, job, rig, plan.trials, verdict);
+        result.times = rig.times();
+        if (!passed) {
+            return;
+        }
+        empty_pass = find_empty_pass(rig, job, plan.trials);
+    }
+    if (job.problem.threads == 1 && !bench.backend.uses_opencl() && !passes_thread_audit(bench, op, job, verdict)) {
+        return;
+    }
+    if (const auto accepted = bench.backend.checks_descriptors() ? find_accepted_breakage(bench, job) : std::nullopt) {
+        fail(verdict, Reason::accepts_invalid, *accepted, job.problem.output().name);
+    } else if (empty_pass) {
+        verdict.status = CaseStatus::skipped;
+        verdict.detail = *empty_pass;
     }
 }
 
@@ -201,7 +186,7 @@ CheckResult check_job(Bench& bench, const Operator& op, const Job& job) {
         verdict.accuracy.reset();
     };
     try {
-        run_trials(bench, op, job, result);
+        run_checks(bench, op, job, result);
     } catch (const InputError&) {
         throw;
     } catch (const Refusal& refusal) {

@@ -8,7 +8,7 @@
 #include <cmath>
 #include <cstring>
 #include <mutex>
-#include <numeric>
+#include <span>
 
 #include "base/parallel.h"
 
@@ -17,6 +17,18 @@ namespace {
 
 const double* expected_values(const Answer& answer) {
     return reinterpret_cast<const double*>(answer.block + answer.set.answer);
+}
+
+/// Of the finite values above zero, or zero if there is none.
+double mean_of_positive(std::span<const float> values) {
+    double sum = 0;
+    int64_t count = 0;
+    for (const float value : values) {
+        const bool counts = value > 0 && value < HUGE_VALF;
+        sum += counts ? value : 0;
+        count += counts ? 1 : 0;
+    }
+    return sum / static_cast<double>(std::max<int64_t>(count, 1));
 }
 
 /// The error allowed at each element of one answer.
@@ -31,17 +43,21 @@ public:
           factor_(answer.liberties.error_factor) {
         const DType accumulator = answer.liberties.accumulator;
         const int lost_bits = is_float(accumulator) ? std::max(0, 24 - precision_bits(accumulator)) : 0;
-        const bool plain = lost_bits == 0 && factor_ <= 1;
-        slack_scale_ = answer.set.exact && plain ? 0 : std::ldexp(1.0, lost_bits);
+        const int exact_bits = answer.set.traits.exact_bits;
+        const bool exact = exact_bits > 0 && exact_bits <= 24 - lost_bits && factor_ <= 1;
+        slack_scale_ = exact ? 0 : std::ldexp(1.0, lost_bits);
         // Among the subnormals a type rounds to a fixed step, which no relative slack covers.
         underflow_ =
             lost_bits > 0 ? std::ldexp(smallest_normal(accumulator), 1 - precision_bits(accumulator)) : 0x1p-149;
         if (factor_ > 1) {
             // An algorithm such as Winograd mixes neighbours, so an element with few or small terms gets their error.
-            const int64_t count = answer.output.count();
-            least_slack_ = std::accumulate(slack_, slack_ + count, 0.0) / static_cast<double>(count);
+            const auto* typical = reinterpret_cast<const float*>(answer.block + answer.set.typical_slack);
+            least_slack_ = mean_of_positive({typical, static_cast<size_t>(answer.output.count())});
         }
     }
+
+    /// Whether correct kernels can give anything here, as where the order of a sum decides if it overflows.
+    bool is_open(int64_t position) const { return is_float_ && slack_[position] == HUGE_VALF; }
 
     /// The distance between neighbouring stored values around `value`.
     double spacing(double value) const {
@@ -50,6 +66,9 @@ public:
     }
 
     double at(int64_t position, double expected) const {
+        if (is_open(position)) {
+            return HUGE_VAL;
+        }
         if (tolerance_) {
             const double tolerated = tolerance_->absolute + tolerance_->relative * std::fabs(expected);
             return is_float_ ? std::max(tolerated, spacing(expected) / 2) : tolerated + 0.5;
@@ -79,7 +98,14 @@ private:
     double underflow_ = 0;
 };
 
-bool agree_beyond_finite(double actual, double expected, double allowed, DType dtype) {
+bool agree_beyond_finite(double actual, double expected, double allowed, const Answer& answer) {
+    const DType dtype = answer.output.dtype;
+    // Wide data promises results within f32's range. Where a mask of -inf breaks that promise, libraries differ by
+    // design: a maximum may start from the lowest finite number, and a softmax may define 0 / 0.
+    if (answer.set.values == Values::wide &&
+        (std::isnan(expected) || (std::isinf(expected) && actual == std::copysign(highest_value(dtype), expected)))) {
+        return true;
+    }
     if (std::isnan(expected) || std::isnan(actual)) {
         return std::isnan(expected) && std::isnan(actual);
     }
@@ -118,8 +144,11 @@ Comparison compare_values(const Answer& answer, const Bound& bound, const std::b
             }
             const double error = std::fabs(actual - expected);
             const double allowed = bound.at(position, expected);
+            if (bound.is_open(position)) {
+                continue;
+            }
             if (!std::isfinite(error)) {
-                if (!agree_beyond_finite(actual, expected, allowed, dtype)) {
+                if (!agree_beyond_finite(actual, expected, allowed, answer)) {
                     result.wrong.push_back(position);
                 }
                 continue;
@@ -161,6 +190,32 @@ Comparison compare_bits(const Answer& answer, const std::byte* actual, int64_t b
         }
     }
     return result;
+}
+
+/// Judged by every `step`-th element.
+Strength strength_of_every(int64_t step, const Answer& answer) {
+    const Bound bound(answer);
+    const TensorDesc& output = answer.output;
+    // Below this, rounding or flushing alone can turn a result into zero.
+    const double resolution = is_float(output.dtype) ? 2 * smallest_normal(output.dtype) : 2;
+    int64_t nonzero = 0;
+    int64_t resolved = 0;
+    int64_t caught = 0;
+    for (int64_t position = 0; position < output.count(); position += step) {
+        const double expected = expected_values(answer)[position];
+        const double size = std::fabs(expected - output.quant.zero_point);
+        nonzero += size != 0 ? 1 : 0;
+        if (size > resolution || std::isnan(size)) {
+            ++resolved;
+            caught += !bound.is_open(position) && (!std::isfinite(size) || size / 2 > bound.at(position, expected));
+        }
+    }
+    if (resolved > 0) {
+        return 8 * caught >= resolved ? Strength::real : Strength::empty;
+    }
+    // A few results that the output's type cannot tell from zero are chance. Many mean that its scale is too coarse.
+    constexpr int64_t beyond_chance = 64;
+    return nonzero >= beyond_chance ? Strength::empty : Strength::zeros_are_right;
 }
 
 }  // namespace
@@ -212,6 +267,16 @@ Comparison compare(const Answer& answer, const std::byte* actual) {
         total.rounding.add(part.rounding);
     });
     return total;
+}
+
+Strength strength_of(const Answer& answer) {
+    if (answer.set.slack < 0) {
+        return Strength::real;
+    }
+    // A sample settles nearly every case.
+    const int64_t step = answer.output.count() / 256 | 1;
+    return step > 1 && strength_of_every(step, answer) == Strength::real ? Strength::real
+                                                                         : strength_of_every(1, answer);
 }
 
 std::string format_stored(const Answer& answer, const std::byte* elements, int64_t position) {

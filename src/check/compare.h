@@ -40,6 +40,14 @@ struct Comparison {
 /// `actual` is dense and in logical order. No share of the elements may be wrong, and NaN never matches a number.
 Comparison compare(const Answer& answer, const std::byte* actual);
 
+/// What passing on one data set proves.
+enum class Strength {
+    zeros_are_right,  ///< The results are zero, as far as the output's type can tell.
+    empty,            ///< Zeros would pass, and so would half of each result, at nearly every element.
+    real,
+};
+Strength strength_of(const Answer& answer);
+
 /// Keeps the worse of each figure.
 void merge_accuracy(Accuracy& total, const Accuracy& part);
 

@@ -66,8 +66,18 @@ void draw_numbers(const Distribution& distribution, DType dtype, int64_t count, 
             const double signed_unit = 2 * random.unit() - 1;
             return std::copysign(a + (b - a) * std::fabs(signed_unit), signed_unit);
         });
+    } else if (distribution.kind == Kind::any_scale) {
+        draw_each([&] {
+            const double signed_unit = 2 * random.unit() - 1;
+            const auto exponent = static_cast<int>(random.between(std::llrint(a), std::llrint(b) - 1));
+            // Rounding to a narrow type must not carry the value into the next power of two, which may be infinite.
+            return std::ldexp(std::copysign(1 + 0.99 * std::fabs(signed_unit), signed_unit), exponent);
+        });
     } else {
         draw_each([&] { return a == b ? a : a + (b - a) * random.unit(); });
+    }
+    for (int64_t index = 0; distribution.density < 1 && index < count; ++index) {
+        values[index] = random.chance(distribution.density) ? values[index] : 0;
     }
 }
 
@@ -79,7 +89,61 @@ double ramp_at(const Distribution& ramp, int64_t position, int64_t count) {
     return ramp.a + (ramp.b - ramp.a) * share;
 }
 
+/// Which elements of one line a mask covers: those in [begin, end), each with the chance `share`, and never `spared`.
+struct MaskedPart {
+    int64_t begin = 0;
+    int64_t end = 0;
+    double share = 1;
+    int64_t spared = -1;
+};
+
+MaskedPart draw_masked_part(int64_t length, Random& random) {
+    const int64_t any = random.between(0, length - 1);
+    return random.pick<MaskedPart>({{0, 1},
+                                    {length - 1, length},
+                                    {any, any + 1},
+                                    {0, any},
+                                    {any + 1, length},
+                                    {0, length, 0.5, any},
+                                    {0, length, 1, any},
+                                    {0, length - 1},
+                                    {0, length},
+                                    {0, length}});
+}
+
 }  // namespace
+
+void edit_lines(const LineEdit& edit, const TensorDesc& tensor, uint64_t seed, std::byte* elements) {
+    if (edit.kind == LineEdit::Kind::none) {
+        return;
+    }
+    Random random(seed);
+    const int64_t axis = edit.axis >= 0 ? edit.axis : random.between(0, tensor.rank() - 1);
+    const int64_t length = tensor.shape[axis];
+    const int64_t step = dense_strides(tensor.shape)[axis];
+    const int64_t lines = tensor.count() / length;
+    const int64_t certain = random.between(0, lines - 1);
+    for (int64_t line = 0; line < lines; ++line) {
+        if (!random.chance(edit.share) && line != certain) {
+            continue;
+        }
+        const double value = random.pick(edit.values);
+        const bool shifts = edit.kind == LineEdit::Kind::shift;
+        const MaskedPart part = shifts ? MaskedPart{0, length} : draw_masked_part(length, random);
+        for (int64_t index = part.begin; index < part.end; ++index) {
+            if (index == part.spared || (part.share < 1 && !random.chance(part.share))) {
+                continue;
+            }
+            std::byte* element = elements + ((line / step * length + index) * step + line % step) * tensor.item_bytes();
+            double edited = value;
+            if (shifts) {
+                decode(tensor.dtype, element, 1, &edited);
+                edited += value;
+            }
+            encode(tensor.dtype, &edited, 1, element);
+        }
+    }
+}
 
 void plant_zeros_and_ties(DType dtype, int64_t count, uint64_t seed, std::byte* elements) {
     const int64_t bytes = item_size(dtype);

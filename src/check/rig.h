@@ -63,6 +63,7 @@ struct Overlap {
     int64_t index = 0;
     int64_t first_window = 0;
     int64_t second_window = 0;
+    bool equal_values = false;
 };
 
 /// All that one run left behind.

@@ -58,7 +58,7 @@ std::vector<std::string> common_ground(const Operator& op, const Problem& proble
             high[axis] = std::max(high[axis], at[axis]);
         }
         all_on_border = all_on_border && op.touches_border(problem, at);
-        if (seen.windows > 1 && writers.size() < 2 &&
+        if (!seen.writers.empty() && writers.size() < 2 &&
             (writers.empty() || writers[0] != seen.writers[output.index_of(at)])) {
             writers.push_back(seen.writers[output.index_of(at)]);
         }

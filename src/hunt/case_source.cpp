@@ -3,8 +3,12 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "check/staged_tensor.h"
 #include "hunt/edge_placement.h"
 #include "hunt/edge_quantization.h"
+#include "hunt/numbers.h"
+#include "hunt/siblings.h"
+#include "sweep/resolve.h"
 
 namespace aclbench {
 namespace {
@@ -13,15 +17,58 @@ namespace {
 constexpr int most_repeats = 300;
 
 /// Wide padding around very short rows can make a buffer hundreds of times its tensor.
-bool is_mostly_padding(const Problem& problem) {
-    return std::any_of(problem.tensors.begin(), problem.tensors.end(),
-                       [](const TensorDesc& tensor) { return tensor.span > 6 * tensor.count() + 100'000; });
+bool is_mostly_padding(const Problem& problem, const DeviceInfo& device) {
+    return std::any_of(problem.tensors.begin(), problem.tensors.end(), [&](const TensorDesc& tensor) {
+        const int64_t affordable = (tensor.count() < 50'000 ? 6 : 2) * tensor.count() + 100'000;
+        return tensor.span > affordable && !StagedTensor::is_sparse(tensor, device);
+    });
+}
+
+/// One round of about a hundred cases: how many of each order. Shares that are left to chance would leave some rare
+/// kind out of a short hunt, and would make its time vary widely.
+constexpr std::pair<int, CaseSource::Order> schedule[] = {
+    {5, {Sizes::edge, 400}},
+    {26, {Sizes::edge, 20'000}},
+    {6, {Sizes::edge, 300'000}},
+    {3, {Sizes::edge, 20'000, 3}},
+    {2, {Sizes::equal, 20'000, 3}},
+    {10, {Sizes::equal, 20'000}},
+    {4, {Sizes::round, 40'000}},
+    {7, {Sizes::round, 300'000}},
+    {2, {Sizes::round, 2'200'000}},
+    {3, {Sizes::large, 2'200'000}},
+    {12, {Sizes::long_axis, 700'000}},
+    {2, {Sizes::real_layer, 300'000}},
+    {2, {Sizes::real_layer, 3'000'000}},
+    {1, {Sizes::large_output, 12'000'000}},
+};
+
+/// The most costly orders, of which each round has one in turn.
+constexpr CaseSource::Order costly_orders[] = {{Sizes::large_output, 12'000'000},
+                                               {Sizes::large, 17'000'000},
+                                               {Sizes::long_axis, 7'000'000},
+                                               {Sizes::large_output, 12'000'000},
+                                               {Sizes::real_layer, 20'000'000}};
+
+/// Lazy set-up goes wrong only in a process's first calls.
+constexpr uint64_t draws_per_process = 40;
+
+/// Whether the accepted keys still have the sizes that were drawn. Steering may have had to give them up.
+bool keeps_sizes(const Operator& op, const Value& accepted, const Value& drawn) {
+    return std::ranges::all_of(op.keys(), [&](const Key& key) {
+        const Value* size = drawn.find(key.name);
+        return size == nullptr || !is_size(key) || (accepted.has(key.name) && accepted.at(key.name) == *size);
+    });
 }
 
 }  // namespace
 
 CaseSource::CaseSource(const Quarry& quarry, const std::string& impl, uint64_t seed, bool sparse)
-    : quarry_(quarry), seed_(hash_combine(seed, hash_bytes(quarry.op.name()))), sparse_(sparse) {
+    : quarry_(quarry),
+      seed_(hash_combine(seed, hash_bytes(quarry.op.name()))),
+      sparse_(sparse),
+      sizes_(quarry),
+      sibling_keys_(sibling_keys(quarry)) {
     if (impl == "all") {
         for (const std::string& name : quarry.target.implementations_of(quarry.op.name())) {
             if (name == without_isa(name)) {
@@ -35,30 +82,60 @@ CaseSource::CaseSource(const Quarry& quarry, const std::string& impl, uint64_t s
     reached_.resize(steerings_.size());
 }
 
-int64_t CaseSource::draw_steps(Dice& dice) const {
-    const double roll = dice.unit();
-    if (quarry_.target.device.simulated) {
-        return roll < 0.4 ? 400 : 4000;
+CaseSource::Order CaseSource::next_order(Dice& dice) {
+    if (orders_.empty()) {
+        for (const auto& [count, order] : schedule) {
+            orders_.insert(orders_.end(), count, order);
+        }
+        orders_.push_back(costly_orders[draws_ / (orders_.size() + 1) % std::size(costly_orders)]);
     }
-    return roll < 0.12 ? 400 : roll < 0.8 ? 20'000 : roll < 0.95 ? 300'000 : roll < 0.996 ? 3'000'000 : 30'000'000;
+    // The first cases are small, since a kernel that fails at once should be told so at once.
+    constexpr int64_t small_orders = 31;
+    const auto drawn = orders_.begin() + dice.between(0, draws_ <= 8 ? small_orders - 9 : std::ssize(orders_) - 1);
+    Order order = *drawn;
+    orders_.erase(drawn);
+    if (quarry_.target.device.simulated) {
+        const bool can_be_small = order.sizes == Sizes::round || order.sizes == Sizes::equal;
+        order = {can_be_small ? order.sizes : Sizes::edge, dice.pick({400, 400, 4000, 4000, 4000}), order.siblings};
+    }
+    return order;
 }
 
-Value CaseSource::draw_placement(const Case& dense, Value keys, Dice& dice) const {
-    if (quarry_.pins.pins("padding")) {
-        return keys;
-    }
+Value CaseSource::draw_placement(const Case& dense, Sizes sizes, Dice& dice) const {
+    const Problem& problem = dense.problem;
     const DeviceInfo& device = quarry_.target.device;
-    if (dice.chance(device.has_image_from_buffer ? 0.15 : 0.04)) {
-        keys.set("padding", wide_placement(dense.problem, dice));
-    } else if (dice.chance(0.8)) {
-        keys.set("padding", random_placement(dense.problem, dice));
+    // Fast paths for round and large sizes are mostly for dense or aligned tensors too.
+    if (sizes != Sizes::edge && dice.chance(sizes == Sizes::large_output ? 0.8 : sizes == Sizes::equal ? 0.3 : 0.6)) {
+        return sizes == Sizes::round && dice.chance(0.15) ? aligned_placement(problem, dice) : Value::mapping();
     }
+    if (device.has_guard_pages && dice.chance(sparse_ ? 0.25 : 0.09)) {
+        return sparse_placement(problem, quarry_.target.uses_opencl ? device.max_buffer_bytes : INT64_MAX, dice);
+    }
+    if (dice.chance(device.has_image_from_buffer ? 0.15 : 0.04)) {
+        return wide_placement(problem, dice);
+    }
+    const double roll = dice.unit();
+    Value placement = roll < 0.15   ? broadcast_placement(problem, dice)
+                      : roll < 0.26 ? unit_axis_placement(problem, dice)
+                      : roll < 0.9  ? random_placement(problem, dice)
+                                    : Value::mapping();
     if (needs_flush_placement(device) && dice.chance(0.3)) {
-        if (const std::optional<Case> placed = quarry_.resolve(keys)) {
-            keys.set("padding", flush_placement(placed->problem, device));
+        if (const std::optional<Case> placed = quarry_.resolve(Value(dense.mapping).set("padding", placement))) {
+            placement = flush_placement(placed->problem, device);
         }
     }
-    return keys;
+    return placement;
+}
+
+void CaseSource::draw_values(const Case& dense, Value& keys, Dice& dice) const {
+    if (quarry_.pins.pins("values") || quarry_.op.moves_data() || !is_float(dense.problem.dtype())) {
+        return;
+    }
+    // They about double a case's cost, and few faults need both such values and a large case.
+    const double often = steps_of(dense) < 100'000 && !quarry_.target.device.simulated ? 1 : 0.25;
+    if (const double roll = dice.unit(); roll < 0.65 * often) {
+        keys.set("values", roll < 0.55 * often ? "wide" : "special");
+    }
 }
 
 void CaseSource::draw_threading(Value& keys, Dice& dice) const {
@@ -72,17 +149,26 @@ void CaseSource::draw_threading(Value& keys, Dice& dice) const {
     maybe("windows", 0.3, dice.pick<int64_t>({2, 3, 5, 7, 26, 66, dice.between(2, 130)}));
 }
 
-std::optional<Case> CaseSource::place(Lane& lane, const Steering& steering, const Value& keys, Dice& dice) const {
-    std::optional<Case> plain = quarry_.resolve(keys);
+bool CaseSource::is_accepted(Lane& lane, const Steering& steering, const Case& candidate) const {
+    return lane.offer(quarry_.target_index, candidate, steering.impl()).front().verdict.status !=
+           CaseStatus::unsupported;
+}
+
+std::optional<Case> CaseSource::place(Lane& lane, const Steering& steering, const Value& bare, Sizes sizes,
+                                      Dice& dice) const {
+    std::optional<Case> plain = quarry_.resolve(bare);
     if (!plain) {
         return plain;
     }
-    const bool may_be_sparse = sparse_ && quarry_.target.device.has_guard_pages && !quarry_.pins.pins("padding");
+    Value keys = bare;
+    draw_values(*plain, keys, dice);
+    const bool pinned = quarry_.pins.pins("padding");
     // A backend may take some paddings and not others.
     for (int attempt = 0; attempt < 8; ++attempt) {
-        const bool spread = may_be_sparse && dice.chance(0.25);
-        Value placed = spread ? Value(keys).set("padding", sparse_placement(plain->problem, dice))
-                              : draw_placement(*plain, keys, dice);
+        Value placed = keys;
+        if (!pinned) {
+            placed.set("padding", draw_placement(*plain, sizes, dice));
+        }
         if (is_quantized(plain->problem.dtype()) && !quarry_.pins.pins("quant") && dice.chance(0.35)) {
             placed.set("quant", edge_quantization(plain->problem, dice));
         }
@@ -91,9 +177,8 @@ std::optional<Case> CaseSource::place(Lane& lane, const Steering& steering, cons
         }
         // Asked of the padded tensors first: `configure` may accept dense ones, only for the case to be refused then.
         std::optional<Case> candidate = quarry_.resolve(placed);
-        if (!candidate || (!spread && !quarry_.pins.pins("padding") && is_mostly_padding(candidate->problem)) ||
-            lane.offer(quarry_.target_index, *candidate, steering.impl()).front().verdict.status ==
-                CaseStatus::unsupported) {
+        if (!candidate || (!pinned && is_mostly_padding(candidate->problem, quarry_.target.device)) ||
+            !is_accepted(lane, steering, *candidate)) {
             continue;
         }
         if (candidate->mapping.has("padding") && !quarry_.pins.pins("padding_applied") && dice.chance(0.25)) {
@@ -101,22 +186,58 @@ std::optional<Case> CaseSource::place(Lane& lane, const Steering& steering, cons
         }
         return candidate;
     }
-    return plain;
+    return quarry_.resolve(keys);
 }
 
-std::optional<Case> CaseSource::next(Lane& lane) {
-    for (int repeat = 0; repeat < most_repeats; ++repeat) {
-        const size_t turn = draws_ % steerings_.size();
-        Dice dice(hash_combine(seed_, draws_++));
-        const int64_t steps = draw_steps(dice);
-        const std::optional<Value> keys = steerings_[turn].draw(lane, dice, steps);
-        if (!keys) {
-            continue;
+std::optional<Case> CaseSource::next_sibling(Lane& lane, const Steering& steering, const Case& elder, Dice& dice) {
+    for (size_t tried = 0; tried < sibling_keys_.size(); ++tried) {
+        const std::string& key = sibling_keys_[sibling_turn_++ % sibling_keys_.size()];
+        for (Case& sibling : siblings_of(quarry_, elder, key, dice)) {
+            if (!seen_.contains(sibling.id) && !is_mostly_padding(sibling.problem, quarry_.target.device) &&
+                is_accepted(lane, steering, sibling)) {
+                seen_.insert(sibling.id);
+                return std::move(sibling);
+            }
         }
-        reached_[turn] = true;
-        std::optional<Case> placed = place(lane, steerings_[turn], *keys, dice);
-        if (placed && seen_.insert(placed->id).second) {
-            return placed;
+    }
+    return std::nullopt;
+}
+
+std::optional<CaseGroup> CaseSource::fill_order(Lane& lane, Steering& steering, const Order& order, Dice& dice) {
+    const int64_t turn = turns_[static_cast<size_t>(order.sizes)]++;
+    std::optional<Value> drawn;
+    const auto generate = [&](DType dtype) {
+        drawn = sizes_.draw(order.sizes, turn, dtype, order.max_steps, dice);
+        return drawn ? *drawn : quarry_.op.generate(dice, dtype, std::min<int64_t>(order.max_steps, 20'000));
+    };
+    const std::optional<Value> keys = steering.draw(lane, dice, generate, order.max_steps);
+    if (!keys) {
+        return std::nullopt;
+    }
+    reached_[&steering - steerings_.data()] = true;
+    CaseGroup group;
+    group.sizes =
+        drawn && keeps_sizes(quarry_.op, *keys, operator_keys(quarry_.op, *drawn)) ? order.sizes : Sizes::edge;
+    std::optional<Case> next = place(lane, steering, *keys, order.sizes, dice);
+    if (!next || !seen_.insert(next->id).second) {
+        return std::nullopt;
+    }
+    while (next) {
+        group.cases.push_back(std::move(*next));
+        next = std::ssize(group.cases) <= order.siblings ? next_sibling(lane, steering, group.cases.back(), dice)
+                                                         : std::nullopt;
+    }
+    return group;
+}
+
+std::optional<CaseGroup> CaseSource::next(Lane& lane) {
+    for (int repeat = 0; repeat < most_repeats; ++repeat) {
+        const uint64_t draw = draws_++;
+        Dice dice(hash_combine(seed_, draw));
+        const Order order = next_order(dice);
+        if (std::optional<CaseGroup> group = fill_order(lane, steerings_[draw % steerings_.size()], order, dice)) {
+            group->new_process = draw % draws_per_process == 0 && (draw == 0 || !quarry_.target.uses_opencl);
+            return group;
         }
     }
     return std::nullopt;

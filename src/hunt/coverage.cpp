@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <set>
 #include "base/text.h"
 #include "hunt/numbers.h"
 #include "op/operator.h"
@@ -22,9 +23,18 @@ Coverage::Coverage(const Operator& op) : op_(op) {
             }
         }
     }
-    for (const char* word : {"dense", "padded", "strided", "after configure"}) {
-        count("memory", word, 0);
+    const auto expect = [&](const char* name, std::initializer_list<const char*> words) {
+        std::for_each(words.begin(), words.end(), [&](const char* word) { count(name, word, 0); });
+    };
+    for (const char* word : sizes_names) {
+        count("sizes", word, 0);
     }
+    if (!op.moves_data()) {
+        expect("values", {"usual", "wide", "special"});
+    }
+    expect("history", {"new process", "after a sibling"});
+    expect("memory", {"dense", "padded", "strided", "after configure"});
+    expect("strides", {"zero", "arbitrary on a unit axis", "past 31 bits", "past 32 bits"});
     if (op.can_run_in_place()) {
         count("memory", "in place", 0);
     }
@@ -52,7 +62,42 @@ void Coverage::add_impl(const std::string& impl) {
     count("impl", impl);
 }
 
-void Coverage::add_case(const Case& checked) {
+void Coverage::add_strides(const Problem& problem) {
+    std::set<std::string> kinds;
+    for (const TensorDesc& tensor : problem.tensors) {
+        TensorDesc dense = tensor;
+        dense.set_padding({});
+        for (int axis = 0; axis < tensor.rank() && tensor.is_view; ++axis) {
+            if (tensor.shape[axis] > 1 && tensor.strides[axis] == 0) {
+                kinds.insert("zero");
+            } else if (tensor.is_dense() && tensor.strides[axis] != dense.strides[axis]) {
+                kinds.insert("arbitrary on a unit axis");
+            }
+        }
+        for (const int bits : {31, 32}) {
+            if (tensor.span > (int64_t{1} << bits)) {
+                kinds.insert(fmt::format("past {} bits", bits));
+            }
+        }
+    }
+    for (const std::string& kind : kinds) {
+        count("strides", kind);
+    }
+}
+
+void Coverage::add_case(const CaseGroup& group, size_t index) {
+    const Case& checked = group.cases[index];
+    ++cases_;
+    if (index > 0) {
+        count("history", "after a sibling");
+    } else {
+        count("sizes", sizes_names[static_cast<size_t>(group.sizes)]);
+        count("history", "new process", group.new_process ? 1 : 0);
+    }
+    if (!op_.moves_data()) {
+        count("values", checked.mapping.has("values") ? checked.mapping.at("values").text() : "usual");
+    }
+    add_strides(checked.problem);
     const Problem& problem = checked.problem;
     count("dtype", std::string(dtype_name(problem.dtype())));
     stretch("rank", problem.tensors.front().rank());
@@ -97,6 +142,8 @@ std::vector<std::string> Coverage::lines() const {
         if (!met.empty()) {
             lines.push_back(
                 fmt::format("{}: {}{}", one.name, join(met), missed.empty() ? "" : "; never " + join(missed)));
+        } else if (!missed.empty() && cases_ > 0) {
+            lines.push_back(fmt::format("{}: never {}", one.name, join(missed)));
         } else if (one.low <= one.high) {
             ranges.push_back(one.low == one.high ? fmt::format("{} {}", one.name, one.low)
                                                  : fmt::format("{} {}..{}", one.name, one.low, one.high));

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "hunt/case_source.h"
 #include "op/case.h"
 
 namespace aclbench {
@@ -12,7 +13,8 @@ class Coverage {
 public:
     explicit Coverage(const Operator& op);
 
-    void add_case(const Case& checked);
+    /// The group's case at `index`.
+    void add_case(const CaseGroup& group, size_t index);
     void add_impl(const std::string& impl);
 
     /// One a subject: "dtype: f32 310, f16 190; never bf16".
@@ -27,12 +29,14 @@ private:
         int64_t high = INT64_MIN;
     };
 
+    void add_strides(const Problem& problem);
     Subject& subject(const std::string& name);
     void count(const std::string& name, const std::string& word, int64_t times = 1);
     void stretch(const std::string& name, int64_t number);
 
     const Operator& op_;
     std::vector<Subject> subjects_;
+    int64_t cases_ = 0;
 };
 
 }  // namespace aclbench

@@ -66,14 +66,32 @@ Value random_view(const TensorDesc& tensor, Random& random) {
     return view_of(strides, random.pick({0, 0, 1, 4, 7}));
 }
 
+/// In memory order.
+Dims long_axes_of(const TensorDesc& tensor) {
+    Dims axes = tensor.memory_order;
+    std::erase_if(axes, [&](int64_t axis) { return tensor.shape[axis] == 1; });
+    return axes;
+}
+
+/// The strides of a dense tensor that lacks the given axes.
+Dims strides_without(const TensorDesc& tensor, const Dims& axes) {
+    Dims shape = tensor.shape;
+    for (const int64_t axis : axes) {
+        shape[axis] = 1;
+    }
+    return TensorDesc::dense(tensor.name, tensor.role, tensor.dtype, shape, tensor.memory_order).strides;
+}
+
 }  // namespace
 
 Value random_placement(const Problem& problem, Random& random) {
     const std::span<const TensorDesc> tensors = placeable(problem);
     const TensorDesc& chosen = tensors[random.between(0, std::ssize(tensors) - 1)];
     const Padding shared = random.chance(0.15) ? Padding{4, 36, 4, 4, 0} : random_sides(random);
-    const auto lanes = random.pick<int64_t>({4, 8, 16});
     const double style = random.unit();
+    if (style > 0.89) {
+        return aligned_placement(problem, random);
+    }
     Value placement = Value::mapping();
     for (const TensorDesc& tensor : tensors) {
         if (style < 0.3) {
@@ -82,8 +100,6 @@ Value random_placement(const Problem& problem, Random& random) {
             place(placement, tensor, nonzero_sides(shared));
         } else if (style < 0.75) {
             place(placement, tensor, nonzero_sides(random_sides(random)));
-        } else if (style < 0.86) {
-            place(placement, tensor, nonzero_sides(aligned_sides(tensor, lanes, random)));
         } else if (&tensor == &chosen || random.chance(0.3)) {
             place(placement, tensor, random_view(tensor, random));
         }
@@ -98,29 +114,68 @@ Value wide_placement(const Problem& problem, Random& random) {
     return Value::mapping({{tensors[random.between(0, std::ssize(tensors) - 1)].name, nonzero_sides(sides)}});
 }
 
-Value sparse_placement(const Problem& problem, Random& random) {
+Value sparse_placement(const Problem& problem, int64_t max_buffer_bytes, Random& random) {
     const std::span<const TensorDesc> tensors = placeable(problem);
     const TensorDesc& tensor = tensors[random.between(0, std::ssize(tensors) - 1)];
+    const Dims long_axes = long_axes_of(tensor);
     // Each element may take a page of its own.
     constexpr int64_t most_elements = 4096;
-    Dims long_axes;
-    for (const int64_t axis : tensor.memory_order) {
-        if (tensor.shape[axis] > 1) {
-            long_axes.push_back(axis);
-        }
-    }
     if (long_axes.empty() || tensor.count() > most_elements) {
         return Value::mapping();
     }
-    // Past a signed or an unsigned count of bytes or of elements.
-    const int64_t reach = (int64_t{1} << random.between(31, 32)) / (random.chance(0.3) ? tensor.item_bytes() : 1);
-    const int64_t outermost = long_axes.front();
-    Dims strides = tensor.strides;
-    strides[outermost] = ceil_div(reach, tensor.shape[outermost] - 1) + random.pick({0, 1, 16, 4099});
-    for (auto axis = tensor.memory_order.begin(); *axis != outermost; ++axis) {
-        strides[*axis] = strides[outermost] * tensor.shape[outermost];
+    // Past an unsigned count of elements, which is past every smaller limit too, or else past one of those.
+    int64_t reach = (int64_t{1} << 32) / (random.chance(0.7) ? 1 : random.pick<int64_t>({2, tensor.item_bytes()}));
+    while (reach * tensor.item_bytes() > max_buffer_bytes / 5 * 4 && reach * tensor.item_bytes() > (int64_t{1} << 31)) {
+        reach /= 2;
+    }
+    const int64_t far = random.chance(0.5) ? long_axes.front() : random.pick(long_axes);
+    Dims strides = strides_without(tensor, {far});
+    strides[far] = ceil_div(reach, tensor.shape[far] - 1) + random.pick({0, 1, 16, 4099});
+    return Value::mapping({{tensor.name, view_of(strides, 0)}});
+}
+
+Value broadcast_placement(const Problem& problem, Random& random) {
+    const TensorDesc& tensor = problem.tensors[random.between(0, std::ssize(problem.tensors) - 2)];
+    Dims repeated = long_axes_of(tensor);
+    if (repeated.empty()) {
+        return Value::mapping();
+    }
+    // Frameworks mostly repeat a whole tensor along the batch.
+    if (const double roll = random.unit(); roll < 0.92) {
+        repeated = {roll < 0.5 ? repeated.front() : random.pick(repeated)};
+    }
+    Dims strides = strides_without(tensor, repeated);
+    for (const int64_t axis : repeated) {
+        strides[axis] = 0;
     }
     return Value::mapping({{tensor.name, view_of(strides, 0)}});
+}
+
+Value unit_axis_placement(const Problem& problem, Random& random) {
+    Value placement = Value::mapping();
+    const double share = random.pick({0.5, 1.0});
+    for (const TensorDesc& tensor : placeable(problem)) {
+        Dims strides = tensor.strides;
+        for (int axis = 0; axis < tensor.rank(); ++axis) {
+            if (tensor.shape[axis] == 1) {
+                strides[axis] =
+                    random.pick<int64_t>({0, 1, random.between(2, 9), tensor.count() + random.between(1, 99)});
+            }
+        }
+        if (strides != tensor.strides && random.chance(share)) {
+            placement.set(tensor.name, view_of(strides, 0));
+        }
+    }
+    return placement;
+}
+
+Value aligned_placement(const Problem& problem, Random& random) {
+    Value placement = Value::mapping();
+    const auto lanes = random.pick<int64_t>({4, 8, 16, 16});
+    for (const TensorDesc& tensor : placeable(problem)) {
+        place(placement, tensor, nonzero_sides(aligned_sides(tensor, lanes, random)));
+    }
+    return placement;
 }
 
 Value placement_of(const Problem& problem) {

@@ -15,7 +15,16 @@ Value random_placement(const Problem& problem, Random& random);
 Value wide_placement(const Problem& problem, Random& random);
 
 /// For a dense problem: one tensor's far elements lie beyond what 32 bits can index. Empty if none can be spread so.
-Value sparse_placement(const Problem& problem, Random& random);
+Value sparse_placement(const Problem& problem, int64_t max_buffer_bytes, Random& random);
+
+/// For a dense problem: an input is repeated along some axes, by strides of 0. May be empty.
+Value broadcast_placement(const Problem& problem, Random& random);
+
+/// For a dense problem: axes of extent 1 get arbitrary strides, which no element's place depends on. May be empty.
+Value unit_axis_placement(const Problem& problem, Random& random);
+
+/// For a dense problem: every tensor's rows start on a vector's boundary.
+Value aligned_placement(const Problem& problem, Random& random);
 
 /// How the problem's tensors lie now.
 Value placement_of(const Problem& problem);

@@ -8,6 +8,8 @@ namespace aclbench {
 struct Failure {
     Case failed;
     Outcome outcome;
+    /// The sibling that ran before it in the same process. A shrunk failure keeps it only if it passes alone.
+    std::optional<Case> earlier = {};
     /// For a stray access: what it becomes if every tensor has wide padding to catch it.
     Reason reason_when_padded = Reason::none;
 };

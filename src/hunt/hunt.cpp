@@ -55,7 +55,7 @@ void Hunt::run(const std::vector<Target>& targets) {
     progress_.clear();
 }
 
-std::optional<Case> Hunt::next_case(Lane& lane) {
+std::optional<CaseGroup> Hunt::next_group(Lane& lane) {
     const std::lock_guard draw(drawing_);
     {
         const std::lock_guard lock(books_);
@@ -64,8 +64,11 @@ std::optional<Case> Hunt::next_case(Lane& lane) {
             return std::nullopt;
         }
     }
-    std::optional<Case> drawn = source_.next(lane);
-    drawn_ += drawn ? 1 : 0;
+    std::optional<CaseGroup> drawn = source_.next(lane);
+    if (drawn && limits_.cases > 0) {
+        drawn->cases.resize(std::min(std::ssize(drawn->cases), limits_.cases - drawn_));
+    }
+    drawn_ += drawn ? std::ssize(drawn->cases) : 0;
     const std::lock_guard lock(books_);
     if (!drawn && drawn_ > 0) {
         why_stopped_ = "no other case is accepted";
@@ -74,18 +77,27 @@ std::optional<Case> Hunt::next_case(Lane& lane) {
 }
 
 bool Hunt::step(Lane& lane) {
-    const std::optional<Case> drawn = next_case(lane);
-    if (!drawn) {
-        return false;
+    const std::optional<CaseGroup> group = next_group(lane);
+    if (group && group->new_process) {
+        lane.forget_earlier_cases(quarry_.target_index);
     }
+    for (size_t index = 0; group && index < group->cases.size(); ++index) {
+        try_case(lane, *group, index);
+    }
+    return group.has_value();
+}
+
+void Hunt::try_case(Lane& lane, const CaseGroup& group, size_t index) {
+    const Case& drawn = group.cases[index];
     bool ran = false;
-    for (Outcome& offered : lane.offer(quarry_.target_index, *drawn, settings_.impl)) {
-        ran |= try_outcome(lane, {*drawn, std::move(offered)});
+    for (Outcome& offered : lane.offer(quarry_.target_index, drawn, settings_.impl)) {
+        ran |= try_outcome(
+            lane, {drawn, std::move(offered), index > 0 ? std::optional(group.cases[index - 1]) : std::nullopt});
     }
     const std::lock_guard lock(books_);
     ++checked_;
     if (ran) {
-        coverage_.add_case(*drawn);
+        coverage_.add_case(group, index);
     }
     seconds_taken_ = progress_.elapsed_seconds();
     if (progress_.due()) {
@@ -93,7 +105,6 @@ bool Hunt::step(Lane& lane) {
                                 limits_.seconds > 0 ? std::min(1.0, seconds_taken_ / limits_.seconds) : 0),
                        fmt::format("{}, {}", plural(checked_, "case"), plural(faults_found_, "fault")));
     }
-    return true;
 }
 
 bool Hunt::try_outcome(Lane& lane, Failure tried) {

@@ -37,7 +37,8 @@ public:
 
 private:
     bool step(Lane& lane);
-    std::optional<Case> next_case(Lane& lane);
+    std::optional<CaseGroup> next_group(Lane& lane);
+    void try_case(Lane& lane, const CaseGroup& group, size_t index);
     /// Checks and records one offered outcome. False if the case was refused or skipped.
     bool try_outcome(Lane& lane, Failure tried);
     bool is_unlisted_failure(const Failure& tried) const;

@@ -19,6 +19,11 @@ void collect_integers(Value& tree, std::vector<Value*>& found) {
 
 }  // namespace
 
+bool is_size(const Key& key) {
+    return key.kind == KeyKind::shape || key.kind == KeyKind::shapes ||
+           (key.kind == KeyKind::integer && key.fallback.is(Value::Kind::null));
+}
+
 std::vector<Value*> integers_in(Value& tree) {
     std::vector<Value*> found;
     collect_integers(tree, found);

@@ -3,8 +3,12 @@
 #include <vector>
 
 #include "base/value.h"
+#include "op/key.h"
 
 namespace aclbench {
+
+/// Whether a key holds extents, as against options such as a stride.
+bool is_size(const Key& key);
 
 /// Every integer in a tree, in the order in which it is written.
 std::vector<Value*> integers_in(Value& tree);

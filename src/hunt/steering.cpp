@@ -16,11 +16,6 @@ constexpr int first_search_tries = 6000;
 constexpr int64_t exploring_steps = 4000;
 constexpr size_t remembered_cases = 64;
 
-bool is_size(const Key& key) {
-    return key.kind == KeyKind::shape || key.kind == KeyKind::shapes ||
-           (key.kind == KeyKind::integer && key.fallback.is(Value::Kind::null));
-}
-
 void copy_key(Value& keys, const std::string& name, const Value& from) {
     if (const Value* value = from.find(name)) {
         keys.set(name, *value);
@@ -67,7 +62,7 @@ void tame(Value& keys, const Key& key, const Value& other, const Dims& hints, Di
 
 Steering::Steering(const Quarry& quarry, std::string impl) : quarry_(quarry), impl_(std::move(impl)) {}
 
-Value Steering::fresh_keys(Dice& dice, int64_t max_steps) const {
+Value Steering::fresh_keys(Dice& dice, const Generator& generate) const {
     const Operator& op = quarry_.op;
     std::vector<DType> dtypes = op.dtypes();
     if (!accepted_.empty() && dice.chance(0.85)) {
@@ -76,16 +71,14 @@ Value Steering::fresh_keys(Dice& dice, int64_t max_steps) const {
     }
     const bool favourite = dice.chance(0.25) && std::count(dtypes.begin(), dtypes.end(), DType::f32) > 0;
     DType dtype = favourite ? DType::f32 : dice.pick(dtypes);
-    Value keys = op.generate(dice, dtype, max_steps);
     // Keys that go with a type are only drawn if the generator knows the type.
     if (quarry_.pins.pins("dtype")) {
-        Value pinned = keys;
+        Value pinned = op.generate(dice, dtype, exploring_steps);
         Random random(pin_seed_);
         quarry_.pins.draw(pinned, random);
         dtype = parse_dtype(pinned.at("dtype").text()).value_or(dtype);
-        keys = op.generate(dice, dtype, max_steps);
     }
-    keys = operator_keys(op, keys);
+    Value keys = operator_keys(op, generate(dtype));
     keys.set("op", op.name()).set("dtype", dtype_name(dtype));
     return keys.set("in_place", op.can_run_in_place() && dice.chance(0.25));
 }
@@ -128,7 +121,8 @@ bool Steering::accepts(Lane& lane, Value& keys) {
 }
 
 std::optional<Value> Steering::explore(Lane& lane, Dice& dice) {
-    const Value other = fresh_keys(dice, exploring_steps);
+    const Value other =
+        fresh_keys(dice, [&](DType dtype) { return quarry_.op.generate(dice, dtype, exploring_steps); });
     Value keys = other;
     std::string refusal;
     if (!obstacles_.empty() && dice.chance(0.85)) {
@@ -245,17 +239,20 @@ void Steering::remember(const Value& keys, Dice& dice) {
     }
 }
 
-std::optional<Value> Steering::draw(Lane& lane, Dice& dice, int64_t max_steps) {
+std::optional<Value> Steering::draw(Lane& lane, Dice& dice, const Generator& generate, int64_t max_steps) {
     if (hopeless_) {
         return std::nullopt;
     }
     pin_seed_ = dice.bits();
     Value keys;
     for (int attempt = 0; attempt < 3; ++attempt) {
-        keys = fresh_keys(dice, max_steps);
+        keys = fresh_keys(dice, generate);
         step_limit_ = 0;
         if (accepts(lane, keys)) {
-            remember(keys, dice);
+            // Other cases start from those remembered, and must not inherit a great size.
+            if (max_steps <= 10 * exploring_steps || accepted_.empty()) {
+                remember(keys, dice);
+            }
             return keys;
         }
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 
 #include "hunt/quarry.h"
@@ -16,8 +17,12 @@ public:
     /// An empty `impl` is the backend's choice. The quarry must outlive it.
     Steering(const Quarry& quarry, std::string impl);
 
-    /// The keys of an accepted case of about `max_steps`, pinned ones included. Empty if none can be found.
-    std::optional<Value> draw(Lane& lane, Dice& dice, int64_t max_steps);
+    /// Draws the operator's own keys for a type.
+    using Generator = std::function<Value(DType)>;
+
+    /// The keys of an accepted case as near as can be to one of `generate`'s, pinned keys included. Such a case takes
+    /// about `max_steps`. Empty if none can be found.
+    std::optional<Value> draw(Lane& lane, Dice& dice, const Generator& generate, int64_t max_steps);
 
     const std::string& impl() const { return impl_; }
     int64_t refused() const { return refused_; }
@@ -33,7 +38,7 @@ private:
         int64_t tries = 0;
     };
 
-    Value fresh_keys(Dice& dice, int64_t max_steps) const;
+    Value fresh_keys(Dice& dice, const Generator& generate) const;
     bool accepts(Lane& lane, Value& keys);
     std::optional<Value> explore(Lane& lane, Dice& dice);
     Value approach(Lane& lane, Dice& dice, const Value& wanted);

@@ -56,6 +56,7 @@ struct Case {
 
     /// One for each input of `problem`.
     std::vector<InputSource> inputs;
+    Values values = Values::usual;
     std::string expect_file;
     std::optional<Tolerance> tolerance;
     ExpectedStatus expected_status = ExpectedStatus::runs;

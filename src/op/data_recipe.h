@@ -1,9 +1,30 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
+#include "tensor/dtype.h"
+
 namespace aclbench {
+
+/// The case key `values`: which data a case gets besides the usual sets.
+enum class Values { usual, wide, special };
+
+/// Changes some of a tensor's lines along one axis after the elements have been drawn.
+struct LineEdit {
+    enum class Kind {
+        none,
+        mask,   ///< Part of a line, or all of it, is replaced by one of `values`.
+        shift,  ///< One of `values` is added to the whole line.
+    };
+    Kind kind = Kind::none;
+    std::vector<double> values = {};
+    /// -1 picks an axis at random.
+    int axis = -1;
+    /// Of the lines. At least one is changed.
+    double share = 0.8;
+};
 
 /// How one input is filled, in stored units: for a quantized tensor, the integers.
 struct Distribution {
@@ -14,23 +35,51 @@ struct Distribution {
         integers,     ///< Whole numbers in [a, b].
         nonzero,      ///< Whole numbers in [a, b] other than 0, so that every term of a sum counts.
         either_sign,  ///< Magnitudes uniform in [a, b], with a random sign.
+        any_scale,    ///< Magnitudes in [2^a, 2^b), every power of two as likely as any other, with a random sign.
         ramp,         ///< From `a` at the first element to `b` at the last, both of which stand out from the rest.
     };
     Kind kind = Kind::bits;
     double a = 0;
     double b = 0;
+    /// The share of elements that are drawn. The others are zero.
+    double density = 1;
+    LineEdit lines = {};
+};
+
+/// What the checker must know of a data set to judge a kernel on it.
+struct DataTraits {
+    /// Every intermediate value is exact, in any order, in a float with this many significant bits. Such a kernel is
+    /// allowed only the rounding of its output. 0 if that never holds.
+    int exact_bits = 0;
+    /// Some elements are zero and some equal their neighbours, as they do after a ReLU.
+    bool zero_rich = false;
+    /// Many terms of a sum are alike, so their rounding errors add up instead of cancelling.
+    bool correlated = false;
+    /// Neighbouring elements differ by many powers of two.
+    bool uneven = false;
+    /// Intermediate values need the exponent range of f32.
+    bool needs_f32_range = false;
+    /// No sum has more non-zero terms than this.
+    int64_t nonzero_terms = INT64_MAX;
 };
 
 /// One set of inputs on which a kernel is checked.
 struct DataRecipe {
     /// Completes "on ... data" in a failure's detail.
     std::string name;
-    /// One for each input, in order.
+    /// One for each input, in order. Any more are for optional inputs that this problem lacks.
     std::vector<Distribution> inputs;
-    /// Every intermediate value is exact in f32 in any order, so only the output's rounding is allowed.
-    bool exact = false;
-    /// The checker then makes some elements zero and some equal to their neighbours.
-    bool zero_rich = false;
+    DataTraits traits = {};
+};
+
+/// An operator's data sets for one problem.
+struct DataRecipes {
+    /// The first is also the data of the timed runs, and the first two are never left out.
+    std::vector<DataRecipe> usual;
+    /// For `values: wide`. Exact results and the textbook algorithm's intermediate values stay normal in f32.
+    std::vector<DataRecipe> wide = {};
+    /// For a kernel that declares a narrow accumulator. They are sums that it can still get exactly or nearly right.
+    std::vector<DataRecipe> narrow = {};
 };
 
 }  // namespace aclbench

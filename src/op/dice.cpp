@@ -27,7 +27,7 @@ int64_t Dice::extent(int64_t limit) {
     return size <= limit ? size : between(1, limit);
 }
 
-Dims Dice::shape(int rank, int64_t max_elements) {
+Dims Dice::independent_shape(int rank, int64_t max_elements) {
     Dims extents;
     for (int axis = 0; axis < rank; ++axis) {
         // Leaving room for two elements on each later axis keeps the first draw from flattening the others.
@@ -36,6 +36,48 @@ Dims Dice::shape(int rank, int64_t max_elements) {
         extents.insert(extents.begin() + between(0, axis), drawn);
     }
     return extents;
+}
+
+Dims Dice::round_shape(int rank, int64_t max_elements) {
+    // A multiple of 128 is one of 16 too, so wide tiles are preferred where they fit.
+    Dims extents(rank, pick<int64_t>({8, 16, 32, 64, 64, 128, 128, 256}));
+    const bool evenly = chance(0.6);
+    while (element_count(extents) > max_elements) {
+        int64_t& extent = evenly ? *std::max_element(extents.begin(), extents.end()) : extents[between(0, rank - 1)];
+        extent = std::max<int64_t>(extent / 2, 1);
+    }
+    for (int step = 0; step < 2 * rank; ++step) {
+        const auto factor = pick<int64_t>({1, 2, 2, 3, 5});
+        extents[between(0, rank - 1)] *= element_count(extents) * factor <= max_elements ? factor : 1;
+    }
+    return extents;
+}
+
+Dims Dice::large_shape(int rank, int64_t max_elements) {
+    // Thresholds are powers of two, so each extent goes a little past one.
+    Dims extents(rank, 1);
+    for (int64_t axis = between(0, rank - 1); 2 * element_count(extents) <= max_elements; axis = (axis + 1) % rank) {
+        extents[axis] *= 2;
+    }
+    for (int64_t& extent : extents) {
+        extent += chance(0.2) ? 0 : between(1, std::max<int64_t>(extent / 8, 1));
+    }
+    return extents;
+}
+
+void Dice::set_extents(Extents extents) {
+    extents_ = extents;
+    shapes_drawn_ = 0;
+}
+
+Dims Dice::shape(int rank, int64_t max_elements) {
+    max_elements = std::max<int64_t>(max_elements, 1);
+    // A generator draws again until its own rules hold, which they may never do for related extents.
+    constexpr int most_related_shapes = 20;
+    if (extents_ == Extents::independent || ++shapes_drawn_ > most_related_shapes) {
+        return independent_shape(rank, max_elements);
+    }
+    return extents_ == Extents::round ? round_shape(rank, max_elements) : large_shape(rank, max_elements);
 }
 
 }  // namespace aclbench

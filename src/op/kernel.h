@@ -21,9 +21,16 @@ struct Liberties {
     double error_factor = 1;
     /// It may overwrite its inputs' padding, as libraries do that store a window's border there.
     bool input_padding_write = false;
+    /// Two windows may store the same value to one element, as they do where a last vector overlaps the one before.
+    bool overlapping_writes = false;
 
     bool operator==(const Liberties&) const = default;
 };
+
+/// Whether a declared accumulator is less precise than f32.
+inline bool is_narrow(DType accumulator) {
+    return is_float(accumulator) && precision_bits(accumulator) < precision_bits(DType::f32);
+}
 
 /// What a configured kernel needs from the harness.
 struct Requirements {

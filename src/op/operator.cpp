@@ -48,8 +48,8 @@ void Operator::quantize(Problem& problem, Random& random) const {
     }
 }
 
-std::vector<DataRecipe> Operator::data_recipes(const Problem& problem) const {
-    return {{"random-bit", std::vector<Distribution>(problem.tensors.size() - 1)}};
+DataRecipes Operator::data_recipes(const Problem& problem, DType /*accumulator*/) const {
+    return {{{"random-bit", std::vector<Distribution>(problem.tensors.size() - 1)}}};
 }
 
 double Operator::bytes(const Problem& problem) const {

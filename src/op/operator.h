@@ -45,9 +45,9 @@ public:
 
     /// Outputs are copies of inputs, and are compared as bits.
     virtual bool moves_data() const { return false; }
-    /// The first is also the data of the timed runs. Very large cases use only the first two.
-    /// By default, every bit pattern.
-    virtual std::vector<DataRecipe> data_recipes(const Problem& problem) const;
+    /// `accumulator` is the type in which the kernel sums. By default there is one set, of every bit pattern.
+    virtual DataRecipes data_recipes(const Problem& problem, DType accumulator) const;
+
     /// Plain loops in double precision that share no code with a kernel.
     virtual void reference(const ReferenceJob& job) const = 0;
 
@@ -65,6 +65,9 @@ public:
 
     /// Keys of a random edge case, nearly always valid for `dtype`, whose reference takes up to about `max_steps`.
     virtual Value generate(Dice& dice, DType dtype, int64_t max_steps) const = 0;
+    /// Layers of real networks, each in the grammar of `--case` but without `op`. A hunt tries them and their
+    /// neighbours.
+    virtual std::vector<std::string> real_layers() const { return {}; }
     /// Smaller cases that need several keys changed at once, such as an axis dropped from `shape` and `perm`. The
     /// shrinker itself lowers single numbers and restores defaults.
     virtual std::vector<Value> simplify(const Value& /*keys*/) const { return {}; }

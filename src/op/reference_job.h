@@ -25,18 +25,15 @@ struct ReferenceJob {
     std::vector<std::span<const double>> values = {};
     std::span<double> result = {};
     /// For each result, the absolute error that correct f32 arithmetic may make. It starts as zero, and leaves out
-    /// the rounding to the output's type, which the checker adds.
+    /// the rounding to the output's type, which the checker adds. Infinity means that correct kernels can give
+    /// anything.
     std::span<float> slack = {};
 
     /// The inputs are the checker's random ones and not the user's, so rounding errors do not line up.
     bool random_inputs = true;
 
-    /// The error of an f32 sum, in any order, of `terms` terms or products whose absolute values add to `magnitude`.
-    double sum_error(int64_t terms, double magnitude) const {
-        const auto worst_case = static_cast<double>(terms + 1);
-        const double roundings = random_inputs ? std::min(worst_case, 4 * std::sqrt(worst_case)) : worst_case;
-        return roundings * f32_rounding * magnitude;
-    }
+    /// See DataTraits.
+    int64_t nonzero_terms = INT64_MAX;
 };
 
 }  // namespace aclbench

@@ -81,6 +81,9 @@ void read_run_settings(Case& made) {
     made.threads = static_cast<int>(integer_or(mapping, "threads", 0));
     made.schedule = {mapping.has("schedule") ? Schedule::Strategy::dynamic : Schedule::Strategy::fixed,
                      integer_or(mapping, "windows", 0)};
+    if (const Value* values = mapping.find("values")) {
+        made.values = values->is_word("wide") ? Values::wide : Values::special;
+    }
     if (const Value* expect = mapping.find("expect")) {
         made.expect_file = expect->text();
     }
@@ -182,7 +185,7 @@ Case CaseBuilder::with_identity(const Value& padding) {
     if (keys_.has("quant") || keys_.has("fill") || keys_.has("data")) {
         add_canonical_contents(keys_, described(), dtype_, mapping);
     }
-    for (const std::string_view name : {"expect", "tolerance", "in_place"}) {
+    for (const std::string_view name : {"values", "expect", "tolerance", "in_place"}) {
         copy(name);
     }
     if (!padding.is(Value::Kind::null)) {

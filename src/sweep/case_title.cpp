@@ -55,6 +55,7 @@ std::string title_of(const Case& checked) {
                                     describe_padding(checked));
     title += checked.padded_after_configure ? " after configure" : "";
     title += problem.in_place ? ", in place" : "";
+    title += checked.values != Values::usual ? ", " + checked.mapping.at("values").text() + " values" : "";
     title += checked.threads > 0 ? ", " + plural(checked.threads, "thread") : "";
     title += checked.schedule.windows > 0 ? ", " + plural(checked.schedule.windows, "window") : "";
     title += checked.schedule.strategy == Schedule::Strategy::dynamic ? ", dynamic" : "";

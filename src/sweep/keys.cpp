@@ -55,6 +55,12 @@ const std::vector<Key>& common_keys() {
         {.name = "quant", .known_as = {"quantization", "scale", "zero_point"}},
         {.name = "fill"},
         {.name = "data", .known_as = {"input", "inputs"}},
+        // It only adds data sets, so the usual ones and the quantization stay as they are.
+        {.name = "values",
+         .kind = KeyKind::choice,
+         .fallback = "usual",
+         .words = {"usual", "wide", "special"},
+         .affects_values = false},
         {.name = "expect", .affects_values = false, .known_as = {"expected", "output"}},
         {.name = "tolerance", .affects_values = false, .known_as = {"atol", "rtol"}},
         {.name = "in_place", .kind = KeyKind::boolean, .fallback = false, .affects_values = false},

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "check/rig.h"
+#include "check/verdict.h"
+
+namespace aclbench {
+
+/// Clauses for a failure's detail, in case the kernel behaves as designed: the liberty that would allow what it did,
+/// and the way to keep it from data that it is not meant to take.
+std::vector<std::string> hints_for(Reason reason, const Rig& rig, const Observation& seen);
+
+}  // namespace aclbench

@@ -1,0 +1,98 @@
+#include "hunt/siblings.h"
+
+#include <algorithm>
+
+#include "hunt/edge_placement.h"
+#include "hunt/edge_quantization.h"
+#include "hunt/numbers.h"
+#include "sweep/keys.h"
+#include "sweep/resolve.h"
+
+namespace aclbench {
+namespace {
+
+/// Another value of one of the operator's own keys: that of another case, or this one with its numbers moved about.
+Value other_own_value(const Quarry& quarry, const Case& elder, const std::string& name, Dice& dice) {
+    const Value own = operator_keys(quarry.op, elder.mapping);
+    Value value = own.has(name) ? own.at(name) : Value();
+    const std::vector<Value*> numbers = integers_in(value);
+    if (numbers.empty() || dice.chance(0.25)) {
+        const Value other = quarry.op.generate(dice, elder.problem.dtype(), 4000);
+        return other.has(name) ? other.at(name) : value;
+    }
+    Value& first = *dice.pick(numbers);
+    Value& second = *dice.pick(numbers);
+    const double roll = dice.unit();
+    if (roll < 0.35) {
+        std::swap(first, second);
+    } else {
+        const int64_t step = dice.pick({-1, 1});
+        first = first.integer() + step;
+        second = second.integer() - (roll < 0.65 ? step : 0);
+    }
+    return value;
+}
+
+Value other_value(const Quarry& quarry, const Case& elder, const std::string& name, Dice& dice) {
+    if (name == "dtype") {
+        return dtype_name(dice.pick(quarry.op.dtypes()));
+    }
+    if (name == "padding") {
+        Value dense = elder.mapping;
+        dense.erase(name);
+        const std::optional<Case> plain = quarry.resolve(dense);
+        return plain ? random_placement(plain->problem, dice) : Value();
+    }
+    if (name == "quant") {
+        return is_quantized(elder.problem.dtype()) ? edge_quantization(elder.problem, dice) : Value();
+    }
+    if (name == "in_place") {
+        return !elder.problem.in_place;
+    }
+    return name == "threads" ? Value(dice.between(1, 4)) : other_own_value(quarry, elder, name, dice);
+}
+
+bool has_shapes_of(const Case& elder, const Case& sibling) {
+    return std::ranges::equal(elder.problem.tensors, sibling.problem.tensors, {}, &TensorDesc::shape,
+                              &TensorDesc::shape);
+}
+
+}  // namespace
+
+std::vector<std::string> sibling_keys(const Quarry& quarry) {
+    std::vector<std::string> names;
+    // The operator's own keys come twice as often.
+    for (int round = 0; round < 2; ++round) {
+        for (const Key& key : quarry.op.keys()) {
+            names.push_back(key.name);
+        }
+        names.emplace_back("padding");
+    }
+    names.insert(names.end(), {"dtype", "quant", "in_place"});
+    if (!quarry.target.uses_opencl) {
+        names.emplace_back("threads");
+    }
+    std::erase_if(names, [&](const std::string& name) { return quarry.pins.pins(name); });
+    return names;
+}
+
+std::vector<Case> siblings_of(const Quarry& quarry, const Case& elder, const std::string& key, Dice& dice) {
+    std::vector<Case> siblings;
+    const bool wants_shapes = dice.chance(0.8);
+    for (int attempt = 0; attempt < 10; ++attempt) {
+        const Value value = other_value(quarry, elder, key, dice);
+        std::optional<Case> sibling =
+            value.is(Value::Kind::null) ? std::nullopt : quarry.resolve(Value(elder.mapping).set(key, value));
+        if (!sibling || sibling->id == elder.id || steps_of(*sibling) > 8 * steps_of(elder) + 4000) {
+            continue;
+        }
+        const bool telling = !wants_shapes || has_shapes_of(elder, *sibling);
+        siblings.insert(telling ? siblings.begin() : siblings.end(), std::move(*sibling));
+        if (telling && siblings.size() > 1) {
+            break;
+        }
+    }
+    return siblings;
+}
+
+}  // namespace aclbench

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "hunt/quarry.h"
+#include "op/dice.h"
+
+// A kernel that caches plans across cases is wrong for the second of two cases that its cache cannot tell apart.
+namespace aclbench {
+
+/// The keys in which a sibling may differ: the operator's own, and those common ones that a kernel sees.
+std::vector<std::string> sibling_keys(const Quarry& quarry);
+
+/// Valid cases that differ from `elder` in `key` alone, the most telling first. Those are the ones whose tensors keep
+/// their shapes, since nearly every cache is keyed on shapes.
+std::vector<Case> siblings_of(const Quarry& quarry, const Case& elder, const std::string& key, Dice& dice);
+
+}  // namespace aclbench
