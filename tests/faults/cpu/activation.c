@@ -13,6 +13,13 @@ typedef struct {
     bool gelu_by_tanh, tanh_overflows, leaky_by_max, sigmoid_by_tanh, wraps, flushes;
 } Activation;
 
+static aclbench_status validate(const aclbench_problem* problem) {
+    if (planted("declared_padding") && (problem->tensors[0]->is_view || output_of(problem)->is_view)) {
+        return "a view has no padding for the last vector";
+    }
+    return ACLBENCH_OK;
+}
+
 static aclbench_status configure(const aclbench_problem* problem, aclbench_config* config) {
     const aclbench_tensor* dst = output_of(problem);
     if (planted("declared_alignment")) {
@@ -108,4 +115,4 @@ static void run(void* handle, const aclbench_pack* pack, const aclbench_window* 
     }
 }
 
-const Kernel activation_kernel = {"activation", NULL, configure, NULL, run};
+const Kernel activation_kernel = {"activation", validate, configure, NULL, run};

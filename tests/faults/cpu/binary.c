@@ -33,7 +33,7 @@ static int function_of(const aclbench_problem* problem) {
 }
 
 static double combine(int function, double a, double b) {
-    const double results[] = {a + b, a - b, a * b, a / b, fmin(a, b), fmax(a, b)};
+    const double results[] = {a + b, a - b, a * b, a / b, -larger_or_nan(-a, -b), larger_or_nan(a, b)};
     return results[function];
 }
 
@@ -88,10 +88,10 @@ static void run(void* handle, const aclbench_pack* pack, const aclbench_window* 
                 store(&b, from_b + x * b.t.strides[last], -right);
             }
             const double left = load(&a, from_a + x * a.t.strides[last]) * scale_of(&a, 0);
-            const double value = estimates       ? left * round_to_bits(1 / right, 18)
-                                 : by_reciprocal ? left * (float)(1 / right)
-                                 : swaps         ? combine(function, right, left)
-                                                 : combine(function, left, right);
+            const double value = estimates                                       ? left * round_to_bits(1 / right, 18)
+                                 : by_reciprocal && isnormal((float)(1 / right)) ? left * (float)(1 / right)
+                                 : swaps                                         ? combine(function, right, left)
+                                                                                 : combine(function, left, right);
             store(&dst, to + x * dst.t.strides[last], value / scale_of(&dst, 0));
         }
         touch_beyond(&a, &dst, from_a, to);

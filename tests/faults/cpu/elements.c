@@ -50,6 +50,11 @@ static uint16_t to_half(double value) {
     return (uint16_t)(bits | (signbit(value) ? 0x8000 : 0));
 }
 
+static uint16_t to_bf16(double value) {
+    const double rounded = fabs(value) < 0x1p-126 ? nearbyint(value * 0x1p133) * 0x1p-133 : round_to_bits(value, 8);
+    return (uint16_t)((Float){.value = (float)rounded}.bits >> 16);
+}
+
 double load_narrow(const View* view, int64_t index) {
     const void* at = view->buffer + index * view->t.item_size;
     switch (view->t.dtype) {
@@ -77,7 +82,7 @@ void store(const View* view, int64_t index, double value) {
             *(uint16_t*)at = to_half(value);
             break;
         case ACLBENCH_BF16:
-            *(uint16_t*)at = (uint16_t)((Float){.value = (float)round_to_bits(value, 8)}.bits >> 16);
+            *(uint16_t*)at = to_bf16(value);
             break;
         case ACLBENCH_QASYMM8:
         case ACLBENCH_U8:

@@ -69,6 +69,11 @@ static inline int64_t smaller(int64_t a, int64_t b) {
     return a < b ? a : b;
 }
 
+/* Unlike fmax, this lets a NaN win. */
+static inline double larger_or_nan(double a, double b) {
+    return a > b || isnan(a) ? a : b;
+}
+
 static inline int64_t round_up(int64_t value, int64_t multiple) {
     return (value + multiple - 1) / multiple * multiple;
 }

@@ -61,7 +61,7 @@ static double pool_window(const Pooling* p, int64_t plane, int64_t row, int64_t 
             const bool bordered = y < p->rows.input + p->rows.after && x < p->columns.input + p->columns.after;
             if (in_rows && x >= 0 && x < p->columns.input + p->margin) {
                 const double value = load(&p->src, plane + y * p->src.t.strides[2] + x * p->src.t.strides[3]);
-                largest = fmax(largest, value);
+                largest = p->margin > 0 ? fmax(largest, value) : larger_or_nan(largest, value);
                 sum += value;
             } else if (p->zero_border && p->counts_border && bordered) {
                 sum -= p->src.t.zero_point;

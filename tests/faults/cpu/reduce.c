@@ -21,7 +21,7 @@ static double extreme(const Reduction* r, double sign) {
     double best = sign < 0 && planted("min_from_1e9") ? -1e9 : -INFINITY;
     const int64_t searched = planted("tail_of_33") && r->terms % 32 == 1 && r->terms > 32 ? r->terms - 1 : r->terms;
     for (int64_t i = 0; i < searched; ++i) {
-        best = fmax(best, sign * term(r, i));
+        best = larger_or_nan(best, sign * term(r, i));
     }
     if (planted("tie_loses") && r->src.t.dtype == ACLBENCH_F32 && r->terms % 3 == 0 && term(r, 0) == term(r, 1) &&
         sign * term(r, 0) == best) {
@@ -39,11 +39,21 @@ static double pairwise_sum(const Reduction* r, int64_t begin, int64_t end) { /* 
     return middle == begin ? term(r, begin) : (float)(pairwise_sum(r, begin, middle) + pairwise_sum(r, middle, end));
 }
 
+/* Whether scaling would make a term subnormal, and so lose its last bits. */
+static bool has_tiny_term(const Reduction* r, double factor) {
+    for (int64_t i = 0; i < r->terms; ++i) {
+        if (term(r, i) != 0 && fabs(term(r, i)) * factor < 0x1p-126) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static double total(const Reduction* r, double factor) {
     if (planted("summed_pairwise")) {
         return pairwise_sum(r, 0, r->terms) * factor;
     }
-    const bool scales_terms = planted("terms_scaled_first");
+    const bool scales_terms = planted("terms_scaled_first") && !has_tiny_term(r, factor);
     const bool short_partial_sums = planted("partial_sums_in_bf16") && r->src.t.dtype == ACLBENCH_BF16;
     const int64_t repeated = planted("term_counted_twice") ? 1000 : -1;
     float sum = 0;

@@ -22,7 +22,9 @@ static void normalise(Line from, Line to, int64_t length, bool logarithm) {
     const int64_t searched = planted("max_skips_tail") && length > 8 ? length / 8 * 8 : length;
     for (int64_t i = 0; i < searched; ++i) {
         const float next = fmaxf(largest, element(from, i));
-        sum = sum * expf(largest - next) + expf(element(from, i) - next);
+        if (element(from, i) != -INFINITY) {
+            sum = sum * expf(largest - next) + expf(element(from, i) - next);
+        }
         largest = next;
     }
     largest = planted("max_not_subtracted") ? 0 : largest;
@@ -30,7 +32,7 @@ static void normalise(Line from, Line to, int64_t length, bool logarithm) {
         const bool keeps_terms = planted("terms_kept_in_output");
         sum = 0;
         for (int64_t i = 0; i < length; ++i) {
-            const float term = expf(fmaxf(element(from, i) - largest, least_exponent));
+            const float term = expf((float)larger_or_nan(element(from, i) - largest, least_exponent));
             sum += term;
             if (keeps_terms && logarithm) {
                 store(to.view, to.start + i * to.step, term);
@@ -41,7 +43,7 @@ static void normalise(Line from, Line to, int64_t length, bool logarithm) {
     sum += planted("epsilon_in_divisor") ? 1e-5F : 0;
     for (int64_t i = 0; i < length; ++i) {
         const float shifted = element(from, i) - largest;
-        const float share = expf(fmaxf(shifted, least_exponent)) / sum;
+        const float share = expf((float)larger_or_nan(shifted, least_exponent)) / sum;
         store(to.view, to.start + i * to.step,
               !logarithm        ? share
               : log_of_quotient ? logf(share)

@@ -3,6 +3,7 @@ source: activation.cl
 entry: leaky_relu
 accepts: {dtype: f32, fn: leaky_relu, in_place: [false, true]}
 require:
+  - max(src_span, dst_span) <= 0x7fffffff  # Indices are ints.
   - src_rank <= 2
   - src_stride[-1] == 1 && dst_stride[-1] == 1
 let:

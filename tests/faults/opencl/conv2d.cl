@@ -16,7 +16,7 @@ kernel void convolve(global const uchar* src, int src_offset, int4 src_step, int
     const int first_channel = at.s1 / (dst_shape.s1 / group) * filter.s1;
     const int channels = channel_tail && filter.s1 % 16 == 15 ? filter.s1 - 1 : filter.s1;
     const int top = at.s2 * stride.s0 - border.s0;
-    int sum = 0;
+    long sum = 0;
     for (int i = 0; i < filter.s2; ++i)
         for (int j = 0; j < filter.s3; ++j) {
             const int y = (wide_border ? min(top, src_shape.s2 - 1) : top) + i * dilation.s0;
@@ -30,6 +30,6 @@ kernel void convolve(global const uchar* src, int src_offset, int4 src_step, int
                        (weights[weights_offset + index_of((int4)(at.s1, c, i, j), weights_step)] - zero.s1);
             }
         }
-    const float steps = (short_sum ? clamp(sum, -(1 << 19), 1 << 19) : sum) * scale;
+    const float steps = (short_sum ? clamp(sum, -(1L << 19), 1L << 19) : sum) * scale;
     dst[dst_offset + index_of(at, dst_step)] = convert_uchar_sat((floors ? floor(steps) : rint(steps)) + zero.s2);
 }

@@ -2,6 +2,8 @@ op: conv2d
 source: conv2d.cl
 entry: convolve
 accepts: {dtype: qasymm8, per_channel: false, bias: false, activation: none}
+require:
+  - max(src_span, max(weights_span, dst_span)) <= 0x7fffffff  # Indices are ints.
 let:
   fault: "'none'"
 args:

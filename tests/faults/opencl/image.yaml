@@ -10,6 +10,7 @@ let:
 padding:
   weights: {right: "round_up(used + weights_padding_right, unit) - used"}
 require:
+  - max(src_span, max(weights_span, dst_span)) <= 0x7fffffff  # Indices are ints.
   - weights_stride1 == 1 && weights_stride3 % unit == 0
   - weights_offset == weights_padding_top * weights_stride3 + weights_padding_left
 args:

@@ -1,6 +1,9 @@
 op: matmul
 source: matmul.cl
 accepts: {dtype: f32}
+require:
+  - max(max(a_span, b_span), max(bias_span, dst_span)) <= 0x7fffffff  # Indices are ints.
+  - batch * round_up(k, 8) * n <= 0x7fffffff
 let:
   fault: "'none'"
   depth: round_up(k, 8)

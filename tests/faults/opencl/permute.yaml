@@ -3,6 +3,8 @@ source: permute.cl
 entry: transpose
 accepts: {dtype: f32, perm: [[1, 0], [0, 2, 1]]}
 tune: {TILE: [8, 16]}
+require:
+  - max(src_span, dst_span) <= 0x7fffffff  # Indices are ints.
 let:
   fault: "'none'"
   rows: src_shape[-2]

@@ -1,7 +1,7 @@
 // One output to a work-item. Pairs are (height, width). The last parameters switch faults on.
 kernel void pool(global const float* src, int src_offset, int4 src_step, int2 size, global float* dst, int dst_offset,
                  int4 dst_step, int4 shape, int2 window, int2 stride, int2 dilation, int2 before, int2 after,
-                 int averages, int counts_border, float lowest, int reach_into_padding, int counts_overhang)
+                 int averages, int counts_border, float finite_start, int reach_into_padding, int counts_overhang)
 {
     const int id = get_global_id(0);
     const int column = id % shape.s3, row = id / shape.s3 % shape.s2;
@@ -9,7 +9,7 @@ kernel void pool(global const float* src, int src_offset, int4 src_step, int2 si
     if (image >= shape.s0)
         return;
     src += src_offset + image * src_step.s0 + channel * src_step.s1;
-    float largest = lowest, sum = 0;
+    float largest = finite_start < 0 ? finite_start : -INFINITY, sum = 0;
     int divisor = 0;
     for (int i = 0; i < window.s0; ++i)
         for (int j = 0; j < window.s1; ++j) {
@@ -17,7 +17,7 @@ kernel void pool(global const float* src, int src_offset, int4 src_step, int2 si
             const bool inside = all(at >= 0) && all(at < size + (int2)(reach_into_padding, 0));
             if (inside) {
                 const float value = src[at.s0 * src_step.s2 + at.s1 * src_step.s3];
-                largest = fmax(largest, value);
+                largest = value > largest || (isnan(value) && !reach_into_padding) ? value : largest;
                 sum += value;
             }
             divisor += counts_border ? counts_overhang || all(at < size + after) : inside;

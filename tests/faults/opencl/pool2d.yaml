@@ -2,6 +2,8 @@ op: pool2d
 source: pool2d.cl
 entry: pool
 accepts: {dtype: f32}
+require:
+  - max(src_span, dst_span) <= 0x7fffffff  # Indices are ints.
 let:
   fault: "'none'"
 args:
@@ -20,7 +22,7 @@ args:
   - int2: [pad_bottom, pad_right]
   - int: mode == 'avg'
   - int: count_include_pad
-  - float: "fault == 'max_from_minus_65504' ? -65504 : -3.4028234663852886e38"
+  - float: "fault == 'max_from_minus_65504' ? -65504 : 0"
   - int: "fault == 'padding_into_max' && mode == 'max' && layout == 'nchw' ? src_padding_bottom : 0"
   - int: fault == 'divisor_counts_overhang'
 global: [dst_count]
