@@ -11,6 +11,7 @@ sys.path.insert(0, str(ROOT / "tests" / "faults"))
 import planted  # noqa: E402
 
 SUBJECTS = list(planted.load())
+FILES = {name: values for one in SUBJECTS for name, values in one.files.items()}
 
 
 @pytest.fixture
@@ -20,8 +21,11 @@ def check(aclbench, tmp_path, request):
             pytest.skip("Oclgrind is absent")
         backend, environment = subject.backend(BUILD, tmp_path)
         environment.update(request.getfixturevalue("intel_opencl") if subject.needs_intel else {})
+        for name, values in FILES.items():
+            numpy.save(tmp_path / name, numpy.float32(values))
+        # One job keeps the cases in one process, which a cache across cases needs.
         return aclbench.check("--backend", backend, *(word for case in cases for word in ("--case", case)), *options,
-                              "--threads", 2, env=environment)
+                              "--threads", 2, "--jobs", 1, env=environment)
     return run
 
 
@@ -42,7 +46,8 @@ def test_a_fault_hides_from_an_ordinary_case_but_not_from_its_trigger(check, fau
 @pytest.mark.parametrize("correct", [one for one in SUBJECTS if not one.reasons], ids=lambda one: one.name)
 def test_a_correct_kernel_passes_the_triggers_of_its_faulty_twins(check, correct):
     triggers = [one.trigger for one in SUBJECTS if (one.device, one.kernel) == (correct.device, correct.kernel)]
-    assert check(correct, filter(None, triggers)).statuses == {"pass"}
+    may_refuse = {"unsupported"} if correct.case else set()
+    assert check(correct, filter(None, [correct.case, *triggers])).statuses - may_refuse == {"pass"}
 
 
 def test_a_hunt_finds_and_shrinks_a_planted_fault(aclbench, tmp_path):

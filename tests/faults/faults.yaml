@@ -3,8 +3,12 @@
 #   faults     by switch: its kind, what it does, and the reason that a hunt must give (a crash or a timeout with no
 #              reason gives its status). Where the reason depends on where a stray access lands, several are listed.
 #              `options` are given to aclbench. `trigger` is a case that shows it, under any `tuning`, for the
-#              quick test.
-#   correct    by switch: unusual ways that are right, and must pass a hunt as the kernel with no switch does
+#              quick test; `files` has the f32 arrays that it reads. `values: special` marks a fault that only those
+#              values show, so its hunt needs `--set values=special`.
+#   correct    by switch: unusual ways that are right, and must pass a hunt as the kernel with no switch does. One that
+#              refuses some cases gives a `case` that it takes.
+# A `group` ends the entry's name. `blind` ones were written without knowing what the hunter draws, so do not adjust
+# them to it. `reported` ones are faults that an earlier hunter or checker was shown to miss.
 cpu:
   permute:
     ordinary: {op: permute, shape: [4, 8, 16], perm: [0, 2, 1], threads: 2}
@@ -100,6 +104,18 @@ cpu:
         does: Counts a row's length down by 8 until it is exactly 0
         reason: timeout
         trigger: "{op: permute, shape: [15], perm: [0]}"
+      tile_swaps_lanes:
+        group: blind
+        kind: Fast path
+        does: Swaps two lanes when it transposes dense 16-bit tensors in whole tiles of 8 by 8
+        reason: mismatch
+        trigger: "{op: permute, shape: [8, 8], perm: [1, 0], dtype: f16}"
+      plan_ignores_strides:
+        group: blind
+        kind: Cache across cases
+        does: Caches its plan by shape, type and permutation, but not by strides
+        reason: [mismatch, stale_state, padding_read, out_of_bounds, crash]
+        trigger: "{op: permute, shape: [3, 5], perm: [1, 0], padding: [none, {src: {right: 1}}]}"
     correct:
       declared_padding_write: Stores whole vectors into padding, and declares it
   conv2d:
@@ -207,8 +223,41 @@ cpu:
         does: Uses the first filter's scale for all
         reason: mismatch
         trigger: "{op: conv2d, shape: [1, 1, 1, 1], out_channels: 2, kernel: 1, per_channel: true, dtype: qasymm8}"
+      pointwise_not_clamped:
+        group: blind
+        kind: Fast path
+        does: Applies relu for relu6 in a dense 1x1 layer whose channels are multiples of 16
+        reason: mismatch
+        trigger: "{op: conv2d, shape: [1, 16, 4, 4], out_channels: 16, kernel: 1, activation: relu6}"
+      large_3x3_in_pairs:
+        group: blind
+        kind: Fast path
+        does: Leaves out an odd last column of a 3x3 layer from 32 channels and 12 by 12 outputs
+        reason: unwritten
+        trigger: "{op: conv2d, shape: [1, 32, 12, 13], out_channels: 32, kernel: 3, pad: 1}"
+      border_cleared_late:
+        group: blind
+        kind: First call
+        does: Clears the process's row of border values only after its first use
+        reason: [mismatch, stale_state, race]
+        ordinary: fails
+        trigger: "{op: conv2d, shape: [1, 2, 4, 4], out_channels: 2, kernel: 3, pad: 1}"
+      plan_ignores_border:
+        group: reported
+        kind: Cache across cases
+        does: Caches its plan by shapes and stride, but not by border or dilation
+        reason: [mismatch, stale_state]
+        trigger: "{op: conv2d, shape: [1, 1, 6, 6], out_channels: 1, kernel: 2, pad: [{left: 1}, {right: 1}]}"
     correct:
       padding_read_and_masked: Loads padding in a vector and discards those lanes
+      im2col:
+        group: blind
+        does: Gathers each patch into the workspace
+        case: "{op: conv2d, shape: [2, 4, 5, 6], out_channels: 6, group: 2, kernel: 3, pad: 1, bias: true}"
+      plan_cached:
+        group: blind
+        does: Caches its plan across cases, by all that it depends on
+        case: "{op: conv2d, shape: [1, 1, 6, 6], out_channels: 1, kernel: 3, cases: [{pad: 1}, {pad: 2, dilation: 2}]}"
   matmul:
     ordinary: {op: matmul, m: 16, n: 16, k: 16, threads: 1}
     faults:
@@ -304,12 +353,66 @@ cpu:
         does: Truncates to bf16
         reason: mismatch
         trigger: "{op: matmul, m: 1, n: 1, k: 1, dtype: bf16}"
+      half_store_saturates:
+        group: blind
+        kind: Huge or tiny values
+        does: Stores 65504 for an f16 result that overflows
+        reason: mismatch
+        trigger: "{op: matmul, m: 2, n: 2, k: 4, dtype: f16, fill: {a: {range: [200, 300]}, b: {range: [200, 300]}}}"
+      skips_tiny_terms:
+        group: blind
+        kind: Huge or tiny values
+        does: Takes elements of a below FLT_EPSILON for zeros
+        reason: mismatch
+        trigger: "{op: matmul, m: 2, n: 2, k: 4, fill: {a: {range: [1e-10, 1e-9]}}}"
+      step_from_larger_stride:
+        group: blind
+        kind: Stride of 0 or of a unit axis
+        does: Steps along a single column of b by the larger of its two strides
+        reason: [out_of_bounds, mismatch, padding_read, crash]
+        trigger: "{op: matmul, m: 1, n: 1, k: 3, padding: {b: {strides: [3, 1, 2]}}}"
+      batch_over_1024:
+        group: reported
+        kind: Limit on one axis
+        does: Accepts a batch over 1,024, then fails to configure
+        reason: error
+        trigger: "{op: matmul, m: 1, n: 1, k: 1, batch: 1025}"
+      large_path_drops_tail:
+        group: reported
+        kind: Fast path
+        does: Drops the last k % 4 terms when m, n and k are all 128 or more
+        reason: mismatch
+        trigger: "{op: matmul, m: 128, n: 128, k: 129}"
+      round_path_drops_bias:
+        group: reported
+        kind: Fast path
+        does: Forgets the bias when m, n and k are multiples of 16 and the matrices are dense
+        reason: mismatch
+        trigger: "{op: matmul, m: 16, n: 16, k: 16, bias: true}"
+      shared_a_joins_b:
+        group: reported
+        kind: Stride of 0 or of a unit axis
+        does: Takes a dense b's matrices for one wide matrix when a's batch stride is 0
+        reason: [mismatch, padding_read, out_of_bounds]
+        trigger: "{op: matmul, m: 2, n: 3, k: 2, batch: 2, padding: {a: {strides: [0, 2, 1]}}}"
     correct:
       summed_backwards: Sums from the last term
       order_varies: Sums in another order on each call
       declared_half_sums: Sums f16 in f16, and declares it
       rounded_twice: Requantizes in fixed point with two roundings, as gemmlowp does
       output_as_scratch: Writes each output twice
+      split_k:
+        group: blind
+        does: Sums seven slices of k apart, with fused multiply-adds
+        case: "{op: matmul, m: 3, n: 9, k: [5, 300], bias: true, dtype: [f32, f16]}"
+      packed_b:
+        group: blind
+        does: Packs a constant b into panels in `prepare`
+        case: "{op: matmul, m: 3, n: 9, k: 5, batch: 2, constant_b: true, transpose_b: [false, true]}"
+      integer_sums:
+        group: blind
+        does: Sums stored bytes in 32 bits, corrects for the zero points, and scales by a Q31 number
+        case: "{op: matmul, m: 3, n: 9, k: [5, 33025], bias: true, dtype: [qasymm8, qasymm8_signed]}"
   pool2d:
     ordinary: {op: pool2d, mode: [max, avg], shape: [1, 8, 8, 8], kernel: 2, stride: 2}
     faults:
@@ -354,8 +457,36 @@ cpu:
         does: Rounds a quantized average down
         reason: mismatch
         trigger: "{op: pool2d, shape: [1, 5, 6, 6], mode: avg, kernel: 1, dtype: qasymm8}"
+      channels_over_1024:
+        group: blind
+        kind: Limit on one axis
+        does: Starts again from channel 0 after 1,024 channels
+        reason: mismatch
+        trigger: "{op: pool2d, mode: max, shape: [1, 1025, 2, 2], kernel: 2}"
+      plan_ignores_divisor:
+        group: blind
+        kind: Cache across cases
+        does: Caches its divisors by all but `count_include_pad`
+        reason: [mismatch, stale_state]
+        trigger: "{op: pool2d, mode: avg, shape: [1, 1, 4, 4], kernel: 3, pad: 1, count_include_pad: [false, true]}"
+      taken_for_global:
+        group: reported
+        kind: Equal sizes
+        does: Pools the whole image when the window is as large, whatever the border
+        reason: mismatch
+        trigger: "{op: pool2d, mode: max, shape: [1, 4, 2, 2], kernel: 2, pad: 1}"
+      plane_in_32_bits:
+        group: reported
+        kind: Index overflow
+        does: Keeps a plane's start in 32 bits
+        reason: [out_of_bounds, mismatch, padding_read, crash]
+        trigger: "{op: pool2d, mode: max, shape: [1, 2, 1, 1], kernel: 1, padding: {src: {strides: [1, 2147483648, 1, 1]}}}"
     correct:
       times_reciprocal: Multiplies by the divisor's reciprocal
+      separable:
+        group: blind
+        does: Pools columns, then rows, and multiplies by a reciprocal
+        case: "{op: pool2d, mode: [max, avg], shape: [1, 2, 7, 8], kernel: 3, stride: 2, pad: 1, ceil_mode: true}"
   binary:
     ordinary: {op: binary, fn: [add, sub, mul], shape: [8, 16]}
     faults:
@@ -409,6 +540,43 @@ cpu:
         does: Divides with an 18-bit reciprocal
         reason: mismatch
         trigger: "{op: binary, fn: div, shape: [1]}"
+      unrolled_repeats_vector:
+        group: blind
+        kind: Fast path
+        does: Uses b's third vector for the fourth on dense, aligned multiples of 64 from 4,096 elements
+        reason: mismatch
+        trigger: "{op: binary, fn: add, shape: [64, 64]}"
+      taken_for_scalar:
+        group: blind
+        kind: Stride of 0 or of a unit axis
+        does: Takes b for a scalar when its innermost stride is 0
+        reason: mismatch
+        trigger: "{op: binary, fn: add, shape: [3, 4], padding: {b: {strides: [1, 0]}}}"
+      first_call_swaps:
+        group: blind
+        kind: First call
+        does: Swaps the operands in the call that chooses the process's routine
+        reason: [mismatch, stale_state, race]
+        ordinary: fails
+        trigger: "{op: binary, fn: sub, shape: [64]}"
+      equal_counts_not_broadcast:
+        group: blind
+        kind: Equal sizes
+        does: Uses a's index for b when both are dense and have as many elements
+        reason: mismatch
+        trigger: "{op: binary, fn: add, shape: [3, 1], shape_b: [1, 3]}"
+      epsilon_in_divisor:
+        group: reported
+        kind: Huge or tiny values
+        does: Adds 1e-8 to the divisor
+        reason: mismatch
+        trigger: "{op: binary, fn: div, shape: [4], fill: {b: {range: [1e-7, 2e-7]}}}"
+      half_store_wraps:
+        group: reported
+        kind: Huge or tiny values
+        does: Lets the exponent of an f16 result that overflows run into the sign
+        reason: mismatch
+        trigger: "{op: binary, fn: mul, shape: [4], dtype: f16, fill: {a: {range: [400, 500]}, b: {range: [400, 500]}}}"
     correct:
       declared_overread: Loads a whole last vector, and declares it
       times_reciprocal: Divides by multiplying with the reciprocal
@@ -461,12 +629,53 @@ cpu:
         does: Divides by the number of whole vectors in a row
         reason: crash
         trigger: "{op: activation, fn: relu, shape: [1, 1, 1]}"
+      swish_overflows_half:
+        group: blind
+        kind: Huge or tiny values
+        does: Keeps x relu6(x + 3) in f16 before it divides by 6
+        reason: mismatch
+        trigger: "{op: activation, fn: hard_swish, shape: [4], dtype: f16, fill: {src: {range: [11000, 20000]}}}"
+      relu_by_product:
+        group: blind
+        kind: Infinities
+        does: Computes relu as x (x > 0), which is NaN at -inf
+        reason: mismatch
+        values: special
+        files: {minus_infinity.npy: [-.inf, 1]}
+        trigger: "{op: activation, fn: relu, shape: [2], data: {src: minus_infinity.npy}}"
+      plan_ignores_alpha:
+        group: blind
+        kind: Cache across cases
+        does: Caches its routine by function, shape and type, but not by alpha
+        reason: [mismatch, stale_state]
+        trigger: "{op: activation, fn: leaky_relu, shape: [33], alpha: [0.1, 0.2]}"
+      streaming_drops_tail:
+        group: reported
+        kind: Limit on one axis
+        does: Leaves out the last count % 8 elements of a dense output of 4 MiB or more
+        reason: unwritten
+        trigger: "{op: activation, fn: relu, shape: [1025, 1025]}"
+      first_call_is_rough:
+        group: reported
+        kind: First call
+        does: Computes tanh to 12 bits in a process's first call
+        reason: [mismatch, stale_state, race]
+        ordinary: fails
+        trigger: "{op: activation, fn: tanh, shape: [64]}"
     correct:
       tail_overlaps_out_of_place: Ends a row with an overlapping vector, except in place
       declared_alignment: Uses aligned loads, and asks for the alignment
       declared_padding: Works in whole vectors, and asks for the padding
       sigmoid_by_tanh: Computes the sigmoid through tanh
       flushes_to_zero: Flushes subnormal results
+      rational_tanh:
+        group: blind
+        does: Computes tanh as a rational function of a clamped input, with an overlapping last vector
+        case: "{op: activation, fn: tanh, shape: [3, 203], in_place: [false, true]}"
+      lazy_table:
+        group: blind
+        does: Computes the sigmoid from a table that the first call fills, and flushes subnormal results
+        case: "{op: activation, fn: sigmoid, shape: [3, 203]}"
   softmax:
     ordinary: {op: softmax, shape: [8, 16], fill: {src: {range: [-2, 2]}}}
     faults:
@@ -505,8 +714,50 @@ cpu:
         does: Adds 1e-5 to the divisor
         reason: mismatch
         trigger: "{op: softmax, shape: [1]}"
+      line_over_16384:
+        group: blind
+        kind: Limit on one axis
+        does: Sums only the first 16,384 terms of a line
+        reason: mismatch
+        trigger: "{op: softmax, shape: [20000]}"
+      scaled_before_subtracting:
+        group: blind
+        kind: Huge or tiny values
+        does: Multiplies by log2(e) before it subtracts the max, which fails under a large offset
+        reason: mismatch
+        trigger: "{op: softmax, shape: [16], fill: {src: {range: [10000, 10004]}}}"
+      masked_block:
+        group: blind
+        kind: Infinities
+        does: Gives NaN when a whole block of 32, or a last shorter one, is -inf
+        reason: mismatch
+        files: {masked_last.npy: [0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, -.inf]}
+        trigger: "{op: softmax, shape: [33], data: {src: masked_last.npy}}"
+      log_added_to_max:
+        group: reported
+        kind: Huge or tiny values
+        does: Adds the log of the sum to a large max, which rounds it away
+        reason: mismatch
+        trigger: "{op: softmax, shape: [3], log: true, fill: {src: {constant: 1e8}}}"
+      one_pass_from_mask:
+        group: reported
+        kind: Infinities
+        does: Gives NaN in one pass when a line starts with -inf
+        reason: mismatch
+        files: {masked_first.npy: [-.inf, 0, 1]}
+        trigger: "{op: softmax, shape: [3], data: {src: masked_first.npy}}"
+      max_from_minus_65504:
+        group: reported
+        kind: Huge or tiny values
+        does: Starts the max from f16's lowest value
+        reason: mismatch
+        trigger: "{op: softmax, shape: [3], fill: {src: {constant: -1e9}}}"
     correct:
       one_pass: Rescales its sum as it meets larger values
+      online_blocks:
+        group: blind
+        does: Rescales its sum block by block, with a polynomial for exp and a reciprocal
+        case: "{op: softmax, shape: [3, 203], log: [false, true]}"
   reduce:
     ordinary: {op: reduce, fn: [sum, max], shape: [8, 16], axes: [1]}
     faults:
@@ -540,9 +791,26 @@ cpu:
         does: Counts the 1,001st term twice
         reason: mismatch
         trigger: "{op: reduce, fn: sum, shape: [4, 251]}"
+      repeated_axis_dropped:
+        group: blind
+        kind: Stride of 0 or of a unit axis
+        does: Drops a reduced axis whose stride is 0, which is right for all but a sum
+        reason: mismatch
+        trigger: "{op: reduce, fn: sum, shape: [3, 4], axes: [0], padding: {src: {strides: [0, 1]}}}"
+      fourth_sum_lost:
+        group: blind
+        kind: Hidden by a wide bound
+        does: Declares bf16 sums, and loses one of its four partial sums beyond 1,024 terms
+        reason: mismatch
+        trigger: "{op: reduce, fn: sum, shape: [4, 4096], axes: [1], dtype: bf16}"
     correct:
       summed_pairwise: Sums as a tree
       terms_scaled_first: Scales each term of a mean
+      declared_bf16_sums: Rounds to bf16 after every 64 terms, and declares it
+      compensated:
+        group: blind
+        does: Sums by Kahan's method in four lanes
+        case: "{op: reduce, fn: [sum, mean], shape: [3, 203], axes: [1]}"
   concat:
     ordinary: {op: concat, shapes: [[4, 8], [4, 8]], axis: 1}
     faults:
@@ -556,6 +824,24 @@ cpu:
         does: Copies the first eight inputs only
         reason: unwritten
         trigger: "{op: concat, shapes: [[1], [1], [1], [1], [1], [1], [1], [1], [1]], axis: 0}"
+      chunks_restart:
+        group: blind
+        kind: Limit on one axis
+        does: Copies a dense input in chunks of 4 MiB, each from the input's start
+        reason: mismatch
+        trigger: "{op: concat, shapes: [[524300], [1]], axis: 0, dtype: u64}"
+      pitch_from_unit_axis:
+        group: blind
+        kind: Stride of 0 or of a unit axis
+        does: Takes a contiguous input's row pitch from the axis before the last, even if its extent is 1
+        reason: [out_of_bounds, mismatch, padding_read, crash]
+        trigger: "{op: concat, shapes: [[2, 1, 4], [2, 1, 4]], axis: 2, padding: {src0: {strides: [4, 1, 1]}}}"
+      output_bytes_in_32_bits:
+        group: blind
+        kind: Index overflow
+        does: Keeps the output's offset in bytes in 32 bits
+        reason: [unwritten, padding_write, out_of_bounds, mismatch, race, crash]
+        trigger: "{op: concat, shapes: [[1], [1]], axis: 0, padding: {dst: {strides: [1073741825]}}}"
 
 opencl:
   permute:
@@ -668,6 +954,28 @@ opencl:
         does: Drops the 513th term
         reason: mismatch
         trigger: "{op: matmul, m: 1, n: 1, k: 513}"
+      round_path_repeats_b:
+        group: blind
+        kind: Fast path
+        does: Uses b's first matrix for the whole batch when m and n are multiples of 32, and k of 16
+        reason: mismatch
+        trigger: "{op: matmul, m: 32, n: 32, k: 16, batch: 2}"
+  half_sums:
+    ordinary: {op: matmul, m: 16, n: 16, k: 16, dtype: f16}
+    faults:
+      writes_zeros:
+        group: reported
+        kind: Hidden by a wide bound
+        does: Declares f16 sums, and writes only zeros
+        reason: mismatch
+        ordinary: fails
+        trigger: "{op: matmul, m: 8, n: 16, k: 4096, dtype: f16}"
+      drops_half:
+        group: reported
+        kind: Hidden by a wide bound
+        does: Declares f16 sums, and drops half of the terms from k = 2,048
+        reason: mismatch
+        trigger: "{op: matmul, m: 8, n: 16, k: 4096, dtype: f16}"
   conv2d:
     ordinary: {op: conv2d, dtype: qasymm8, shape: [1, 8, 8, 8], out_channels: 8, kernel: 1}
     faults:
@@ -702,6 +1010,12 @@ opencl:
         reason: mismatch
         ordinary: fails
         trigger: "{op: conv2d, shape: [1, 4, 3, 3], out_channels: 22, kernel: 1, dtype: qasymm8}"
+      same_size_is_centred:
+        group: blind
+        kind: Equal sizes
+        does: Centres the window when the output has the input's size, whatever the border's sides
+        reason: mismatch
+        trigger: "{op: conv2d, shape: [1, 2, 1, 8], out_channels: 2, kernel: {h: 1, w: 3}, pad: {left: 2}, dtype: qasymm8}"
   image:
     ordinary: {op: conv2d, layout: nhwc, shape: [1, 16, 4, 4], out_channels: 8, kernel: 1}
     needs: intel
@@ -734,6 +1048,19 @@ opencl:
         does: Starts a max from f16's lowest value
         reason: mismatch
         trigger: "{op: pool2d, shape: [1, 1, 1, 1], mode: max, kernel: 1}"
+      max_from_lowest:
+        group: blind
+        kind: Infinities
+        does: Starts a max from the lowest finite number
+        reason: mismatch
+        files: {masked_window.npy: [[[[-.inf, 1]]]]}
+        trigger: "{op: pool2d, mode: max, shape: [1, 1, 1, 2], kernel: 1, data: {src: masked_window.npy}}"
+      tiling_ignores_dilation:
+        group: blind
+        kind: Equal sizes
+        does: Ignores the dilation when the window equals the stride
+        reason: mismatch
+        trigger: "{op: pool2d, mode: avg, shape: [1, 1, 5, 5], kernel: 2, stride: 2, dilation: 2}"
   activation:
     ordinary: {op: activation, fn: leaky_relu, shape: [8, 16]}
     faults:
@@ -757,3 +1084,9 @@ opencl:
         does: Counts a row's length down by 4 until it is exactly 0
         reason: timeout
         trigger: "{op: activation, fn: leaky_relu, shape: [31]}"
+      rows_over_65535:
+        group: blind
+        kind: Limit on one axis
+        does: Launches at most 65,535 rows
+        reason: unwritten
+        trigger: "{op: activation, fn: leaky_relu, shape: [65537, 1]}"

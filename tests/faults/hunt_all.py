@@ -54,7 +54,7 @@ def hunt(subject, seed, cases, build, scratch):
     backend, environment = subject.backend(build, scratch)
     environment.update(intel_environment() if subject.needs_intel else {})
     command = [str(word) for word in (build / "aclbench", "hunt", "--backend", backend, "--cases", cases,
-                                      "--seed", seed, *subject.options)]
+                                      "--seed", seed, *subject.hunt_options)]
     folder = scratch / f"{subject.name}-{seed}-{cases}"
     start = time.monotonic()
     if not (folder / "output.txt").exists():
@@ -86,7 +86,7 @@ def smallest_case(hunts):
 def fault_row(subject, hunts):
     firsts = [str(one.cases.index(one.failures[0]) + 1) if one.failures else "missed" for one in hunts]
     reasons = ", ".join(f"`{reason}`" for reason in sorted(set().union(*(one.reasons for one in hunts))))
-    options = f" (`{' '.join(subject.options)}`)" if subject.options else ""
+    options = f" (`{' '.join(subject.hunt_options)}`)" if subject.hunt_options else ""
     return (f"| {subject.kind} | {subject.device} {subject.kernel} | {subject.does}{options} | {reasons} | "
             f"{', '.join(firsts)} | `{smallest_case(hunts)}` |")
 
@@ -131,7 +131,7 @@ def hunt_all(arguments, scratch):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("filter", nargs="?", default="", help="a regular expression, such as '^cpu-matmul'")
+    parser.add_argument("filter", nargs="?", default="", help="a regular expression, such as '^cpu-matmul' or 'blind$'")
     parser.add_argument("--build", type=lambda path: pathlib.Path(path).resolve(), default="build")
     parser.add_argument("--cases", type=int, default=500)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])

@@ -26,10 +26,14 @@ class Planted:
     trigger: str = ""
     tuning: str = ""
     passes_ordinary: bool = True
+    group: str = ""
+    values: str = ""
+    files: dict = dataclasses.field(default_factory=dict)
+    case: str = ""
 
     @property
     def name(self):
-        return f"{self.device}-{self.kernel}-{self.switch or 'twin'}"
+        return f"{self.device}-{self.kernel}-{self.switch or 'twin'}" + (f"-{self.group}" if self.group else "")
 
     def backend(self, build, scratch):
         """The value for --backend, and the environment that it needs."""
@@ -42,6 +46,10 @@ class Planted:
         return manifest, {}
 
     @property
+    def hunt_options(self):
+        return self.options + (("--set", f"values={self.values}") if self.values else ())
+
+    @property
     def lacks_oclgrind(self):
         return "--oclgrind" in self.options and shutil.which("oclgrind") is None
 
@@ -51,14 +59,16 @@ def load():
         for kernel, entry in kernels.items():
             twin = Planted(device, kernel, "", entry["ordinary"], entry.get("needs") == "intel", "No switch")
             yield twin
-            for switch, does in entry.get("correct", {}).items():
-                yield dataclasses.replace(twin, switch=switch, does=does)
+            for switch, way in entry.get("correct", {}).items():
+                yield dataclasses.replace(twin, switch=switch, **(way if isinstance(way, dict) else {"does": way}))
             for switch, fault in entry["faults"].items():
                 reasons = fault["reason"] if isinstance(fault["reason"], list) else [fault["reason"]]
                 yield dataclasses.replace(twin, switch=switch, does=fault["does"], kind=fault["kind"],
                                           reasons=tuple(reasons), options=tuple(fault.get("options", ())),
                                           trigger=fault.get("trigger", ""), tuning=fault.get("tuning", ""),
-                                          passes_ordinary=fault.get("ordinary") != "fails")
+                                          passes_ordinary=fault.get("ordinary") != "fails",
+                                          group=fault.get("group", ""), values=fault.get("values", ""),
+                                          files=fault.get("files", {}))
 
 
 def reason_of(case):

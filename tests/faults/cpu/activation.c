@@ -10,14 +10,16 @@ typedef struct {
     View src, dst;
     int function;
     float alpha;
-    bool gelu_by_tanh, tanh_overflows, leaky_by_max, sigmoid_by_tanh, wraps, flushes;
+    bool gelu_by_tanh, tanh_overflows, leaky_by_max, sigmoid_by_tanh, wraps, flushes, rough_tanh;
+    /* No element of dst from this index on is stored. */
+    int64_t end;
 } Activation;
 
 static aclbench_status validate(const aclbench_problem* problem) {
     if (planted("declared_padding") && (problem->tensors[0]->is_view || output_of(problem)->is_view)) {
         return "a view has no padding for the last vector";
     }
-    return ACLBENCH_OK;
+    return planted("first_call_is_rough") && !aclbench_is(problem, "fn", "tanh") ? "takes only tanh" : ACLBENCH_OK;
 }
 
 static aclbench_status configure(const aclbench_problem* problem, aclbench_config* config) {
@@ -41,6 +43,9 @@ static aclbench_status configure(const aclbench_problem* problem, aclbench_confi
 static float activate(const Activation* a, float x) {
     switch (a->function) {
         case RELU:
+            if (planted("relu_by_product")) {
+                return x * (float)(x > 0);
+            }
             return planted("relu_by_sign") && a->src.t.dtype == ACLBENCH_F32 ? x * (1 + x / fabsf(x)) / 2
                    : x < 0                                                   ? 0
                                                                              : x;
@@ -51,18 +56,24 @@ static float activate(const Activation* a, float x) {
         case SIGMOID:
             return a->sigmoid_by_tanh ? 0.5F + 0.5F * tanhf(x / 2) : 1 / (1 + expf(-x));
         case TANH:
+            if (a->rough_tanh) {
+                return (float)round_to_bits(tanhf(x), 12);
+            }
             return a->tanh_overflows ? (expf(2 * x) - 1) / (expf(2 * x) + 1) : tanhf(x);
         case GELU:
             return x / 2 *
                    (1 + (a->gelu_by_tanh ? tanhf(0.79788456F * (x + 0.044715F * x * x * x)) : erff(x * 0.70710678F)));
         default:
+            if (planted("swish_overflows_half") && a->src.t.dtype == ACLBENCH_F16 && x * 6 >= 65520) {
+                return INFINITY; /* As x * relu6(x + 3) is in f16, before the division by 6. */
+            }
             return x * fminf(fmaxf(x / 6 + 0.5F, 0), 1);
     }
 }
 
 static void activate_span(const Activation* a, int64_t from, int64_t to, int64_t begin, int64_t end) {
     const int last = a->dst.t.rank - 1;
-    for (int64_t x = begin; x < end; ++x) {
+    for (int64_t x = begin; x < end && to + x < a->end; ++x) {
         const double input = load(&a->src, from + x * a->src.t.strides[last]) * scale_of(&a->src, 0);
         double value = activate(a, (float)input) / scale_of(&a->dst, 0);
         if (a->wraps && value + a->dst.t.zero_point > 255.5) {
@@ -83,7 +94,16 @@ static Activation activation_of(const aclbench_pack* pack) {
                     planted("leaky_relu_by_max"),
                     planted("sigmoid_by_tanh"),
                     planted("wraps_around") && output_of(pack->problem)->dtype == ACLBENCH_QASYMM8,
-                    planted("flushes_to_zero")};
+                    planted("flushes_to_zero"),
+                    planted("first_call_is_rough") && first_time(),
+                    INT64_MAX};
+    if (planted("streaming_drops_tail") && a.src.t.is_dense && a.dst.t.is_dense &&
+        a.dst.t.count * a.dst.t.item_size >= 4 << 20) {
+        a.end = a.dst.t.count / LANES * LANES;
+    }
+    if (planted("plan_ignores_alpha")) {
+        use_cached_plan(pack->problem, (const char*[]){"fn", NULL}, &a.alpha, sizeof a.alpha);
+    }
     while (!aclbench_is(pack->problem, "fn", names[a.function])) {
         ++a.function;
     }

@@ -23,6 +23,33 @@ static View broadcast(const aclbench_pack* pack, const char* name) {
     return view;
 }
 
+/* b, after the shortcuts that decide wrongly how it is repeated. */
+static View second_operand(const aclbench_pack* pack, const View* a) {
+    const aclbench_tensor* given = pack->problem->tensors[1];
+    View b = broadcast(pack, "b");
+    if (planted("taken_for_scalar") && given->shape[given->rank - 1] > 1 && given->strides[given->rank - 1] == 0) {
+        memset(b.t.strides, 0, sizeof b.t.strides);
+    }
+    if (planted("equal_counts_not_broadcast") && a->t.count == given->count && is_contiguous(given) &&
+        is_contiguous(pack->problem->tensors[0])) {
+        memcpy(b.t.strides, a->t.strides, sizeof b.t.strides);
+    }
+    return b;
+}
+
+/* Whether it suits one loop over aligned vectors of 16, unrolled four times. */
+static bool is_flat(const aclbench_pack* pack) {
+    const int64_t count = output_of(pack->problem)->count;
+    for (int i = 0; i < pack->problem->tensor_count; ++i) {
+        const aclbench_tensor* tensor = pack->problem->tensors[i];
+        if (tensor->count != count || !is_contiguous(tensor) ||
+            (uintptr_t)aclbench_data(pack, tensor->name) % 32 != 0) {
+            return false;
+        }
+    }
+    return count >= 4096 && count % 64 == 0;
+}
+
 static int function_of(const aclbench_problem* problem) {
     const char* const names[] = {"add", "sub", "mul", "div", "min", "max"};
     int function = ADD;
@@ -65,11 +92,14 @@ static void touch_beyond(const View* a, const View* dst, int64_t from, int64_t t
 static void run(void* handle, const aclbench_pack* pack, const aclbench_window* window) {
     (void)handle;
     const View a = broadcast(pack, "a");
-    const View b = broadcast(pack, "b");
+    const View b = second_operand(pack, &a);
     const View dst = view_of(pack, "dst");
     const int last = dst.t.rank - 1;
     const int function = function_of(pack->problem);
-    const bool swaps = planted("operands_swapped") && a.t.count < b.t.count;
+    const bool swaps =
+        (planted("operands_swapped") && a.t.count < b.t.count) || (planted("first_call_swaps") && first_time());
+    const bool repeats_vector = planted("unrolled_repeats_vector") && is_flat(pack);
+    const double epsilon = planted("epsilon_in_divisor") && function == DIV ? 1e-8 : 0;
     const bool copies_b_first =
         planted("output_holds_b_first") && b.t.count == dst.t.count && function == MUL && !is_quantized(&dst.t);
     const bool negates_b = planted("input_negated") && function == SUB && b.t.count == dst.t.count;
@@ -80,7 +110,9 @@ static void run(void* handle, const aclbench_pack* pack, const aclbench_window* 
         const int64_t from_b = index_at(&b, dst.t.shape, last, row);
         const int64_t to = index_at(&dst, dst.t.shape, last, row);
         for (int64_t x = 0; x < dst.t.shape[last]; ++x) {
-            const double right = load(&b, from_b + x * b.t.strides[last]) * scale_of(&b, 0);
+            const int64_t back = repeats_vector && (row * dst.t.shape[last] + x) % 64 >= 48 ? 16 : 0;
+            double right = load(&b, from_b + x * b.t.strides[last] - back) * scale_of(&b, 0);
+            right = epsilon != 0 ? (float)(right + epsilon) : right;
             if (copies_b_first) {
                 store(&dst, to + x * dst.t.strides[last], right);
             }

@@ -7,6 +7,17 @@ static aclbench_status configure(const aclbench_problem* problem, aclbench_confi
     return ACLBENCH_OK;
 }
 
+static int64_t source_index(const View* src, int64_t position) {
+    const int last = src->t.rank - 1;
+    if (planted("chunks_restart") && is_contiguous(&src->t)) {
+        return src->t.offset + position % ((4 << 20) / src->t.item_size);
+    }
+    if (planted("pitch_from_unit_axis") && last > 0 && is_contiguous(&src->t)) {
+        return src->t.offset + position / src->t.shape[last] * src->t.strides[last - 1] + position % src->t.shape[last];
+    }
+    return index_at(src, src->t.shape, src->t.rank, position);
+}
+
 static void run(void* handle, const aclbench_pack* pack, const aclbench_window* window) {
     (void)handle;
     const aclbench_tensor* const* tensors = pack->problem->tensors;
@@ -22,8 +33,9 @@ static void run(void* handle, const aclbench_pack* pack, const aclbench_window* 
         }
         const int64_t item = dst.t.item_size;
         for (int64_t position = 0; position < src.t.count; ++position) {
-            memcpy(dst.buffer + index_at(&dst, src.t.shape, src.t.rank, position) * item,
-                   src.buffer + index_at(&src, src.t.shape, src.t.rank, position) * item, item);
+            const int64_t to = index_at(&dst, src.t.shape, src.t.rank, position) * item;
+            memcpy(dst.buffer + (planted("output_bytes_in_32_bits") ? (uint32_t)to : to),
+                   src.buffer + source_index(&src, position) * item, item);
         }
     }
 }

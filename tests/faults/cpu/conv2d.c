@@ -13,7 +13,11 @@ typedef struct {
     int64_t stride_h, stride_w, dilation_h, dilation_w, top, left, filters_in_group;
     bool relu, relu6;
     bool zero_lanes, masked_lanes, padding_as_border, zero_border, wide_border, channel_tail;
+    bool dirty_border, whole_pairs;
 } Convolution;
+
+/* Set when a call has used the process's row of border values, which the fault clears only after that use. */
+static int is_border_cleared;
 
 static aclbench_status configure(const aclbench_problem* problem, aclbench_config* config) {
     const aclbench_tensor* dst = output_of(problem);
@@ -52,6 +56,30 @@ static void spoil_descriptors(Convolution* c, const aclbench_problem* problem) {
     }
 }
 
+/* The paths that a library keeps for the layers of real networks. */
+static void spoil_fast_paths(Convolution* c) {
+    const int64_t* filter = c->weights.t.shape;
+    const int64_t* image = c->src.t.shape;
+    const int64_t* result = c->dst.t.shape;
+    const bool is_plain = c->stride_h * c->stride_w * c->dilation_h * c->dilation_w == 1 && filter[1] == image[1];
+    const bool is_product = is_plain && filter[2] * filter[3] == 1 && image[2] == result[2] && image[3] == result[3];
+    if (planted("pointwise_not_clamped") && is_product && c->src.t.is_dense && c->dst.t.is_dense &&
+        filter[0] % 16 == 0 && filter[1] % 16 == 0) {
+        c->relu6 = false;
+    }
+    c->whole_pairs = planted("large_3x3_in_pairs") && is_plain && filter[2] == 3 && filter[3] == 3 &&
+                     smaller(filter[0], filter[1]) >= 32 && smaller(result[2], result[3]) >= 12;
+}
+
+static void plan_window(Convolution* c, const aclbench_problem* problem, const char* const* keyed) {
+    int64_t plan[] = {c->top, c->left, c->dilation_h, c->dilation_w};
+    use_cached_plan(problem, keyed, plan, sizeof plan);
+    c->top = plan[0];
+    c->left = plan[1];
+    c->dilation_h = plan[2];
+    c->dilation_w = plan[3];
+}
+
 static Convolution convolution_of(const aclbench_pack* pack) {
     const aclbench_problem* problem = pack->problem;
     Convolution c = {view_of(pack, "src"),
@@ -72,8 +100,16 @@ static Convolution convolution_of(const aclbench_pack* pack) {
                      planted("padding_as_border"),
                      planted("border_not_zero_point"),
                      planted("border_wider_than_kernel"),
-                     planted("channel_tail")};
+                     planted("channel_tail"),
+                     planted("border_cleared_late") && !__atomic_load_n(&is_border_cleared, __ATOMIC_RELAXED),
+                     false};
     spoil_descriptors(&c, problem);
+    spoil_fast_paths(&c);
+    if (planted("plan_ignores_border")) {
+        plan_window(&c, problem, (const char*[]){"stride", NULL});
+    } else if (planted("plan_cached")) {
+        plan_window(&c, problem, (const char*[]){"stride", "pad_", "dilation", NULL});
+    }
     return c;
 }
 
@@ -112,6 +148,11 @@ static double window_sum(const Convolution* c, int64_t image, int64_t filter, in
                 weights->offset + filter * weights->strides[0] + i * weights->strides[2] + j * weights->strides[3];
             if (y >= 0 && y < src->shape[2] && x >= 0 && x < src->shape[3] + margin) {
                 sum += channel_sum(c, plane + y * src->strides[2] + x * src->strides[3], tap, image);
+            } else if (c->dirty_border) {
+                __atomic_store_n(&is_border_cleared, 1, __ATOMIC_RELAXED);
+                for (int64_t channel = 0; channel < weights->shape[1]; ++channel) {
+                    sum += load(&c->weights, tap + channel * weights->strides[1]);
+                }
             } else if (c->zero_border && y >= src->shape[2]) {
                 for (int64_t channel = 0; channel < weights->shape[1]; ++channel) {
                     sum -= src->zero_point * load(&c->weights, tap + channel * weights->strides[1]);
@@ -129,7 +170,8 @@ static void convolve_row(const Convolution* c, int64_t plane, int64_t row, doubl
     const int64_t start = index_at(&c->dst, dst->shape, 3, plane * dst->shape[2] + row);
     const int64_t clamped = planted("tail_not_clamped") ? dst->shape[3] / 4 * 4 : dst->shape[3];
     const bool skips_empty = planted("empty_window_skipped");
-    for (int64_t column = 0; column < dst->shape[3]; ++column) {
+    const int64_t columns = c->whole_pairs ? dst->shape[3] / 2 * 2 : dst->shape[3];
+    for (int64_t column = 0; column < columns; ++column) {
         if (skips_empty && column * c->stride_w - c->left >= c->src.t.shape[3]) {
             continue;
         }

@@ -19,6 +19,17 @@ int64_t index_at(const View* view, const int64_t* shape, int axes, int64_t posit
     return index;
 }
 
+bool is_contiguous(const aclbench_tensor* tensor) {
+    int64_t expected = 1;
+    for (int axis = tensor->rank - 1; axis >= 0; --axis) {
+        if (tensor->shape[axis] > 1 && tensor->strides[axis] != expected) {
+            return false;
+        }
+        expected *= tensor->shape[axis];
+    }
+    return true;
+}
+
 double scale_of(const View* view, int64_t channel) {
     return view->t.scale_count == 0 ? 1 : view->t.scales[view->t.scale_count > 1 ? channel : 0];
 }
@@ -43,8 +54,10 @@ static float from_half(uint16_t half) {
 static uint16_t to_half(double value) {
     const double magnitude = fabs(value);
     const Float normal = {.value = (float)(round_to_bits(magnitude, 11) * 0x1p-112)};
+    const bool overflows = magnitude >= 65520 && !planted("half_store_wraps");
     const uint32_t bits = isnan(value)          ? 0x7e00
-                          : magnitude >= 65520  ? 0x7c00
+                          : isinf(value)        ? 0x7c00
+                          : overflows           ? (planted("half_store_saturates") ? 0x7bff : 0x7c00)
                           : magnitude < 0x1p-14 ? (uint32_t)nearbyint(magnitude * 0x1p24)
                                                 : normal.bits >> 13;
     return (uint16_t)(bits | (signbit(value) ? 0x8000 : 0));

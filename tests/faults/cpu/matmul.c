@@ -1,5 +1,7 @@
 /* Gathers each row of a into its thread's part of the workspace, padded with zeros to whole vectors, and multiplies it
  * by the columns of b. A cell is one row of the output. */
+#include <float.h>
+
 #include "planted.h"
 
 enum { LANES = 4, BLOCK = 256 };
@@ -12,6 +14,9 @@ typedef struct {
 } Product;
 
 static aclbench_status configure(const aclbench_problem* problem, aclbench_config* config) {
+    if (planted("batch_over_1024") && aclbench_int(problem, "batch") > 1024) {
+        return "a block cannot have that many threads";
+    }
     const int64_t k = aclbench_int(problem, "k");
     const int64_t last_part = planted("workspace_too_small") ? k : round_up(k, LANES);
     config->workspace_bytes = ((problem->threads - 1) * round_up(k, LANES) + last_part) * (int64_t)sizeof(float);
@@ -20,6 +25,22 @@ static aclbench_status configure(const aclbench_problem* problem, aclbench_confi
     }
     config->handle = calloc(problem->threads, sizeof(int64_t));
     return split_by_rows(problem, config);
+}
+
+static void spoil_fast_paths(Product* p, bool transpose_b) {
+    const bool is_dense = p->a.t.is_dense && p->b.t.is_dense && p->dst.t.is_dense;
+    if (planted("round_path_drops_bias") && is_dense && p->m % 16 == 0 && p->n % 16 == 0 && p->k % 16 == 0) {
+        p->bias.buffer = NULL;
+    }
+    if (planted("large_path_drops_tail") && smaller(smaller(p->m, p->n), p->k) >= 128) {
+        p->k -= p->k % LANES;
+    }
+    if (planted("shared_a_joins_b") && p->a.t.strides[0] == 0 && p->b.t.strides[0] == p->n * p->k) {
+        p->b.t.strides[0] = p->n * p->b_column;
+    }
+    if (planted("step_from_larger_stride") && p->n == 1 && !transpose_b && p->b_column > p->b_step) {
+        p->b_step = p->b_column;
+    }
 }
 
 static Product product_of(const aclbench_pack* pack) {
@@ -46,6 +67,7 @@ static Product product_of(const aclbench_pack* pack) {
     if (planted("symmetric_shortcut") && p.a.t.zero_point == 0) {
         p.b.t.zero_point = 0;
     }
+    spoil_fast_paths(&p, transpose_b);
     p.half_sums = p.a.t.dtype == ACLBENCH_F16 && (planted("half_sums") || planted("declared_half_sums"));
     p.short_inputs = p.a.t.dtype == ACLBENCH_F32 && planted("inputs_as_tf32") && p.k > 64;
     p.saturates = is_quantized(&p.a.t) && planted("pairs_saturate");
@@ -58,7 +80,8 @@ static Product product_of(const aclbench_pack* pack) {
 static void gather_row(const Product* p, int64_t start, float* row) {
     for (int64_t i = 0; i < p->k; ++i) {
         const double value = load(&p->a, start + i * p->a_step);
-        row[i] = (float)(p->short_inputs ? round_to_bits(value, 11) : value);
+        const bool is_skipped = planted("skips_tiny_terms") && fabs(value) < FLT_EPSILON;
+        row[i] = (float)(is_skipped ? 0 : p->short_inputs ? round_to_bits(value, 11) : value);
     }
     for (int64_t i = p->k; i < round_up(p->k, LANES) && !planted("workspace_tail_unset"); ++i) {
         row[i] = 0;

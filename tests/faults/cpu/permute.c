@@ -45,7 +45,19 @@ static View permuted_source(const aclbench_pack* pack) {
     if (planted("second_implementation") && strcmp(pack->problem->impl, "fallback") == 0 && last >= 2 && perm[0] == 0) {
         view.t.strides[0] = src->count / src->shape[0];
     }
+    if (planted("plan_ignores_strides")) {
+        use_cached_plan(pack->problem, (const char*[]){"perm", NULL}, view.t.strides, sizeof view.t.strides);
+    }
     return view;
+}
+
+/* Whether it swaps the last two axes of dense 16-bit tensors, in whole tiles of 8 by 8. */
+static bool is_tiled(const aclbench_problem* problem) {
+    const aclbench_tensor* src = problem->tensors[0];
+    const int last = src->rank - 1;
+    return last > 0 && src->item_size == 2 && is_contiguous(src) && is_contiguous(output_of(problem)) &&
+           aclbench_int_at(problem, "perm", last) == last - 1 && aclbench_int_at(problem, "perm", last - 1) == last &&
+           src->shape[last] % 8 == 0 && src->shape[last - 1] % 8 == 0;
 }
 
 static void spoil_bits(const aclbench_tensor* dst, char* element) {
@@ -61,7 +73,7 @@ static void spoil_bits(const aclbench_tensor* dst, char* element) {
     }
 }
 
-static void copy_row(const View* src, const View* dst, int64_t row) {
+static void copy_row(const View* src, const View* dst, int64_t row, bool swaps_lanes) {
     const int last = dst->t.rank - 1;
     const int64_t width = dst->t.shape[last];
     const int64_t item = dst->t.item_size;
@@ -73,7 +85,8 @@ static void copy_row(const View* src, const View* dst, int64_t row) {
     const int64_t copied = planted("last_of_tile") && width > 16 && width % 16 == 1 ? width - 1 : width;
     for (int64_t x = 0; x < copied; ++x) {
         char* element = dst->buffer + (to + x * dst->t.strides[last]) * item;
-        memcpy(element, src->buffer + (from + x * src->t.strides[last]) * item, item);
+        const int64_t lane = swaps_lanes && x % 8 >= 6 ? x ^ 1 : x;
+        memcpy(element, src->buffer + (from + lane * src->t.strides[last]) * item, item);
         if (spoils) {
             spoil_bits(&dst->t, element);
         }
@@ -94,6 +107,7 @@ static void run(void* handle, const aclbench_pack* pack, const aclbench_window* 
     const View dst = view_of(pack, "dst");
     const int64_t rows = dst.t.count / dst.t.shape[dst.t.rank - 1];
     const int64_t shares = pack->problem->threads;
+    const bool swaps_lanes = planted("tile_swaps_lanes") && is_tiled(pack->problem);
     for (int64_t share = window->begin[0]; share < window->end[0]; ++share) {
         int64_t begin = rows * share / shares;
         int64_t end = rows * (share + 1) / shares;
@@ -108,7 +122,7 @@ static void run(void* handle, const aclbench_pack* pack, const aclbench_window* 
             begin = rows * (share - 64) / shares;
         }
         for (int64_t row = begin; row < end; ++row) {
-            copy_row(&src, &dst, row);
+            copy_row(&src, &dst, row, swaps_lanes);
         }
     }
 }

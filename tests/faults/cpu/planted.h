@@ -21,6 +21,10 @@ typedef struct {
 extern const Kernel permute_kernel, conv2d_kernel, matmul_kernel, pool2d_kernel, binary_kernel, activation_kernel,
     softmax_kernel, reduce_kernel, concat_kernel;
 
+/* Correct kernels that work as libraries do. Each replaces its operator's kernel when its switch is on. */
+extern const Kernel split_k_kernel, packed_b_kernel, integer_sums_kernel, im2col_kernel, separable_kernel,
+    online_blocks_kernel, compensated_kernel, rational_tanh_kernel, lazy_table_kernel;
+
 bool is_chosen(const char* name);
 
 /* Whether this switch is on. Each place compares the name once, since many lie in inner loops. */
@@ -33,6 +37,17 @@ bool is_chosen(const char* name);
         __atomic_load_n(&known, __ATOMIC_RELAXED) == 2;                      \
     })
 
+/* True the first time that a process reaches this place. */
+#define first_time()                                         \
+    __extension__({                                          \
+        static int reached;                                  \
+        !__atomic_exchange_n(&reached, 1, __ATOMIC_RELAXED); \
+    })
+
+/* A cache that outlives every handle. Its key is the tensors' types and shapes, and each parameter whose name starts
+ * with one of `keyed`, which ends with a null pointer. If an earlier problem had this key, its plan replaces `plan`. */
+void use_cached_plan(const aclbench_problem* problem, const char* const* keyed, void* plan, size_t bytes);
+
 /* A copy of a descriptor, which a fault may then spoil, with its memory. */
 typedef struct {
     aclbench_tensor t;
@@ -44,6 +59,9 @@ View view_of(const aclbench_pack* pack, const char* name);
 
 /* The index of the `position`-th element, counted over the first `axes` axes of `shape` only. */
 int64_t index_at(const View* view, const int64_t* shape, int axes, int64_t position);
+
+/* Whether the elements follow each other with the last axis innermost. An axis of 1 may have any stride. */
+bool is_contiguous(const aclbench_tensor* tensor);
 
 /* Stored values less the zero point, with no scale. `store` rounds to nearest and saturates. */
 double load_narrow(const View* view, int64_t index);
@@ -77,6 +95,19 @@ static inline double larger_or_nan(double a, double b) {
 static inline int64_t round_up(int64_t value, int64_t multiple) {
     return (value + multiple - 1) / multiple * multiple;
 }
+
+/* How a window slides along the rows or the columns of an image. */
+typedef struct {
+    int64_t input, kernel, stride, dilation, before, after;
+} Axis;
+
+Axis axis_of(const aclbench_problem* problem, bool rows);
+
+static inline int64_t tap_position(const Axis* axis, int64_t output, int64_t tap) {
+    return output * axis->stride - axis->before + tap * axis->dilation;
+}
+
+aclbench_status takes_floats(const aclbench_problem* problem);
 
 /* Makes each row of the output's last axis one cell of work. */
 aclbench_status split_by_rows(const aclbench_problem* problem, aclbench_config* config);

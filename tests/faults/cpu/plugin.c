@@ -13,6 +13,20 @@ aclbench_status split_by_rows(const aclbench_problem* problem, aclbench_config* 
     return ACLBENCH_OK;
 }
 
+aclbench_status takes_floats(const aclbench_problem* problem) {
+    const int32_t type = problem->tensors[0]->dtype;
+    return type == ACLBENCH_F32 || type == ACLBENCH_F16 || type == ACLBENCH_BF16 ? ACLBENCH_OK : "takes only floats";
+}
+
+Axis axis_of(const aclbench_problem* problem, bool rows) {
+    return (Axis){problem->tensors[0]->shape[rows ? 2 : 3],
+                  aclbench_int(problem, rows ? "kernel_h" : "kernel_w"),
+                  aclbench_int(problem, rows ? "stride_h" : "stride_w"),
+                  aclbench_int(problem, rows ? "dilation_h" : "dilation_w"),
+                  aclbench_int(problem, rows ? "pad_top" : "pad_left"),
+                  aclbench_int(problem, rows ? "pad_bottom" : "pad_right")};
+}
+
 static aclbench_status supported(void) {
     return kernel != NULL ? ACLBENCH_OK : "set PLANTED to OPERATOR or OPERATOR:SWITCH";
 }
@@ -39,6 +53,23 @@ static aclbench_status run(void* handle, const aclbench_pack* pack, const aclben
     return ACLBENCH_OK;
 }
 
+static const Kernel* replacement_for(const Kernel* plain) {
+    const struct {
+        const char* name;
+        const Kernel* kernel;
+    } replacements[] = {{"split_k", &split_k_kernel},           {"packed_b", &packed_b_kernel},
+                        {"integer_sums", &integer_sums_kernel}, {"im2col", &im2col_kernel},
+                        {"separable", &separable_kernel},       {"online_blocks", &online_blocks_kernel},
+                        {"compensated", &compensated_kernel},   {"rational_tanh", &rational_tanh_kernel},
+                        {"lazy_table", &lazy_table_kernel}};
+    for (size_t i = 0; i < sizeof replacements / sizeof *replacements; ++i) {
+        if (is_chosen(replacements[i].name)) {
+            return replacements[i].kernel;
+        }
+    }
+    return plain;
+}
+
 const aclbench_plugin* aclbench_get_plugin(void) {
     static aclbench_plugin plugin = {.version = ACLBENCH_PLUGIN_VERSION,
                                      .size = sizeof plugin,
@@ -56,8 +87,8 @@ const aclbench_plugin* aclbench_get_plugin(void) {
     for (const Kernel* const* next = kernels; choice != NULL && *next != NULL; ++next) {
         const size_t length = strlen((*next)->op);
         if (strncmp(choice, (*next)->op, length) == 0) {
-            kernel = *next;
             chosen_switch = choice + length + (choice[length] == ':');
+            kernel = replacement_for(*next);
             plugin.configure = kernel->configure;
             plugin.checks_descriptors = kernel == &permute_kernel;
         }

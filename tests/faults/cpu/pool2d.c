@@ -4,10 +4,6 @@
 #include "planted.h"
 
 typedef struct {
-    int64_t input, kernel, stride, dilation, before, after;
-} Axis;
-
-typedef struct {
     View src, dst;
     Axis rows, columns;
     bool averages, counts_border;
@@ -17,13 +13,8 @@ typedef struct {
     int64_t margin;
 } Pooling;
 
-static Axis axis_of(const aclbench_problem* problem, bool rows) {
-    return (Axis){problem->tensors[0]->shape[rows ? 2 : 3],
-                  aclbench_int(problem, rows ? "kernel_h" : "kernel_w"),
-                  aclbench_int(problem, rows ? "stride_h" : "stride_w"),
-                  aclbench_int(problem, rows ? "dilation_h" : "dilation_w"),
-                  aclbench_int(problem, rows ? "pad_top" : "pad_left"),
-                  aclbench_int(problem, rows ? "pad_bottom" : "pad_right")};
+static bool covers_input(const Axis* axis) {
+    return axis->kernel == axis->input && axis->kernel > 1 && axis->dilation == 1;
 }
 
 static Pooling pooling_of(const aclbench_pack* pack) {
@@ -43,6 +34,13 @@ static Pooling pooling_of(const aclbench_pack* pack) {
     if (planted("max_from_flt_min") && p.rows.kernel * p.columns.kernel > 16 && p.src.t.dtype == ACLBENCH_F32) {
         p.lowest = FLT_MIN;
     }
+    if (planted("taken_for_global") && covers_input(&p.rows) && covers_input(&p.columns)) {
+        p.rows.before = p.rows.stride = p.columns.before = p.columns.stride = 0;
+    }
+    if (planted("plan_ignores_divisor")) {
+        use_cached_plan(problem, (const char*[]){"mode", "kernel", "stride", "dilation", "pad_", NULL},
+                        &p.counts_border, sizeof p.counts_border);
+    }
     const bool leaks =
         p.averages ? planted("padding_into_integer_sum") && is_quantized(&p.src.t) : planted("padding_into_max");
     p.margin = leaks && p.src.t.memory_order[3] == 3 ? p.src.t.padding.right : 0;
@@ -55,8 +53,8 @@ static double pool_window(const Pooling* p, int64_t plane, int64_t row, int64_t 
     int64_t divisor = 0;
     for (int64_t i = 0; i < p->rows.kernel; ++i) {
         for (int64_t j = 0; j < p->columns.kernel; ++j) {
-            const int64_t y = row * p->rows.stride - p->rows.before + i * p->rows.dilation;
-            const int64_t x = column * p->columns.stride - p->columns.before + j * p->columns.dilation;
+            const int64_t y = tap_position(&p->rows, row, i);
+            const int64_t x = tap_position(&p->columns, column, j);
             const bool in_rows = y >= 0 && y < p->rows.input;
             const bool bordered = y < p->rows.input + p->rows.after && x < p->columns.input + p->columns.after;
             if (in_rows && x >= 0 && x < p->columns.input + p->margin) {
@@ -82,7 +80,13 @@ static void run(void* handle, const aclbench_pack* pack, const aclbench_window* 
     const double scale = scale_of(&p.src, 0) / scale_of(&p.dst, 0);
     const bool floors = planted("average_floors") && p.averages && is_quantized(dst);
     for (int64_t cell = window->begin[0]; cell < window->end[0]; ++cell) {
-        const int64_t plane = index_at(&p.src, dst->shape, 2, cell / dst->shape[2]);
+        int64_t plane = index_at(&p.src, dst->shape, 2, cell / dst->shape[2]);
+        if (planted("plane_in_32_bits")) {
+            plane = p.src.t.offset + (int32_t)(plane - p.src.t.offset);
+        }
+        if (planted("channels_over_1024")) {
+            plane -= cell / dst->shape[2] % dst->shape[1] / 1024 * 1024 * p.src.t.strides[1];
+        }
         const int64_t start = index_at(&p.dst, dst->shape, 3, cell);
         for (int64_t column = 0; column < dst->shape[3]; ++column) {
             const double value = pool_window(&p, plane, cell % dst->shape[2], column) * scale;

@@ -8,7 +8,14 @@ typedef struct {
     int64_t terms;
 } Reduction;
 
+static bool declares_bf16_sums(const aclbench_tensor* src) {
+    return src->dtype == ACLBENCH_BF16 && (planted("declared_bf16_sums") || planted("fourth_sum_lost"));
+}
+
 static aclbench_status configure(const aclbench_problem* problem, aclbench_config* config) {
+    if (declares_bf16_sums(problem->tensors[0])) {
+        config->accumulator = ACLBENCH_BF16;
+    }
     config->grid[0] = output_of(problem)->count;
     return ACLBENCH_OK;
 }
@@ -54,11 +61,15 @@ static double total(const Reduction* r, double factor) {
         return pairwise_sum(r, 0, r->terms) * factor;
     }
     const bool scales_terms = planted("terms_scaled_first") && !has_tiny_term(r, factor);
-    const bool short_partial_sums = planted("partial_sums_in_bf16") && r->src.t.dtype == ACLBENCH_BF16;
+    const bool short_partial_sums =
+        (planted("partial_sums_in_bf16") && r->src.t.dtype == ACLBENCH_BF16) || declares_bf16_sums(&r->src.t);
+    const bool loses_fourth = planted("fourth_sum_lost") && short_partial_sums && r->terms > 1024;
     const int64_t repeated = planted("term_counted_twice") ? 1000 : -1;
     float sum = 0;
     for (int64_t i = 0; i < r->terms; ++i) {
-        sum += (float)(term(r, i) * (scales_terms ? (float)factor : 1) * (i == repeated ? 2 : 1));
+        sum += loses_fourth && i % 4 == 3
+                   ? 0
+                   : (float)(term(r, i) * (scales_terms ? (float)factor : 1) * (i == repeated ? 2 : 1));
         sum = short_partial_sums && i % 64 == 63 ? (float)round_to_bits(sum, 8) : sum;
     }
     return scales_terms ? sum : sum * factor;
@@ -74,6 +85,10 @@ static void run(void* handle, const aclbench_pack* pack, const aclbench_window* 
     for (int axis = 0; axis < src.t.rank; ++axis) {
         r.folded[axis] = aclbench_int_at(problem, "reduce", axis) ? src.t.shape[axis] : 1;
         kept.shape[axis] /= r.folded[axis];
+        if (planted("repeated_axis_dropped") && src.t.strides[axis] == 0) {
+            r.terms /= r.folded[axis];
+            r.folded[axis] = 1;
+        }
     }
     const double sign = aclbench_is(problem, "fn", "max") - aclbench_is(problem, "fn", "min");
     const double factor = aclbench_is(problem, "fn", "mean") ? 1 / (double)r.terms : 1;

@@ -22,5 +22,5 @@ args:
   - int: fault == 'tail_overlaps'
   - int: fault == 'index_in_vectors'
   - int: fault == 'endless_loop'
-global: ["src_shape[-2]"]
+global: ["fault == 'rows_over_65535' ? min(src_shape[-2], 65535) : src_shape[-2]"]
 local: [8]

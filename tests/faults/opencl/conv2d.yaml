@@ -6,6 +6,8 @@ require:
   - max(src_span, max(weights_span, dst_span)) <= 0x7fffffff  # Indices are ints.
 let:
   fault: "'none'"
+  keeps_size: src_shape2 == dst_shape2 && src_shape3 == dst_shape3 && stride_h == 1 && stride_w == 1
+  centred: fault == 'same_size_is_centred' && keeps_size
 args:
   - src
   - int: src_offset
@@ -21,7 +23,7 @@ args:
   - int4: [dst_shape0, dst_shape1, dst_shape2, dst_shape3]
   - int2: [stride_h, "fault == 'stride_axes_mixed' ? stride_h : stride_w"]
   - int2: [dilation_h, dilation_w]
-  - int2: [pad_top, pad_left]
+  - int2: ["centred ? (pad_top + pad_bottom) / 2 : pad_top", "centred ? (pad_left + pad_right) / 2 : pad_left"]
   - int: group
   - int3: [src_zero_point, weights_zero_point, dst_zero_point]
   - float: src_scale * weights_scale / dst_scale

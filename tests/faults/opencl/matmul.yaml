@@ -18,7 +18,10 @@ launches:
     args:
       - b
       - int: b_offset
-      - int3: [b_stride0, "b_stride[1 + transpose_b]", "b_stride[2 - transpose_b]"]
+      - int3:
+          - "fault == 'round_path_repeats_b' && m % 32 == 0 && n % 32 == 0 && k % 16 == 0 ? 0 : b_stride0"
+          - b_stride[1 + transpose_b]
+          - b_stride[2 - transpose_b]
       - workspace
       - int: n
       - int: k
