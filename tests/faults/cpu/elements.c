@@ -19,6 +19,17 @@ int64_t index_at(const View* view, const int64_t* shape, int axes, int64_t posit
     return index;
 }
 
+bool is_contiguous(const aclbench_tensor* tensor) {
+    int64_t expected = 1;
+    for (int axis = tensor->rank - 1; axis >= 0; --axis) {
+        if (tensor->shape[axis] > 1 && tensor->strides[axis] != expected) {
+            return false;
+        }
+        expected *= tensor->shape[axis];
+    }
+    return true;
+}
+
 double scale_of(const View* view, int64_t channel) {
     return view->t.scale_count == 0 ? 1 : view->t.scales[view->t.scale_count > 1 ? channel : 0];
 }
@@ -43,11 +54,18 @@ static float from_half(uint16_t half) {
 static uint16_t to_half(double value) {
     const double magnitude = fabs(value);
     const Float normal = {.value = (float)(round_to_bits(magnitude, 11) * 0x1p-112)};
+    const bool overflows = magnitude >= 65520 && !planted("half_store_wraps");
     const uint32_t bits = isnan(value)          ? 0x7e00
-                          : magnitude >= 65520  ? 0x7c00
+                          : isinf(value)        ? 0x7c00
+                          : overflows           ? (planted("half_store_saturates") ? 0x7bff : 0x7c00)
                           : magnitude < 0x1p-14 ? (uint32_t)nearbyint(magnitude * 0x1p24)
                                                 : normal.bits >> 13;
     return (uint16_t)(bits | (signbit(value) ? 0x8000 : 0));
+}
+
+static uint16_t to_bf16(double value) {
+    const double rounded = fabs(value) < 0x1p-126 ? nearbyint(value * 0x1p133) * 0x1p-133 : round_to_bits(value, 8);
+    return (uint16_t)((Float){.value = (float)rounded}.bits >> 16);
 }
 
 double load_narrow(const View* view, int64_t index) {
@@ -77,7 +95,7 @@ void store(const View* view, int64_t index, double value) {
             *(uint16_t*)at = to_half(value);
             break;
         case ACLBENCH_BF16:
-            *(uint16_t*)at = (uint16_t)((Float){.value = (float)round_to_bits(value, 8)}.bits >> 16);
+            *(uint16_t*)at = to_bf16(value);
             break;
         case ACLBENCH_QASYMM8:
         case ACLBENCH_U8:

@@ -3,6 +3,7 @@ source: activation.cl
 entry: leaky_relu
 accepts: {dtype: f32, fn: leaky_relu, in_place: [false, true]}
 require:
+  - max(src_span, dst_span) <= 0x7fffffff  # Indices are ints.
   - src_rank <= 2
   - src_stride[-1] == 1 && dst_stride[-1] == 1
 let:
@@ -21,5 +22,5 @@ args:
   - int: fault == 'tail_overlaps'
   - int: fault == 'index_in_vectors'
   - int: fault == 'endless_loop'
-global: ["src_shape[-2]"]
+global: ["fault == 'rows_over_65535' ? min(src_shape[-2], 65535) : src_shape[-2]"]
 local: [8]

@@ -1,6 +1,9 @@
 op: matmul
 source: matmul.cl
 accepts: {dtype: f32}
+require:
+  - max(max(a_span, b_span), max(bias_span, dst_span)) <= 0x7fffffff  # Indices are ints.
+  - batch * round_up(k, 8) * n <= 0x7fffffff
 let:
   fault: "'none'"
   depth: round_up(k, 8)
@@ -15,7 +18,10 @@ launches:
     args:
       - b
       - int: b_offset
-      - int3: [b_stride0, "b_stride[1 + transpose_b]", "b_stride[2 - transpose_b]"]
+      - int3:
+          - "fault == 'round_path_repeats_b' && m % 32 == 0 && n % 32 == 0 && k % 16 == 0 ? 0 : b_stride0"
+          - b_stride[1 + transpose_b]
+          - b_stride[2 - transpose_b]
       - workspace
       - int: n
       - int: k
