@@ -26,10 +26,6 @@ constexpr std::array<Adapter, 4> adapters{{
     {"acl", "on arm64, install libarm-compute-dev"},
 }};
 
-std::string adapter_path(const std::string& name) {
-    return module_folder() + "/libaclbench-" + name + ".so";
-}
-
 bool is_file(const std::string& path) {
     std::error_code ignored;
     return std::filesystem::is_regular_file(path, ignored);
@@ -96,6 +92,10 @@ std::string backend_advice(const std::string& typed) {
 }
 
 }  // namespace
+
+std::string adapter_path(const std::string& name) {
+    return module_folder() + "/libaclbench-" + name + ".so";
+}
 
 std::vector<BackendSpec> known_backends() {
     std::vector<BackendSpec> known{{BackendSpec::Kind::cpu, "cpu", {}}, {BackendSpec::Kind::opencl, "opencl", {}}};

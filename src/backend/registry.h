@@ -23,6 +23,9 @@ struct BackendSpec {
 /// Throws InputError for what is neither a known name nor a file.
 BackendSpec parse_backend(const std::string& typed);
 
+/// Where an adapter lies if it was built.
+std::string adapter_path(const std::string& name);
+
 /// The built-in backends and every adapter, whether it was built or not.
 std::vector<BackendSpec> known_backends();
 

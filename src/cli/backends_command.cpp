@@ -2,25 +2,29 @@
 
 #include "base/text.h"
 #include "cli/command.h"
+#include "report/document.h"
 #include "run/target.h"
 
 namespace aclbench {
 namespace {
 
 void print_backends_as_text(const Discovery& discovery) {
+    Document lines;
     for (const Target& target : discovery.targets) {
         const DeviceInfo& device = target.device;
-        fmt::print("{}: {} ({}, {}, {}{}{})\n", target.selector, target.device_name, kind_name(device.kind),
-                   plural(device.compute_units, "compute unit"), format_bytes(static_cast<double>(device.memory_bytes)),
-                   target.uses_opencl ? ", driver " + device.driver : "",
-                   target.library_version.empty() ? "" : ", library " + target.library_version);
+        lines.emplace_back(Phrase{fmt::format(
+            "{}: {} ({}, {}, {}{}{})", target.selector, target.device_name, kind_name(device.kind),
+            plural(device.compute_units, "compute unit"), format_bytes(static_cast<double>(device.memory_bytes)),
+            target.uses_opencl ? ", driver " + device.driver : "",
+            target.library_version.empty() ? "" : ", library " + target.library_version)});
         for (const Implementations& entry : target.implementations) {
-            fmt::print("  {:<12}{}\n", entry.op, join(entry.names));
+            lines.emplace_back(Phrase{fmt::format("  {:<12}{}", entry.op, join(entry.names))});
         }
     }
     for (const UnusableBackend& unusable : discovery.unusable) {
-        fmt::print("{}: cannot be used: {}\n", unusable.selector, unusable.reason);
+        lines.emplace_back(Phrase{fmt::format("{}: cannot be used: {}", unusable.selector, unusable.reason)});
     }
+    print_document(lines);
 }
 
 void print_backends_as_json(const Discovery& discovery) {
@@ -65,7 +69,7 @@ void add_backends_command(CLI::App& program) {
         std::transform(named.begin(), named.end(), std::back_inserter(specs), parse_backend);
         const Discovery discovery = discover(specs, false);
         (json ? print_backends_as_json : print_backends_as_text)(discovery);
-        return named.empty() || discovery.unusable.empty() ? exit_ok : exit_nothing_ran;
+        return named.empty() || discovery.unusable.empty() ? exit_ok : exit_no_verdict;
     });
 }
 

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <ctime>
 #include <filesystem>
+#include <set>
 
+#include "backend/fingerprint.h"
+#include "base/console.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "ops/catalogue.h"
@@ -22,6 +25,12 @@ void require_some_target_has(const std::string& impl, const std::vector<Target>&
     std::vector<std::string> names{"all"};
     for (const Target& target : targets) {
         for (const Implementations& entry : target.implementations) {
+            if (impl == "all" && std::set(entry.names.begin(), entry.names.end()).size() < entry.names.size()) {
+                throw InputError(
+                    fmt::format("--impl all: {} lists one implementation of {} twice, so their results "
+                                "could not be told apart",
+                                target.name, entry.op));
+            }
             std::copy_if(
                 entry.names.begin(), entry.names.end(), std::back_inserter(names),
                 [&](const std::string& name) { return std::find(names.begin(), names.end(), name) == names.end(); });
@@ -69,8 +78,8 @@ std::vector<Target> CheckOptions::find_targets() const {
     }
     Discovery discovery = discover(specs, oclgrind);
     for (const UnusableBackend& unusable : discovery.unusable) {
-        fmt::print(stderr, "aclbench: {} cannot be used{}: {}\n", unusable.selector, named ? "" : ", and is skipped",
-                   unusable.reason);
+        print_message(fmt::format("{} cannot be used{}: {}", unusable.selector, named ? "" : ", and is skipped",
+                                  unusable.reason));
     }
     if (named && !discovery.unusable.empty()) {
         return {};
@@ -131,7 +140,9 @@ RunRecord CheckOptions::describe_run(const std::vector<Target>& targets, const C
     run.threads = settings.threads;
     for (const Target& target : targets) {
         run.targets.push_back(target.record());
+        run.targets.back().named_as = backends.empty() ? "" : target.spec.text();
     }
+    run.known_failures = known_failures.empty() ? "none" : file_fingerprint(known_failures);
     run.settings.set("impl", impl).set("oclgrind", oclgrind);
     return run;
 }

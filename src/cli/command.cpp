@@ -5,8 +5,11 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 #include <map>
+#include <sstream>
 
+#include "base/console.h"
 #include "base/status.h"
 #include "base/text.h"
 
@@ -47,6 +50,17 @@ std::string advice_on_extras(CLI::App& program) {
         extras.empty() ? "" : suggestion(extras.front().substr(0, extras.front().find('=')), known);
     return nearest.ends_with('?') ? "D" + nearest.substr(1)
                                   : "A sweep goes after `run`, and a kernel after --backend. --help has examples.";
+}
+
+/// Output that was lost is an error, unless its reader chose to leave, as `head` does.
+int status_after_printing(int status) {
+    std::fflush(stdout);
+    const int error = standard_output_error();
+    if (error == 0 || error == EPIPE || status > 128) {
+        return status;
+    }
+    fmt::print(stderr, "aclbench: cannot write to standard output: {}\n", std::strerror(error));
+    return exit_bad_input;
 }
 
 }  // namespace
@@ -141,16 +155,17 @@ int run_program(int argc, char** argv, void (*declare)(CLI::App&)) {
         program.parse(argc, argv);
         fmt::print(stderr, "{}", program.help());
     } catch (const CLI::RuntimeError& ended) {
-        if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) {
-            return ended.get_exit_code();
-        }
-        std::perror("aclbench: cannot write to standard output");
+        return status_after_printing(ended.get_exit_code());
     } catch (const CLI::ExtrasError& error) {
-        fmt::print(stderr, "aclbench: {}\n{}\n", error.what(), advice_on_extras(program));
+        print_message(fmt::format("{}\n{}", error.what(), advice_on_extras(program)));
     } catch (const CLI::ParseError& error) {
-        return program.exit(error) == 0 ? exit_ok : exit_bad_input;
+        // CLI11 would print to std::cout and std::cerr, which protect_standard_streams does not cover.
+        std::ostringstream text;
+        const bool asked_for = program.exit(error, text, text) == 0;
+        fmt::print(asked_for ? stdout : stderr, "{}", text.str());
+        return status_after_printing(asked_for ? exit_ok : exit_bad_input);
     } catch (const std::exception& error) {
-        fmt::print(stderr, "aclbench: {}\n", error.what());
+        print_message(error.what());
     }
     return exit_bad_input;
 }

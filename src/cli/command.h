@@ -5,13 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "report/conclusion.h"
+
 namespace CLI {
 class App;
 }
 
 namespace aclbench {
-
-enum ExitStatus { exit_ok = 0, exit_failed = 1, exit_bad_input = 2, exit_nothing_ran = 3 };
 
 /// One subcommand's declaration. CLI11 takes longer to compile than any command does, so only command.cpp includes it.
 /// A name without dashes is positional. Targets must live as long as the action.

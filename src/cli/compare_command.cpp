@@ -40,10 +40,10 @@ int run_compare_command(const CompareOptions& options) {
     if (!options.out.empty()) {
         save_comparison(comparison, options.out);
     }
-    if (comparison.fails_gate()) {
-        return exit_failed;
+    if (comparison.is_gate) {
+        return conclude(comparison.evaluate()).status;
     }
-    return comparison.counts.joined > 0 ? exit_ok : exit_nothing_ran;
+    return comparison.counts.joined > 0 ? exit_ok : exit_no_verdict;
 }
 
 }  // namespace
@@ -58,8 +58,9 @@ void add_compare_command(CLI::App& program) {
     command.text("new", "RUN[@BACKEND[:DEVICE]]", options->next, "The run to judge");
     command.required("base");
     command.required("new");
-    command.percentage("--threshold", options->threshold,
-                       "Exit with 1 on a proven slowdown beyond this, or a pass that changed or went missing");
+    command.percentage(
+        "--threshold", options->threshold,
+        "Gate: exit with 1 on a slowdown beyond this, a failure or a lost pass, and with 3 if undecided");
     command.choice("--format", {"terminal", "markdown", "json"}, options->format, "What to print");
     command.flag("--json", options->json, "The same as --format json");
     command.text("--out", "DIR", options->out, "Also write comparison.md and comparison.json there");

@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <chrono>
 
+#include "base/console.h"
 #include "base/text.h"
+#include "base/visible_text.h"
 #include "cli/check_options.h"
 #include "hunt/found_file.h"
 #include "hunt/hunt.h"
@@ -9,6 +11,7 @@
 #include "ops/catalogue.h"
 #include "report/output_file.h"
 #include "report/run_report.h"
+#include "report/wording.h"
 #include "run/interruption.h"
 #include "sweep/keys.h"
 #include "tune/tuning_file.h"
@@ -74,8 +77,8 @@ std::vector<Quarry> find_quarries(const HuntOptions& options, const Operators& o
                 })) {
                 quarries.push_back({built_in_catalogue(), *ops[op], targets[target], target, pins[op]});
             } else if (!options.ops.empty()) {
-                fmt::print(stderr, "aclbench: {} has no {}{}\n", targets[target].name, ops[op]->name(),
-                           names.empty() ? "" : " named " + impl);
+                print_message(fmt::format("{} has no {}{}", targets[target].name, ops[op]->name(),
+                                          names.empty() ? "" : " named " + impl));
             }
         }
     }
@@ -91,6 +94,20 @@ CaseRecord describe_fault(const Fault& fault, const Recorder& recorder) {
     return record;
 }
 
+/// Describes those of `found` that are only differences on special values, and returns the others.
+std::vector<Fault> set_differences_apart(const std::vector<Fault>& found, const Recorder& recorder,
+                                         const RunRecord& run, Document& differences) {
+    std::vector<Fault> faults;
+    for (const Fault& fault : found) {
+        if (CaseRecord record = describe_fault(fault, recorder); is_difference(record, run)) {
+            differences.emplace_back(describe_result({std::move(record), 0, Standing::difference}));
+        } else {
+            faults.push_back(fault);
+        }
+    }
+    return faults;
+}
+
 /// Adds each smallest case to `records`, and returns the number of distinct faults.
 int64_t print_faults(const std::vector<Fault>& faults, const Recorder& recorder, std::vector<CaseRecord>& records) {
     int64_t distinct = 0;
@@ -100,12 +117,12 @@ int64_t print_faults(const std::vector<Fault>& faults, const Recorder& recorder,
         }
         ++distinct;
         records.push_back(describe_fault(fault, recorder));
-        fmt::print("{}", format_failure(records.back()));
+        print_document({describe_failure(records.back())});
         for (const Fault& symptom : faults) {
             if (&symptom != &fault && cause_of(symptom, faults) == &fault) {
                 const CaseRecord& record = records.emplace_back(describe_fault(symptom, recorder));
                 fmt::print("  the same access also shows as {}: {}\n", reason_name(record.verdict.reason),
-                           record.title);
+                           visible_text(record.title));
             }
         }
         fmt::print("\n");
@@ -136,7 +153,7 @@ int hunt_for_faults(const HuntOptions& options) {
     const std::vector<Target> targets = options.check.find_targets();
     const std::vector<Quarry> quarries = find_quarries(options, ops, pins, targets);
     if (quarries.empty()) {
-        return exit_nothing_ran;
+        return exit_no_verdict;
     }
     Recorder recorder = options.check.make_recorder(targets, 0);
     const std::string folder = options.check.choose_folder();
@@ -145,7 +162,7 @@ int hunt_for_faults(const HuntOptions& options) {
     header.seed = options.seed;
     header.machine = describe_machine();
     header.sweep_hash = fmt::format("{:016x}", hash_bytes(header.command));
-    header.settings.set("timed", false).set("hunt", true);
+    header.settings.set("timed", false).set("hunt", true).set("values_pinned", pins.front().pins("values"));
     stop_gently_on_signals();
     ResultsWriter writer = ResultsWriter::start(folder, header);
 
@@ -155,6 +172,7 @@ int hunt_for_faults(const HuntOptions& options) {
     const std::string tuning_path = folder + "/found-tuning.yaml";
     bool needs_tuning = false;
     std::vector<CaseRecord> faults;
+    Document differences;
     int64_t distinct = 0;
     for (size_t index = 0; index < quarries.size() && stop_signal() == 0; ++index) {
         const std::chrono::duration<double> used = std::chrono::steady_clock::now() - start;
@@ -174,12 +192,14 @@ int hunt_for_faults(const HuntOptions& options) {
         } catch (const InputError&) {
             error = std::current_exception();
         }
-        distinct += print_faults(hunt.faults(), recorder, faults);
+        const std::vector<Fault> found = set_differences_apart(hunt.faults(), recorder, header, differences);
+        distinct += print_faults(found, recorder, faults);
         if (!faults.empty()) {
             write_whole_file(found_path, found_sweep(faults));
-            needs_tuning |= save_tunings(hunt.faults(), quarries[index].target, settings.threads, tuning_path);
+            needs_tuning |= save_tunings(found, quarries[index].target, settings.threads, tuning_path);
         }
         if (error) {
+            write_run_files_after_error(folder);
             std::rethrow_exception(error);
         }
         fmt::print("{}\n", hunt.summary());
@@ -188,9 +208,15 @@ int hunt_for_faults(const HuntOptions& options) {
     if (stop_signal() == 0) {
         writer.finish();
     }
-    write_run_files(folder);
+    const ReportedRun reported = write_run_files(folder);
     for (const std::string& sentence : recorder.near_misses()) {
-        fmt::print(stderr, "aclbench: {}\n", sentence);
+        print_message(sentence);
+    }
+    if (!differences.empty()) {
+        differences.insert(differences.begin(),
+                           Heading{"Differences on special values; --set values=special makes them faults"});
+        print_document(differences);
+        fmt::print("\n");
     }
     if (!faults.empty()) {
         fmt::print("{}, shrunk to the cases in {}\n", plural(distinct, "distinct fault"), found_path);
@@ -198,14 +224,15 @@ int hunt_for_faults(const HuntOptions& options) {
                    recorder.run_command(shell_quote(found_path) +
                                         (settings.impl.empty() ? "" : " --impl " + shell_quote(settings.impl)) +
                                         (needs_tuning ? " --tuning " + shell_quote(tuning_path) : "")));
-    } else if (recorder.counts().anything_ran()) {
-        fmt::print("No fault found{}\n", stop_signal() != 0 ? " so far: the hunt was interrupted" : "");
-    } else if (stop_signal() == 0) {
-        fmt::print(stderr, "aclbench: nothing passed or failed\n");
-        return exit_nothing_ran;
+    } else if (reported.conclusion.word == Conclusion::Word::ok) {
+        fmt::print("No fault found\n");
     }
+    Document ending(reported.caveats.begin(), reported.caveats.end());
+    ending.emplace_back(reported.conclusion.headline);
+    // A failure may have been taken for a repeat of a difference. The run's summary then shows it.
+    print_document(faults.empty() && reported.conclusion.word == Conclusion::Word::failed ? reported.summary : ending);
     fmt::print("Report: {}/report.html\n", folder);
-    return stop_signal() != 0 ? 128 + stop_signal() : faults.empty() ? exit_ok : exit_failed;
+    return stop_signal() != 0 ? 128 + stop_signal() : reported.conclusion.status;
 }
 
 }  // namespace

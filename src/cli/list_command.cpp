@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <memory>
 
+#include "base/console.h"
 #include "cli/selection_options.h"
 #include "ops/catalogue.h"
 
@@ -29,6 +30,9 @@ int list_cases(const ListOptions& options) {
     } else {
         while (const std::optional<Case> listed = stream.next()) {
             std::puts((listed->mapping.to_yaml() + (options.details ? details_of(*listed) : "")).c_str());
+            if (standard_output_error() != 0) {
+                break;
+            }
         }
     }
     return exit_ok;

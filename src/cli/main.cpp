@@ -1,5 +1,7 @@
 #include <csignal>
+#include <string_view>
 
+#include "base/console.h"
 #include "cli/command.h"
 
 // Each has a file of its own, NAME_command.cpp. `--help` lists them in this order.
@@ -26,6 +28,9 @@ ACLBENCH_COMMANDS(ACLBENCH_DECLARE)
 // NOLINTNEXTLINE(bugprone-exception-escape): run_program catches what commands throw.
 int main(int argc, char** argv) {
     std::signal(SIGXFSZ, SIG_IGN);  // A file size limit then fails the write, which is reported as a full disk is.
+    if (argc < 2 || std::string_view(argv[1]) != "worker") {  // A plugin expects the C library's own streams.
+        aclbench::protect_standard_streams();
+    }
 #define ACLBENCH_ADD(name) aclbench::add_##name##_command(program);
     return aclbench::run_program(argc, argv,
                                  []([[maybe_unused]] CLI::App& program) { ACLBENCH_COMMANDS(ACLBENCH_ADD) });

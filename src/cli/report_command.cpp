@@ -33,13 +33,7 @@ int run_report_command(const ReportOptions& options) {
         merge_runs(options.runs, options.out, options.partial);
     }
     const ReportedRun run = report_run(in_place ? options.runs[0] : options.out);
-    if (!options.check) {
-        return exit_ok;
-    }
-    if (run.faults > 0 || !run.complete) {
-        return exit_failed;
-    }
-    return run.counts.anything_ran() ? exit_ok : exit_nothing_ran;
+    return options.check ? run.conclusion.status : exit_ok;
 }
 
 }  // namespace
@@ -53,7 +47,7 @@ void add_report_command(CLI::App& program) {
     command.required("runs");
     command.text("--out", "DIR", options->out, "A new folder; without it, one run's tables are rebuilt in its own");
     command.flag("--partial", options->partial, "Merge despite missing or interrupted shards, and mark the result so");
-    command.flag("--check", options->check, "Exit with 1 if a case failed or the run is incomplete");
+    command.flag("--check", options->check, "Exit with the status of the run's verdict");
     command.on_run([options] { return run_report_command(*options); });
 }
 

@@ -1,3 +1,4 @@
+#include "base/console.h"
 #include "base/text.h"
 #include "cli/check_options.h"
 #include "cli/selection_options.h"
@@ -22,45 +23,6 @@ struct RunOptions {
     bool no_time = false;
 };
 
-int exit_status_of(const Recorder& recorder, bool strict) {
-    const StatusCounts& counts = recorder.counts();
-    const int64_t refused = counts.of(CaseStatus::invalid) + counts.of(CaseStatus::unsupported);
-    if (strict && refused > 0) {
-        fmt::print(stderr, "aclbench: --strict: {} invalid or unsupported\n", refused);
-        return exit_failed;
-    }
-    if (counts.failures() + recorder.regressions() > 0) {
-        return exit_failed;
-    }
-    if (!counts.anything_ran()) {
-        fmt::print(stderr, "aclbench: nothing passed or failed\n");
-        return exit_nothing_ran;
-    }
-    return exit_ok;
-}
-
-/// A gate that could compare nothing must not look like one that passed.
-bool gate_has_judged(const SweepRun& run, const TimingOptions& timing) {
-    if (!timing.baseline.empty() && run.uncompared() > 0) {
-        fmt::print(stderr, "aclbench: no ratio for {}, where the baseline did not pass\n",
-                   plural(run.uncompared(), "result"));
-    }
-    if (timing.threshold >= 0 && run.compared() == 0) {
-        fmt::print(stderr, "aclbench: --threshold: nothing was timed against the baseline\n");
-        return false;
-    }
-    return true;
-}
-
-/// After a lost device, say. If the disk is what failed, that first error is the one to tell.
-void report_finished_cases(const std::string& folder) {
-    try {
-        write_run_files(folder);
-    } catch (const InputError&) {
-        return;
-    }
-}
-
 int run_sweeps(const RunOptions& options) {
     if (options.resume && options.check.out.empty()) {
         throw InputError("--resume needs --out with the folder of the run to complete");
@@ -74,7 +36,7 @@ int run_sweeps(const RunOptions& options) {
     const std::optional<Baseline> baseline =
         targets.empty() ? std::nullopt : options.timing.find_baseline(options.check, targets);
     if (!baseline) {
-        return exit_nothing_ran;
+        return exit_no_verdict;
     }
     Recorder recorder = options.check.make_recorder(targets, selection.seed, options.timing.rerun_options());
     const std::string folder = options.check.choose_folder();
@@ -89,6 +51,7 @@ int run_sweeps(const RunOptions& options) {
     header.machine = describe_machine();
     if (will_time) {
         options.timing.describe(targets, header);
+        TimingOptions::describe_roles(targets, *baseline, header);
     }
 
     SweepRun::Tuner tuner;
@@ -114,14 +77,14 @@ int run_sweeps(const RunOptions& options) {
                    shell_quote(folder));
         return 128 + stop_signal();
     } catch (const InputError&) {
-        report_finished_cases(folder);
+        write_run_files_after_error(folder);
         throw;
     }
     writer.finish();
-    report_run(folder);
-    for (const auto& sentences : {recorder.outdated_known_failures(), recorder.near_misses()}) {
+    const ReportedRun reported = report_run(folder);
+    for (const auto& sentences : {recorder.outdated_known_failures(), recorder.near_misses(), reported.doubts}) {
         for (const std::string& sentence : sentences) {
-            fmt::print(stderr, "aclbench: {}\n", sentence);
+            print_message(sentence);
         }
     }
     if (cases.size() == 0 && cases.shard_count() > 1) {
@@ -137,8 +100,11 @@ int run_sweeps(const RunOptions& options) {
     if (tuning) {
         fmt::print(stderr, "aclbench: --tuning applied to {}\n", plural(tuning->applied(), "result"));
     }
-    const int status = exit_status_of(recorder, options.strict);
-    return gate_has_judged(run, options.timing) || status != exit_ok ? status : exit_nothing_ran;
+    if (!options.timing.baseline.empty() && run.uncompared() > 0) {
+        fmt::print(stderr, "aclbench: no ratio for {}, where the baseline did not pass\n",
+                   plural(run.uncompared(), "result"));
+    }
+    return reported.conclusion.status;
 }
 
 }  // namespace
@@ -156,7 +122,7 @@ void add_run_command(CLI::App& program) {
     options.timing.declare_comparison(command);
     command.text("--tuning", "FILE", options.tuning,
                  "Use what `tune` found, or parameters written in place: '{TILE: 16}'");
-    command.flag("--strict", options.strict, "An invalid or unsupported case fails the run");
+    command.flag("--strict", options.strict, "An invalid, unsupported or skipped case fails the run");
     command.flag("--resume", options.resume, "Complete the interrupted run in --out");
     command.flag("--no-time", options.no_time, "Check only");
     command.on_run([] { return run_sweeps(options); });

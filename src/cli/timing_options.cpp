@@ -59,6 +59,20 @@ std::string TimingOptions::rerun_options() const {
     return options;
 }
 
+void TimingOptions::describe_roles(const std::vector<Target>& targets, const Baseline& baseline, RunRecord& run) {
+    // A baseline that is also the only backend under test has no candidates but its own implementations.
+    if (baseline.targets.empty() || baseline.targets.size() == targets.size()) {
+        return;
+    }
+    for (size_t target = 0; target < targets.size(); ++target) {
+        TargetRecord& record = run.targets[target];
+        record.role = baseline.has(target) ? TargetRecord::Role::baseline : TargetRecord::Role::candidate;
+        if (baseline.has(target)) {
+            record.named_as = targets[target].spec.text();
+        }
+    }
+}
+
 void TimingOptions::describe(const std::vector<Target>& targets, RunRecord& run) const {
     run.cache = settings().cache;
     run.settings.set("baseline", baseline).set("threshold", threshold >= 0 ? Value(threshold) : Value());

@@ -29,6 +29,8 @@ struct TimingOptions {
     std::string rerun_options() const;
     /// Adds what decides the run's times, and what casts doubt on them.
     void describe(const std::vector<Target>& targets, RunRecord& run) const;
+    /// Says of the run's targets which are the baseline, and which are held to it.
+    static void describe_roles(const std::vector<Target>& targets, const Baseline& baseline, RunRecord& run);
 };
 
 }  // namespace aclbench

@@ -88,7 +88,7 @@ public:
         if (report_.failed_defaults() > 0) {
             return exit_failed;
         }
-        return report_.searched() > 0 ? exit_ok : exit_nothing_ran;
+        return report_.searched() > 0 ? exit_ok : exit_no_verdict;
     }
 
 private:
@@ -164,7 +164,7 @@ int tune_sweeps(const TuneOptions& options) {
     std::for_each(run.warnings.begin(), run.warnings.end(), warn_once);
     std::erase_if(targets, [](const Target& target) { return target.device.simulated; });
     if (targets.empty()) {
-        return exit_nothing_ran;
+        return exit_no_verdict;
     }
 
     TuningRun tuning(options, targets, settings);

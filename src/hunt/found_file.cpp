@@ -1,17 +1,14 @@
 #include "hunt/found_file.h"
 
-#include <algorithm>
-
 #include "base/status.h"
+#include "base/visible_text.h"
 
 namespace aclbench {
 namespace {
 
 /// Names and messages come from the kernel under test, and must not end the comment.
-std::string comment_line(std::string text) {
-    std::replace_if(
-        text.begin(), text.end(), [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, ' ');
-    return "  # " + text + "\n";
+std::string comment_line(const std::string& text) {
+    return "  # " + visible_text(text) + "\n";
 }
 
 }  // namespace

@@ -33,11 +33,17 @@ bool Gate::is_clear_cut(const std::vector<double>& ratios) const {
     return ratio.confident && (ratio.high <= limit_ || ratio.low > limit_);
 }
 
-void Gate::hear(const std::vector<double>& ratios) {
+bool Gate::wants_measurement(double shown_ratio) const {
+    const bool contradicts = (shown_ratio > limit_) != (ruling_ == Ruling::regression);
+    return ruling_ == Ruling::open || (contradicts && measurements_ <= most_measurements);
+}
+
+void Gate::add_measurement(const std::vector<double>& ratios) {
+    ++measurements_;
     if (ruling_ != Ruling::open) {
         return;
     }
-    if (measurements_++ == 0) {
+    if (measurements_ == 1) {
         ruling_ = is_steadily_within(ratios, limit_) ? Ruling::cleared : Ruling::open;
         return;
     }

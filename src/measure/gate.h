@@ -21,9 +21,12 @@ public:
     /// Whether these ratios, the kernel's time over the baseline's in each turn, lie clearly on one side.
     bool is_clear_cut(const std::vector<double>& ratios) const;
     /// The first measurement can only clear a kernel: it is why the others are made, so it is no evidence against it.
-    void hear(const std::vector<double>& ratios);
+    void add_measurement(const std::vector<double>& ratios);
 
     Ruling ruling() const { return ruling_; }
+    /// Whether to measure again. Noise can put `shown_ratio`, the ratio of the two median times, on the other side of
+    /// the threshold from the ruling. Further measurements then steady those times, and leave the ruling as it is.
+    bool wants_measurement(double shown_ratio) const;
 
 private:
     Ruling weigh() const;

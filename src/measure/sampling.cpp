@@ -72,7 +72,7 @@ public:
     }
 
     std::vector<std::optional<Timing>> run() {
-        for (int measurement = 0; measurement == 0 || any_entrant(&Contest::is_suspect); ++measurement) {
+        for (int measurement = 0; measurement == 0 || any_entrant(&Contest::wants_measurement); ++measurement) {
             if (measurement > 0) {
                 for_survivors([](Entrant& entrant) { entrant.contender->restart(); });
             }
@@ -85,7 +85,7 @@ public:
                 }
                 entrant.kept.append(entrant.latest);
                 if (entrant.gate && baseline_of(entrant) != nullptr) {
-                    entrant.gate->hear(latest_ratios(entrant));
+                    entrant.gate->add_measurement(latest_ratios(entrant));
                 }
             });
         }
@@ -126,6 +126,14 @@ private:
     bool is_suspect(const Entrant& entrant) const {
         return entrant.gate && entrant.gate->ruling() == Gate::Ruling::open && baseline_of(entrant) != nullptr;
     }
+
+    bool wants_measurement(const Entrant& entrant) const {
+        const Entrant* baseline = baseline_of(entrant);
+        return entrant.gate && baseline != nullptr &&
+               entrant.gate->wants_measurement(ratio_of_times(median_time(entrant), median_time(*baseline)));
+    }
+
+    static double median_time(const Entrant& entrant) { return estimate_median(entrant.kept.samples).median; }
 
     bool lacks_turns(const Entrant& entrant) const {
         const std::vector<double>& turns = entrant.latest.turns;
@@ -275,6 +283,7 @@ private:
             const Estimate ratio = estimate_median(paired_ratios(kept.turns, baseline->kept.turns));
             const bool regression = entrant.gate && entrant.gate->ruling() == Gate::Ruling::regression;
             timing.versus = BaselineRatio{{}, ratio.median, ratio.low, ratio.high, regression};
+            set_ratio_of_times(timing.median_ns, median_time(*baseline), *timing.versus);
         }
         return timing;
     }

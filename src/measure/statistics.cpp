@@ -41,4 +41,14 @@ std::vector<double> paired_ratios(const std::vector<double>& numerators, const s
     return ratios;
 }
 
+double ratio_of_times(double median_ns, double baseline_median_ns) {
+    return median_ns / baseline_median_ns;
+}
+
+void set_ratio_of_times(double median_ns, double baseline_median_ns, BaselineRatio& versus) {
+    versus.ratio = ratio_of_times(median_ns, baseline_median_ns);
+    versus.ci_low = std::min(versus.ci_low, versus.ratio);
+    versus.ci_high = std::max(versus.ci_high, versus.ratio);
+}
+
 }  // namespace aclbench

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/text.h"
 #include "report/escape.h"
 #include "report/wording.h"
 #include "results/record_fields.h"
@@ -45,13 +46,14 @@ void each_csv_column(const CaseRecord& record, Column column) {
     flag("noisy", time != nullptr, time != nullptr && time->noisy);
     text("baseline", versus == nullptr ? "" : versus->baseline);
     figures(ratio_figures, versus, "baseline_");
-    flag("regression", versus != nullptr, is_regression(record));
+    flag("regression", versus != nullptr, versus != nullptr && versus->regression);
     yaml("liberties", encode_liberties(verdict.liberties));
     yaml("tuning", record.tuning);
     yaml("case", record.mapping);
     yaml("shrunk", record.shrunk);
     text("detail", verdict.detail);
     text("repro", record.repro);
+    text("omitted_checks", join(verdict.omitted_checks, "; "));
 }
 
 }  // namespace

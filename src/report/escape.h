@@ -3,12 +3,12 @@
 #include <string>
 #include <string_view>
 
+#include "base/visible_text.h"
+
 namespace aclbench {
 
 // Names and messages come from users' files and kernels. Each of these keeps one plain text in its own medium.
 
-/// Spells out control characters, newlines too, and the marks that reverse the direction of text.
-std::string visible_text(std::string_view text);
 /// For the middle of a line of GitHub's Markdown, or a table's cell.
 std::string markdown_text(std::string_view text);
 /// For an element or an attribute.

@@ -32,21 +32,22 @@ std::string without_numbers(std::string_view detail) {
     return story;
 }
 
-std::string failure_kind(const CaseRecord& record) {
-    return is_failure(record.verdict.status) ? status_and_reason(record.verdict.status, record.verdict.reason)
-                                             : "slower than the baseline";
+std::string failure_kind(const JudgedRecord& judged) {
+    const Verdict& verdict = judged.record.verdict;
+    return judged.standing == Standing::slower ? "slower than the baseline"
+                                               : status_and_reason(verdict.status, verdict.reason);
 }
 
 }  // namespace
 
-int64_t Findings::Groups::add(const std::string& story, const CaseRecord& record, size_t target) {
+int64_t Findings::Groups::add(const std::string& story, const JudgedRecord& judged) {
     ++total_;
     auto found = groups_.find(story);
     if (found == groups_.end()) {
         if (groups_.size() == most_groups_kept) {
             return total_;
         }
-        found = groups_.emplace(story, Group{0, target, record}).first;
+        found = groups_.emplace(story, Group{0, judged}).first;
     }
     return found->second.count++;
 }
@@ -72,26 +73,31 @@ void Findings::Groups::describe_rest(Document& document) const {
     }
 }
 
-void Findings::add(const CaseRecord& record, size_t target) {
+void Findings::add(const JudgedRecord& judged) {
+    const CaseRecord& record = judged.record;
     const Verdict& verdict = record.verdict;
-    if (is_failure(verdict.status) || is_regression(record)) {
-        const std::string story = fmt::format("{} {} {}", target, case_key(record, "op"), failure_kind(record));
-        const int64_t rank = failures_.add(story, record, target);
-        if (failures_.total() <= most_failures_in_full || rank < failures_shown_of_a_kind) {
-            samples_.push_back({rank, describe_failure(record)});
+    const size_t target = judged.target;
+    if (judged.standing != Standing::accepted && judged.standing != Standing::not_checked) {
+        const std::string story = fmt::format("{} {} {}", target, case_key(record, "op"), failure_kind(judged));
+        Groups& groups = judged.fails_run()                        ? failures_
+                         : judged.standing == Standing::difference ? differences_
+                                                                   : undecided_;
+        const int64_t rank = groups.add(story, judged);
+        if (judged.fails_run() && (failures_.total() <= most_failures_in_full || rank < failures_shown_of_a_kind)) {
+            samples_.push_back({rank, describe_result(judged)});
         }
     } else if (verdict.status != CaseStatus::pass) {
         const bool same_everywhere = verdict.status == CaseStatus::invalid;
         refusals_.add(fmt::format("{} {} {}", status_name(verdict.status), same_everywhere ? 0 : target,
                                   without_numbers(verdict.detail)),
-                      record, target);
+                      judged);
     }
     if (verdict.liberties != Liberties{}) {
         liberties_.add(fmt::format("{} {} {}", target, record.impl, encode_liberties(verdict.liberties).to_yaml()),
-                       record, target);
+                       judged);
     }
     if (record.mapping.has("tolerance")) {
-        tolerances_.add(case_key(record, "tolerance"), record, target);
+        tolerances_.add(case_key(record, "tolerance"), judged);
     }
 }
 
@@ -120,13 +126,31 @@ void Findings::describe_failures(const Targets& targets, Document& document) con
     Table table{{{"results"}, {"backend", left}, {"operator", left}, {"failure", left}}, {}};
     for (const Group* group : failures_.largest()) {
         table.rows.push_back({{std::to_string(group->count)},
-                              {targets.label(group->target)},
-                              {case_key(group->example, "op")},
+                              {targets.label(group->example.target)},
+                              {case_key(group->example.record, "op")},
                               {failure_kind(group->example)}});
     }
     document.emplace_back(Heading{"All failures by kind; each is in results.csv and report.html"});
     document.emplace_back(std::move(table));
     failures_.describe_rest(document);
+}
+
+void Findings::describe_open_questions(Document& document) const {
+    for (const auto& [title, groups] :
+         {std::pair{"Not decided", &undecided_},
+          {"Differences on special values, which are not counted as faults", &differences_}}) {
+        if (groups->total() > 0) {
+            document.emplace_back(Heading{title});
+        }
+        for (const Group* group : groups->largest()) {
+            Finding finding = describe_result(group->example);
+            if (group->count > 1) {
+                finding.lines.push_back(plural(group->count, "result") + " of this kind");
+            }
+            document.emplace_back(std::move(finding));
+        }
+        groups->describe_rest(document);
+    }
 }
 
 void Findings::describe_refusals(const Targets& targets, Document& document) const {
@@ -135,11 +159,12 @@ void Findings::describe_refusals(const Targets& targets, Document& document) con
     }
     document.emplace_back(Heading{"Refused, skipped or known to fail"});
     for (const Group* group : refusals_.largest()) {
-        const Verdict& verdict = group->example.verdict;
-        const std::string where = verdict.status == CaseStatus::invalid ? "" : " on " + targets.label(group->target);
+        const Verdict& verdict = group->example.record.verdict;
+        const std::string where =
+            verdict.status == CaseStatus::invalid ? "" : " on " + targets.label(group->example.target);
         document.emplace_back(
             Finding{{fmt::format("{} {}{}:", group->count, status_name(verdict.status), where), Tone::warning},
-                    (group->count == 1 ? "" : "such as ") + case_label(group->example),
+                    (group->count == 1 ? "" : "such as ") + case_label(group->example.record),
                     {verdict.detail.substr(0, verdict.detail.find('\n'))}});
     }
     refusals_.describe_rest(document);
@@ -151,16 +176,16 @@ void Findings::describe_concessions(const Targets& targets, Document& document) 
     }
     document.emplace_back(Heading{"Declared liberties and tolerances"});
     for (const Group* group : liberties_.largest()) {
-        const CaseRecord& example = group->example;
+        const CaseRecord& example = group->example.record;
         document.emplace_back(
-            Phrase{fmt::format("{} ({}) declares {} in {}.", targets.label(group->target), example.impl,
+            Phrase{fmt::format("{} ({}) declares {} in {}.", targets.label(group->example.target), example.impl,
                                encode_liberties(example.verdict.liberties).to_yaml(), plural(group->count, "result"))});
     }
     liberties_.describe_rest(document);
     for (const Group* group : tolerances_.largest()) {
         document.emplace_back(
             Phrase{fmt::format("The tolerance {} replaces the derived bound in {}.",
-                               case_key(group->example, "tolerance"), plural(group->count, "result"))});
+                               case_key(group->example.record, "tolerance"), plural(group->count, "result"))});
     }
     tolerances_.describe_rest(document);
 }

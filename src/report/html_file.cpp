@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/text.h"
 #include "report/escape.h"
-#include "report/run_summary.h"
 #include "report/wording.h"
 #include "results/json.h"
 #include "results/record_fields.h"
@@ -92,7 +92,8 @@ std::string HtmlFile::keys_json(const Value& mapping) {
     return '[' + list + ']';
 }
 
-Value HtmlFile::rare_fields(const CaseRecord& record, bool fails) {
+Value HtmlFile::rare_fields(const JudgedRecord& judged) {
+    const CaseRecord& record = judged.record;
     const Verdict& verdict = record.verdict;
     Value fields = Value::mapping();
     if (record.count != 1) {
@@ -101,12 +102,18 @@ Value HtmlFile::rare_fields(const CaseRecord& record, bool fails) {
     if (verdict.reason != Reason::none) {
         fields.set("reason", reason_name(verdict.reason));
     }
-    if (fails) {
+    if (judged.fails_run()) {
         fields.set("fails", true);
     }
-    if (fails || !verdict.detail.empty()) {
+    if (const std::string badge = badge_of(judged); badge != status_name(verdict.status)) {
+        fields.set("badge", badge);
+    }
+    if (!verdict.omitted_checks.empty()) {
+        fields.set("omitted_checks", text_index(join(verdict.omitted_checks, "; ")));
+    }
+    if (judged.standing != Standing::accepted || !verdict.detail.empty()) {
         Value::List lines;
-        for (const std::string& line : describe_failure(record).lines) {
+        for (const std::string& line : describe_result(judged).lines) {
             lines.emplace_back(text_index(line));
         }
         fields.set("lines", std::move(lines));
@@ -138,28 +145,29 @@ Value HtmlFile::rare_fields(const CaseRecord& record, bool fails) {
     return fields;
 }
 
-void HtmlFile::add(const CaseRecord& record, size_t target) {
-    const bool fails = fails_run(record, run_);
-    if (fails ? ++failures_ > most_failures_on_page : ++others_ > most_others_on_page) {
+void HtmlFile::add(const JudgedRecord& judged) {
+    const CaseRecord& record = judged.record;
+    if (judged.fails_run() ? ++failures_ > most_failures_on_page : ++others_ > most_others_on_page) {
         return;
     }
     // A rerun line mostly ends with the case, which the page can put together from its keys.
     std::string_view rerun = record.repro;
-    Value rare = rare_fields(record, fails);
+    Value rare = rare_fields(judged);
     if (const std::string quoted_case = '\'' + record.mapping.to_yaml() + '\''; rerun.ends_with(quoted_case)) {
         rerun.remove_suffix(quoted_case.size());
     } else {
         rare.set("whole_rerun", true);
     }
     file_.write(fmt::format("{}[{},{},{},{},{},{},{},{},{},{},{}]", std::exchange(separator_, ",\n"),
-                            text_index(record.id), text_index(record.name), text_index(record.title), target,
+                            text_index(record.id), text_index(record.name), text_index(record.title), judged.target,
                             text_index(record.impl), text_index(status_name(record.verdict.status)),
                             text_index(std::string(rerun)), keys_json(record.mapping),
                             figures_json(record.verdict.accuracy, accuracy_figures),
                             figures_json(record.time, timing_figures), page_json(rare)));
 }
 
-void HtmlFile::finish(const Targets& targets, const Phrase& conclusion, const Document& summary) {
+void HtmlFile::finish(const Targets& targets, const Phrase& conclusion, const std::vector<Phrase>& caveats,
+                      const Document& summary) {
     Value::List columns;
     for (size_t index = 0; index < targets.size(); ++index) {
         columns.emplace_back()
@@ -168,10 +176,15 @@ void HtmlFile::finish(const Targets& targets, const Phrase& conclusion, const Do
             .set("device", targets[index].device)
             .set("driver", targets[index].driver);
     }
+    Value::List caveat_texts;
+    for (const Phrase& caveat : caveats) {
+        caveat_texts.emplace_back(caveat.text);
+    }
     Value about = encode_run(run_);
     about.set("seed", std::to_string(run_.seed))
         .set("targets", std::move(columns))
         .set("conclusion", conclusion.text)
+        .set("caveats", std::move(caveat_texts))
         .set("good", conclusion.tone == Tone::good)
         .set("failures_left_out", std::max<int64_t>(0, failures_ - most_failures_on_page))
         .set("others_left_out", std::max<int64_t>(0, others_ - most_others_on_page))

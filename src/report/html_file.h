@@ -4,8 +4,8 @@
 #include <unordered_map>
 
 #include "report/document.h"
+#include "report/judged_run.h"
 #include "report/output_file.h"
-#include "report/targets.h"
 
 namespace aclbench {
 
@@ -14,9 +14,10 @@ class HtmlFile {
 public:
     HtmlFile(const std::string& path, const RunRecord& run);
 
-    void add(const CaseRecord& record, size_t target);
+    void add(const JudgedRecord& judged);
     /// `summary` is also what a viewer that runs no scripts shows.
-    void finish(const Targets& targets, const Phrase& conclusion, const Document& summary);
+    void finish(const Targets& targets, const Phrase& conclusion, const std::vector<Phrase>& caveats,
+                const Document& summary);
 
 private:
     /// Numbers distinct values, so that the page holds each once.
@@ -33,7 +34,7 @@ private:
 
     size_t text_index(const std::string& text);
     std::string keys_json(const Value& mapping);
-    Value rare_fields(const CaseRecord& record, bool fails);
+    Value rare_fields(const JudgedRecord& judged);
 
     OutputFile file_;
     const RunRecord& run_;

@@ -4,12 +4,11 @@
 
 #include "base/text.h"
 #include "report/escape.h"
-#include "report/run_summary.h"
 #include "report/wording.h"
 
 namespace aclbench {
 
-JunitFile::JunitFile(const std::string& path, const RunRecord& run) : file_(path), run_(run) {
+JunitFile::JunitFile(const std::string& path) : file_(path) {
     file_.write(opening());
 }
 
@@ -21,38 +20,44 @@ std::string JunitFile::opening() const {
                        counts);
 }
 
-std::string JunitFile::outcome_of(const CaseRecord& record) {
-    const Verdict& verdict = record.verdict;
-    if (!fails_run(record, run_)) {
+std::string JunitFile::outcome_of(const JudgedRecord& judged) {
+    const Verdict& verdict = judged.record.verdict;
+    if (!judged.fails_run()) {
         if (verdict.status == CaseStatus::pass) {
             return "";
         }
         ++skipped_;
-        return fmt::format(R"(<skipped message="{}: {}"/>)", status_name(verdict.status), xml_text(verdict.detail));
+        return fmt::format(R"(<skipped message="{}: {}"/>)", badge_of(judged), xml_text(verdict.detail));
     }
     const bool is_error = verdict.status == CaseStatus::crash || verdict.status == CaseStatus::timeout;
     ++(is_error ? errors_ : failures_);
-    const Finding finding = describe_failure(record);
+    const Finding finding = describe_result(judged);
     return fmt::format(R"(<{0} type="{1}" message="{2}">{3}</{0}>)", is_error ? "error" : "failure",
                        verdict.reason == Reason::none ? lowercase(finding.badge.text) : reason_name(verdict.reason),
                        xml_text(finding.lines.empty() ? "" : finding.lines[0]),
                        xml_text(render_terminal({finding}, false)));
 }
 
-void JunitFile::add(const CaseRecord& record) {
+void JunitFile::add(const JudgedRecord& judged) {
+    const CaseRecord& record = judged.record;
     ++tests_;
     // CI systems follow a test from run to run by these two names, so they must be unique.
     file_.write(fmt::format("<testcase classname=\"{}\" name=\"{} [{}]\" time=\"{:.9f}\">{}</testcase>\n",
                             xml_text(ran_on(record)), xml_text(case_label(record)), xml_text(record.id),
-                            record.time ? record.time->median_ns * 1e-9 : 0, outcome_of(record)));
+                            record.time ? record.time->median_ns * 1e-9 : 0, outcome_of(judged)));
 }
 
-void JunitFile::finish(bool complete) {
-    if (!complete) {
+void JunitFile::finish(const Conclusion& conclusion) {
+    using Word = Conclusion::Word;
+    if (conclusion.word != Word::ok && conclusion.word != Word::failed) {
+        const bool interrupted = conclusion.word == Word::interrupted;
         ++tests_;
         ++errors_;
-        file_.write(R"(<testcase classname="aclbench" name="the run reaches its end"><error type="interrupted" )"
-                    "message=\"The run was interrupted, so cases are missing.\"/></testcase>\n");
+        file_.write(
+            fmt::format("<testcase classname=\"aclbench\" name=\"the run reaches {}\"><error type=\"{}\" "
+                        "message=\"{}\"/></testcase>\n",
+                        interrupted ? "its end" : "a verdict", interrupted ? "interrupted" : "undecided",
+                        xml_text(conclusion.headline.text)));
     }
     file_.write("</testsuite>\n</testsuites>\n");
     file_.rewind();

@@ -4,7 +4,6 @@
 #include <map>
 #include <unordered_map>
 
-#include "base/hash.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "results/results_file.h"
@@ -46,6 +45,20 @@ void refuse_foreign_shards(const MergedParts& parts) {
         if (!differences.empty()) {
             throw InputError(fmt::format("{} is a foreign shard: beside {} it has {}", part.path, other->path,
                                          join(differences, "; ")));
+        }
+    }
+}
+
+/// One column must come from one kernel. So must a backend's shards, whichever devices they ran on.
+void refuse_changed_kernels(const MergedParts& parts) {
+    const bool sharded = any_sharded(parts);
+    for (auto part = parts.begin(); part != parts.end(); ++part) {
+        for (auto earlier = parts.begin(); earlier != part; ++earlier) {
+            if (const auto differences = kernel_differences(part->run, earlier->run, sharded); !differences.empty()) {
+                throw InputError(fmt::format(
+                    "cannot merge {}: beside {} it has {}. To set two runs side by side, use `aclbench compare`",
+                    part->path, earlier->path, join(differences, "; ")));
+            }
         }
     }
 }
@@ -98,6 +111,31 @@ std::vector<std::string> missing_shards(const MergedParts& parts) {
     return complaints;
 }
 
+/// A merged run is judged by the strictest rules of its parts, so that merging cannot excuse a failure.
+void adopt_stricter_rules(const RunRecord& part, RunRecord& merged) {
+    if (part.has_setting("strict")) {
+        merged.settings.set("strict", true);
+    }
+    if (merged.has_setting("hunt") && (!part.has_setting("hunt") || part.has_setting("values_pinned"))) {
+        merged.settings.set("values_pinned", true);
+    }
+    if (const std::optional<double> threshold = part.threshold()) {
+        merged.settings.set("threshold", std::min(*threshold, merged.threshold().value_or(*threshold)));
+    }
+}
+
+void add_merged_target(const TargetRecord& target, RunRecord& merged) {
+    const auto known = std::find_if(merged.targets.begin(), merged.targets.end(), [&target](const TargetRecord& other) {
+        return other.backend == target.backend && other.device == target.device;
+    });
+    if (known == merged.targets.end()) {
+        merged.targets.push_back(target);
+        return;
+    }
+    known->named_as = known->named_as.empty() ? target.named_as : known->named_as;
+    known->role = known->role == TargetRecord::Role::none ? target.role : known->role;
+}
+
 RunRecord merged_header(const MergedParts& parts) {
     RunRecord merged = parts[0].run;
     const auto warn = [&merged](const std::string& warning) {
@@ -108,14 +146,12 @@ RunRecord merged_header(const MergedParts& parts) {
     for (const MergedPart& part : parts) {
         const RunRecord& run = part.run;
         for (const TargetRecord& target : run.targets) {
-            if (std::none_of(merged.targets.begin(), merged.targets.end(), [&target](const TargetRecord& known) {
-                    return known.backend == target.backend && known.device == target.device;
-                })) {
-                merged.targets.push_back(target);
-            }
+            add_merged_target(target, merged);
         }
+        adopt_stricter_rules(run, merged);
         std::for_each(run.warnings.begin(), run.warnings.end(), warn);
         std::vector<std::string> differences = work_differences(run, parts[0].run);
+        std::ranges::move(kernel_differences(run, parts[0].run, true), std::back_inserter(differences));
         if (run.version != merged.version) {
             differences.push_back(fmt::format("version {}, not {}", run.version, merged.version));
         }
@@ -134,21 +170,23 @@ RunRecord merged_header(const MergedParts& parts) {
     return merged;
 }
 
-/// Returns the runs that were interrupted.
-std::vector<std::string> check_records(const MergedParts& parts) {
+/// Returns the runs that were interrupted, and adds a warning for each that repeats lines.
+std::vector<std::string> check_records(const MergedParts& parts, std::vector<std::string>& warnings) {
     std::vector<std::string> interrupted;
     std::unordered_map<uint64_t, const MergedPart*> holder;
     for (const MergedPart& part : parts) {
         ResultsReader reader(part.path);
         while (const std::optional<CaseRecord> record = reader.next()) {
-            const uint64_t key = hash_bytes(join({record->id, record->backend, record->device, record->impl}, "\n"));
-            const MergedPart* first = holder.try_emplace(key, &part).first->second;
+            const MergedPart* first = holder.try_emplace(result_key(*record), &part).first->second;
             if (first != &part) {
                 throw InputError(
                     fmt::format("a case is repeated: {} and {} both hold {} for {} on {}. To set two runs side "
                                 "by side, use `aclbench compare`",
                                 first->path, part.path, record->id, record->backend, record->device));
             }
+        }
+        if (reader.repeated_lines() > 0) {
+            warnings.push_back(reader.repetition_warning());
         }
         if (!reader.complete()) {
             interrupted.push_back(part.path + " was interrupted");
@@ -170,7 +208,9 @@ void merge_runs(const std::vector<std::string>& runs, const std::string& folder,
         refuse_repeated_shards(parts);
         gaps = missing_shards(parts);
     }
-    const std::vector<std::string> interrupted = check_records(parts);
+    refuse_changed_kernels(parts);
+    RunRecord header = merged_header(parts);
+    const std::vector<std::string> interrupted = check_records(parts, header.warnings);
     const bool must_be_whole = !partial && any_sharded(parts);
     gaps.insert(gaps.end(), interrupted.begin(), interrupted.end());
     if (must_be_whole && !gaps.empty()) {
@@ -178,7 +218,6 @@ void merge_runs(const std::vector<std::string>& runs, const std::string& folder,
             fmt::format("{}. Run or resume what is missing, or merge the rest with --partial", join(gaps, "; ")));
     }
 
-    RunRecord header = merged_header(parts);
     header.warnings.insert(header.warnings.end(), gaps.begin(), gaps.end());
     ResultsWriter writer = ResultsWriter::start(folder, header);
     for (const MergedPart& part : parts) {

@@ -2,39 +2,38 @@
 
 #include <filesystem>
 
+#include "base/status.h"
 #include "report/csv_file.h"
 #include "report/html_file.h"
 #include "report/junit_file.h"
 #include "report/run_summary.h"
-#include "report/wording.h"
-#include "results/results_reader.h"
 
 namespace aclbench {
 
 ReportedRun write_run_files(const std::string& folder) {
     const auto path_of = [&folder](const char* name) { return (std::filesystem::path(folder) / name).string(); };
-    ResultsReader reader(results_path(folder));
-    const RunRecord& run = reader.run();
-    Targets targets(run);
-    RunSummary summary(run);
+    JudgedRun judged_run(results_path(folder));
+    const RunRecord& run = judged_run.run();
+    RunSummary summary(judged_run);
     CsvFile csv(path_of("results.csv"));
-    JunitFile junit(path_of("junit.xml"), run);
+    JunitFile junit(path_of("junit.xml"));
     HtmlFile html(path_of("report.html"), run);
-    while (const std::optional<CaseRecord> record = reader.next()) {
-        const size_t target = targets.index_of(*record);
-        summary.add(*record, target);
-        csv.add(*record);
-        junit.add(*record);
-        html.add(*record, target);
+    while (const std::optional<JudgedRecord> judged = judged_run.next()) {
+        summary.add(*judged);
+        csv.add(judged->record);
+        junit.add(*judged);
+        html.add(*judged);
     }
+    const Evaluation evaluation = judged_run.evaluate();
+    const Conclusion conclusion = conclude(evaluation);
     csv.finish();
-    junit.finish(reader.complete());
+    junit.finish(conclusion);
 
-    Document document = summary.describe(targets, reader.complete());
-    html.finish(targets, summary.conclusion(reader.complete()), document);
+    Document document = summary.describe(conclusion);
+    html.finish(judged_run.targets(), conclusion.headline, summary.caveats(), document);
     const Document preamble{Heading{"aclbench " + run.version + ", " + run.started}, Phrase{run.command, Tone::faint}};
     write_whole_file(path_of("summary.md"), render_markdown(preamble) + '\n' + render_markdown(document));
-    return {summary.counts(), summary.faults(), reader.complete(), std::move(document)};
+    return {conclusion, evaluation.doubts, summary.caveats(), std::move(document)};
 }
 
 ReportedRun report_run(const std::string& folder) {
@@ -44,8 +43,12 @@ ReportedRun report_run(const std::string& folder) {
     return run;
 }
 
-std::string format_failure(const CaseRecord& record) {
-    return render_terminal({describe_failure(record)}, false);
+void write_run_files_after_error(const std::string& folder) {
+    try {
+        write_run_files(folder);
+    } catch (const InputError&) {
+        return;
+    }
 }
 
 }  // namespace aclbench

@@ -2,17 +2,16 @@
 
 #include <string>
 
-#include "report/document.h"
-#include "results/record.h"
-#include "results/status_counts.h"
+#include "report/conclusion.h"
 
 namespace aclbench {
 
 struct ReportedRun {
-    StatusCounts counts;
-    /// Records that fail the run: failures, regressions and, in a strict run, refusals.
-    int64_t faults = 0;
-    bool complete = false;
+    Conclusion conclusion;
+    /// See Evaluation::doubts.
+    std::vector<std::string> doubts;
+    /// See RunSummary::caveats.
+    std::vector<Phrase> caveats;
     /// What summary.md says.
     Document summary;
 };
@@ -23,7 +22,8 @@ ReportedRun write_run_files(const std::string& folder);
 /// The same, and prints the failures, the timing and accuracy tables and the summary to standard output.
 ReportedRun report_run(const std::string& folder);
 
-/// A failure as the terminal shows it: the FAIL line, the detail and the rerun line, each ending in a newline.
-std::string format_failure(const CaseRecord& record);
+/// For a run that an error has ended, such as a lost device. It throws no InputError, as the disk may be what failed
+/// and the first error is the one to tell.
+void write_run_files_after_error(const std::string& folder);
 
 }  // namespace aclbench

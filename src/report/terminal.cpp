@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdlib>
 
+#include "base/console.h"
 #include "base/text.h"
 #include "report/document.h"
 #include "report/escape.h"
@@ -202,8 +203,8 @@ void print_document(const Document& document) {
     const bool colour = ::isatty(STDOUT_FILENO) != 0 && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
     winsize window{};
     ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &window);
-    std::fputs(render_terminal(document, colour, window.ws_col > 0 ? window.ws_col : std::string::npos).c_str(),
-               stdout);
+    print_with_terminal_codes(stdout,
+                              render_terminal(document, colour, window.ws_col > 0 ? window.ws_col : std::string::npos));
 }
 
 }  // namespace aclbench

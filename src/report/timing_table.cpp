@@ -6,6 +6,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "measure/statistics.h"
 #include "report/wording.h"
 
 namespace aclbench {
@@ -15,8 +16,7 @@ constexpr size_t cells_per_target = 7;
 
 TimingTable::Cost cost_of(const Timing& time, double calls) {
     const double ns = time.median_ns * calls;
-    const bool compared = time.versus && time.versus->ratio > 0;
-    return {ns, time.gflops * ns, time.gbps * ns, time.roofline * ns, compared ? ns / time.versus->ratio : 0};
+    return {ns, time.gflops * ns, time.gbps * ns, time.roofline * ns};
 }
 
 Phrase figure_if_any(double figure) {
@@ -45,8 +45,7 @@ std::vector<Phrase> timed_cells(const CaseRecord& record, const Timing& time) {
         cells[0] = {'~' + cells[0].text, Tone::warning};
     }
     if (time.versus) {
-        cells[5] = {format_ratio(time.versus->ratio, time.versus->ci_low, time.versus->ci_high),
-                    time.versus->regression ? Tone::bad : Tone::plain};
+        cells[5] = {format_ratio(*time.versus), time.versus->regression ? Tone::bad : Tone::plain};
     }
     cells[6] = {telling_impl(record), Tone::faint};
     return cells;
@@ -54,7 +53,9 @@ std::vector<Phrase> timed_cells(const CaseRecord& record, const Timing& time) {
 
 }  // namespace
 
-void TimingTable::add(const CaseRecord& record, size_t target) {
+void TimingTable::add(const JudgedRecord& judged) {
+    const CaseRecord& record = judged.record;
+    const size_t target = judged.target;
     if (!record.time) {
         if (record.verdict.status != CaseStatus::pass && untimed_.size() < 20 * most_rows) {
             untimed_.try_emplace({record.id, target}, record.verdict.status);
@@ -74,7 +75,10 @@ void TimingTable::add(const CaseRecord& record, size_t target) {
     noisy_ += time.noisy ? 1 : 0;
     beats_roofline_ = beats_roofline_ || (time.peak_gflops > 0 && time.gflops > 1.1 * time.peak_gflops);
     if (time.versus) {
-        baseline_ = time.versus->baseline;
+        // A backend's implementations are held to its default one, which differs from case to case.
+        baselines_[target] = judged.baseline_target == target
+                                 ? BaselineColumn{"its default", std::nullopt}
+                                 : BaselineColumn{time.versus->baseline, judged.baseline_target};
     }
 }
 
@@ -120,27 +124,35 @@ void TimingTable::add_case(const CaseRows::Row& row, const std::string& label, T
     table.rows.insert(table.rows.end(), lines.begin(), lines.end());
 }
 
+std::pair<TimingTable::Cost, int64_t> TimingTable::total_of(size_t target, bool common_cases_only) const {
+    Cost total;
+    int64_t cases = 0;
+    for (const auto& [id, cost] : costs_[target]) {
+        if (!common_cases_only || timed_everywhere(id)) {
+            total = {total.ns + cost.ns, total.operations + cost.operations, total.bytes + cost.bytes,
+                     total.roofline_ns + cost.roofline_ns};
+            ++cases;
+        }
+    }
+    return {total, cases};
+}
+
 /// Empty if it would add up no case.
 TimingTable::Cells TimingTable::total_row(bool common_cases_only) const {
     Cells row(2);
     std::vector<std::string> case_counts;
     for (const size_t target : timed_targets()) {
-        Cost total;
-        double compared_ns = 0;
-        int64_t cases = 0;
-        for (const auto& [id, cost] : costs_[target]) {
-            if (!common_cases_only || timed_everywhere(id)) {
-                total = {total.ns + cost.ns, total.operations + cost.operations, total.bytes + cost.bytes,
-                         total.roofline_ns + cost.roofline_ns, total.baseline_ns + cost.baseline_ns};
-                compared_ns += cost.baseline_ns > 0 ? cost.ns : 0;
-                ++cases;
-            }
-        }
+        const auto [total, cases] = total_of(target, common_cases_only);
         if (cases == 0) {
             return {};
         }
         Cells cells = cost_cells(total, Tone::strong);
-        cells[5] = {compared_ns > 0 ? format_figure(compared_ns / total.baseline_ns) + "x" : ""};
+        // Only totals of the same cases have a ratio.
+        if (const auto found = baselines_.find(target); common_cases_only && found != baselines_.end()) {
+            if (const std::optional<size_t> baseline = found->second.target) {
+                cells[5] = {format_ratio(ratio_of_times(total.ns, total_of(*baseline, true).first.ns))};
+            }
+        }
         row.insert(row.end(), cells.begin(), cells.end());
         case_counts.push_back(std::to_string(cases));
     }
@@ -162,7 +174,9 @@ void TimingTable::describe(const Targets& targets, Document& document) const {
              {std::pair{"time", 0}, {"+/-", 2}, {"GFLOP/s", 1}, {"GB/s", 1}, {"roofline", 0}}) {
             table.columns.push_back({header, Table::Align::right, label, spare});
         }
-        table.columns.push_back({"vs " + baseline_, Table::Align::left, label});
+        const auto baseline = baselines_.find(target);
+        table.columns.push_back(
+            {baseline == baselines_.end() ? "" : "vs " + baseline->second.name, Table::Align::left, label});
         table.columns.push_back({"impl", Table::Align::left, label, several_implementations_ ? 0 : 3});
         for (const auto& entry : costs_[target]) {
             same_cases = same_cases && timed_everywhere(entry.first);

@@ -45,6 +45,18 @@ std::vector<std::string> detail_lines(std::string_view detail) {
     return lines;
 }
 
+std::string uppercase(std::string word) {
+    for (char& letter : word) {
+        letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+    }
+    return word;
+}
+
+std::string ratio_digits(double ratio) {
+    const int decimals = ratio > 0 && ratio < 0.1 ? 1 - static_cast<int>(std::floor(std::log10(ratio))) : 2;
+    return fmt::format("{:.{}f}", ratio, decimals);
+}
+
 }  // namespace
 
 std::string case_key(const CaseRecord& record, std::string_view key, const std::string& otherwise) {
@@ -69,30 +81,51 @@ std::string status_and_reason(CaseStatus status, Reason reason) {
     return status_name(status) + (reason == Reason::none ? "" : " (" + reason_name(reason) + ")");
 }
 
-bool is_regression(const CaseRecord& record) {
-    return record.time && record.time->versus && record.time->versus->regression;
-}
-
 Finding describe_failure(const CaseRecord& record) {
     const Verdict& verdict = record.verdict;
-    Finding finding{{status_name(verdict.status), Tone::bad},
+    Finding finding{{uppercase(status_name(verdict.status)), Tone::bad},
                     fmt::format("{}   [{}]", case_label(record), ran_on(record)),
                     detail_lines(verdict.detail),
                     record.repro};
-    if (record.time && record.time->versus && !is_failure(verdict.status)) {
-        const BaselineRatio& versus = *record.time->versus;
-        finding.badge.text = "slower";
-        finding.lines = {fmt::format("takes {}, which is {} as long as {}", format_duration(record.time->median_ns),
-                                     format_ratio(versus.ratio, versus.ci_low, versus.ci_high), versus.baseline)};
-    } else if (verdict.reason != Reason::none) {
+    if (verdict.reason != Reason::none) {
         finding.lines.resize(std::max<size_t>(1, finding.lines.size()));
         finding.lines[0].insert(0, reason_name(verdict.reason) + (finding.lines[0].empty() ? "" : ": "));
     }
     if (!record.shrunk.is(Value::Kind::null) && !(record.shrunk == record.mapping)) {
         finding.lines.push_back("smallest failing case: " + record.shrunk.to_yaml());
     }
-    for (char& letter : finding.badge.text) {
-        letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+    return finding;
+}
+
+std::string badge_of(const JudgedRecord& judged) {
+    switch (judged.standing) {
+        case Standing::slower:
+            return "slower";
+        case Standing::maybe_slower:
+        case Standing::not_compared:
+            return "undecided";
+        case Standing::difference:
+            return "difference";
+        default:
+            return status_name(judged.record.verdict.status);
+    }
+}
+
+Finding describe_result(const JudgedRecord& judged) {
+    const CaseRecord& record = judged.record;
+    Finding finding = describe_failure(record);
+    finding.badge = {uppercase(badge_of(judged)), judged.fails_run() ? Tone::bad : Tone::warning};
+    if (judged.standing != Standing::accepted && record.time && record.time->versus) {
+        finding.lines.insert(finding.lines.begin(),
+                             fmt::format("takes {}, which is {} as long as {}", format_duration(record.time->median_ns),
+                                         format_ratio(*record.time->versus), record.time->versus->baseline));
+    }
+    if (judged.standing == Standing::maybe_slower) {
+        finding.lines.emplace_back("measuring again did not confirm it; try a longer --max-time or a quieter machine");
+    } else if (judged.standing == Standing::not_compared) {
+        finding.lines.emplace_back(record.time ? "the baseline passes, but has no time" : "it passes, but has no time");
+    } else if (judged.standing == Standing::lost_pass) {
+        finding.lines.emplace_back("the baseline passes this case");
     }
     return finding;
 }
@@ -105,9 +138,16 @@ std::string format_share(double share) {
     return share >= 0.0995 && share < 100 ? fmt::format("{:.0f}%", 100 * share) : fmt::format("{:.2g}%", 100 * share);
 }
 
-std::string format_ratio(double ratio, double low, double high) {
-    const int digits = ratio < 0.1 ? 4 : 2;
-    return fmt::format("{0:.{3}f}x ({1:.{3}f} to {2:.{3}f})", ratio, low, high, digits);
+std::string format_ratio(double ratio) {
+    return ratio_digits(ratio) + 'x';
+}
+
+std::string format_ratio_interval(double low, double high) {
+    return ratio_digits(low) + " to " + ratio_digits(high);
+}
+
+std::string format_ratio(const BaselineRatio& versus) {
+    return fmt::format("{} ({})", format_ratio(versus.ratio), format_ratio_interval(versus.ci_low, versus.ci_high));
 }
 
 std::string format_counts(const StatusCounts& counts) {

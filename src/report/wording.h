@@ -4,8 +4,7 @@
 #include <vector>
 
 #include "report/document.h"
-#include "results/record.h"
-#include "results/status_counts.h"
+#include "report/judged_run.h"
 
 namespace aclbench {
 
@@ -24,18 +23,22 @@ std::string ran_on(const CaseRecord& record);
 /// "fail (mismatch)".
 std::string status_and_reason(CaseStatus status, Reason reason);
 
-/// Slower than the baseline by more than the run's threshold.
-bool is_regression(const CaseRecord& record);
-
-/// For a failure or a regression.
 Finding describe_failure(const CaseRecord& record);
+/// The same for any record, with what its standing adds.
+Finding describe_result(const JudgedRecord& judged);
+/// The word that stands for the record: its status, or else "slower", "undecided" or "difference".
+std::string badge_of(const JudgedRecord& judged);
 
 /// Three significant digits, and no exponent for large numbers.
 std::string format_figure(double figure);
 /// 0.87 as "87%".
 std::string format_share(double share);
+/// "1.10x", and two significant digits below 0.1. The page's script has the same rule.
+std::string format_ratio(double ratio);
+/// "1.08 to 1.13".
+std::string format_ratio_interval(double low, double high);
 /// "1.10x (1.08 to 1.13)".
-std::string format_ratio(double ratio, double low, double high);
+std::string format_ratio(const BaselineRatio& versus);
 /// "12 passed, 1 failed".
 std::string format_counts(const StatusCounts& counts);
 

@@ -22,6 +22,13 @@ struct TargetRecord {
     std::string selector;
     /// Of the library behind a plugin. Empty if it names none.
     std::string library_version = {};
+    /// Changes with the kernels' code. Empty in files of release 0.1.
+    std::string fingerprint = {};
+    /// The `--backend` or `--baseline` value that asked for it. Empty if it ran by default.
+    std::string named_as = {};
+    /// In a run that holds some backends to others.
+    enum class Role { none, candidate, baseline };
+    Role role = Role::none;
 };
 
 /// The first line of a results file.
@@ -46,9 +53,16 @@ struct RunRecord {
     std::string sweep_hash;
     /// The options that decide which records there are and what they hold; `--resume` refuses different ones.
     Value settings = Value::mapping();
+    /// A fingerprint of the `--known-failures` file, or "none". Empty in files of release 0.1.
+    std::string known_failures;
     /// Counted from 1.
     int64_t shard_index = 1;
     int64_t shard_count = 1;
+
+    /// Whether this one of `settings` is true.
+    bool has_setting(std::string_view flag) const;
+    /// `--threshold` as a share, if the run is a gate.
+    std::optional<double> threshold() const;
 };
 
 /// One case on one backend, device and implementation.

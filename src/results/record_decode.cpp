@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <limits>
+#include <set>
 
 #include "base/status.h"
 #include "results/record_fields.h"
@@ -140,6 +142,7 @@ Verdict decode_verdict(FieldReader& fields) {
     verdict.reason = parse_reason(reason).value_or(Reason::none);
     fields.take("detail", verdict.detail);
     fields.take("tensor", verdict.tensor);
+    fields.take("omitted_checks", verdict.omitted_checks);
     if (Value* tensors = fields.find("tensors", Value::Kind::mapping)) {
         for (auto& [name, object] : tensors->entries()) {
             FieldReader placement_fields(object, "tensors");
@@ -172,7 +175,34 @@ TargetRecord decode_target(Value& object) {
     fields.take("kind", target.kind);
     fields.take("selector", target.selector);
     fields.take("library_version", target.library_version);
+    fields.take("fingerprint", target.fingerprint);
+    fields.take("named_as", target.named_as);
+    std::string role;
+    fields.take("role", role);
+    using Role = TargetRecord::Role;
+    target.role = role == "baseline" ? Role::baseline : role == "candidate" ? Role::candidate : Role::none;
     return target;
+}
+
+/// Release 0.1 did not store which backends were named or which was the baseline, but its command tells.
+void infer_names_and_roles(RunRecord& run) {
+    const bool any_named = run.command.find(" --backend") != std::string::npos;
+    const Value* typed = run.settings.find("baseline");
+    const std::string baseline = typed != nullptr && typed->is(Value::Kind::text) ? typed->text() : "";
+    std::set<std::string> devices_with_baseline;
+    for (auto target = run.targets.rbegin(); target != run.targets.rend(); ++target) {
+        target->named_as = any_named ? target->backend : "";
+        // Of a backend and its copy, the later one is the baseline.
+        if (!baseline.empty() && (target->selector + ':').starts_with(baseline + ':') &&
+            devices_with_baseline.insert(target->device).second) {
+            target->role = TargetRecord::Role::baseline;
+        }
+    }
+    for (TargetRecord& target : run.targets) {
+        if (!devices_with_baseline.empty() && target.role == TargetRecord::Role::none) {
+            target.role = TargetRecord::Role::candidate;
+        }
+    }
 }
 
 }  // namespace
@@ -198,11 +228,17 @@ RunRecord decode_run(Value line) {
     fields.take("defaults", run.defaults);
     fields.take("sweep_hash", run.sweep_hash);
     fields.take("settings", run.settings);
+    fields.take("known_failures", run.known_failures);
     run.cache = cache == "cold" ? CacheState::cold : CacheState::warm;
     if (Value* devices = fields.find("devices", Value::Kind::list)) {
         for (Value& device : devices->list()) {
             run.targets.push_back(decode_target(device));
         }
+    }
+    if (std::all_of(run.targets.begin(), run.targets.end(), [](const TargetRecord& target) {
+            return target.fingerprint.empty() && target.named_as.empty() && target.role == TargetRecord::Role::none;
+        })) {
+        infer_names_and_roles(run);
     }
     if (Value* shard = fields.find("shard", Value::Kind::mapping)) {
         FieldReader shard_fields(*shard, "shard");

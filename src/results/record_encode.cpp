@@ -98,8 +98,15 @@ Value encode_run(const RunRecord& run) {
             .set("driver", target.driver)
             .set("kind", target.kind)
             .set("selector", target.selector);
-        if (!target.library_version.empty()) {
-            devices.back().set("library_version", target.library_version);
+        for (const auto& [name, text] : {std::pair{"library_version", &target.library_version},
+                                         {"fingerprint", &target.fingerprint},
+                                         {"named_as", &target.named_as}}) {
+            if (!text->empty()) {
+                devices.back().set(name, *text);
+            }
+        }
+        if (target.role != TargetRecord::Role::none) {
+            devices.back().set("role", target.role == TargetRecord::Role::baseline ? "baseline" : "candidate");
         }
     }
     Value line;
@@ -118,6 +125,7 @@ Value encode_run(const RunRecord& run) {
         .set("defaults", run.defaults)
         .set("sweep_hash", run.sweep_hash)
         .set("settings", run.settings)
+        .set("known_failures", run.known_failures)
         .set("shard", Value::mapping({{"index", run.shard_index}, {"count", run.shard_count}}));
     return line;
 }
@@ -148,6 +156,9 @@ Value encode_case(const CaseRecord& record) {
     }
     if (verdict.liberties != Liberties{}) {
         line.set("liberties", encode_liberties(verdict.liberties));
+    }
+    if (!verdict.omitted_checks.empty()) {
+        line.set("omitted_checks", encode_texts(verdict.omitted_checks));
     }
     if (!record.shrunk.is(Value::Kind::null)) {
         line.set("shrunk", record.shrunk);

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
+#include <set>
 
 #include "base/status.h"
 #include "base/text.h"
@@ -33,12 +34,12 @@ void require_same_run(const std::string& folder, const RunRecord& stored, const 
     // As the file would hold it, where bytes that are not UTF-8 have been replaced.
     const RunRecord run = decode_run(parse_json(to_json(encode_run(wanted))));
     std::vector<std::string> differences = work_differences(stored, run);
+    std::ranges::move(kernel_differences(stored, run, false), std::back_inserter(differences));
     if (stored.shard_index != run.shard_index || stored.shard_count != run.shard_count) {
         differences.push_back(fmt::format("shard {}/{}, not {}/{}", stored.shard_index, stored.shard_count,
                                           run.shard_index, run.shard_count));
     }
-    if (const Value* timed = run.settings.find("timed");
-        timed != nullptr && *timed == Value(true) && stored.threads != run.threads) {
+    if (run.has_setting("timed") && stored.threads != run.threads) {
         differences.push_back(fmt::format("--threads {}, not {}", stored.threads, run.threads));
     }
     if (target_list(stored) != target_list(run)) {
@@ -48,6 +49,18 @@ void require_same_run(const std::string& folder, const RunRecord& stored, const 
         throw InputError(fmt::format("cannot resume {}: its run has {}. It was started as: {}", folder,
                                      join(differences, "; "), stored.command));
     }
+}
+
+/// Whether the records of one case lack a target that they were timed against. Such a case is run again whole, because
+/// times from two sessions give no fair ratio.
+bool is_partial_comparison(const std::vector<CaseRecord>& records, const RunRecord& run) {
+    std::set<std::pair<std::string, std::string>> targets;
+    for (const CaseRecord& record : records) {
+        targets.emplace(record.backend, record.device);
+    }
+    const bool has_baseline = std::ranges::any_of(
+        run.targets, [](const TargetRecord& target) { return target.role == TargetRecord::Role::baseline; });
+    return has_baseline && !targets.empty() && targets.size() < run.targets.size();
 }
 
 }  // namespace
@@ -154,11 +167,31 @@ ResultsWriter ResultsWriter::resume(const std::string& folder, const RunRecord& 
     }
     ResultsReader reader(state->path);
     require_same_run(folder, reader.run(), run);
-    while (const std::optional<CaseRecord> record = reader.next()) {
-        state->counts.add(record->verdict.status);
-        on_kept(*record);
+    if (reader.run().known_failures.empty()) {
+        fmt::print(stderr, "aclbench: warning: {} has no fingerprints, so a changed kernel cannot be noticed\n",
+                   state->path);
     }
-    state->keep_lines_before(reader.line_stop());
+    std::vector<CaseRecord> last_case;
+    int64_t last_case_start = 0;
+    const auto keep_last_case = [&] {
+        for (const CaseRecord& record : std::exchange(last_case, {})) {
+            state->counts.add(record.verdict.status);
+            on_kept(record);
+        }
+    };
+    while (std::optional<CaseRecord> record = reader.next()) {
+        if (last_case.empty() || last_case.back().id != record->id) {
+            keep_last_case();
+            last_case_start = reader.line_start();
+        }
+        last_case.push_back(std::move(*record));
+    }
+    if (is_partial_comparison(last_case, run)) {
+        state->keep_lines_before(last_case_start);
+    } else {
+        keep_last_case();
+        state->keep_lines_before(reader.line_stop());
+    }
     return ResultsWriter(std::move(state));
 }
 

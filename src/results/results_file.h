@@ -18,7 +18,8 @@ public:
     /// Creates the folder. Refuses one that holds a run.
     static ResultsWriter start(const std::string& folder, const RunRecord& run);
     /// Continues the folder's run, or starts one if it holds none. Drops a torn last line and an `end` line, and calls
-    /// `on_kept` for each case that stays. Refuses another sweep, shard, seed, set of targets or settings.
+    /// `on_kept` for each case that stays. Refuses another sweep, shard, seed, set of targets, settings, kernel or
+    /// file of known failures.
     static ResultsWriter resume(const std::string& folder, const RunRecord& run,
                                 const std::function<void(const CaseRecord&)>& on_kept);
     ResultsWriter(ResultsWriter&&) noexcept;

@@ -4,7 +4,9 @@
 #include <cstring>
 #include <filesystem>
 
+#include "base/hash.h"
 #include "base/status.h"
+#include "base/text.h"
 #include "results/json.h"
 #include "results/record_format.h"
 
@@ -20,6 +22,14 @@ bool line_has_type(const Value& line, std::string_view type) {
 
 std::string results_path(const std::string& folder) {
     return std::filesystem::path(folder) / "results.jsonl";
+}
+
+uint64_t result_key(const CaseRecord& record) {
+    uint64_t key = 0;
+    for (const std::string* part : {&record.id, &record.backend, &record.device, &record.impl}) {
+        key = hash_combine(key, hash_bytes(*part));
+    }
+    return key;
 }
 
 ResultsReader::ResultsReader(const std::string& run) {
@@ -47,22 +57,43 @@ std::optional<CaseRecord> ResultsReader::next() {
             refuse("a second run starts here; merge runs with `aclbench report RUN... --out DIR`");
         }
         if (line_has_type(*line, "case")) {
-            complete_ = false;
-            ++cases_read_;
-            line_start_ = bytes_read_ - static_cast<int64_t>(line_.size()) - 1;
-            line_stop_ = bytes_read_;
+            CaseRecord record;
             try {
-                return decode_case(std::move(*line));
+                record = decode_case(std::move(*line));
             } catch (const InputError& error) {
                 refuse(error.what());
             }
+            if (is_repeat(record)) {
+                ++repeated_lines_;
+                continue;
+            }
+            complete_ = false;
+            line_start_ = bytes_read_ - static_cast<int64_t>(line_.size()) - 1;
+            line_stop_ = bytes_read_;
+            return record;
         }
         if (line_has_type(*line, "end")) {
             const Value* written = line->find("cases");
-            complete_ = written == nullptr || !written->is(Value::Kind::integer) || written->integer() <= cases_read_;
+            complete_ = written == nullptr || !written->is(Value::Kind::integer) ||
+                        written->integer() <= std::ssize(line_of_result_);
         }
     }
     return std::nullopt;
+}
+
+bool ResultsReader::is_repeat(const CaseRecord& record) {
+    const std::string_view text = std::string_view(line_).substr(0, line_.rfind('}'));
+    const SeenLine line{std::hash<std::string_view>()(text), line_number_};
+    const auto [first, is_new] = line_of_result_.try_emplace(result_key(record), line);
+    if (first->second.hash != line.hash) {
+        refuse(fmt::format("case {} on {} is repeated from line {}, with another result; delete the line that is wrong",
+                           record.id, record.backend, first->second.number));
+    }
+    return !is_new;
+}
+
+std::string ResultsReader::repetition_warning() const {
+    return fmt::format("{} has {}; each result is counted once", path_, plural(repeated_lines_, "repeated line"));
 }
 
 CaseRecord ResultsReader::case_at(int64_t start) {

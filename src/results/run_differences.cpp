@@ -9,7 +9,7 @@ namespace aclbench {
 std::vector<std::string> work_differences(const RunRecord& run, const RunRecord& other) {
     std::vector<std::string> differences;
     if (run.sweep_hash != other.sweep_hash) {
-        differences.emplace_back("a different sweep");
+        differences.emplace_back("a different sweep, or different data files");
     }
     if (run.seed != other.seed) {
         differences.push_back(fmt::format("seed {}, not {}", run.seed, other.seed));
@@ -33,6 +33,25 @@ std::vector<std::string> work_differences(const RunRecord& run, const RunRecord&
         }
     }
     return differences;
+}
+
+std::vector<std::string> kernel_differences(const RunRecord& run, const RunRecord& other, bool across_devices) {
+    const auto differ = [](const std::string& a, const std::string& b) { return !a.empty() && !b.empty() && a != b; };
+    std::set<std::string> differences;
+    for (const TargetRecord& ours : run.targets) {
+        for (const TargetRecord& theirs : other.targets) {
+            if (ours.backend != theirs.backend || (!across_devices && ours.device != theirs.device)) {
+                continue;
+            }
+            if (differ(ours.fingerprint, theirs.fingerprint) || differ(ours.library_version, theirs.library_version)) {
+                differences.insert(fmt::format("a different kernel (the code of {} has changed)", ours.backend));
+            }
+            if (differ(run.known_failures, other.known_failures)) {
+                differences.insert("different known failures (--known-failures or its file has changed)");
+            }
+        }
+    }
+    return {differences.begin(), differences.end()};
 }
 
 }  // namespace aclbench

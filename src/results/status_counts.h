@@ -14,7 +14,7 @@ inline constexpr std::array all_statuses{CaseStatus::pass,    CaseStatus::fail, 
 /// How many records have each status.
 class StatusCounts {
 public:
-    void add(CaseStatus status) { ++counts_[static_cast<size_t>(status)]; }
+    void add(CaseStatus status, int64_t records = 1) { counts_[static_cast<size_t>(status)] += records; }
 
     int64_t of(CaseStatus status) const { return counts_[static_cast<size_t>(status)]; }
     int64_t failures() const { return of(CaseStatus::fail) + of(CaseStatus::crash) + of(CaseStatus::timeout); }

@@ -8,6 +8,9 @@
 #include <cmath>
 #include <utility>
 
+#include "base/console.h"
+#include "base/visible_text.h"
+
 namespace aclbench {
 namespace {
 
@@ -22,8 +25,8 @@ std::string clock_time(double seconds) {
 
 }  // namespace
 
-Progress::Progress(std::string label)
-    : label_(std::move(label)),
+Progress::Progress(const std::string& label)
+    : label_(visible_text(label)),
       terminal_(isatty(STDERR_FILENO) != 0),
       next_(start_ + (terminal_ ? bar_interval : line_interval)) {}
 
@@ -36,8 +39,7 @@ void Progress::show(double share, const std::string& counts) {
     const std::string remaining =
         share > 0 ? fmt::format(", {} left", clock_time(elapsed_seconds() * (1 - share) / share)) : "";
     if (!terminal_) {
-        // Not fmt::print, which throws: a closed terminal or a full log is no reason to stop.
-        std::fputs(fmt::format("{}: {}{}\n", label_, counts, remaining).c_str(), stderr);
+        fmt::print(stderr, "{}: {}{}\n", label_, counts, remaining);
         return;
     }
     constexpr int bar_width = 24;
@@ -46,13 +48,14 @@ void Progress::show(double share, const std::string& counts) {
     const std::string line =
         fmt::format("{} [{:<{}}] {}{}", label_, std::string(static_cast<size_t>(share * bar_width), '#'), bar_width,
                     counts, remaining);
-    std::fputs(fmt::format("\r{}\x1b[K", line.substr(0, window.ws_col > 0 ? window.ws_col - 1 : 79)).c_str(), stderr);
+    print_with_terminal_codes(stderr,
+                              fmt::format("\r{}\x1b[K", line.substr(0, window.ws_col > 0 ? window.ws_col - 1 : 79)));
     drawn_ = true;
 }
 
 void Progress::clear() {
     if (std::exchange(drawn_, false)) {
-        std::fputs("\r\x1b[K", stderr);
+        print_with_terminal_codes(stderr, "\r\x1b[K");
     }
 }
 

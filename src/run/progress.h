@@ -10,7 +10,7 @@ namespace aclbench {
 /// then elsewhere. Not thread-safe.
 class Progress {
 public:
-    explicit Progress(std::string label);
+    explicit Progress(const std::string& label);
     Progress(const Progress&) = delete;
     Progress& operator=(const Progress&) = delete;
     ~Progress() { clear(); }

@@ -150,9 +150,4 @@ CaseRecord Recorder::record_of(const Case& checked, const Outcome& outcome) cons
     return record;
 }
 
-void Recorder::count(const CaseRecord& record) {
-    counts_.add(record.verdict.status);
-    regressions_ += record.time && record.time->versus && record.time->versus->regression ? 1 : 0;
-}
-
 }  // namespace aclbench

@@ -31,9 +31,9 @@ public:
     /// A `run` on the same targets with the same options. `arguments` are already quoted.
     std::string run_command(const std::string& arguments) const;
 
-    void count(const CaseRecord& record);
+    /// For showing progress. The verdict comes from the results file.
+    void count(const CaseRecord& record) { counts_.add(record.verdict.status); }
     const StatusCounts& counts() const { return counts_; }
-    int64_t regressions() const { return regressions_; }
 
 private:
     struct Entry {
@@ -50,7 +50,6 @@ private:
     Invocation invocation_;
     std::vector<Entry> entries_;
     StatusCounts counts_;
-    int64_t regressions_ = 0;
 };
 
 }  // namespace aclbench

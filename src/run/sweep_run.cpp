@@ -57,11 +57,7 @@ void SweepRun::count(const CaseRecord& record) {
     });
     const bool stands_alone = baseline_.targets.size() == targets_.size();
     baseline_failures_ += is_baseline && !stands_alone && is_failure(record.verdict.status) ? 1 : 0;
-    if (record.time && record.time->versus) {
-        ++compared_;
-    } else if (record.time && !is_baseline) {
-        ++uncompared_;
-    }
+    uncompared_ += record.time && !record.time->versus && !is_baseline ? 1 : 0;
 }
 
 void SweepRun::check_on(Lane& lane, const Case& checked, size_t target, const Tuner& tuner,

@@ -23,8 +23,7 @@ public:
     /// `tuner` may be empty and `timer` null. Throws Interrupted and InputError.
     void run(CaseStream& cases, ResultsWriter& writer, const Tuner& tuner, Timer* timer);
 
-    /// Of the timed records that are not the baseline's: those with a ratio to it, and those without.
-    int64_t compared() const { return compared_; }
+    /// Timed records that are not the baseline's, and have no ratio to it.
     int64_t uncompared() const { return uncompared_; }
     /// 0 where the baseline is also what is under test.
     int64_t baseline_failures() const { return baseline_failures_; }
@@ -43,7 +42,6 @@ private:
     const CheckSettings& settings_;
     Recorder& recorder_;
     std::unordered_set<uint64_t> kept_;
-    int64_t compared_ = 0;
     int64_t uncompared_ = 0;
     int64_t baseline_failures_ = 0;
 };

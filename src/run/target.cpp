@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backend/fingerprint.h"
 #include "run/worker_process.h"
 
 namespace aclbench {
@@ -66,7 +67,8 @@ std::vector<std::string> Target::implementations_of(const std::string& op) const
 }
 
 TargetRecord Target::record() const {
-    return {name, device_name, device.driver, kind_name(device.kind), selector, library_version};
+    return {
+        name, device_name, device.driver, kind_name(device.kind), selector, library_version, backend_fingerprint(spec)};
 }
 
 Discovery discover(const std::vector<BackendSpec>& specs, bool under_oclgrind) {

@@ -163,8 +163,31 @@ TEST(Sampling, OutlivesABaselineThatFailsAtAnyPoint) {
     }
 }
 
+TEST(Sampling, GivesTheRatioOfTheTwoTimes) {
+    SimulatedMachine machine{Random(1), 0.2, 0.1, 0.7};
+    SimulatedKernel baseline(machine, 1e6);
+    SimulatedKernel kernel(machine, 1e6);
+    const auto timings = measure_interleaved({&baseline, &kernel}, 0, machine.policy());
+    const Timing timing = timings[1].value_or(Timing{});
+    EXPECT_EQ(timing.versus.value_or(BaselineRatio{}).ratio,
+              timing.median_ns / timings[0].value_or(Timing{}).median_ns);
+}
+
 TEST(Gate, NeverFailsAKernelAgainstItself) {
     EXPECT_EQ(regressions_on_a_noisy_machine(0, 100), 0);
+}
+
+TEST(Gate, ShowsARatioOnTheSideOfItsRuling) {
+    int contradictions = 0;
+    for (int seed = 0; seed < 400; ++seed) {
+        SimulatedMachine machine{Random(seed), 0.05, 0.1, 0.7};
+        const double call_ns = 1e3 * std::pow(3e3, machine.random.unit());
+        SimulatedKernel baseline(machine, call_ns);
+        SimulatedKernel kernel(machine, call_ns * (seed % 2 == 0 ? 1 : 1.1));
+        const BaselineRatio versus = ratio_of(kernel, baseline, machine.policy(0.05));
+        contradictions += (versus.ratio > 1.05) != versus.regression ? 1 : 0;
+    }
+    EXPECT_EQ(contradictions, 0);
 }
 
 TEST(Gate, CatchesTenPercent) {

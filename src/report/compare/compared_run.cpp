@@ -48,23 +48,24 @@ ComparedRun::ComparedRun(const std::string& argument)
     : argument_(argument),
       path_(path_before_column(argument)),
       column_(argument.substr(std::min(argument.size(), path_.size() + 1))),
-      reader_(path_),
-      targets_(reader_.run()) {
-    while (const std::optional<CaseRecord> record = reader_.next()) {
+      judged_(path_) {
+    while (const std::optional<JudgedRecord> judged = judged_.next()) {
+        const CaseRecord& record = judged->record;
         Entry& entry = entries_.emplace_back();
-        entry.id = hash_bytes(record->id);
-        entry.impl = hash_bytes(record->impl);
-        entry.line_start = reader_.line_start();
-        entry.target = targets_.index_of(*record);
-        entry.status = record->verdict.status;
-        if (const std::optional<Accuracy>& accuracy = record->verdict.accuracy) {
+        entry.id = hash_bytes(record.id);
+        entry.impl = hash_bytes(record.impl);
+        entry.line_start = judged_.reader().line_start();
+        entry.target = judged->target;
+        entry.standing = judged->standing;
+        entry.status = record.verdict.status;
+        if (const std::optional<Accuracy>& accuracy = record.verdict.accuracy) {
             entry.max_abs = static_cast<float>(accuracy->max_abs);
             entry.max_ulp = static_cast<float>(accuracy->max_ulp);
             entry.bound_used = static_cast<float>(accuracy->bound_used);
-            entry.liberties = static_cast<uint32_t>(hash_bytes(encode_liberties(record->verdict.liberties).to_yaml()));
+            entry.liberties = static_cast<uint32_t>(hash_bytes(encode_liberties(record.verdict.liberties).to_yaml()));
         }
-        if (record->time) {
-            entry.time = measurement_of(*record->time, run().cache);
+        if (record.time) {
+            entry.time = measurement_of(*record.time, run().cache);
         }
     }
     std::sort(entries_.begin(), entries_.end(), [](const Entry& a, const Entry& b) {
@@ -76,8 +77,8 @@ void ComparedRun::keep_only(const std::string& column) {
     ColumnMatch best = ColumnMatch::loose;
     std::vector<size_t> matches;
     std::vector<std::string> choices;
-    for (size_t index = 0; index < targets_.size(); ++index) {
-        const ColumnMatch match = match_column(targets_[index], lowercase(column));
+    for (size_t index = 0; index < targets().size(); ++index) {
+        const ColumnMatch match = match_column(targets()[index], lowercase(column));
         if (match > best) {
             best = match;
             matches.clear();
@@ -85,12 +86,13 @@ void ComparedRun::keep_only(const std::string& column) {
         if (match == best) {
             matches.push_back(index);
         }
-        choices.push_back(shell_quote(path_ + '@' + targets_[index].backend + ':' + targets_[index].device));
+        choices.push_back(shell_quote(path_ + '@' + targets()[index].backend + ':' + targets()[index].device));
     }
     if (matches.size() != 1) {
         throw InputError(fmt::format("'{}' matches {} of the backends and devices in {}; choose one of:\n  {}", column,
                                      matches.empty() ? "none" : "several", path_, join(choices, "\n  ")));
     }
+    kept_target_ = matches[0];
     std::erase_if(entries_, [&matches](const Entry& entry) { return entry.target != matches[0]; });
 }
 

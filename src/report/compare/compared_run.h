@@ -5,8 +5,7 @@
 #include <vector>
 
 #include "report/compare/speed_change.h"
-#include "report/targets.h"
-#include "results/results_reader.h"
+#include "report/judged_run.h"
 
 namespace aclbench {
 
@@ -19,6 +18,7 @@ public:
         int64_t line_start = 0;
         size_t target = 0;
         CaseStatus status = CaseStatus::pass;
+        Standing standing = Standing::accepted;
         /// Negative if the case has no accuracy.
         float max_abs = -1;
         float max_ulp = 0;
@@ -37,19 +37,21 @@ public:
     const std::string& argument() const { return argument_; }
     /// What followed the @, if anything did.
     const std::string& column() const { return column_; }
-    const RunRecord& run() const { return reader_.run(); }
-    bool complete() const { return reader_.complete(); }
-    const Targets& targets() const { return targets_; }
+    const RunRecord& run() const { return judged_.run(); }
+    const Targets& targets() const { return judged_.targets(); }
+    /// What the run, or the column that is kept, shows by itself.
+    Evaluation evaluate() const { return judged_.evaluate(kept_target_); }
+    bool checked_anything() const { return judged_.counts(kept_target_).checked_anything(); }
     /// In the order of their ids.
     const std::vector<Entry>& entries() const { return entries_; }
-    CaseRecord record(const Entry& entry) { return reader_.case_at(entry.line_start); }
+    CaseRecord record(const Entry& entry) { return judged_.reader().case_at(entry.line_start); }
 
 private:
     std::string argument_;
     std::string path_;
     std::string column_;
-    ResultsReader reader_;
-    Targets targets_;
+    JudgedRun judged_;
+    std::optional<size_t> kept_target_;
     std::vector<Entry> entries_;
 };
 

@@ -89,8 +89,6 @@ using TimedColumns = std::map<std::pair<size_t, size_t>, TimedColumn>;
 TimedColumns gather_evidence(RunComparison& comparison, bool picked) {
     TimedColumns columns;
     int64_t uncalibrated = 0;
-    int64_t no_longer_timed = 0;
-    int64_t newly_timed = 0;
     for (CaseChange& change : comparison.cases) {
         if (change.added() || change.missing()) {
             continue;
@@ -98,8 +96,6 @@ TimedColumns gather_evidence(RunComparison& comparison, bool picked) {
         const std::optional<Measurement>& before = change.base->time;
         const std::optional<Measurement>& after = change.next->time;
         if (!before || !after) {
-            no_longer_timed += before && !change.status_changed() ? 1 : 0;
-            newly_timed += after && !change.status_changed() ? 1 : 0;
             continue;
         }
         TimedColumn& column = columns[{change.base->target, change.next->target}];
@@ -115,14 +111,6 @@ TimedColumns gather_evidence(RunComparison& comparison, bool picked) {
         add_warning(comparison, fmt::format("no calibration probes for {}: there a slower machine cannot be told from "
                                             "a slower kernel",
                                             plural(uncalibrated, "case")));
-    }
-    if (no_longer_timed > 0) {
-        add_warning(comparison,
-                    fmt::format("the new run has no time for {} that the base timed", plural(no_longer_timed, "case")));
-    }
-    if (newly_timed > 0) {
-        add_warning(comparison,
-                    fmt::format("the base has no time for {} that the new run timed", plural(newly_timed, "case")));
     }
     return columns;
 }
@@ -142,6 +130,7 @@ void judge_times(RunComparison& comparison, bool picked) {
             if (blind) {
                 change.speed = Speed::inconclusive;
                 change.why = "measured under other conditions";
+                change.undecided = true;
             }
             return change;
         };
@@ -176,9 +165,16 @@ ChangeCounts count_changes(const RunComparison& comparison) {
         counts.added += change.added();
         counts.missing += change.missing();
         counts.lost_passes += change.lost_pass();
+        counts.other_failures += !change.missing() && change.next->standing == Standing::failure && !change.lost_pass();
+        counts.undecided += change.time && change.time->undecided;
+        if (!change.added() && !change.missing() && !change.status_changed()) {
+            counts.no_longer_timed += change.base->time && !change.next->time;
+            counts.newly_timed += change.next->time && !change.base->time;
+        }
     }
     for (const ColumnChange& column : comparison.columns) {
         counts.slower_columns += column.mean.speed == Speed::slower;
+        counts.undecided_columns += column.mean.undecided;
     }
     return counts;
 }
@@ -204,7 +200,7 @@ RunComparison::RunComparison(const std::string& base_argument, const std::string
       threshold(gate.value_or(threshold_without_gate)) {
     const bool picked = pick_columns(base, next);
     for (const ComparedRun* side : {&base, &next}) {
-        if (!side->complete()) {
+        if (!side->evaluate().complete) {
             add_warning(*this, side->argument() + " is an interrupted run, so cases are missing from it");
         }
     }
@@ -212,6 +208,53 @@ RunComparison::RunComparison(const std::string& base_argument, const std::string
     cases = join_runs(base, next, picked);
     judge_times(*this, picked);
     counts = count_changes(*this);
+    if (counts.no_longer_timed > 0) {
+        add_warning(*this, fmt::format("the new run has no time for {} that the base timed",
+                                       plural(counts.no_longer_timed, "case")));
+    }
+    if (counts.newly_timed > 0) {
+        add_warning(*this, fmt::format("the base has no time for {} that the new run timed",
+                                       plural(counts.newly_timed, "case")));
+    }
+}
+
+Evaluation RunComparison::evaluate() const {
+    Evaluation evaluation = next.evaluate();
+    std::vector<std::string> failures;
+    const auto note = [](std::vector<std::string>& clauses, int64_t results, const char* what) {
+        if (results > 0) {
+            clauses.push_back(fmt::format("{} {}", plural(results, "result"), what));
+        }
+    };
+    note(failures, counts.slower, "got slower");
+    if (counts.slower == 0 && counts.slower_columns > 0) {
+        failures.emplace_back("the geometric mean got slower");
+    }
+    note(failures, counts.lost_passes, "passed in the base but not in the new run");
+    note(failures, counts.other_failures, "failed in the new run");
+    evaluation.failures.insert(evaluation.failures.begin(), failures.begin(), failures.end());
+
+    std::vector<std::string>& doubts = evaluation.doubts;
+    if (!base.evaluate().complete) {
+        doubts.emplace_back("the base was interrupted, so cases are missing from it");
+    }
+    if (!base.checked_anything()) {
+        doubts.emplace_back("the base checked nothing");
+    }
+    if (counts.joined == 0) {
+        doubts.emplace_back("the runs share no result");
+    }
+    note(doubts, counts.undecided, "may have got slower, and could not be decided");
+    if (counts.undecided == 0 && counts.undecided_columns > 0) {
+        doubts.emplace_back("the geometric mean may have got slower, and could not be decided");
+    }
+    note(doubts, counts.no_longer_timed + (geometric_mean ? 0 : counts.newly_timed), "had a time in only one run");
+
+    evaluation.tally = !evaluation.failures.empty() || !doubts.empty() || !evaluation.complete ? ""
+                       : !geometric_mean         ? "every pass still passes; no times were compared"
+                       : counts.inconclusive > 0 ? "nothing looks slower, and every pass still passes"
+                                                 : "nothing got slower, and every pass still passes";
+    return evaluation;
 }
 
 }  // namespace aclbench

@@ -18,7 +18,13 @@ struct CaseChange {
     bool added() const { return base == nullptr; }
     bool missing() const { return next == nullptr; }
     bool status_changed() const { return !added() && !missing() && base->status != next->status; }
-    bool lost_pass() const { return !added() && base->status == CaseStatus::pass && (missing() || status_changed()); }
+    bool lost_pass() const {
+        return !added() && base->status == CaseStatus::pass &&
+               (missing() || (status_changed() && next->standing != Standing::difference));
+    }
+    /// Whatever the base did.
+    bool fails() const { return !missing() && next->standing >= Standing::failure; }
+    bool still_fails() const { return fails() && !added() && !status_changed(); }
     bool slower() const { return time && time->speed == Speed::slower; }
     bool less_accurate() const;
 };
@@ -43,6 +49,13 @@ struct ChangeCounts {
     int64_t missing = 0;
     int64_t lost_passes = 0;
     int64_t slower_columns = 0;
+    /// Failures in the new run that are no lost passes.
+    int64_t other_failures = 0;
+    int64_t undecided = 0;
+    int64_t undecided_columns = 0;
+    /// Results that pass in both runs, and have a time only in the base or only in the new run.
+    int64_t no_longer_timed = 0;
+    int64_t newly_timed = 0;
 };
 
 /// Two runs joined and judged.
@@ -50,7 +63,8 @@ struct RunComparison {
     /// With a threshold it is a gate. Without one, changes are judged against 5%.
     RunComparison(const std::string& base_argument, const std::string& next_argument, std::optional<double> gate);
 
-    bool fails_gate() const { return is_gate && counts.slower + counts.slower_columns + counts.lost_passes > 0; }
+    /// What the new run shows by itself, and what the comparison adds. Only a gate is held to it.
+    Evaluation evaluate() const;
 
     ComparedRun base;
     ComparedRun next;

@@ -32,10 +32,9 @@ void append_speed_columns(Table& table) {
 }
 
 void append_speed_cells(std::vector<Phrase>& row, const SpeedChange& change) {
-    const int digits = change.ratio < 0.1 ? 4 : 2;
-    row.push_back({fmt::format("{:.{}f}x", change.ratio, digits)});
-    row.push_back({change.machine == 1 ? "" : fmt::format("{:.2f}x", change.machine), Tone::faint});
-    row.push_back({fmt::format("{0:.{2}f} to {1:.{2}f}", change.low, change.high, digits), Tone::faint});
+    row.push_back({format_ratio(change.ratio)});
+    row.push_back({change.machine == 1 ? "" : format_ratio(change.machine), Tone::faint});
+    row.push_back({format_ratio_interval(change.low, change.high), Tone::faint});
     row.push_back(speed_phrase(change));
 }
 
@@ -46,6 +45,7 @@ public:
     Document describe() {
         document_.emplace_back(Heading{comparison_.next.argument() + " against " + comparison_.base.argument()});
         describe_statuses("Changed status", &CaseChange::status_changed);
+        describe_statuses("Still failing", &CaseChange::still_fails);
         if (comparison_.counts.joined > 0) {  // Otherwise these would list both runs, and bury the summary's advice.
             describe_statuses("Missing from the new run", &CaseChange::missing);
             describe_statuses("Added in the new run", &CaseChange::added);
@@ -102,9 +102,7 @@ private:
         if (changes.empty()) {
             return;
         }
-        const auto is_bad = [](const CaseChange* change) {
-            return change->lost_pass() || (!change->missing() && is_failure(change->next->status));
-        };
+        const auto is_bad = [](const CaseChange* change) { return change->lost_pass() || change->fails(); };
         std::stable_partition(changes.begin(), changes.end(), is_bad);
         Table table = open_section(title, changes, most_changes_listed);
         for (const char* header : {"base", "new", "detail"}) {
@@ -150,7 +148,7 @@ private:
         if (many) {
             const auto rank = [](const CaseChange* change) {
                 const SpeedChange time = change->time.value_or(SpeedChange{});
-                return std::tuple(time.speed != Speed::slower, time.speed != Speed::faster,
+                return std::tuple(time.speed != Speed::slower, !time.undecided, time.speed != Speed::faster,
                                   -std::abs(std::log(time.ratio)));
             };
             std::stable_sort(changes.begin(), changes.end(), [&](auto* a, auto* b) { return rank(a) < rank(b); });
@@ -162,7 +160,7 @@ private:
         append_speed_columns(table);
         for (size_t index = 0; index < changes.size(); ++index) {
             for (const ComparedRun::Entry* entry : {changes[index]->base, changes[index]->next}) {
-                table.rows[index].push_back({format_duration(std::exp(entry->time.value_or(Measurement{}).median))});
+                table.rows[index].push_back({format_duration(entry->time.value_or(Measurement{}).median_ns)});
             }
             append_speed_cells(table.rows[index], changes[index]->time.value_or(SpeedChange{}));
         }
@@ -204,35 +202,8 @@ private:
                                                       counts.unchanged, counts.inconclusive)});
         }
         if (comparison_.is_gate) {
-            document_.emplace_back(gate_phrase());
+            document_.emplace_back(conclude(comparison_.evaluate()).headline);
         }
-    }
-
-    Phrase gate_phrase() const {
-        const ChangeCounts& counts = comparison_.counts;
-        std::vector<std::string> causes;
-        if (counts.slower + counts.slower_columns > 0) {
-            causes.push_back(counts.slower > 0 ? plural(counts.slower, "result") + " got slower"
-                                               : "the geometric mean got slower");
-        }
-        if (counts.lost_passes > 0) {
-            causes.push_back(plural(counts.lost_passes, "result") + " passed in the base but not in the new run");
-        }
-        if (!causes.empty()) {
-            return {"FAILED: " + join(causes, "; ") + ".", Tone::bad};
-        }
-        if (counts.joined == 0) {
-            return {"NOTHING COMPARED.", Tone::warning};
-        }
-        if (!comparison_.geometric_mean) {
-            return {"OK: every pass still passes. No times were compared.", Tone::good};
-        }
-        if (counts.inconclusive > 0) {
-            return {fmt::format("OK: no slowdown is proven, but it cannot be ruled out for {}.",
-                                plural(counts.inconclusive, "result")),
-                    Tone::warning};
-        }
-        return {"OK: nothing got slower, and every pass still passes.", Tone::good};
     }
 
     RunComparison& comparison_;

@@ -9,6 +9,7 @@ constexpr int comparison_format = 1;
 void set_speed(Value& object, const SpeedChange& change) {
     object.set("verdict", speed_name(change.speed))
         .set("why", change.why)
+        .set("undecided", change.undecided)
         .set("ratio", change.ratio)
         .set("machine_ratio", change.machine)
         .set("kernel_ratio_low", change.low)
@@ -60,6 +61,7 @@ Value summary_json(const RunComparison& comparison) {
         .set("faster", counts.faster)
         .set("unchanged", counts.unchanged)
         .set("inconclusive", counts.inconclusive)
+        .set("undecided", counts.undecided)
         .set("less_accurate", counts.less_accurate)
         .set("status_changed", counts.status_changed)
         .set("added", counts.added)
@@ -73,13 +75,15 @@ Value summary_json(const RunComparison& comparison) {
             .set("cases", column.cases);
         set_speed(columns.back(), column.mean);
     }
+    const ExitStatus status = conclude(comparison.evaluate()).status;
+    const char* gate = status == exit_ok ? "pass" : status == exit_failed ? "fail" : "undecided";
     Value summary;
     summary.set("type", "comparison")
         .set("format", comparison_format)
         .set("base", comparison.base.argument())
         .set("new", comparison.next.argument())
         .set("threshold", comparison.threshold)
-        .set("gate", !comparison.is_gate ? Value() : Value(comparison.fails_gate() ? "fail" : "pass"))
+        .set("gate", comparison.is_gate ? Value(gate) : Value())
         .set("geometric_mean", comparison.geometric_mean ? Value(*comparison.geometric_mean) : Value())
         .set("counts", std::move(tally))
         .set("columns", std::move(columns))

@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "measure/statistics.h"
+
 namespace aclbench {
 namespace {
 
@@ -72,7 +74,8 @@ std::optional<Measurement> measurement_of(const Timing& time, CacheState cache) 
         return std::nullopt;
     }
     Measurement measured;
-    measured.median = measured.fastest = std::log(time.median_ns);
+    measured.median_ns = time.median_ns;
+    measured.fastest = std::log(time.median_ns);
     if (is_time(time.ci_low_ns) && is_time(time.ci_high_ns)) {
         measured.error = std::abs(std::log(time.ci_high_ns / time.ci_low_ns)) / (2 * z_95);
     }
@@ -90,7 +93,7 @@ std::optional<Measurement> measurement_of(const Timing& time, CacheState cache) 
 
 Evidence weigh(const Measurement& base, const Measurement& next, bool same_machine) {
     Evidence evidence;
-    evidence.ratio = next.median - base.median;
+    evidence.ratio = std::log(ratio_of_times(next.median_ns, base.median_ns));
     evidence.fastest_ratio = next.fastest - base.fastest;
     evidence.error = base == next ? 0 : std::hypot(base.error, next.error);
     if (same_machine && base.probes && next.probes) {
@@ -178,6 +181,8 @@ SpeedChange judge(const Evidence& evidence, double threshold, size_t tests) {
     } else {
         change.why = 2 * evidence.error > limit ? "too noisy" : "too near the threshold";
     }
+    // A machine that got faster can hide a slowdown, so the kernel's own part counts too.
+    change.undecided = change.speed == Speed::inconclusive && std::max(evidence.ratio, evidence.ratio - shift) > limit;
     return change;
 }
 

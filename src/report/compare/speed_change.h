@@ -12,7 +12,8 @@ namespace aclbench {
 
 /// What a comparison needs of one timing.
 struct Measurement {
-    double median = 0;
+    /// The one figure that is no logarithm.
+    double median_ns = 0;
     double fastest = 0;
     /// The standard error of the median, were it measured again.
     double error = 0;
@@ -65,6 +66,8 @@ struct SpeedChange {
     double high = 1;
     /// Why it is inconclusive, or why a ratio far from 1 is no change.
     const char* why = "";
+    /// It is inconclusive, and either looks slower than the threshold or was measured under other conditions.
+    bool undecided = false;
 };
 
 /// `tests` is how many judgements share one allowance for a false alarm.

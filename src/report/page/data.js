@@ -37,9 +37,9 @@ class Result {
     get line() { return `{${this.settings.map(({ key, yaml }) => `${key}: ${yaml}`).join(", ")}}`; }
     get rerun() { return this.rare.whole_rerun ? this.rerunStart : `${this.rerunStart}'${this.line}'`; }
     get story() { return (this.rare.lines ?? []).map(index => texts[index]); }
-    get badge() { return this.rare.fails && this.status === "pass" ? "slower" : this.status; }
+    get badge() { return this.rare.badge ?? this.status; }
     get outcome() { return this.rare.reason ? `${this.badge} (${this.rare.reason})` : this.badge; }
-    get tone() { return this.rare.fails ? "bad" : this.status === "pass" ? "good" : "warning"; }
+    get tone() { return this.rare.fails ? "bad" : this.badge === "pass" ? "good" : "warning"; }
 
     setting(key) { return this.settings.find(setting => setting.key === key); }
 

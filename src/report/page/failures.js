@@ -40,7 +40,7 @@ function rerunLine(command) {
 }
 
 function measurementsOf(result) {
-    const { liberties, tuning } = result.rare;
+    const { liberties, tuning, omitted_checks: omitted } = result.rare;
     const times = [["median_ns", "median"], ["ci_low_ns", "95% from"], ["ci_high_ns", "to"], ["min_ns", "fastest"],
                    ["compile_ns", "compile"], ["configure_ns", "configure"], ["prepare_ns", "prepare"],
                    ["first_run_ns", "first run"]];
@@ -48,6 +48,7 @@ function measurementsOf(result) {
         times.filter(([name]) => result.time(name) > 0).map(([name, text]) => `${text} ${duration(result.time(name))}`).join(", "),
         liberties !== undefined && `declared liberties: ${texts[liberties]}`,
         tuning !== undefined && `tuned: ${texts[tuning]}`,
+        omitted !== undefined && `left out: ${texts[omitted]}`,
     ].filter(Boolean);
 }
 

@@ -13,7 +13,7 @@ function pageHeader() {
         element("p.faint", {}, facts.filter(Boolean).join(" \u00b7 ")),
         run.targets.map(target => element("p.faint", {}, legendKey(colourOf(target), target.backend),
                                           target.device, target.driver !== "" && `, driver ${target.driver}`)),
-        run.warnings.map(warning => element("p.warning", {}, `Warning: ${warning}`)),
+        run.caveats.map(caveat => element("p.warning", {}, caveat)),
         leftOut > 0 && element("p.warning", {}, `The last ${counted(leftOut, "result")}, of which ${whole(run.failures_left_out)} ` +
                                                 "failed, did not fit in this page. The totals and results.csv have all."));
 }
