@@ -74,6 +74,7 @@ public:
     std::optional<JudgedRecord> next();
 
     ResultsReader& reader() { return reader_; }
+    const ResultsReader& reader() const { return reader_; }
     const RunRecord& run() const { return reader_.run(); }
     const Targets& targets() const { return targets_; }
 

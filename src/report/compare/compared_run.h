@@ -38,6 +38,7 @@ public:
     /// What followed the @, if anything did.
     const std::string& column() const { return column_; }
     const RunRecord& run() const { return judged_.run(); }
+    const ResultsReader& reader() const { return judged_.reader(); }
     const Targets& targets() const { return judged_.targets(); }
     /// What the run, or the column that is kept, shows by itself.
     Evaluation evaluate() const { return judged_.evaluate(kept_target_); }

@@ -200,8 +200,11 @@ RunComparison::RunComparison(const std::string& base_argument, const std::string
       threshold(gate.value_or(threshold_without_gate)) {
     const bool picked = pick_columns(base, next);
     for (const ComparedRun* side : {&base, &next}) {
-        if (!side->evaluate().complete) {
+        if (!side->reader().complete()) {
             add_warning(*this, side->argument() + " is an interrupted run, so cases are missing from it");
+        }
+        if (side->reader().repeated_lines() > 0) {
+            add_warning(*this, side->reader().repetition_warning());
         }
     }
     warn_if_different(*this, "seed", std::to_string(base.run().seed), std::to_string(next.run().seed));
@@ -235,7 +238,7 @@ Evaluation RunComparison::evaluate() const {
     evaluation.failures.insert(evaluation.failures.begin(), failures.begin(), failures.end());
 
     std::vector<std::string>& doubts = evaluation.doubts;
-    if (!base.evaluate().complete) {
+    if (!base.reader().complete()) {
         doubts.emplace_back("the base was interrupted, so cases are missing from it");
     }
     if (!base.checked_anything()) {

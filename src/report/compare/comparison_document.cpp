@@ -115,7 +115,8 @@ private:
             row.push_back({change.added() ? "" : status_name(change.base->status)});
             row.push_back({change.missing() ? "missing" : status_and_reason(verdict.status, verdict.reason),
                            is_bad(&change) ? Tone::bad : Tone::plain});
-            row.push_back({change.missing() ? "" : verdict.detail.substr(0, verdict.detail.find_first_of(";\n"))});
+            const size_t clause_end = std::min(verdict.detail.find("; "), verdict.detail.find('\n'));
+            row.push_back({change.missing() ? "" : verdict.detail.substr(0, clause_end)});
         }
         document_.emplace_back(std::move(table));
     }
