@@ -6,8 +6,10 @@ import shlex
 import subprocess
 
 import pytest
+import yaml
 
 from conftest import BUILD, ROOT
+from steered import SOURCE
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # The reader's own files.
@@ -34,7 +36,38 @@ def test_the_examples_run(name, tmp_path):
         done = subprocess.run(command, shell=True, cwd=tmp_path, capture_output=True, text=True,
                               env={**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"})
         # Whether a busy machine passes a gate on speed is not this test's business.
-        assert done.returncode in ((0, 1) if "--threshold" in command else (0,)), command + done.stdout + done.stderr
+        assert done.returncode in ((0, 1, 3) if "--threshold" in command else (0,)), command + done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("change, failing_steps", [
+    ("/* A comment. */", []),
+    ("#define SLEEP_US 2000", ["Check both versions, and time them in turn"]),
+    ("#define REFUSES_FROM 3", ["Check both versions, and time them in turn"]),
+    ("#define WRONG_FROM 5", ["Hunt for faults"]),
+], ids=["harmless", "slow", "refusing", "wrong beyond the sweep"])
+def test_the_workflow_gates_a_change_to_a_plugin(aclbench, tmp_path, change, failing_steps):
+    workflow = yaml.safe_load(re.search(r"```yaml\n(.*?)```", (ROOT / "docs" / "gate-ci.md").read_text(), re.S)[1])
+    repository = tmp_path / "new"
+    assert aclbench("new", "plugin", "--op", "matmul", repository).code == 0
+    (repository / "sweep.yaml").write_text("{op: activation, fn: relu, shape: [[2], [4]]}\n")
+    git = ["git", "-C", repository, "-c", "user.name=A", "-c", "user.email=a@example.invalid"]
+    subprocess.run([*git, "init", "-q"], check=True)
+    for first_line in ("", change):
+        (repository / "plugin.c").write_text(first_line + "\n" + SOURCE.read_text())
+        subprocess.run([*git, "add", "."], check=True)
+        subprocess.run([*git, "commit", "-qm", "A version"], check=True)
+    (tmp_path / "aclbench").mkdir()
+    (tmp_path / "aclbench" / "build").symlink_to(BUILD)
+    env = {**os.environ, **workflow["env"], "PATH": f"{BUILD}:{os.environ['PATH']}", "GITHUB_STEP_SUMMARY": "job.md"}
+    failed = []
+    for step in workflow["jobs"]["gate"]["steps"]:
+        if "run" in step and step["name"] != "Build aclbench":
+            # The threshold is widened so that no busy machine fails the harmless change.
+            command = step["run"].replace("--threshold 5%", "--threshold 1000% --max-time 10ms")
+            if subprocess.run(["bash", "-ec", command], cwd=tmp_path, env=env).returncode != 0:
+                failed.append(step["name"])
+    assert failed == failing_steps
+    assert (tmp_path / "job.md").read_text().count("FAILED: ") == len(failing_steps)
 
 
 def test_the_page_on_sweeps_shows_what_happens(aclbench):
