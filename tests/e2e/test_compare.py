@@ -70,7 +70,7 @@ def test_it_says_when_it_cannot_tell(compare):
                                (result(1, 1500), {"threads": 4}, "threads"),
                                (result(1, 1500), {"cache": "cold"}, "cache")]:
         code, comparison = compare(base, [new], **header)
-        assert (code, verdicts(comparison)) == (0, ["inconclusive"])
+        assert (code, verdicts(comparison)) == (3, ["inconclusive"])
         assert f"differ in {cause}" in comparison["warnings"][0]
 
 
@@ -81,7 +81,7 @@ def test_noise_over_many_cases_raises_no_alarm_and_hides_no_slowdown(compare):
         return [result(number, 1000 * math.exp(dice.gauss(0, 0.025)) * (1.4 if number == slow_case else 1))
                 for number in range(100)]
 
-    assert [compare(noisy_run(), noisy_run())[0] for _ in range(15)] == [0] * 15
+    assert 1 not in [compare(noisy_run(), noisy_run())[0] for _ in range(15)]
     slower = [case["case"]["m"] for case in compare(noisy_run(), noisy_run(17))[1]["cases"] if case["regression"]]
     assert slower == [17]
 
@@ -98,7 +98,7 @@ def test_a_slowdown_that_no_single_case_proves_fails_by_the_mean(compare):
 def test_a_pass_that_became_anything_else_fails_the_gate(compare, status):
     code, comparison = compare([result(1)], [result(1, status=status, impl="")])
     assert (code, verdicts(comparison)) == (1, ["status_changed"])
-    assert compare([result(1, status=status)], [result(1)])[0] == 0
+    assert compare([result(1, status=status), result(2)], [result(1), result(2)])[0] == 0
 
 
 def test_a_missing_pass_fails_the_gate_and_an_added_case_does_not(compare):
@@ -130,7 +130,7 @@ def test_devices_and_implementations_join_only_where_they_repeat(compare):
 def test_shards_that_swapped_machines_are_not_missing(compare):
     code, comparison = compare([result(1, 1000, device="a"), result(2, 2000, device="b")],
                                [result(1, 2000, device="b"), result(2, 1000, device="a")])
-    assert (code, verdicts(comparison)) == (0, ["inconclusive", "inconclusive"])
+    assert (code, verdicts(comparison)) == (3, ["inconclusive", "inconclusive"])
 
 
 def test_any_two_columns_can_be_compared(aclbench, tmp_path):

@@ -57,7 +57,7 @@ def test_a_fault_is_shrunk_reported_once_and_kept_as_a_sweep(aclbench):
     fault = "permute:last_of_tile"
     hunt = hunt_planted(aclbench, fault, "--cases", 200)
     [smallest] = found_cases(hunt)
-    assert hunt.code == 1 and hunt.out.count("FAIL") == 1
+    assert hunt.code == 1 and hunt.out.count("FAIL ") == 1
     assert (math.prod(smallest["shape"]), "padding" in smallest, "dtype" in smallest) == (17, False, False)
     failures = [case for case in hunt.cases if case["status"] == "fail"]
     assert len(failures) > 1 and all(case["shrunk"] for case in failures)

@@ -43,7 +43,7 @@ def test_a_results_file_of_format_1_is_still_read(aclbench):
     assert "FAILED: 4 passed, 1 failed, 2 invalid, 1 unsupported." in report.out
     assert report.cases == [line for line in map(json.loads, FORMAT_1.read_text().splitlines())
                             if line["type"] == "case"]
-    assert aclbench("compare", FORMAT_1, report.folder, "--threshold", "5%").code == 0
+    assert aclbench("compare", FORMAT_1, report.folder).code == 0
 
 
 @pytest.mark.parametrize("save", [
@@ -57,7 +57,7 @@ def test_a_file_saved_another_way_gives_the_same_tables(aclbench, tmp_path, save
     (tmp_path / "saved.jsonl").write_bytes(save(FORMAT_1.read_text()).encode())
     assert csv_rows(aclbench.into_new_folder("report", "saved.jsonl").folder) == \
         csv_rows(aclbench.into_new_folder("report", FORMAT_1).folder)
-    assert aclbench("compare", "saved.jsonl", "saved.jsonl", "--threshold", "5%").code == 0
+    assert aclbench("compare", "saved.jsonl", "saved.jsonl").code == 0
 
 
 @pytest.mark.parametrize("damage, cause", [

@@ -36,6 +36,16 @@ def column(page, section, header):
     return [row[header] for row in page.table(section)]
 
 
+def test_the_page_shows_omitted_checks_and_the_ratio_of_the_times(show, tmp_path):
+    versus = {"baseline": "old", "ratio": 0.97, "ci_low": 0.96, "ci_high": 0.98}
+    page = show(write_run(tmp_path / "run", [
+        result(1, time=timing(1210, versus=versus), omitted_checks=["an audit"]), result(1, 1000, backend="old")],
+        settings={"threshold": 0.05}))
+    assert column(page, "results", "vs baseline")[0].startswith("1.21x")
+    assert column(page, "results", "status") == ["undecided", "pass"]
+    assert "Left out in 1 case: an audit." in page.texts("header p")
+
+
 def picture_cells(page, columns, rows):
     """The first failure's picture, read back from its pixels."""
     return page.evaluate("""((columns, rows) => {
