@@ -1,6 +1,9 @@
 #include "ops/common/cpu_panels.h"
 
+#include <algorithm>
+#include <cfloat>
 #include <cstring>
+#include "ops/common/quantization.h"
 
 namespace aclbench::cpu {
 namespace {
@@ -40,6 +43,8 @@ PanelPacker::PanelPacker(const Problem& problem, const Convolution& convolution,
       tiles_(tiles),
       conversion_(operand_conversion(problem.tensors[1], tiles.operands, DType::qasymm8_signed)),
       bias_conversion_(bias_conversion(problem.dtype())),
+      bias_room_(
+          static_cast<int32_t>(std::max(0.0, INT32_MAX - largest_integer_sum(problem, c_.taps() * c_.channels)))),
       moves_(move_routines()),
       tap_bytes_(format.bytes()),
       taps_per_run_(taps_per_run),
@@ -71,8 +76,13 @@ void PanelPacker::pack_header(const TensorPack& pack, int64_t group, int64_t pan
     }
     if (is_quantized(pack[0].desc->dtype)) {
         auto* scales = reinterpret_cast<float*>(to + row_bytes(panel));
+        auto* biases = reinterpret_cast<int32_t*>(to);
+        auto* excesses = reinterpret_cast<float*>(to + 2 * row_bytes(panel));
         for (int64_t filter = 0; filter < count; ++filter) {
             scales[filter] = requantization_scale(pack, first + filter);
+            const int32_t bias = std::exchange(biases[filter], std::clamp(biases[filter], -bias_room_, bias_room_));
+            excesses[filter] =
+                std::clamp(static_cast<float>(bias - biases[filter]) * scales[filter], -FLT_MAX, FLT_MAX);
         }
     }
 }

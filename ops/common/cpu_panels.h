@@ -10,10 +10,10 @@ namespace aclbench::cpu {
 PixelFormat pixel_format(const Problem& problem, const Convolution& convolution, const TileRoutines& tiles);
 
 /// Packs a group's filters into panels of one tile's width; the last may have fewer vectors. A panel has a row of
-/// initial sums, a row of scales, and a row for each step.
+/// initial sums, a row of scales, a row of what is added after scaling, and a row for each step.
 class PanelPacker {
 public:
-    static constexpr int64_t header_rows = 2;
+    static constexpr int64_t header_rows = 3;
 
     /// A run has this many taps, each a pixel of `format`, and is filled up with zeros to a whole number of steps.
     PanelPacker(const Problem& problem, const Convolution& convolution, const TileRoutines& tiles,
@@ -33,7 +33,7 @@ public:
 
     /// A panel's first weight in its tensor.
     const std::byte* weights(const TensorPack& pack, int64_t group, int64_t panel) const;
-    /// Only the biases and the scales.
+    /// Only the header rows.
     void pack_header(const TensorPack& pack, int64_t group, int64_t panel, std::byte* to) const;
     void pack(const TensorPack& pack, int64_t group, int64_t panel, std::byte* to, std::byte* scratch) const;
 
@@ -44,6 +44,8 @@ private:
     const TileRoutines& tiles_;
     Conversion conversion_;
     Conversion bias_conversion_;
+    /// The largest integer bias that no sum can carry past 32 bits.
+    int32_t bias_room_;
     const MoveRoutines& moves_;
     int64_t tap_bytes_;
     int64_t taps_per_run_;

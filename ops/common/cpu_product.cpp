@@ -201,6 +201,7 @@ private:
         product.panel_step = packer_.row_bytes(panel);
         product.initial = packed;
         product.scales = packed + product.panel_step;
+        product.excesses = packed + 2 * product.panel_step;
         product.panel = packed + PanelPacker::header_rows * product.panel_step;
         if (reads_weights_in_place_ && packer_.filters(panel) % tiles_.lanes == 0) {
             packer_.pack_header(pack, block.group, panel, packed);

@@ -45,6 +45,8 @@ struct PanelProduct {
     /// Floats are clamped, and integers are scaled and clamped to bytes. Otherwise the sums are stored as they are.
     bool finishes = false;
     const std::byte* scales = nullptr;
+    /// What is added after scaling: the part of a bias that would overflow the sum.
+    const std::byte* excesses = nullptr;
     float low = 0;
     float high = 0;
     int32_t zero_point = 0;

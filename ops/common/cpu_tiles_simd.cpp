@@ -124,10 +124,12 @@ HWY_INLINE void finish(hn::Vec<hn::ScalableTag<int32_t>> (&sums)[rows][vectors],
     const auto low = hn::Add(addend, hn::Set(d, p.low));
     const auto high = hn::Add(addend, hn::Set(d, p.high));
     const std::byte* scales = p.scales;
+    const std::byte* excesses = p.excesses;
     ACLBENCH_UNROLLED for (int v = 0; v < vectors; ++v) {
         const auto scale = load(d, scales + v * vector_bytes);
+        const auto excess = load(d, excesses + v * vector_bytes);
         ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
-            const auto rounded = hn::MulAdd(hn::ConvertTo(d, sums[r][v]), scale, addend);
+            const auto rounded = hn::Add(hn::MulAdd(hn::ConvertTo(d, sums[r][v]), scale, excess), addend);
             store_low_bytes(hn::Min(high, hn::Max(low, rounded)), dst[r] + v * lanes_of<float>);
         }
     }

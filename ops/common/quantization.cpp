@@ -79,6 +79,20 @@ void require_shared_quantization(const Problem& problem) {
     }
 }
 
+double largest_integer_sum(const Problem& problem, int64_t terms) {
+    const auto largest_step = [](const TensorDesc& tensor) {
+        const double zero = tensor.quant.zero_point;
+        return std::max(highest_value(tensor.dtype) - zero, zero - lowest_value(tensor.dtype));
+    };
+    return static_cast<double>(terms) * largest_step(problem.tensors[0]) * largest_step(problem.tensors[1]);
+}
+
+void require_sums_fit_32_bits(const Problem& problem, int64_t terms) {
+    require(!is_quantized(problem.dtype()) || largest_integer_sum(problem, terms) <= INT32_MAX,
+            "it sums in 32 bits, which at these zero points hold {} products of 8 bits, not {}",
+            static_cast<int64_t>(INT32_MAX / largest_integer_sum(problem, 1)), terms);
+}
+
 Distribution full_range(DType dtype) {
     return {Distribution::Kind::integers, lowest_value(dtype), highest_value(dtype)};
 }

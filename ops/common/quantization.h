@@ -29,6 +29,11 @@ void require_per_tensor_quantization(const TensorDesc& tensor);
 /// For operators that pass stored values on unchanged.
 void require_shared_quantization(const Problem& problem);
 
+/// The largest magnitude that a sum of `terms` products of the first two tensors can have, in their integer steps.
+double largest_integer_sum(const Problem& problem, int64_t terms);
+/// For kernels that sum 8-bit products in 32 bits. Any other type passes.
+void require_sums_fit_32_bits(const Problem& problem, int64_t terms);
+
 /// Every stored value of an integer type.
 Distribution full_range(DType dtype);
 

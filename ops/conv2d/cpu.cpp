@@ -1,6 +1,7 @@
 #include "ops/conv2d/cpu.h"
 
 #include "ops/common/cpu_product.h"
+#include "ops/common/quantization.h"
 #include "ops/conv2d/conv2d.h"
 
 namespace aclbench::conv2d {
@@ -42,6 +43,11 @@ cpu::Convolution product_of_planes(const cpu::Convolution& c) {
             .is_transposed = true};
 }
 
+void require_short_sums(const Problem& problem) {
+    const TensorDesc& weights = problem.tensors[1];
+    require_sums_fit_32_bits(problem, weights.count() / weights.shape[0]);
+}
+
 std::unique_ptr<Kernel> configure_direct(const Problem& problem) {
     const cpu::Convolution c = cpu_convolution(problem);
     return cpu::make_direct_product(problem, multiplies_planes(problem, c) ? product_of_planes(c) : c);
@@ -74,7 +80,9 @@ cpu::Convolution cpu_convolution(const Problem& problem) {
 }
 
 std::vector<CpuImplementation> cpu_implementations() {
-    return {cpu_depthwise(), cpu_winograd(), {.name = "direct", .configure = configure_direct}};
+    return {cpu_depthwise(),
+            cpu_winograd(),
+            {.name = "direct", .configure = configure_direct, .rules = require_short_sums}};
 }
 
 }  // namespace aclbench::conv2d

@@ -199,9 +199,13 @@ private:
                 direct ? PixelGrid<std::byte>{dst, c_.dst.row, c_.dst.column}
                        : PixelGrid<std::byte>{block.scratch + at_.pixels, columns * bytes, bytes};
             for (int64_t tile = 0; tile < run.count; ++tile) {
-                transforms_.transform_output(
-                    block.scratch + at_.sums + sum_offsets_[run.done + tile], sum_step_, bytes, bias, c_.activation,
-                    {to.first + tile * m_ * to.across, to.down, to.across}, rows, columns - tile * m_);
+                const PixelGrid<std::byte> pixels{to.first + tile * m_ * to.across, to.down, to.across};
+                if (!transforms_.transform_output(block.scratch + at_.sums + sum_offsets_[run.done + tile], sum_step_,
+                                                  bytes, bias, c_.activation, pixels, rows, columns - tile * m_)) {
+                    const PixelRun corner{run.image, run.y * m_, (run.x + tile) * m_, 0,
+                                          std::min(m_, columns - tile * m_)};
+                    convolve_directly(pack, block.group, panel, corner, rows, pixels);
+                }
             }
             const int64_t joined = c_.dst.row == columns * c_.dst.column ? rows : 1;
             for (int64_t y = 0; !direct && y < rows; y += joined) {
@@ -209,6 +213,50 @@ private:
                            {dst + y * c_.dst.row, c_.dst.column, c_.dst.channel}, joined * columns, filters);
             }
         });
+    }
+
+    /// The transforms subtract, so they turn one infinity into a whole tile of NaNs. Such a tile is done again here.
+    void convolve_directly(const TensorPack& pack, int64_t group, int64_t panel, const PixelRun& corner, int64_t rows,
+                           PixelGrid<std::byte> to) const {
+        const auto* biases = reinterpret_cast<const float*>(packed_panel(pack, group, panel));
+        for (int64_t pixel = 0; pixel < rows * corner.count; ++pixel) {
+            const int64_t y = pixel / corner.count;
+            const int64_t x = pixel % corner.count;
+            auto* results = reinterpret_cast<float*>(to.first + y * to.down + x * to.across);
+            for (int64_t filter = 0; filter < packer_.filters(panel); ++filter) {
+                const std::byte* weights = packer_.weights(pack, group, panel) + filter * c_.weights.image;
+                const double sum =
+                    window_sum(pack[0], weights, group, {corner.image, corner.y + y, corner.x + x, 0, 1});
+                results[filter] =
+                    std::clamp(static_cast<float>(sum + biases[filter]), c_.activation.low, c_.activation.high);
+            }
+        }
+    }
+
+    double window_sum(const PackedTensor& src, const std::byte* weights, int64_t group, const PixelRun& pixel) const {
+        const auto value_at = [dtype = src.desc->dtype](const std::byte* element) {
+            double value = 0;
+            if (dtype == DType::f32) {
+                return double{*reinterpret_cast<const float*>(element)};
+            }
+            decode(dtype, element, 1, &value);
+            return value;
+        };
+        double sum = 0;
+        for (int64_t tap = 0; tap < 9; ++tap) {
+            const int64_t y = pixel.y + tap / 3 - c_.rows.before;
+            const int64_t x = pixel.x + tap % 3 - c_.columns.before;
+            if (y < 0 || y >= c_.rows.input || x < 0 || x >= c_.columns.input) {
+                continue;
+            }
+            const std::byte* inputs =
+                src.first<const std::byte>() + group * c_.src.group + c_.src.at(pixel.image, y, x);
+            const std::byte* factors = weights + c_.weights.at(0, tap / 3, tap % 3);
+            for (int64_t channel = 0; channel < c_.channels; ++channel) {
+                sum += value_at(inputs + channel * c_.src.channel) * value_at(factors + channel * c_.weights.channel);
+            }
+        }
+        return sum;
     }
 
     Convolution c_;

@@ -17,8 +17,8 @@ struct PixelGrid {
 struct WinogradRoutines {
     void (*transform_filter)(PixelGrid<const std::byte> taps, std::byte* positions, int64_t step, int64_t bytes);
     void (*transform_input)(PixelGrid<const std::byte> patch, std::byte* positions, int64_t step, int64_t bytes);
-    /// Adds the bias, clamps, and stores only the first `rows` by `columns` pixels.
-    void (*transform_output)(const std::byte* positions, int64_t step, int64_t bytes, const std::byte* bias,
+    /// Adds the bias, clamps, and stores only the first `rows` by `columns` pixels. False if some sum is not finite.
+    bool (*transform_output)(const std::byte* positions, int64_t step, int64_t bytes, const std::byte* bias,
                              cpu::Bounds bounds, PixelGrid<std::byte> tile, int64_t rows, int64_t columns);
 };
 

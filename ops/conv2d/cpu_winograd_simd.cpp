@@ -139,15 +139,20 @@ HWY_FLATTEN void to_positions(PixelGrid<const std::byte> from, std::byte* positi
 }
 
 template <class F>
-HWY_FLATTEN void to_pixels(const std::byte* positions, int64_t step, int64_t bytes, const std::byte* bias,
+HWY_FLATTEN bool to_pixels(const std::byte* positions, int64_t step, int64_t bytes, const std::byte* bias,
                            cpu::Bounds bounds, PixelGrid<std::byte> tile, int64_t rows, int64_t columns) {
     const Floats d;
     const V low = hn::Set(d, bounds.low);
     const V high = hn::Set(d, bounds.high);
+    // Every position enters one of the four corners, so they show whether all are finite.
+    V corners = hn::Zero(d);
     for (int64_t at = 0; at < bytes; at += vector_bytes) {
         const V offset = load(d, bias + at);
         transform_both_ways<F::points, F::outputs, F::output>(
             {positions + at, F::points * step, step}, [&](int y, const V(&row)[F::outputs]) HWY_ATTR {
+                if (y == 0 || y == F::outputs - 1) {
+                    corners = hn::Add(corners, hn::Add(row[0], row[F::outputs - 1]));
+                }
                 ACLBENCH_UNROLLED for (int x = 0; x < F::outputs; ++x) {
                     if (y < rows && x < columns) {
                         store(clamped(hn::Add(row[x], offset), low, high), d,
@@ -156,6 +161,7 @@ HWY_FLATTEN void to_pixels(const std::byte* positions, int64_t step, int64_t byt
                 }
             });
     }
+    return hn::AllTrue(d, hn::Lt(hn::Abs(corners), hn::Set(d, HUGE_VALF)));
 }
 
 template <class F>

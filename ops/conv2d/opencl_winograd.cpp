@@ -70,7 +70,8 @@ LaunchPlan plan_winograd(const PlanRequest& request, const product::Product& con
                 inputs.count);
     builder.multiply(inner, indexing::is_cpu(request) ? blocked_kernel(request, inner) : tiled_kernel(request, inner));
     builder.add(file, "", "winograd_outputs",
-                {TensorArgument{conv.bias}, conv.dst.buffer, workspace, description, ValueArgument::of(outputs)},
+                {conv.a.buffer, conv.b.buffer, TensorArgument{conv.bias}, conv.dst.buffer, workspace, description,
+                 ValueArgument::of(outputs)},
                 outputs.count);
     LaunchPlan plan = builder.finish();
     plan.requirements.liberties.error_factor = 8;

@@ -1,5 +1,6 @@
 #include "op/catalogue.h"
 #include "ops/common/cpu_product.h"
+#include "ops/common/quantization.h"
 #include "ops/matmul/matmul.h"
 
 namespace aclbench::matmul {
@@ -33,7 +34,9 @@ std::unique_ptr<Kernel> configure_tiled(const Problem& problem) {
 }  // namespace
 
 std::vector<CpuImplementation> cpu_implementations() {
-    return {{.name = "tiled", .configure = configure_tiled}};
+    return {{.name = "tiled", .configure = configure_tiled, .rules = [](const Problem& problem) {
+                 require_sums_fit_32_bits(problem, problem.integer("k"));
+             }}};
 }
 
 }  // namespace aclbench::matmul

@@ -155,7 +155,7 @@ public:
     }
 
     std::vector<std::string> real_layers() const override {
-        return {"shape: [1, 64, 112, 112], mode: max, kernel: 3, stride: 2, pad: [0, 1]",
+        return {"shape: [1, 64, 112, 112], mode: max, kernel: 3, stride: 2, pad: [0, same]",
                 "shape: [[1, 64, 224, 224], [1, 512, 13, 13]], mode: max, kernel: 2, stride: 2",
                 "shape: [[1, 2048, 7, 7], [8, 96, 56, 56]], mode: avg, kernel: global",
                 "shape: [1, 256, 20, 20], mode: max, kernel: [5, 9, 13], pad: same",

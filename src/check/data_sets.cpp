@@ -59,7 +59,12 @@ ChosenRecipes choose_recipes(const Case& checked, DType accumulator) {
         recipes.usual.push_back(ordinary);  // A second draw: one byte is right by chance once in 256 times.
     }
     if (computes_floats) {
-        recipes.usual.push_back({"zero-rich", ordinary.inputs, {.zero_rich = true, .correlated = true}});
+        // Among few values, the first set's errors are no measure of what a zero's neighbours can spread.
+        const bool few =
+            has_aliased_input(problem) || std::ranges::any_of(problem.tensors, [](const TensorDesc& tensor) {
+                return tensor.rank() > 1 && tensor.count() < 64;
+            });
+        recipes.usual.push_back({"zero-rich", ordinary.inputs, {.zero_rich = true, .correlated = true, .uneven = few}});
     }
 
     ChosenRecipes chosen;

@@ -91,6 +91,11 @@ CaseRecord describe_fault(const Fault& fault, const Recorder& recorder) {
     if (fault.impls.size() > 1) {
         record.verdict.detail += ", on " + join(std::vector(fault.impls.begin(), fault.impls.end()));
     }
+    if (fault.smallest.earlier) {
+        record.repro = recorder.run_command(
+            fmt::format("--impl {} --jobs 1 --case {} --case {}", shell_quote(record.impl),
+                        shell_quote(fault.smallest.earlier->mapping.to_yaml()), shell_quote(record.mapping.to_yaml())));
+    }
     return record;
 }
 
@@ -108,19 +113,23 @@ std::vector<Fault> set_differences_apart(const std::vector<Fault>& found, const 
     return faults;
 }
 
-/// Adds each smallest case to `records`, and returns the number of distinct faults.
-int64_t print_faults(const std::vector<Fault>& faults, const Recorder& recorder, std::vector<CaseRecord>& records) {
+/// Adds each smallest case to `cases`, and returns the number of distinct faults.
+int64_t print_faults(const std::vector<Fault>& faults, const Recorder& recorder, std::vector<FoundCase>& cases) {
+    const auto add = [&](const Fault& fault) -> const CaseRecord& {
+        const std::optional<Case>& earlier = fault.smallest.earlier;
+        cases.push_back({describe_fault(fault, recorder), earlier ? earlier->mapping : Value()});
+        return cases.back().record;
+    };
     int64_t distinct = 0;
     for (const Fault& fault : faults) {
         if (cause_of(fault, faults) != &fault) {
             continue;
         }
         ++distinct;
-        records.push_back(describe_fault(fault, recorder));
-        print_document({describe_failure(records.back())});
+        print_document({describe_failure(add(fault))});
         for (const Fault& symptom : faults) {
             if (&symptom != &fault && cause_of(symptom, faults) == &fault) {
-                const CaseRecord& record = records.emplace_back(describe_fault(symptom, recorder));
+                const CaseRecord& record = add(symptom);
                 fmt::print("  the same access also shows as {}: {}\n", reason_name(record.verdict.reason),
                            visible_text(record.title));
             }
@@ -171,7 +180,7 @@ int hunt_for_faults(const HuntOptions& options) {
     const std::string found_path = folder + "/found.yaml";
     const std::string tuning_path = folder + "/found-tuning.yaml";
     bool needs_tuning = false;
-    std::vector<CaseRecord> faults;
+    std::vector<FoundCase> faults;
     Document differences;
     int64_t distinct = 0;
     for (size_t index = 0; index < quarries.size() && stop_signal() == 0; ++index) {
@@ -220,8 +229,9 @@ int hunt_for_faults(const HuntOptions& options) {
     }
     if (!faults.empty()) {
         fmt::print("{}, shrunk to the cases in {}\n", plural(distinct, "distinct fault"), found_path);
+        const bool in_order = std::ranges::any_of(faults, [](const FoundCase& one) { return one.needs_earlier(); });
         fmt::print("To run them: {}\n",
-                   recorder.run_command(shell_quote(found_path) +
+                   recorder.run_command(shell_quote(found_path) + (in_order ? " --jobs 1" : "") +
                                         (settings.impl.empty() ? "" : " --impl " + shell_quote(settings.impl)) +
                                         (needs_tuning ? " --tuning " + shell_quote(tuning_path) : "")));
     } else if (reported.conclusion.word == Conclusion::Word::ok) {
@@ -248,7 +258,8 @@ void add_hunt_command(CLI::App& program) {
     command.seconds("--budget", options.budget_seconds, "Start no case after this long, such as 30s or 5m");
     command.texts("--set", "KEY=YAML", options.pins, "Pin a key to a value, a list or a range. Repeatable");
     command.integer("--seed", 0, INT64_MAX, options.seed, "Picks the cases (default 0)");
-    command.flag("--sparse", options.sparse, "Add strides that overflow 32 bits, over memory that stays untouched");
+    command.flag("--sparse", options.sparse,
+                 "Give a quarter of the cases strides that overflow 32 bits, and not only a few");
     command.flag("--tunings", options.tunings,
                  "Vary the built-in OpenCL kernels' tunable parameters, as is always done for yours");
     options.check.declare_targets(command);

@@ -10,9 +10,16 @@ struct Failure {
     Outcome outcome;
     /// The sibling that ran before it in the same process. A shrunk failure keeps it only if it passes alone.
     std::optional<Case> earlier = {};
+    /// It passed when it was tried again in a new process, so it depends on earlier cases or on chance.
+    bool passes_alone = false;
     /// For a stray access: what it becomes if every tensor has wide padding to catch it.
     Reason reason_when_padded = Reason::none;
 };
+
+/// A wrong value on special data, on which libraries differ by design.
+inline bool is_special(const Failure& failure) {
+    return failure.failed.values == Values::special && failure.outcome.verdict.reason == Reason::mismatch;
+}
 
 /// Whether two verdicts are failures of one kind. A stray access is one kind whether it hit a guard page or a band.
 inline bool fail_alike(const Verdict& first, const Verdict& second) {

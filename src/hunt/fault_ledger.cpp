@@ -36,6 +36,7 @@ bool includes(const std::set<std::string>& all, const std::set<std::string>& som
 
 bool is_alike(const Fault& fault, const Failure& failure) {
     return fail_alike(fault.smallest.outcome.verdict, failure.outcome.verdict) &&
+           is_special(fault.smallest) == is_special(failure) &&
            without_isa(fault.smallest.outcome.variant.impl) == without_isa(failure.outcome.variant.impl);
 }
 
@@ -47,9 +48,13 @@ bool accounts_for(const Case& general, const Case& special) {
     return few == many || (includes(many, few) && 8 * steps_of(special) + 200 >= steps_of(general));
 }
 
-bool improves_on(const Case& shrunk, const Fault& fault) {
-    const Case& known = fault.smallest.failed;
-    return std::pair(needs_of(shrunk).size(), steps_of(shrunk)) < std::pair(fault.needs.size(), steps_of(known));
+/// A case that fails by itself is the best test, and one that fails after a known case is the next best.
+bool improves_on(const Failure& shrunk, const Fault& fault) {
+    const auto rank = [](const Failure& one) {
+        return std::tuple(one.passes_alone && !one.earlier, one.passes_alone, needs_of(one.failed).size(),
+                          steps_of(one.failed));
+    };
+    return rank(shrunk) < rank(fault.smallest);
 }
 
 }  // namespace
@@ -104,17 +109,18 @@ bool FaultLedger::is_worth_shrinking(const Failure& failure) const {
 
 const Fault* FaultLedger::repeated_by(const Failure& shrunk) const {
     const auto found = std::find_if(faults_.begin(), faults_.end(), [&](const Fault& fault) {
-        // A race strikes by chance, so what its shrunk cases need means nothing.
-        return is_alike(fault, shrunk) &&
-               (shrunk.outcome.verdict.reason == Reason::race || accounts_for(fault.smallest.failed, shrunk.failed) ||
-                accounts_for(shrunk.failed, fault.smallest.failed));
+        // What a shrunk case needs means nothing if it fails by chance, or through what ran before it.
+        const bool is_fickle =
+            shrunk.outcome.verdict.reason == Reason::race || shrunk.passes_alone || fault.smallest.passes_alone;
+        return is_alike(fault, shrunk) && (is_fickle || accounts_for(fault.smallest.failed, shrunk.failed) ||
+                                           accounts_for(shrunk.failed, fault.smallest.failed));
     });
     return found != faults_.end() ? &*found : nullptr;
 }
 
 bool FaultLedger::is_news(const Failure& shrunk) const {
     const Fault* known = repeated_by(shrunk);
-    return known == nullptr || improves_on(shrunk.failed, *known);
+    return known == nullptr || improves_on(shrunk, *known);
 }
 
 const Fault& FaultLedger::enter(const Failure& failure) {

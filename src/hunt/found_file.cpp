@@ -13,15 +13,18 @@ std::string comment_line(const std::string& text) {
 
 }  // namespace
 
-std::string found_sweep(const std::vector<CaseRecord>& faults) {
+std::string found_sweep(const std::vector<FoundCase>& faults) {
     std::string text = "# The smallest case of each fault that `aclbench hunt` found.\nversion: 1\nsweeps:\n";
-    for (const CaseRecord& fault : faults) {
+    for (const auto& [fault, earlier] : faults) {
         const Verdict& verdict = fault.verdict;
         const std::string kind =
             verdict.reason == Reason::none ? status_name(verdict.status) : reason_name(verdict.reason);
         text += comment_line(
             fmt::format("{} {} on {}: {}: {}", fault.backend, fault.impl, fault.device, kind, verdict.detail));
         text += comment_line(fault.repro);
+        if (!earlier.is(Value::Kind::null)) {
+            text += fmt::format("  - {}\n", Value(earlier).set("name", "before " + kind).set("time", false).to_yaml());
+        }
         text += fmt::format("  - {}\n", Value(fault.mapping).set("name", kind).set("time", false).to_yaml());
     }
     return text;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "base/visible_text.h"
 #include "hunt/shrinker.h"
 #include "run/lanes.h"
 #include "tune/variants.h"
@@ -123,14 +124,41 @@ bool Hunt::is_unlisted_failure(const Failure& tried) const {
     return is_failure(tried.outcome.verdict.status) && !recorder_.is_known_failure(tried.failed, tried.outcome);
 }
 
+/// Most of a special case's data is usual, and a failure on that is a fault like any other.
+Failure Hunt::without_special_values(Lane& lane, Failure failure) const {
+    if (!is_special(failure) || quarry_.pins.pins("values")) {
+        return failure;
+    }
+    const std::optional<Case> usual = quarry_.resolve(Value(failure.failed.mapping).set("values", "usual"));
+    Failure plain{usual.value_or(failure.failed), {}, failure.earlier};
+    plain.outcome = quarry_.check(lane, plain.failed, failure.outcome.variant);
+    return is_unlisted_failure(plain) ? plain : failure;
+}
+
+/// Keeps the earlier sibling only if the case passes alone and fails after it.
+void Hunt::find_history(Lane& lane, Failure& failure) const {
+    const auto fails_after = [&](const Case* earlier) {
+        return is_failure(quarry_.check_after(lane, earlier, failure.failed, failure.outcome.variant).verdict.status);
+    };
+    const bool is_suspect = failure.earlier || failure.outcome.verdict.reason == Reason::stale_state;
+    failure.passes_alone = is_suspect && failure.outcome.verdict.status != CaseStatus::timeout && !fails_after(nullptr);
+    if (failure.earlier && !(failure.passes_alone && fails_after(&*failure.earlier))) {
+        failure.earlier.reset();
+    }
+}
+
 Value Hunt::investigate(Lane& lane, Failure& failure) {
     const std::lock_guard investigation(investigating_);
-    if (!ledger_.is_worth_shrinking(failure)) {
-        note_repeat(failure.outcome.verdict);
-        return ledger_.enter(failure).smallest.failed.mapping;
+    Failure subject = without_special_values(lane, failure);
+    if (!ledger_.is_worth_shrinking(subject)) {
+        note_repeat(subject.outcome.verdict);
+        return ledger_.enter(subject).smallest.failed.mapping;
     }
-    const bool explained = ledger_.explanation_of(failure) != nullptr;
-    Failure shrunk = shrink(quarry_, lane, recorder_, failure, explained ? later_shrink_seconds : first_shrink_seconds);
+    find_history(lane, subject);
+    const double seconds = ledger_.explanation_of(subject) != nullptr ? later_shrink_seconds : first_shrink_seconds;
+    const bool is_repeatable =
+        subject.earlier || !subject.passes_alone || subject.outcome.verdict.reason == Reason::race;
+    Failure shrunk = is_repeatable ? shrink(quarry_, lane, recorder_, subject, seconds) : subject;
     if (ledger_.is_news(shrunk) && !confirm(lane, shrunk)) {
         patient_ = true;
         const Lane::InManner patient(lane, hunting_manner());
@@ -138,7 +166,7 @@ Value Hunt::investigate(Lane& lane, Failure& failure) {
         if (!is_unlisted_failure(failure)) {
             return {};
         }
-        shrunk = failure;
+        shrunk = {failure.failed, failure.outcome};
     }
     const Fault& fault = ledger_.enter_shrunk(std::move(shrunk));
     const std::lock_guard lock(books_);
@@ -149,8 +177,14 @@ Value Hunt::investigate(Lane& lane, Failure& failure) {
 /// Checks a shrunk case once more, as `run` would. False if it was only a hurried call that made it time out.
 bool Hunt::confirm(Lane& lane, Failure& shrunk) const {
     const Lane::InManner as_run_does(lane, {});
-    lane.forget_earlier_cases(shrunk.outcome.target);
-    Outcome again = quarry_.check(lane, shrunk.failed, shrunk.outcome.variant);
+    const Case* earlier = shrunk.earlier ? &*shrunk.earlier : nullptr;
+    Outcome again = quarry_.check_after(lane, earlier, shrunk.failed, shrunk.outcome.variant);
+    if (earlier != nullptr && is_failure(again.verdict.status)) {
+        shrunk.outcome = std::move(again);
+        shrunk.outcome.verdict.detail +=
+            "; it fails after " + earlier->mapping.to_yaml() + " has run in the same process";
+        return true;
+    }
     if (fail_alike(again.verdict, shrunk.outcome.verdict)) {
         shrunk.outcome = std::move(again);
         lane.try_without_padding(shrunk.failed, shrunk.outcome);
@@ -219,7 +253,9 @@ std::vector<std::string> Hunt::advice() const {
     }
     std::set<std::string> needs;
     for (const Fault& fault : faults()) {
-        needs.insert(fault.needs.begin(), fault.needs.end());
+        // A kernel's rules cannot see `values`.
+        std::ranges::copy_if(fault.needs, std::inserter(needs, needs.end()),
+                             [](const std::string& need) { return !need.starts_with("values"); });
     }
     if (is_users && !needs.empty()) {
         lines.push_back(fmt::format("faults came with {}; rule out what the kernel is not meant to take {}",
@@ -234,14 +270,20 @@ std::vector<std::string> Hunt::advice() const {
 
 std::string Hunt::summary() const {
     const Target& target = quarry_.target;
-    const int64_t distinct = std::count_if(faults().begin(), faults().end(),
-                                           [&](const Fault& fault) { return cause_of(fault, faults()) == &fault; });
+    int64_t distinct = 0;
+    int64_t differences = 0;
+    for (const Fault& fault : faults()) {
+        const bool is_difference = is_special(fault.smallest) && !quarry_.pins.pins("values");
+        (is_difference ? differences : distinct) += cause_of(fault, faults()) == &fault ? 1 : 0;
+    }
     const std::string result =
-        fmt::format("{} in {}, {}{}", plural(checked_, "case"), format_duration(seconds_taken_ * 1e9),
+        fmt::format("{} in {}, {}{}{}", plural(checked_, "case"), format_duration(seconds_taken_ * 1e9),
                     distinct == 0 ? "no fault" : plural(distinct, "fault"),
+                    differences > 0 ? ", " + plural(differences, "difference") + " on special values" : "",
                     known_failures_ > 0 ? ", " + plural(known_failures_, "known failure") : "");
-    std::string text = fmt::format("{} on {} ({}): {}\n", quarry_.op.name(), target.name, target.device_name,
-                                   checked_ > 0 ? result : "nothing checked");
+    std::string text = visible_text(fmt::format("{} on {} ({}): {}", quarry_.op.name(), target.name, target.device_name,
+                                                checked_ > 0 ? result : "nothing checked")) +
+                       "\n";
     std::vector<std::string> lines = coverage_.lines();
     if (source_.refused() > 0 && checked_ > 0) {
         lines.push_back(fmt::format("validate refused {} on the way", plural(source_.refused(), "candidate")));
@@ -256,7 +298,7 @@ std::string Hunt::summary() const {
         lines.push_back("stopped early: " + why_stopped_);
     }
     for (const std::string& line : lines) {
-        text += "  " + line + "\n";
+        text += "  " + visible_text(line) + "\n";
     }
     return text;
 }

@@ -45,6 +45,8 @@ private:
     Lane::Manner hunting_manner() const { return {.impatient = !patient_, .dumps = false}; }
     /// Returns the smallest case of its fault, or null if the case passes after all or fails in a known way.
     Value investigate(Lane& lane, Failure& failure);
+    Failure without_special_values(Lane& lane, Failure failure) const;
+    void find_history(Lane& lane, Failure& failure) const;
     bool confirm(Lane& lane, Failure& shrunk) const;
     Reason reason_when_padded(Lane& lane, const Failure& shrunk) const;
     std::vector<std::string> advice() const;

@@ -20,6 +20,18 @@ Outcome Quarry::check(Lane& lane, const Case& checked, const Variant& variant) c
     return outcome;
 }
 
+Outcome Quarry::check_after(Lane& lane, const Case* earlier, const Case& checked, const Variant& variant) const {
+    // Among OpenCL backends, only a plugin has code of its own that can keep something.
+    if (target.uses_opencl && target.spec.kind == BackendSpec::Kind::plugin) {
+        lane.retire_worker(target_index);
+    }
+    lane.forget_earlier_cases(target_index);
+    if (earlier != nullptr) {
+        check(lane, *earlier, variant);
+    }
+    return check(lane, checked, variant);
+}
+
 double steps_of(const Case& checked) {
     return checked.op->flops(checked.problem) / 2 + checked.op->bytes(checked.problem) / 2;
 }

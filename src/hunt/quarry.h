@@ -24,6 +24,8 @@ struct Quarry {
 
     /// Asks `validate`, and checks the case if it is accepted.
     Outcome check(Lane& lane, const Case& checked, const Variant& variant) const;
+    /// The same in a new process, which first runs `earlier` unless that is null.
+    Outcome check_after(Lane& lane, const Case* earlier, const Case& checked, const Variant& variant) const;
 };
 
 /// What checking a case costs, in about the units of Operator::generate's `max_steps`.

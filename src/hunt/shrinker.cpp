@@ -5,6 +5,7 @@
 #include <set>
 #include <unordered_set>
 
+#include "check/data_sets.h"
 #include "hunt/edge_placement.h"
 #include "hunt/numbers.h"
 #include "sweep/keys.h"
@@ -41,7 +42,7 @@ public:
     Failure run() && {
         simplify();
         // A library's cache may have let a candidate that passed hide the fault from those after it.
-        if (!quarry_.target.uses_opencl && has_time() &&
+        if (!quarry_.target.uses_opencl && !best_.earlier && has_time() &&
             !fail_alike(check(best_.failed).verdict, best_.outcome.verdict)) {
             checks_afresh_ = true;
             tried_ = {best_.failed.id};
@@ -68,7 +69,29 @@ private:
         }
     }
 
+    /// The case that differs from `candidate` as the best case's earlier sibling differs from it.
+    std::optional<Case> earlier_than(const Case& candidate) const {
+        Value earlier = candidate.mapping;
+        for (const Case* one : {&best_.failed, &*best_.earlier}) {
+            for (const auto& entry : one->mapping.entries()) {
+                const Value* was = best_.earlier->mapping.find(entry.first);
+                if (was == nullptr) {
+                    earlier.erase(entry.first);
+                } else if (!mapping().has(entry.first) || mapping().at(entry.first) != *was) {
+                    earlier.set(entry.first, *was);
+                }
+            }
+        }
+        return quarry_.resolve(earlier);
+    }
+
     Outcome check(const Case& candidate) {
+        if (best_.earlier) {
+            const std::optional<Case> earlier = earlier_than(candidate);
+            return earlier && earlier->id != candidate.id
+                       ? quarry_.check_after(lane_, &*earlier, candidate, best_.outcome.variant)
+                       : Outcome();
+        }
         if (checks_afresh_) {
             lane_.forget_earlier_cases(best_.outcome.target);
         }
@@ -98,7 +121,12 @@ private:
             return false;
         }
         const std::vector<TensorDesc>& tensors = candidate->problem.tensors;
-        if (std::any_of(tensors.begin(), tensors.end(), [](const TensorDesc& one) { return one.overlaps_itself(); }) ||
+        // Smaller strides must not make a view overlap itself, which would be a new property of the case.
+        const auto is_tangled = [](const TensorDesc& one) {
+            return one.overlaps_itself() && std::count(one.strides.begin(), one.strides.end(), 0) == 0;
+        };
+        if (std::any_of(tensors.begin(), tensors.end(), is_tangled) ||
+            (has_aliased_input(candidate->problem) && !has_aliased_input(best_.failed.problem)) ||
             steps_of(*candidate) > 2 * steps_of(best_.failed) + 1000) {
             return false;
         }
@@ -113,7 +141,8 @@ private:
                 return false;
             }
         }
-        best_ = {std::move(*candidate), std::move(outcome)};
+        std::optional<Case> earlier = best_.earlier ? earlier_than(*candidate) : std::nullopt;
+        best_ = {std::move(*candidate), std::move(outcome), std::move(earlier), best_.passes_alone};
         return true;
     }
 
