@@ -5,6 +5,7 @@ find_package(yaml-cpp REQUIRED)
 find_package(benchmark REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(hwy REQUIRED)
+find_package(utf8cpp REQUIRED)
 
 if(NOT TARGET yaml-cpp::yaml-cpp)  # Its name before 0.8.
   add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)

@@ -6,7 +6,7 @@ set -euo pipefail
 
 sysroot=$(realpath -m "${1:?usage: $0 FOLDER}")
 packages=(libarm-compute-dev libbenchmark-dev libcli11-dev libfmt-dev libhwy-dev libyaml-cpp-dev nlohmann-json3-dev
-    ocl-icd-opencl-dev opencl-clhpp-headers)
+    libutfcpp-dev ocl-icd-opencl-dev opencl-clhpp-headers)
 if [ "$(cat "$sysroot/.packages" 2>/dev/null)" = "${packages[*]}" ]; then exit; fi
 
 database=$(mktemp -d)

@@ -129,7 +129,7 @@ std::vector<std::string> batch_words(std::string_view line) {
             break;
         }
         quoted = quoted != (letter == '"');
-        if (!quoted && (letter == ' ' || letter == '\t' || letter == '\r')) {
+        if (!quoted && (letter == ' ' || letter == '\t')) {
             words.emplace_back();
         } else {
             words.back() += letter;
@@ -146,12 +146,7 @@ public:
 
     void read_file(const std::string& path) {
         const std::string whole = read_text_file(path);
-        if (whole.find('\0') != std::string::npos) {
-            throw InputError(fmt::format("{}: this is neither an ONNX model nor UTF-8 text", path));
-        }
-        constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
         std::string_view text = whole;
-        text.remove_prefix(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
         for (int line = 1; !text.empty(); ++line) {
             const size_t end = std::min(text.find('\n'), text.size() - 1) + 1;
             const Status read = verdict_of([&] {

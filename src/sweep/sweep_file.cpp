@@ -91,9 +91,32 @@ Choices with_all_spelt_out(const Choices& permutations, size_t rank) {
     return parts.size() == 1 ? parts[0] : Choices::any_of(parts).without_repeats();
 }
 
+/// Every word that is, or may be meant as, a key at the top of a document.
+std::vector<std::string> keys_of_documents(const Catalogue& catalogue) {
+    std::vector<std::string> names = document_words;
+    const auto add = [&](const std::vector<Key>& keys) {
+        for (const Key& key : keys) {
+            names.push_back(key.name);
+            names.insert(names.end(), key.known_as.begin(), key.known_as.end());
+        }
+    };
+    add(common_keys());
+    for (const Operator* op : operators_of(catalogue)) {
+        add(op->keys());
+    }
+    return names;
+}
+
+/// Null if the key is absent or has nothing under it, as when all of its lines are commented out.
+const YamlNode* find_filled(const YamlNode& mapping, std::string_view key) {
+    const YamlNode* node = mapping.find(key);
+    return node != nullptr && node->is(YamlNode::Kind::null) ? nullptr : node;
+}
+
 class SweepReader {
 public:
-    SweepReader(const std::vector<std::string>& assignments, const Catalogue& catalogue) : catalogue_(catalogue) {
+    SweepReader(const std::vector<std::string>& assignments, const Catalogue& catalogue)
+        : catalogue_(catalogue), document_keys_(keys_of_documents(catalogue)) {
         for (const std::string& assignment : assignments) {
             const YamlNode& node = documents_.emplace_back(parse_assignment(assignment));
             overrides_.insert(overrides_.begin(), add_layer(node, "", override_words, "--set"));
@@ -107,6 +130,7 @@ public:
                                          join(catalogue_.names())));
         }
         for (YamlNode& document : documents) {
+            document.drop_anchor_holders(document.find("sweeps") != nullptr ? document_words : document_keys_);
             add_document(documents_.emplace_back(std::move(document)), folder);
         }
     }
@@ -142,7 +166,7 @@ private:
             version->fail(fmt::format("this release reads version 1 of sweeps, but this is {}", version->shown()));
         }
         std::vector<Layer*> inherited;
-        if (const YamlNode* defaults = document.find("defaults")) {
+        if (const YamlNode* defaults = find_filled(document, "defaults")) {
             inherited.push_back(add_layer(*defaults, folder, case_words, "defaults"));
             inherited[0]->is_defaults = true;
         }
@@ -208,7 +232,7 @@ private:
         for (const YamlNode& key : layer.node->keys) {
             expect_key(key, ops, *layer.structure);
         }
-        if (const YamlNode* exclude = layer.node->find("exclude")) {
+        if (const YamlNode* exclude = find_filled(*layer.node, "exclude")) {
             layer.exclusions = std::make_shared<std::vector<Exclusion>>();
             for (const YamlNode* entry : entries_of(*exclude)) {
                 layer.exclusions->push_back({entry->location(), read_pattern(*entry, ops, catalogue_, layer.folder)});
@@ -309,6 +333,7 @@ private:
     }
 
     const Catalogue& catalogue_;
+    std::vector<std::string> document_keys_;
     std::deque<YamlNode> documents_;
     std::deque<Layer> layers_;
     std::vector<Layer*> overrides_;

@@ -8,10 +8,12 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <sstream>
 
 #include "base/status.h"
 #include "base/text.h"
+#include "yaml/source_text.h"
 #include "yaml/text_file.h"
 #include "yaml/tree.h"
 
@@ -76,12 +78,23 @@ void finish_mapping(YamlNode& mapping) {
     }
 }
 
+/// Applies `change` to a node and to all that it holds.
+template <class Change>
+void for_each_node(YamlNode& node, const Change& change) {
+    change(node);
+    for (YamlNode& item : node.items) {
+        for_each_node(item, change);
+    }
+}
+
 class TreeBuilder final : public YAML::EventHandler {
 public:
-    TreeBuilder(std::string_view source, const std::string& origin)
+    TreeBuilder(YamlSource& source, const std::string& origin)
         : source_(source), origin_(std::make_shared<const std::string>(origin)) {}
 
     std::vector<YamlNode> documents;
+
+    bool is_in_brackets() const { return !open_.empty() && open_.back().bracketed; }
 
     void OnDocumentStart(const YAML::Mark& mark) override {
         // The parser never consumes a stray comma, and reports empty documents at it for ever.
@@ -90,6 +103,7 @@ public:
         }
         document_position_ = mark.pos;
         anchors_.clear();
+        aliased_.clear();
     }
 
     void OnDocumentEnd() override {}
@@ -110,20 +124,26 @@ public:
             fail(mark, too_deep());
         }
         charge_copy(found->second, mark.line + 1);
+        aliased_.insert(anchor);
         add(found->second);
     }
 
     void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                   const std::string& text) override {
+        if (tag == "!") {
+            source_.check_quotes(mark.pos);
+        } else if (!open_.empty() && !is_in_brackets() && open_.back().node.is(YamlNode::Kind::list)) {
+            source_.check_item(mark.pos, text);
+        }
         if (!is_utf8(text) || text.find('\0') != std::string::npos) {
             fail(mark, "this is not Unicode text; save the file as UTF-8");
         }
         Subtree scalar = start(YamlNode::Kind::scalar, mark, tag, anchor);
         scalar.node.text = text;
         scalar.node.quoted = tag == "!";
-        scalar.node.lost_its_bang = mark.pos < std::ssize(source_) && source_[mark.pos] == '!';
+        scalar.node.lost_its_bang = source_.has_bang_at(mark.pos);
         scalar.bytes += text.size();
-        if (scalar.node.quoted || open_.empty() || !open_.back().bracketed) {
+        if (scalar.node.quoted || !is_in_brackets()) {
             add(std::move(scalar));
         } else {
             add_piece(std::move(scalar));
@@ -219,10 +239,12 @@ private:
         }
         if (const YAML::anchor_t anchor = std::exchange(tree.anchor, YAML::NullAnchor); anchor != YAML::NullAnchor) {
             charge_copy(tree, tree.node.line);
-            anchors_[anchor] = tree;
+            for_each_node((anchors_[anchor] = tree).node, [](YamlNode& copy) { copy.anchor = 0; });
+            tree.node.anchor = static_cast<int>(anchor);
         }
         if (open_.empty()) {
             if (!tree.node.is(YamlNode::Kind::null)) {
+                for_each_node(tree.node, [&](YamlNode& node) { node.aliased = aliased_.contains(node.anchor); });
                 documents.push_back(std::move(tree.node));
             }
             return;
@@ -248,10 +270,11 @@ private:
         owner.items.push_back(std::move(tree.node));
     }
 
-    std::string_view source_;
+    YamlSource& source_;
     std::shared_ptr<const std::string> origin_;
     std::vector<Subtree> open_;
     std::map<YAML::anchor_t, Subtree> anchors_;
+    std::set<YAML::anchor_t> aliased_;
     Subtree parenthesis_;
     int64_t unclosed_ = 0;
     bool expects_void_ = false;
@@ -291,8 +314,14 @@ bool has_key_before(std::string_view line, std::string_view next) {
     return false;
 }
 
-std::string usual_cause(const YAML::Exception& error, std::string_view line) {
-    if (line.find('\t') < line.find_first_not_of(" \t-")) {
+std::string usual_cause(const YAML::Exception& error, std::string_view line, bool in_brackets) {
+    if (error.msg.starts_with(YAML::ErrorMsg::INVALID_UNICODE)) {
+        return "an escape on this line is no Unicode character, or only half of a surrogate pair";
+    }
+    if (error.msg.starts_with(YAML::ErrorMsg::INVALID_ESCAPE) || error.msg == YAML::ErrorMsg::INVALID_HEX) {
+        return "in double quotes a '\\' starts an escape; write it twice, or use single quotes";
+    }
+    if (!in_brackets && line.find('\t') < line.find_first_not_of(" \t-")) {
         return "this line is indented with a tab; YAML takes only spaces";
     }
     if (has_key_before(line, "[{")) {
@@ -312,7 +341,8 @@ std::string usual_cause(const YAML::Exception& error, std::string_view line) {
 }
 
 /// The parser's messages name its own state; this names the usual causes.
-[[noreturn]] void explain(const YAML::Exception& error, const std::string& text, const std::string& origin) {
+[[noreturn]] void explain(const YAML::Exception& error, const std::string& text, const std::string& origin,
+                          bool in_brackets) {
     const int stopped_at = std::max(error.mark.line, 0) + 1;
     std::istringstream lines(text);
     std::string line;
@@ -326,24 +356,47 @@ std::string usual_cause(const YAML::Exception& error, std::string_view line) {
             fail_at(origin, number, no_break_advice);
         }
     }
-    std::erase(line, '\0');  // UTF-16
-    fail_at(origin, stopped_at, usual_cause(error, line));
+    fail_at(origin, stopped_at, usual_cause(error, line, in_brackets));
 }
 
-}  // namespace
-
-std::vector<YamlNode> parse_yaml(const std::string& text, const std::string& origin) {
-    bound_parsing(text, origin);
+/// `source` is that of `text`.
+std::vector<YamlNode> build_documents(const std::string& text, const std::string& origin, YamlSource& source) {
     std::istringstream stream(text);
-    TreeBuilder builder(text, origin);
+    TreeBuilder builder(source, origin);
     try {
         YAML::Parser parser(stream);
         while (parser.HandleNextDocument(builder)) {
         }
     } catch (const YAML::Exception& error) {
-        explain(error, text, origin);
+        const auto stopped_at = static_cast<size_t>(std::max(error.mark.pos, 0));
+        // The parser names the place where an open quote stopped it. If the text ends there with a line end, it
+        // delivers the scalar instead, and so tells where the quote opened.
+        if (error.msg == YAML::ErrorMsg::DOC_IN_SCALAR ||
+            (error.msg == YAML::ErrorMsg::EOF_IN_SCALAR && !text.ends_with('\n'))) {
+            const std::string start = text.substr(0, stopped_at) + "\n";
+            YamlSource shorter(start, origin);
+            build_documents(start, origin, shorter);
+        }
+        source.check_unquoted(stopped_at);
+        explain(error, text, origin, builder.is_in_brackets());
     }
+    source.check_unquoted(text.size());
     return std::move(builder.documents);
+}
+
+}  // namespace
+
+std::vector<YamlNode> parse_yaml(const std::string& text, const std::string& origin) {
+    std::string plain = with_plain_lines(text);
+    YamlSource(plain, origin).check_characters();
+    bound_parsing(plain, origin);
+    if (const std::string hidden = YamlSource::with_escapes_hidden(plain); hidden != plain) {
+        YamlSource survey(hidden, origin);
+        build_documents(hidden, origin, survey);
+        plain = survey.with_escapes_respelt(plain);
+    }
+    YamlSource source(plain, origin);
+    return build_documents(plain, origin, source);
 }
 
 std::vector<YamlNode> load_yaml(const std::string& path) {

@@ -2,10 +2,23 @@
 
 #include <algorithm>
 
+#include "base/spelling.h"
 #include "base/status.h"
 #include "base/text.h"
 
 namespace aclbench {
+namespace {
+
+bool holds_anchor(const YamlNode& node) {
+    return node.anchor != 0 || std::any_of(node.items.begin(), node.items.end(), holds_anchor);
+}
+
+bool is_read_through_aliases(const YamlNode& node) {
+    return node.aliased ||
+           (!node.items.empty() && std::all_of(node.items.begin(), node.items.end(), is_read_through_aliases));
+}
+
+}  // namespace
 
 std::string YamlNode::shown() const {
     constexpr size_t longest = 60;
@@ -46,6 +59,18 @@ void YamlNode::expect_keys(const std::vector<std::string>& known, std::string_vi
     for (const YamlNode& key : keys) {
         if (std::find(known.begin(), known.end(), key.text) == known.end()) {
             key.fail(fmt::format("{} has no key {}; {}", what, key.shown(), key_advice(key.text, known)));
+        }
+    }
+}
+
+void YamlNode::drop_anchor_holders(const std::vector<std::string>& known) {
+    for (auto index = std::ssize(keys); index-- > 0;) {
+        const std::string& name = keys[index].text;
+        if (name.starts_with("x-") || name.starts_with('.')
+                ? holds_anchor(items[index])
+                : is_read_through_aliases(items[index]) && nearest_word(name, known) == nullptr) {
+            keys.erase(keys.begin() + index);
+            items.erase(items.begin() + index);
         }
     }
 }

@@ -17,6 +17,10 @@ struct YamlNode {
     bool quoted = false;
     /// It was written `! text`, of which YAML keeps only the text.
     bool lost_its_bang = false;
+    /// Whether an alias repeats it.
+    bool aliased = false;
+    /// The number of the anchor that was written on it, or 0.
+    int anchor = 0;
     /// A list's items or a mapping's values.
     std::vector<YamlNode> items;
     /// A mapping's keys, as scalars, one for each item.
@@ -38,6 +42,9 @@ struct YamlNode {
     [[noreturn]] void fail(const std::string& message) const;
     /// Fails, with a suggestion, unless this is a mapping whose keys are all `known`. `what` names it: "a launch".
     void expect_keys(const std::vector<std::string>& known, std::string_view what) const;
+    /// Removes the keys that are only there to hold anchors: those whose values aliases repeat, unless they are `known`
+    /// or look like a slip for one that is, and those with any anchor whose names start with `x-` or `.`.
+    void drop_anchor_holders(const std::vector<std::string>& known);
 };
 
 /// What to write in place of an unknown key.

@@ -245,10 +245,11 @@ Manifest read_manifest(const std::string& path, const Catalogue& catalogue) {
     if (root.find("sweeps") != nullptr || root.find("shape") != nullptr || root.find("cases") != nullptr) {
         root.fail("this is a sweep, and --backend takes a kernel's manifest");
     }
-    drop_empty_keys(root,
-                    {"version", "name", "op", "source", "entry", "options", "accepts", "require", "let", "defines",
-                     "args", "global", "local", "launches", "workspace", "padding", "tune", "allow"},
-                    "a manifest");
+    const std::vector<std::string> known{"version", "name",     "op",        "source",  "entry", "options",
+                                         "accepts", "require",  "let",       "defines", "args",  "global",
+                                         "local",   "launches", "workspace", "padding", "tune",  "allow"};
+    root.drop_anchor_holders(known);
+    drop_empty_keys(root, known, "a manifest");
 
     const Operator& op = read_operator(needed(root, "op", "the operator"), catalogue);
     const std::string name = root.find("name") != nullptr ? read_text(*root.find("name"), "name") : "";

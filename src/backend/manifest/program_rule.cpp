@@ -52,10 +52,6 @@ std::string kernel_text(const YamlNode& node, const fs::path& path) {
     } catch (const InputError& error) {
         node.fail(error.what());
     }
-    if (text.find('\0') != std::string::npos) {
-        node.fail(fmt::format("{} is not text that a compiler reads; save it as UTF-8", path.string()));
-    }
-    text.erase(0, text.starts_with("\xef\xbb\xbf") ? 3 : 0);  // Compilers skip this mark only at the very start.
     drop_raw_string_wrapper(text);
     return text;
 }
