@@ -1,17 +1,117 @@
 #include "sweep/case_filter.h"
 
+#include <iterator>
+#include <optional>
 #include <regex>
 
 namespace aclbench {
+namespace {
+
+struct TooManySteps {};
+
+/// A place in a text that counts the matcher's steps, since std::regex has no limit of its own. The matcher can do
+/// next to nothing without comparing or copying a place.
+class CountedPlace {
+public:
+    using iterator_category = std::bidirectional_iterator_tag;
+    using value_type = char;
+    using difference_type = std::ptrdiff_t;
+    using pointer = const char*;
+    using reference = const char&;
+
+    static inline thread_local int64_t steps_left = 0;
+
+    CountedPlace() = default;
+    explicit CountedPlace(const char* place) : place_(place) {}
+    CountedPlace(const CountedPlace& other) : place_(other.place_) { count(); }
+    CountedPlace& operator=(const CountedPlace&) = default;
+    ~CountedPlace() = default;
+
+    reference operator*() const { return *place_; }
+    CountedPlace& operator++() { return *this = CountedPlace(place_ + 1); }
+    CountedPlace& operator--() { return *this = CountedPlace(place_ - 1); }
+    CountedPlace operator++(int) { return CountedPlace(place_++); }
+    CountedPlace operator--(int) { return CountedPlace(place_--); }
+    bool operator==(const CountedPlace& other) const {
+        count();
+        return place_ == other.place_;
+    }
+
+private:
+    static void count() {
+        if (steps_left-- < 0) {
+            throw TooManySteps();
+        }
+    }
+
+    const char* place_ = nullptr;
+};
+
+/// Backtracking is quick on usual expressions, and the only way to match a back-reference. Once it has proved slow, or
+/// on a text so long that it could overflow the stack, libstdc++'s breadth-first matcher takes over.
+class BoundedSearch {
+public:
+    explicit BoundedSearch(const std::string& expression) : expression_(expression), backtracking_(expression) {}
+
+    bool finds_in(const std::string& text) {
+        constexpr size_t longest_for_backtracking = 2000;
+        if (!is_slow_ && text.size() <= longest_for_backtracking) {
+            if (const std::optional<bool> found = search(text, backtracking_, {})) {
+                return *found;
+            }
+            is_slow_ = true;
+        }
+        try {
+            if (!breadth_first_) {
+                // With the skipping in the expression, the text is read once and not once from each start.
+                breadth_first_.emplace("[\\s\\S]*(?:" + expression_ + ")", std::regex::ECMAScript | std::regex::nosubs |
+                                                                               std::regex_constants::__polynomial);
+            }
+        } catch (const std::regex_error&) {
+            refuse();  // It has a back-reference.
+        }
+        const std::optional<bool> found = search(text, *breadth_first_, std::regex_constants::match_continuous);
+        if (!found) {
+            refuse();
+        }
+        return *found;
+    }
+
+private:
+    static std::optional<bool> search(const std::string& text, const std::regex& pattern,
+                                      std::regex_constants::match_flag_type flags) {
+        CountedPlace::steps_left = 4'000'000 + 1000 * std::ssize(text);
+        try {
+            return std::regex_search(CountedPlace(text.data()), CountedPlace(text.data() + text.size()), pattern,
+                                     flags);
+        } catch (const TooManySteps&) {
+            return std::nullopt;
+        }
+    }
+
+    [[noreturn]] void refuse() const {
+        throw InputError(
+            fmt::format("--filter '{}' takes too many steps on one case; write it with fewer repeats, look-aheads or "
+                        "back-references",
+                        expression_));
+    }
+
+    std::string expression_;
+    std::regex backtracking_;
+    std::optional<std::regex> breadth_first_;
+    bool is_slow_ = false;
+};
+
+}  // namespace
 
 std::function<bool(const Case&)> case_filter(const std::string& expression) {
     if (expression.empty()) {
         return [](const Case&) { return true; };
     }
     try {
-        return [pattern = std::regex(expression, std::regex::optimize)](const Case& candidate) {
-            return (!candidate.name.empty() && std::regex_search(candidate.name, pattern)) ||
-                   std::regex_search(candidate.mapping.to_yaml(), pattern);
+        return [search = BoundedSearch(expression)](const Case& candidate) mutable {
+            return (!candidate.name.empty() && search.finds_in(candidate.name)) ||
+                   search.finds_in(candidate.mapping.to_yaml());
         };
     } catch (const std::regex_error& error) {
         throw InputError(fmt::format("--filter '{}' is not a regular expression ({}); a literal [, {{ or ( needs a \\",

@@ -1,6 +1,7 @@
 """Sweeps as people save and mistype them, and the limits on them."""
 
 import itertools
+import json
 import os
 import resource
 import subprocess
@@ -8,7 +9,7 @@ import subprocess
 import pytest
 from conftest import PROGRAM
 from made_up_runs import usage_of
-from sweeps import lines_of, refusal, write
+from sweeps import cases_of, lines_of, refusal, write
 
 CLEAN = """# é
 op: conv2d
@@ -32,6 +33,18 @@ cases:
     CLEAN.encode("utf-16"),
     CLEAN.replace("\n", "\r\n").encode("utf-16"),
     ("\ufeff" + CLEAN).encode("utf-16-be"),
+    CLEAN.replace("\n", "\r").encode("utf-16-le"),
+    CLEAN.encode("utf-32"),
+    CLEAN.replace("\n", "\r", 3).replace("\n", "\r\n", 3),
+    CLEAN.replace("same\n", "same # a comment\r"),
+    CLEAN.replace("\n", "\r\r\n"),
+    CLEAN.replace("cases:", "\ufeff# from a second file\ncases:"),
+    CLEAN.encode().replace("# é".encode(), "# é".encode("latin-1")),
+    CLEAN.replace("café", '"caf\\\n      \\u00e9"'),
+    CLEAN + "defaults:\n  # dtype: f16\nexclude:\n",
+    "x-common: &common {kernel: 3}\n" + CLEAN.replace("kernel: 3", "<<: *common"),
+    "x-unused: [&spare 5]\n.size: &size 3\n" + CLEAN.replace("kernel: 3", "kernel: *size"),
+    "anchors: [&size 3, &types [f32, f16]]\n" + CLEAN.replace(": 3", ": *size").replace("[f32, f16]", "*types"),
     CLEAN.rstrip(),
     CLEAN.replace("\n", " \t\n\n"),
     CLEAN.replace(": ", ":\t"),
@@ -102,6 +115,27 @@ def test_another_spelling_gives_the_same_cases(aclbench, content):
     ("bias: true", "data: {src: absent.npy}", 8, ["absent.npy"]),
     ("bias: true", "exclude: [{layuot: nchw}]", 8, ["did you mean 'layout'"]),
     ("- stride: 1x2", "- {stride:2}", 12, ["a colon and a space"]),
+    ("café", '"café', 10, ["never closed"]),
+    ("café", "'café", 10, ["never closed"]),
+    ("café", "&name 'café''", 10, ["never closed"]),
+    ("café", '"café\\"', 10, ["never closed"]),
+    ("1x2\n", '"1x2', 12, ["never closed"]),
+    ("café\n    pad: same\n", '"café\n---\n', 10, ["never closed"]),
+    ("café\n    pad: same", "'café\n    pad: same # the users'", 10, ["not closed before line 11"]),
+    ("café\n    pad: same", '"café\n  - name: "other"', 10, ["not closed before line 11"]),
+    ("- stride: 1x2", '- {name: "a}\n  - {name: b"}', 12, ["not closed before line 13"]),
+    ("café", '"\\ud83d"', 10, ["surrogate pair"]),
+    ("café", '"C:\\work"', 10, ["write it twice"]),
+    ("[f32, f16]", "\n  - f32\n    - f16", 9, ["joins the two items"]),
+    ("bias: true", "% bias: true", 8, ["'%'"]),
+    ("bias: true", "# a\u2028bias: true", 8, ["U+2028"]),
+    ("bias: true", "# a\u0085bias: true", 8, ["U+0085"]),
+    ("bias: true", "# a\fbias: true", 8, ["U+000C"]),
+    ("cases:", "\x04cases:", 9, ["U+0004"]),
+    ("cases:", "\0cases:", 9, ["not text"]),
+    ("bias: true", "x-bias: true", 8, ["no key 'x-bias'"]),
+    ("bias: true", "common: &unused {bias: true}", 8, ["no key 'common'"]),
+    ("bias: true", "bais: &b true\ntime: *b", 8, ["did you mean 'bias'"]),
     ("# é", "```yaml", 1, ["Markdown fence"]),
     (CLEAN, "", 1, ["empty"]),
     (CLEAN, "# only a comment\n", 1, ["empty"]),
@@ -111,6 +145,52 @@ def test_another_spelling_gives_the_same_cases(aclbench, content):
 def test_a_slip_is_named_with_its_line(aclbench, old, new, line, words):
     message = refusal(aclbench, "list", write(aclbench, CLEAN.replace(old, new)))
     assert all(word in message for word in [f"sweep.yaml:{line}: ", *words]), message
+
+
+@pytest.mark.parametrize("written, name", [
+    (json.dumps("a \U0001f600 é/"), "a \U0001f600 é/"),
+    ('"\\uD83D\\uDE00\\_"', "\U0001f600\u00a0"),
+    (json.dumps("\\ud83d\\ude00"), "\\ud83d\\ude00"),
+    ("'\\ud83d\\ude00'", "\\ud83d\\ude00"),
+    ('"two\nlines"', "two lines"),
+    ('"a\n\t\t\tnote: b"', "a note: b"),
+    ('"a\u2028b"', "a\u2028b"),
+])
+def test_a_quoted_name_is_read_as_written(aclbench, written, name):
+    text = '{\n\t"op": "softmax",\n\t"shape": [2],\n\t"name": ' + written + "\n}"
+    folder = aclbench.check(write(aclbench, text, "sweep.json"), "--backend", "cpu").folder
+    assert json.loads((folder / "results.jsonl").read_bytes().splitlines()[1])["name"] == name
+
+
+def test_known_failures_and_tunings_with_an_open_quote_are_refused(aclbench):
+    case = ["run", "--backend", "cpu", "--case", "{op: softmax, shape: [2]}"]
+    known = write(aclbench, "- match: {op: softmax}\n  why: 'rare\n  backend: other\n", "known.yaml")
+    assert "known.yaml:2: the quote" in refusal(aclbench, *case, "--known-failures", known)
+    tuning = write(aclbench, 'version: 1\ndevices:\n  - kernels:\n    driver: a\n    device: "b\n  - {}\n', "t.yaml")
+    assert "t.yaml:5: the quote" in refusal(aclbench, *case, "--tuning", tuning)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_list_of_descriptors_with_mixed_line_ends_is_read_whole(aclbench, encoding):
+    text = "ic1ih8oc1kh3 # one\ric2ih8oc1kh3 # two\r\nic3ih8oc1kh3\n"
+    imported = aclbench("import", write(aclbench, text.encode(encoding), "shapes"))
+    assert len(lines_of(aclbench, write(aclbench, imported.out))) == 3
+
+
+@pytest.mark.parametrize("expression, sizes", [
+    ("(.*)*conv", []), ("(.*)*(.*)*22", [22]), ("^(?!(.*)*23)", [22]), (r"(\d)\1", [22]), ("(|){40}23", [23])])
+def test_a_filter_takes_no_exponential_time(aclbench, expression, sizes):
+    cases = cases_of(aclbench, "--case", "{op: softmax, shape: [22..23]}", "--filter", expression)
+    assert [case["shape"][0] for case in cases] == sizes
+
+
+def test_a_filter_that_needs_exponential_time_is_refused(aclbench):
+    assert "too many steps" in refusal(aclbench, "list", write(aclbench, CLEAN), "--filter", r"(.*)*\1matmul")
+
+
+def test_a_filter_searches_a_very_long_name(aclbench):
+    sweep = write(aclbench, "{op: softmax, shape: [2], name: " + "a" * 200_000 + "z}")
+    assert len(lines_of(aclbench, sweep, "--filter", "a.*z")) == 1
 
 
 def test_a_name_in_another_encoding_is_refused(aclbench):
