@@ -29,6 +29,29 @@ TEST(BinaryCache, ReturnsOnlyWhatWasStoredUnderThatKeyAndIsWhole) {
     std::filesystem::remove_all(folder);
 }
 
+TEST(BinaryCache, RemovesWhatWasUsedLongestAgoAndNothingForeign) {
+    const std::string folder = testing::TempDir() + "aclbench-full-cache-" + std::to_string(getpid());
+    const std::string binary(100'000, 'b');
+    const BinaryCache cache(folder, 250'000);
+    const auto let_an_hour_pass = [&] {
+        for (const auto& file : std::filesystem::directory_iterator(folder)) {
+            std::filesystem::last_write_time(file, file.last_write_time() - std::chrono::hours(1));
+        }
+    };
+    cache.store("first", binary);
+    std::ofstream(folder + "/notes.txt") << binary;
+    let_an_hour_pass();
+    cache.store("second", binary);
+    let_an_hour_pass();
+    EXPECT_TRUE(cache.load("first"));
+    cache.store("third", binary);
+    EXPECT_TRUE(cache.load("first"));
+    EXPECT_FALSE(cache.load("second"));
+    EXPECT_TRUE(cache.load("third"));
+    EXPECT_TRUE(std::filesystem::exists(folder + "/notes.txt"));
+    std::filesystem::remove_all(folder);
+}
+
 TEST(BinaryCache, SurvivesAFolderThatCannotBeMade) {
     const BinaryCache cache("/dev/null/programs");
     cache.store("key", "binary");
