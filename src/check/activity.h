@@ -5,11 +5,13 @@
 #include <chrono>
 #include <cstdint>
 
+#include "backend/plugin/misread_parameter.h"
+
 namespace aclbench {
 
 /// What a worker is doing, in memory that it shares with the supervisor. It outlives a crash, and shows a hang.
 struct Activity {
-    enum class Call : int32_t { none, set_up, validate, configure, prepare, first_run, run };
+    enum class Call : int32_t { none, set_up, validate, configure, prepare, first_run, run, destroy, release };
 
     struct Region {
         std::array<char, 16> name;
@@ -33,6 +35,14 @@ struct Activity {
     /// Set by the signal handler. The code is `si_code`.
     uintptr_t fault_address;
     int32_t fault_code;
+
+    /// Of the current request.
+    MisreadParameter misread;
+    /// The worker could not reply, because foreign code had closed its socket.
+    bool lost_its_socket;
+    /// Set by the worker's keeper.
+    bool has_ended;
+    int32_t wait_status;
 
     static int64_t now_ns() {
         return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();

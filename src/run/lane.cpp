@@ -1,6 +1,7 @@
 #include "run/lane.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <mutex>
 #include <set>
 
@@ -30,12 +31,12 @@ void show_build_log_once(const Target& target, const std::string& log) {
 }
 
 /// Whether a failure may have left the worker in a state that would fail the next case too. A host kernel shares its
-/// whole process, which is cheap to replace; an OpenCL context is not, and is only replaced after something wild.
+/// whole process; an OpenCL context is dear to replace, and is only replaced after something wild.
 bool taints_worker(const Target& target, const CheckResult& result) {
     const Reason reason = result.verdict.reason;
     return is_failure(result.verdict.status) && result.build_log.empty() &&
-           (!target.uses_opencl || reason == Reason::error ||
-            (reason == Reason::out_of_bounds && !target.under_oclgrind));
+           (target.uses_opencl ? reason == Reason::error || (reason == Reason::out_of_bounds && !target.under_oclgrind)
+                               : !is_contained(result.verdict));
 }
 
 std::string folder_name(std::string text) {
@@ -47,7 +48,7 @@ std::string folder_name(std::string text) {
 }  // namespace
 
 Lane::Lane(const std::vector<Target>& targets, const CheckSettings& settings)
-    : targets_(targets), settings_(settings), slots_(targets.size()) {}
+    : targets_(targets), settings_(settings), slots_(targets.size()), experience_(targets.size()) {}
 
 CallLimits Lane::limits_for(const Target& target, const Case& checked) const {
     // Slower than any kernel worth testing: a naive one does 50 times as much on one core.
@@ -60,9 +61,11 @@ CallLimits Lane::limits_for(const Target& target, const Case& checked) const {
     const double work = slowdown * steps / slowest_steps_per_second;
     // A simulator spends long on each work-group, however little of it has work.
     const double base = target.device.simulated ? 120 : 10;
-    CallLimits limits{base + work, target.uses_opencl ? 600.0 : 0.0, target.uses_opencl ? 20.0 : 0.0};
+    CallLimits limits{base + work, target.uses_opencl ? 120.0 : 0.0, target.uses_opencl ? 20.0 : 0.0};
+    limits.between_calls += 10 * work;
     if (settings_.timeout_seconds > 0) {
         limits.seconds = settings_.timeout_seconds;
+        limits.configure_grace = target.uses_opencl ? 20 + 4 * limits.seconds : 0;
         limits.first_launch_grace = std::min(limits.first_launch_grace, 5 + limits.seconds);
     }
     if (manner_.impatient) {
@@ -80,7 +83,10 @@ Wire Lane::ask(size_t target, const Case& checked, const Wire& request) {
         try {
             auto process = std::make_unique<WorkerProcess>(
                 block_, WorkerOptions{chosen.under_oclgrind, settings_.will_time, !spares_simulator_});
-            process->ask(Wire::of(Request::open, chosen.spec, chosen.device_index), {});
+            Wire opened = process->ask(Wire::of(Request::open, chosen.spec, chosen.device_index), {});
+            opened.get<std::vector<Implementations>>();
+            opened.get<std::string>();
+            opened.get(slot.has_release_step);
             slot.process = std::move(process);
         } catch (const std::runtime_error& error) {
             throw InputError(fmt::format("{} on {} was lost, and cannot be set up again: {}", chosen.name,
@@ -164,7 +170,7 @@ CheckResult Lane::run_job(size_t target, const Case& checked, const Job& job) {
     CheckResult result;
     try {
         ask(target, checked, Wire::of(Request::check, job)).get(result);
-        slots_[target].has_run_a_case = true;
+        slots_[target].past.has_run_a_case = true;
     } catch (const WorkerLost& lost) {
         result.verdict = lost.verdict;
     }
@@ -190,8 +196,12 @@ CheckResult Lane::run_job(size_t target, const Case& checked, const Job& job) {
     if (!result.build_log.empty()) {
         show_build_log_once(targets_[target], result.build_log);
     }
-    if (taints_worker(targets_[target], result) || !slots_[target].process->alive()) {
+    const bool failed_on_host = is_failure(result.verdict.status) && !targets_[target].uses_opencl;
+    if (taints_worker(targets_[target], result) || !slots_[target].process->alive() ||
+        (failed_on_host && experience_[target].failures_spread)) {
         slots_[target] = {};
+    } else if (failed_on_host) {
+        slots_[target].past.has_failed = slots_[target].past.last_case_failed = true;
     }
     if (result.verdict.tensors.empty()) {
         for (const TensorDesc& tensor : job.problem.tensors) {
@@ -202,6 +212,8 @@ CheckResult Lane::run_job(size_t target, const Case& checked, const Job& job) {
 }
 
 void Lane::check(const Case& checked, Outcome& outcome) {
+    last_kind_ = nullptr;
+    spared_fresh_process_ = false;
     if (outcome.verdict.status != CaseStatus::pass) {
         return;
     }
@@ -220,90 +232,89 @@ void Lane::check(const Case& checked, Outcome& outcome) {
         return;
     }
     const Target& target = targets_[outcome.target];
+    std::string dumped;
     if (!settings_.dump_folder.empty() && manner_.dumps) {
-        job.dump_folder =
+        dumped =
             fmt::format("{}/{:016x}-{}", settings_.dump_folder, checked.id,
                         folder_name(fmt::format("{}-{}-{}", target.name, target.device_index, outcome.variant.impl)));
+        job.dump_folder = std::filesystem::absolute(dumped);  // A plugin may change its worker's working folder.
     }
-    const bool worker_was_used = slots_[outcome.target].has_run_a_case;
+    const Past past = slots_[outcome.target].past;
+    slots_[outcome.target].past.last_case_failed = false;
     CheckResult result = run_job(outcome.target, checked, job);
     outcome.verdict = std::move(result.verdict);
     outcome.times = result.times;
-    if (outcome.verdict.status == CaseStatus::fail || outcome.verdict.status == CaseStatus::crash) {
-        const std::string dumped = std::exchange(job.dump_folder, {});
-        look_for_stale_state(checked, std::move(job), worker_was_used, outcome);
-        if (!dumped.empty() && (outcome.verdict.accuracy || !outcome.verdict.maps.empty())) {
-            outcome.verdict.detail += "; tensors saved in " + dumped;
-        }
-    }
-}
-
-bool Lane::passes_each_data_set_alone(size_t target, const Case& checked, Job job) {
-    const std::vector<DataSet> sets = job.data.sets;
-    return !targets_[target].uses_opencl && sets.size() > 1 &&
-           std::all_of(sets.begin(), sets.end(), [&](const DataSet& set) {
-               job.data.sets = {set};
-               retire_worker(target);
-               return run_job(target, checked, job).verdict.status == CaseStatus::pass;
-           });
-}
-
-void Lane::look_for_stale_state(const Case& checked, Job job, bool worker_was_used, Outcome& outcome) {
     Verdict& verdict = outcome.verdict;
-    if (verdict.reason == Reason::race || verdict.reason == Reason::accepts_invalid) {
-        return;
-    }
-    if (worker_was_used && !targets_[outcome.target].uses_opencl) {
-        // The rerun line will start a fresh process, so that is the verdict to give if there is one.
-        Verdict fresh = run_job(outcome.target, checked, job).verdict;
-        if (fresh.status == CaseStatus::pass) {
-            verdict.reason = verdict.status == CaseStatus::fail ? Reason::stale_state : verdict.reason;
-            verdict.detail += "; passes alone in a fresh process, so it depends on earlier cases or on chance";
-            return;
-        }
-        if (is_failure(fresh.status)) {
-            verdict = std::move(fresh);
+    job.dump_folder.clear();
+    if (verdict.status == CaseStatus::fail || verdict.status == CaseStatus::crash) {
+        diagnose_further(checked, job, past, outcome);
+        if (!dumped.empty() && is_failure(verdict.status) && (verdict.accuracy || !verdict.maps.empty())) {
+            verdict.detail += "; tensors saved in " + dumped;
         }
     }
-    if (verdict.reason == Reason::mismatch && !verdict.maps.empty() &&
-        passes_each_data_set_alone(outcome.target, checked, job)) {
-        verdict.reason = Reason::stale_state;
-        verdict.detail += "; each set of data passes in a process of its own, so earlier data outlives its kernel";
+    if (verdict.status == CaseStatus::pass) {
+        try_release(outcome.target, checked, job, verdict);
+    }
+    experience_[outcome.target].has_failed |= is_failure(verdict.status);
+}
+
+/// A worker's last case is recorded before the worker ends. So that a fault in `release` fails a case, as it does when
+/// that case is rerun alone, workers are ended after a pass until one has ended cleanly.
+void Lane::try_release(size_t target, const Case& checked, const Job& job, Verdict& verdict) {
+    if (!slots_[target].has_release_step || experience_[target].releases_cleanly) {
         return;
     }
-    if (std::exchange(job.padded_after_configure, false) && verdict.reason != Reason::error &&
-        run_job(outcome.target, checked, job).verdict.status == CaseStatus::pass) {
-        verdict.reason = Reason::stale_state;
-        verdict.detail +=
-            "; passes with padding_applied: before_configure, so strides or offsets are kept from configure";
+    if (const std::optional<Verdict> fault = release_worker(target)) {
+        verdict.status = fault->status;
+        verdict.detail = fault->detail + "; the case had passed until then";
+        return;
+    }
+    experience_[target].releases_cleanly = true;
+    // The next case should meet what this one leaves in a library's caches.
+    if (job.data.bytes <= 1 << 24) {
+        if (Verdict again = run_job(target, checked, job).verdict; is_failure(again.status)) {
+            verdict = std::move(again);
+        }
+    }
+}
+
+std::optional<Verdict> Lane::release_worker(size_t target) {
+    const Slot slot = std::exchange(slots_[target], {});
+    try {
+        if (slot.has_release_step && slot.process->alive()) {
+            slot.process->ask(Wire::of(Request::quit),
+                              {settings_.timeout_seconds > 0 ? settings_.timeout_seconds : 10});
+        }
+    } catch (const WorkerLost& lost) {
+        return lost.verdict;
+    }
+    return std::nullopt;
+}
+
+void Lane::retire_worker(size_t target) {
+    if (const std::optional<Verdict> fault = release_worker(target)) {
+        experience_[target].releases_cleanly = false;
+        experience_[target].release_fault = fault->detail;
     }
 }
 
 void Lane::forget_earlier_cases(size_t target) {
-    if (slots_[target].has_run_a_case && !targets_[target].uses_opencl) {
+    if (slots_[target].past.has_run_a_case && !targets_[target].uses_opencl) {
         retire_worker(target);
     }
 }
 
-void Lane::try_without_padding(const Case& checked, Outcome& outcome) {
-    const std::vector<TensorDesc>& tensors = checked.problem.tensors;
-    const bool padded = std::any_of(tensors.begin(), tensors.end(), [](const TensorDesc& tensor) {
-        return !tensor.is_dense() || tensor.span != tensor.count();
-    });
-    const Verdict& verdict = outcome.verdict;
-    if (!padded || verdict.tensors.empty() ||
-        (verdict.status != CaseStatus::fail && verdict.status != CaseStatus::crash)) {
-        return;
-    }
-    Job dense = job_for(checked, outcome.variant);
-    dense.padded_after_configure = true;
-    dense.problem = dense.problem_at_configure();
-    dense.padded_after_configure = false;
-    forget_earlier_cases(outcome.target);
-    const CaseStatus status = run_job(outcome.target, checked, dense).verdict.status;
-    if (status == CaseStatus::pass || is_failure(status)) {
-        outcome.verdict.detail +=
-            status == CaseStatus::pass ? "; passes with padding: none" : "; fails with padding: none too";
+void Lane::finish() {
+    for (size_t target = 0; target < targets_.size(); ++target) {
+        retire_worker(target);
+        if (const std::string& fault = experience_[target].release_fault; !fault.empty()) {
+            const std::string message = fmt::format("{} on {} failed after its cases: {}", targets_[target].name,
+                                                    targets_[target].device_name, fault);
+            if (!experience_[target].has_failed) {
+                throw InputError(message);
+            }
+            fmt::print(stderr, "aclbench: {}\n", message);
+        }
     }
 }
 

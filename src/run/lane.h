@@ -1,8 +1,10 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <utility>
 
+#include "run/failure_kind.h"
 #include "run/target.h"
 #include "run/worker_process.h"
 
@@ -50,6 +52,8 @@ public:
     void forget_earlier_cases(size_t target);
     /// Adds to a failure's detail whether the case passes without its padding.
     void try_without_padding(const Case& checked, Outcome& outcome);
+    /// Ends the workers. Throws InputError if a plugin crashed or hung in `release`, and no case has failed to show it.
+    void finish();
 
     /// A hunt, which may meet thousands of failures, waits only briefly for each and saves only the last.
     struct Manner {
@@ -76,20 +80,47 @@ public:
     /// Starts the target's worker if it has none. Throws as WorkerProcess::ask does.
     Wire ask(size_t target, const Case& checked, const Wire& request);
     /// The next request starts a fresh one.
-    void retire_worker(size_t target) { slots_[target] = {}; }
+    void retire_worker(size_t target);
     const std::vector<Target>& targets() const { return targets_; }
 
 private:
+    /// What has happened in one worker.
+    struct Past {
+        bool has_run_a_case = false;
+        /// Host workers only.
+        bool has_failed = false;
+        bool last_case_failed = false;
+    };
     struct Slot {
         std::unique_ptr<WorkerProcess> process;
-        bool has_run_a_case = false;
+        bool has_release_step = false;
+        Past past;
+    };
+    /// What is known of one target, from all its workers.
+    struct Experience {
+        /// By signature.
+        std::map<uint64_t, FailureKind> failure_kinds;
+        bool has_failed = false;
+        /// A case has failed only because an earlier one had, so every failure now costs its worker.
+        bool failures_spread = false;
+        bool releases_cleanly = false;
+        /// How a `release` failed that belonged to no one case.
+        std::string release_fault;
+        int simulations_left = 5;
     };
 
     void make_data_for(const Case& checked);
     CallLimits limits_for(const Target& target, const Case& checked) const;
     CheckResult run_job(size_t target, const Case& checked, const Job& job);
+    std::optional<Verdict> release_worker(size_t target);
+    void try_release(size_t target, const Case& checked, const Job& job, Verdict& verdict);
+
+    // In lane_diagnosis.cpp: the experiments that a failed worker cannot make by itself.
+    void diagnose_further(const Case& checked, const Job& job, Past past, Outcome& outcome);
+    bool fails_alone(const Case& checked, const Job& job, Past past, Outcome& outcome);
     bool passes_each_data_set_alone(size_t target, const Case& checked, Job job);
-    void look_for_stale_state(const Case& checked, Job job, bool worker_was_used, Outcome& outcome);
+    void try_padding_before_configure(size_t target, const Case& checked, Job job, Verdict& verdict);
+    void ask_oclgrind(const Case& checked, Outcome& outcome);
 
     const std::vector<Target>& targets_;
     const CheckSettings& settings_;
@@ -100,6 +131,11 @@ private:
     /// How the reference differs from the current case's `expect` file.
     std::string reference_mismatch_;
     std::vector<Slot> slots_;
+    std::vector<Experience> experience_;
+    /// Of the last case checked, if it failed on the host.
+    FailureKind* last_kind_ = nullptr;
+    /// That case was diagnosed without a fresh process.
+    bool spared_fresh_process_ = false;
 };
 
 }  // namespace aclbench

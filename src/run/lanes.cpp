@@ -19,6 +19,7 @@ void work_in_lanes(const std::vector<Target>& targets, const CheckSettings& sett
                     throw Interrupted();
                 }
             }
+            lane.finish();
         } catch (...) {
             if (!stopping.exchange(true)) {
                 first_error = std::current_exception();

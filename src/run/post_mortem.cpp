@@ -9,6 +9,7 @@
 
 #include "backend/cpu/guarded_memory.h"
 #include "base/text.h"
+#include "run/protocol.h"
 
 namespace aclbench {
 namespace {
@@ -23,6 +24,10 @@ std::string call_name(Activity::Call call) {
             return "configure";
         case Activity::Call::prepare:
             return "prepare";
+        case Activity::Call::destroy:
+            return "destroy";
+        case Activity::Call::release:
+            return "release";
         default:
             return "run";
     }
@@ -71,6 +76,9 @@ void locate_fault(const Activity& activity, Verdict& verdict) {
 }  // namespace
 
 Verdict explain_death(int wait_status, const Activity& activity) {
+    if (activity.lost_its_socket) {
+        return explain_misused_socket(true);
+    }
     Verdict verdict;
     verdict.status = CaseStatus::crash;
     const Activity::Call call = activity.call;
@@ -94,8 +102,32 @@ Verdict explain_death(int wait_status, const Activity& activity) {
 Verdict explain_hang(Activity::Call call, double seconds) {
     Verdict verdict;
     verdict.status = CaseStatus::timeout;
-    verdict.detail = fmt::format("{} did not return within {}", call_name(call), format_duration(seconds * 1e9));
+    const std::string limit = format_duration(seconds * 1e9);
+    verdict.detail = call == Activity::Call::none ? fmt::format("the process stood still between calls for {}", limit)
+                                                  : fmt::format("{} did not return within {}", call_name(call), limit);
     return verdict;
+}
+
+Verdict explain_misused_socket(bool was_closed) {
+    Verdict verdict;
+    verdict.status = CaseStatus::crash;
+    verdict.detail = fmt::format("the backend {} file descriptor {}, which it did not open and which its worker needs",
+                                 was_closed ? "closed" : "wrote to", worker_socket_fd);
+    return verdict;
+}
+
+void add_misread_parameter(const Activity& activity, Verdict& verdict) {
+    const std::string message = bounded_text(activity.misread.message);
+    if (message.empty()) {
+        return;
+    }
+    if (activity.misread.is_fault && verdict.status != CaseStatus::crash && verdict.status != CaseStatus::timeout) {
+        verdict.status = CaseStatus::fail;
+        verdict.reason = Reason::error;
+        verdict.detail = message;
+    } else {
+        verdict.detail += (verdict.detail.empty() ? "" : "; ") + message;
+    }
 }
 
 std::string running_impl(const Activity& activity) {

@@ -14,12 +14,12 @@ constexpr int worker_data_fd = 202;
 /// A request starts with one of these. What follows it, and the reply:
 enum class Request : uint8_t {
     describe,  ///< BackendSpec -> BackendDescription
-    open,      ///< BackendSpec, device index -> Implementations for each operator, the library's version
+    open,      ///< BackendSpec, device index -> Implementations for each operator, the library's version, has `release`
     validate,  ///< Job without data, whose variant names the `--impl` -> Offer
     tunables,  ///< Job without data -> its implementation's Tunables
     check,     ///< Job -> CheckResult
     timing,    ///< See run/timing.h.
-    quit,      ///< No reply.
+    quit,      ///< Releases the backend. The worker ends after its empty reply.
 };
 
 /// A reply starts with one of these. All but `done` are followed by a message, which the supervisor throws.

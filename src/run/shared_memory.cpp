@@ -1,10 +1,10 @@
 #include "run/shared_memory.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <system_error>
+#include <utility>
 
 #include "base/arithmetic.h"
 #include "base/text.h"
@@ -18,14 +18,17 @@ SharedMemory::SharedMemory() : fd_(memfd_create("aclbench", MFD_CLOEXEC)), owner
 }
 
 SharedMemory::SharedMemory(int inherited_fd, bool writable) : fd_(inherited_fd), owner_(false), writable_(writable) {
-    fcntl(fd_, F_SETFD, FD_CLOEXEC);
+    reserve(1);  // A mapping can grow without its descriptor.
+    close(std::exchange(fd_, -1));
 }
 
 SharedMemory::~SharedMemory() {
     if (data_ != nullptr) {
         munmap(data_, size_);
     }
-    close(fd_);
+    if (owner_) {
+        close(fd_);
+    }
 }
 
 std::byte* SharedMemory::reserve(int64_t bytes) {

@@ -10,7 +10,7 @@ class SharedMemory {
 public:
     /// New and empty.
     SharedMemory();
-    /// The other process's view.
+    /// The other process's view. It closes the descriptor, so that no stray write can reach the memory through it.
     SharedMemory(int inherited_fd, bool writable);
     SharedMemory(const SharedMemory&) = delete;
     SharedMemory& operator=(const SharedMemory&) = delete;

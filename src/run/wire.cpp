@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "base/hash.h"
+
 namespace aclbench {
 namespace {
 
@@ -14,10 +16,12 @@ struct FrameHeader {
     uint64_t check;
 };
 
-bool receive_exactly(int socket, void* target, size_t count) {
+bool receive_exactly(int socket, void* target, size_t count, const std::function<void()>& await_bytes) {
     for (auto* next = static_cast<char*>(target); count > 0;) {
-        const ssize_t got = recv(socket, next, count, 0);
-        if (got == 0 || (got < 0 && errno != EINTR)) {
+        const ssize_t got = recv(socket, next, count, await_bytes ? MSG_DONTWAIT : 0);
+        if (got < 0 && errno == EAGAIN && await_bytes) {
+            await_bytes();
+        } else if (got == 0 || (got < 0 && errno != EINTR)) {
             return false;
         }
         next += std::max<ssize_t>(got, 0);
@@ -93,7 +97,7 @@ void Wire::get(Value& value) {
 }
 
 bool send_message(int socket, const Wire& message) {
-    const FrameHeader header{message.bytes().size(), ~message.bytes().size()};
+    const FrameHeader header{message.bytes().size(), mix64(~message.bytes().size())};
     const std::string frame = Wire::of(header).bytes() + message.bytes();
     for (size_t sent = 0; sent < frame.size();) {
         const ssize_t count = send(socket, frame.data() + sent, frame.size() - sent, MSG_NOSIGNAL);
@@ -105,13 +109,16 @@ bool send_message(int socket, const Wire& message) {
     return true;
 }
 
-std::optional<Wire> receive_message(int socket) {
+std::optional<Wire> receive_message(int socket, const std::function<void()>& await_bytes) {
     FrameHeader header{};
-    if (!receive_exactly(socket, &header, sizeof header) || header.check != ~header.size) {
+    if (!receive_exactly(socket, &header, sizeof header, await_bytes)) {
         return std::nullopt;
     }
+    if (header.check != mix64(~header.size)) {
+        throw GarbledMessage();
+    }
     std::string bytes(header.size, '\0');
-    if (!receive_exactly(socket, bytes.data(), bytes.size())) {
+    if (!receive_exactly(socket, bytes.data(), bytes.size(), await_bytes)) {
         return std::nullopt;
     }
     return Wire(std::move(bytes));

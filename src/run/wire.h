@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstring>
+#include <functional>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -84,7 +85,13 @@ private:
 
 /// False if the other end is gone.
 bool send_message(int socket, const Wire& message);
-/// Blocks. Nothing if the other end is gone, or sent something that is no message.
-std::optional<Wire> receive_message(int socket);
+
+/// What arrived is no message, so that the two ends are out of step for good.
+struct GarbledMessage : std::runtime_error {
+    GarbledMessage() : std::runtime_error("a message between processes is garbled") {}
+};
+
+/// Nothing if the other end is gone. Throws GarbledMessage. If `await_bytes` is given, it does all the waiting.
+std::optional<Wire> receive_message(int socket, const std::function<void()>& await_bytes = {});
 
 }  // namespace aclbench

@@ -2,19 +2,22 @@
 
 #include <fcntl.h>
 #include <malloc.h>
-#include <poll.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <csignal>
-#include <thread>
 
 #include "backend/cpu/host_device.h"
+#include "backend/manifest/variables.h"
 #include "backend/opencl/devices.h"
+#include "backend/plugin/plugin_backend.h"
 #include "base/text.h"
 #include "measure/threads.h"
+#include "run/keeper.h"
+#include "run/post_mortem.h"
 #include "run/protocol.h"
 #include "run/shared_memory.h"
 #include "run/timing_service.h"
@@ -33,16 +36,20 @@ public:
 };
 
 Activity* recorded_activity = nullptr;
+/// A plugin that forks may let both processes return. Only this one may then answer.
+pid_t worker_pid = 0;
 
 /// Threads can fault together. The others must wait, or they would end the process before the first has told where: an
 /// emulator leaves them long enough.
 void record_fault(int signal_number, siginfo_t* info, void* /*context*/) {
     static std::atomic_flag is_taken;
-    while (is_taken.test_and_set()) {
-        pause();
+    if (getpid() == worker_pid) {
+        while (is_taken.test_and_set()) {
+            pause();
+        }
+        recorded_activity->fault_address = reinterpret_cast<uintptr_t>(info->si_addr);
+        recorded_activity->fault_code = info->si_code;
     }
-    recorded_activity->fault_address = reinterpret_cast<uintptr_t>(info->si_addr);
-    recorded_activity->fault_code = info->si_code;
     std::signal(signal_number, SIG_DFL);
     raise(signal_number);
 }
@@ -56,24 +63,28 @@ void catch_memory_faults() {
     sigaction(SIGBUS, &action, nullptr);
 }
 
-/// A thread of its own notices the supervisor's end even while a kernel hangs.
-void die_with_supervisor() {
-    std::thread([] {
-        pollfd socket{worker_socket_fd, POLLRDHUP, 0};
-        while (poll(&socket, 1, -1) <= 0) {
+std::set<std::string, std::less<>> all_parameter_names(const Catalogue& catalogue) {
+    std::set<std::string, std::less<>> names;
+    for (const CatalogueEntry& entry : catalogue.entries) {
+        const Problem sample = manifest::sample_problem(*entry.op);
+        for (const Value::Entry& parameter : sample.params.entries()) {
+            names.insert(parameter.first);
         }
-        _exit(0);
-    }).detach();
+    }
+    return names;
 }
 
 class Worker {
 public:
-    explicit Worker(const Catalogue& catalogue)
-        : catalogue_(catalogue), activity_(*reinterpret_cast<Activity*>(activity_memory_.reserve(sizeof(Activity)))) {
+    Worker(const Catalogue& catalogue, Activity& activity, SharedMemory& data)
+        : catalogue_(catalogue), data_memory_(data), activity_(activity) {
         recorded_activity = &activity_;
+        watch_parameters(activity_.misread, [&catalogue] { return all_parameter_names(catalogue); });
     }
 
     Wire answer(Request request, Wire& body) {
+        activity_.misread.is_fault = false;
+        activity_.misread.message[0] = '\0';
         try {
             switch (request) {
                 case Request::describe:
@@ -81,13 +92,16 @@ public:
                 case Request::open:
                     return open(body);
                 case Request::validate:
-                    return Wire::of(Reply::done, make_offer(body.get<Job>()));
+                    return Wire::of(Reply::done, unless_misread(make_offer(body.get<Job>())));
                 case Request::tunables:
-                    return Wire::of(Reply::done, tunables(body.get<Job>()));
+                    return Wire::of(Reply::done, unless_misread(tunables(body.get<Job>())));
                 case Request::check:
                     return Wire::of(Reply::done, check(body.get<Job>()));
                 case Request::timing:
                     return timing_->answer(body);
+                case Request::quit:
+                    release_backend();
+                    return Wire::of(Reply::done);
                 default:
                     throw std::logic_error("unknown request");
             }
@@ -102,14 +116,22 @@ public:
         }
     }
 
+private:
+    template <class Answer>
+    Answer unless_misread(Answer answer) const {
+        if (activity_.misread.is_fault) {
+            throw std::runtime_error(activity_.misread.message.data());
+        }
+        return answer;
+    }
+
     /// Lets a plugin release what it set up. OpenCL objects stay, since releasing them at exit aborts some runtimes.
     void release_backend() {
         timing_.reset();
-        const CallMark call(activity_, Activity::Call::set_up);
+        const CallMark call(activity_, Activity::Call::release);
         backend_.reset();
     }
 
-private:
     BackendDescription describe(const BackendSpec& spec) {
         const CallMark call(activity_, Activity::Call::set_up);
         backend_ = load_backend(spec, catalogue_);
@@ -144,7 +166,7 @@ private:
                 offered.push_back({op, std::move(names)});
             }
         }
-        return Wire::of(Reply::done, offered, backend_->library_version());
+        return Wire::of(Reply::done, offered, backend_->library_version(), has_release_step(*backend_));
     }
 
     void note_impl(const std::string& impl) {
@@ -202,12 +224,13 @@ private:
 
     CheckResult check(const Job& job) {
         const HeapPoison poison(has_own_heap_memory_);
-        return check_job(*bench_, admit(job), job);
+        CheckResult result = check_job(*bench_, admit(job), job);
+        add_misread_parameter(activity_, result.verdict);
+        return result;
     }
 
     const Catalogue& catalogue_;
-    SharedMemory activity_memory_{worker_activity_fd, true};
-    SharedMemory data_memory_{worker_data_fd, false};
+    SharedMemory& data_memory_;
     Activity& activity_;
     Scheduler scheduler_;
     std::vector<int> driver_threads_;
@@ -228,20 +251,35 @@ void serve_supervisor(const Catalogue& catalogue) {
     // Crashes are expected here, and a core file for each would take far longer than the case.
     const rlimit no_core_files{0, 0};
     setrlimit(RLIMIT_CORE, &no_core_files);
-    die_with_supervisor();
+    SharedMemory activity_memory(worker_activity_fd, true);
+    SharedMemory data_memory(worker_data_fd, false);
+    auto& activity = *reinterpret_cast<Activity*>(activity_memory.reserve(sizeof(Activity)));
+    fork_from_keeper(activity);
+    worker_pid = getpid();
+    // A forked copy that returns from a plugin then ends at its first write here, before it can confuse the record.
+    madvise(&activity, activity_memory.size(), MADV_DONTFORK);
+    // It is no fault of a plugin that prints if the pipe is closed, or if the terminal stops background jobs.
+    for (const int signal_number : {SIGPIPE, SIGTTOU, SIGTTIN}) {
+        std::signal(signal_number, SIG_IGN);
+    }
 
-    Worker worker(catalogue);
-    while (std::optional<Wire> message = receive_message(worker_socket_fd)) {
-        const auto request = message->get<Request>();
-        if (request == Request::quit) {
-            worker.release_backend();
+    Worker worker(catalogue, activity, data_memory);
+    for (auto request = Request::open; request != Request::quit;) {
+        std::optional<Wire> message = receive_message(worker_socket_fd);
+        if (!message) {
             break;
         }
+        request = message->get<Request>();
         const Wire reply = worker.answer(request, *message);
+        if (getpid() != worker_pid) {
+            _exit(0);
+        }
         std::fflush(nullptr);  // What a plugin printed should not be lost if it later crashes.
-        send_message(worker_socket_fd, reply);
+        if (!send_message(worker_socket_fd, reply)) {
+            activity.lost_its_socket = true;
+            break;
+        }
     }
-    std::fflush(nullptr);
     _exit(0);
 }
 

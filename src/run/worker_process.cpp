@@ -59,6 +59,8 @@ std::vector<std::string> worker_environment(const std::string& oclgrind_log, boo
 
 double seconds_allowed(const Activity& activity, Activity::Call call, const CallLimits& limits) {
     switch (call) {
+        case Activity::Call::none:
+            return limits.between_calls;
         case Activity::Call::set_up:
             return 120;
         case Activity::Call::validate:
@@ -77,7 +79,7 @@ double seconds_allowed(const Activity& activity, Activity::Call call, const Call
 WorkerProcess::WorkerProcess(const SharedMemory& data, const WorkerOptions& options)
     : activity_(reinterpret_cast<const Activity*>(activity_memory_.reserve(sizeof(Activity)))) {
     if (options.under_oclgrind) {
-        oclgrind_log_ = std::filesystem::temp_directory_path() / "aclbench-oclgrind-XXXXXX";
+        oclgrind_log_ = std::filesystem::absolute(std::filesystem::temp_directory_path()) / "aclbench-oclgrind-XXXXXX";
         close(mkostemp(oclgrind_log_.data(), O_CLOEXEC));
     }
     std::array<int, 2> sockets{};
@@ -94,9 +96,15 @@ WorkerProcess::WorkerProcess(const SharedMemory& data, const WorkerOptions& opti
     for (int index = 0; index < 3; ++index) {
         posix_spawn_file_actions_adddup2(&files, passed[index], spare + index);
     }
+    // Every other descriptor is closed, so that a stray write reaches no file of the supervisor or of its caller.
+    constexpr int lowest = STDERR_FILENO + 1;
     for (int index = 0; index < 3; ++index) {
-        posix_spawn_file_actions_adddup2(&files, spare + index, worker_socket_fd + index);
-        posix_spawn_file_actions_addclose(&files, spare + index);
+        posix_spawn_file_actions_adddup2(&files, spare + index, lowest + index);
+    }
+    posix_spawn_file_actions_addclosefrom_np(&files, lowest + 3);
+    for (int index = 0; index < 3; ++index) {
+        posix_spawn_file_actions_adddup2(&files, lowest + index, worker_socket_fd + index);
+        posix_spawn_file_actions_addclose(&files, lowest + index);
     }
     posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);  // Standard output is for the tables.
     posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
@@ -132,14 +140,26 @@ WorkerProcess::~WorkerProcess() {
 
 int WorkerProcess::reap(int patience_ms) {
     pollfd closed{socket_, POLLRDHUP, 0};
-    poll(&closed, 1, patience_ms);
+    if (poll(&closed, 1, patience_ms) <= 0) {
+        // This tells the keeper to end the worker. Its end of the socket closes once it has done so.
+        constexpr int keeper_patience_ms = 10'000;
+        shutdown(socket_, SHUT_WR);
+        kill(pid_, SIGCONT);
+        while (poll(&closed, 1, keeper_patience_ms) < 0 && errno == EINTR) {
+        }
+    }
     // A process that has begun to exit keeps its own status.
-    kill(pid_, SIGKILL);
+    kill(-pid_, SIGKILL);
     int status = 0;
     while (waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
     }
     pid_ = -1;
-    return status;
+    return activity_->has_ended ? activity_->wait_status : status;
+}
+
+void WorkerProcess::throw_lost(Verdict verdict) const {
+    add_misread_parameter(*activity_, verdict);
+    throw WorkerLost(std::move(verdict), running_impl(*activity_));
 }
 
 void WorkerProcess::await_reply(const CallLimits& limits) {
@@ -153,13 +173,21 @@ void WorkerProcess::await_reply(const CallLimits& limits) {
             reap(0);
             throw Interrupted();
         }
+        // A worker that prints has to wait while the terminal is stopped or the pipe is full, and that is no hang.
+        if (pollfd output{STDERR_FILENO, POLLOUT, 0}; poll(&output, 1, watch_interval_ms) == 0) {
+            continue;
+        }
         const Activity::Call call = activity_->call;
         const int64_t started = activity_->started_ns;
         watched_seconds =
             std::exchange(watched_call, started) == started ? watched_seconds + watch_interval_ms / 1e3 : 0;
-        if (call != Activity::Call::none && watched_seconds > seconds_allowed(*activity_, call, limits)) {
+        if (const double allowed = seconds_allowed(*activity_, call, limits); watched_seconds > allowed) {
             reap(0);
-            throw WorkerLost(explain_hang(call, seconds_allowed(*activity_, call, limits)), running_impl(*activity_));
+            Verdict verdict = explain_hang(call, allowed);
+            if (limits.configure_grace > 0 && (call == Activity::Call::validate || call == Activity::Call::configure)) {
+                verdict.detail += ", which includes the time allowed for compiling";
+            }
+            throw_lost(std::move(verdict));
         }
     }
 }
@@ -170,15 +198,19 @@ Wire WorkerProcess::ask(const Wire& request, const CallLimits& limits) {
     }
     std::optional<Wire> reply;
     if (send_message(socket_, request)) {
-        await_reply(limits);
-        reply = receive_message(socket_);
+        try {
+            reply = receive_message(socket_, [&] { await_reply(limits); });
+        } catch (const GarbledMessage&) {
+            reap(0);
+            throw_lost(explain_misused_socket(false));
+        }
     }
     if (!reply) {
         const int status = reap(1000);
         if (stop_signal() != 0) {
             throw Interrupted();  // A batch system signals every process of a job.
         }
-        throw WorkerLost(explain_death(status, *activity_), running_impl(*activity_));
+        throw_lost(explain_death(status, *activity_));
     }
     switch (reply->get<Reply>()) {
         case Reply::done:

@@ -21,6 +21,8 @@ struct CallLimits {
     /// Added for calls that may compile: `configure`, and the first launches, at which some runtimes compile again.
     double configure_grace = 0;
     double first_launch_grace = 0;
+    /// For the harness's own work between two calls, which a damaged or stopped process never finishes.
+    double between_calls = 600;
 };
 
 struct WorkerOptions {
@@ -47,7 +49,8 @@ public:
 
 private:
     void await_reply(const CallLimits& limits);
-    /// Waits a little for the process to end, then ends it. Returns its wait status.
+    [[noreturn]] void throw_lost(Verdict verdict) const;
+    /// Waits a little for the worker to end, then ends it with all that it started. Returns its wait status.
     int reap(int patience_ms);
 
     SharedMemory activity_memory_;

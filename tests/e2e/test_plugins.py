@@ -86,6 +86,12 @@ def test_a_file_that_is_no_plugin_is_refused(aclbench, tmp_path):
     ("run:exits", "crash", "exit"),
     ("run:aborts", "crash", "SIGABRT"),
     ("run:hangs", "timeout", "did not return"),
+    ("run:stops", "timeout", "did not return"),
+    ("run:closes_all", "crash", "closed file descriptor"),
+    ("run:writes_to_all", "crash", "wrote to file descriptor"),
+    ("run:writes_to_all,run:hangs", "timeout", "run did not return"),
+    ("destroy:aborts", "crash", "SIGABRT in destroy"),
+    ("destroy:hangs", "timeout", "destroy did not return"),
 ])
 def test_misbehaviour_costs_only_its_own_case(aclbench, behaviour, status, words):
     outcome = check_unruly(aclbench, behaviour, *(("--timeout", "1") if status == "timeout" else ()))
@@ -102,10 +108,67 @@ def test_what_a_plugin_prints_stays_out_of_the_tables_and_results(aclbench):
     assert "chatter" not in outcome.out + (outcome.folder / "results.jsonl").read_text()
 
 
-@pytest.mark.parametrize("behaviour", ["release:throws", "release:aborts", "run:reads_input"])
+@pytest.mark.parametrize("behaviour", ["release:throws", "run:reads_input", "run:writes_to_some"])
 def test_misbehaviour_outside_the_cases_spoils_none(aclbench, behaviour):
     outcome = check_unruly(aclbench, behaviour)
     assert outcome.code == 0 and len(outcome.cases) == 3 and outcome.statuses == {"pass"}
+
+
+@pytest.mark.parametrize("behaviour, status, words", [
+    ("release:aborts", "crash", "SIGABRT in release"),
+    ("release:exits", "crash", "exited with status 0 in release"),
+    ("release:hangs", "timeout", "release did not return"),
+])
+def test_a_fault_in_release_fails_a_case(aclbench, behaviour, status, words):
+    outcome = aclbench.check("--backend", FIXTURES / "libunruly.so", "--case", "{op: permute, shape: [2], perm: [0]}",
+                             *(("--timeout", "1") if status == "timeout" else ()), env={"UNRULY": behaviour})
+    assert (outcome.code, outcome.statuses) == (1, {status}) and words in outcome.cases[0]["detail"]
+
+
+def test_a_fault_in_release_that_only_a_later_case_causes_is_no_ok(aclbench):
+    outcome = check_unruly(aclbench, "release_after_three:aborts")
+    assert outcome.code != 0 and "SIGABRT in release" in outcome.err and "OK" not in outcome.out
+    assert len(outcome.cases) == 3
+
+
+def ask(aclbench, behaviour, name, case="{op: permute, shape: [3], perm: [0]}"):
+    return aclbench.check("--backend", FIXTURES / "libunruly.so", "--case", case,
+                          env={"UNRULY": behaviour, "ASK": name}).cases[0]
+
+
+@pytest.mark.parametrize("step", ["validate", "configure", "run"])
+def test_a_parameter_that_no_operator_has_fails_the_case(aclbench, step):
+    case = ask(aclbench, f"{step}:asks_int", "prem0")
+    assert (case["status"], case["reason"]) == ("fail", "error")
+    assert "'prem0', which permute does not have (did you mean 'perm0'?)" in case["detail"]
+    assert "perm4, perm5" in case["detail"]
+
+
+@pytest.mark.parametrize("reader, name, words", [
+    ("int", "alpha", "read it with aclbench_real"),
+    ("real", "fn", "read it with aclbench_text"),
+    ("text", "alpha", "as text, but it is a real number"),
+])
+def test_a_parameter_that_is_read_as_another_kind_fails_the_case(aclbench, reader, name, words):
+    case = ask(aclbench, f"run:asks_{reader}", name, "{op: activation, fn: leaky_relu, shape: [3]}")
+    assert case["reason"] == "error" and words in case["detail"]
+
+
+def test_a_crash_names_the_parameter_that_was_misread_before_it(aclbench):
+    case = ask(aclbench, "run:asks_int,run:aborts", "strid")
+    assert case["status"] == "crash" and "SIGABRT in run" in case["detail"] and "'strid'" in case["detail"]
+
+
+@pytest.mark.parametrize("behaviour, name, is_noted", [
+    ("run:probes", "anything", False),
+    ("run:asks_real", "perm0", False),
+    ("run:asks_int", "perm7", False),
+    ("run:asks_int", "has_bias", True),
+    ("validate:asks_text", "fn", True),
+])
+def test_a_plugin_may_probe_and_may_read_another_operators_parameter(aclbench, behaviour, name, is_noted):
+    case = ask(aclbench, behaviour, name)
+    assert case["status"] == "pass" and (name in case.get("detail", "")) == is_noted
 
 
 def test_the_cpu_backend_as_a_plugin_answers_as_the_built_in_one(aclbench):

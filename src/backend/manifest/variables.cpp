@@ -8,26 +8,6 @@
 namespace aclbench::manifest {
 namespace {
 
-/// Every problem of an operator has the same parameters, so any one shows their names and types.
-Problem sample_problem(const Operator& op) {
-    Dice dice(0);
-    const DType dtype = op.dtypes().front();
-    for (int attempt = 0; attempt < 100; ++attempt) {
-        Value keys = op.generate(dice, dtype, 256);
-        for (const Key& key : op.keys()) {
-            if (!keys.has(key.name) && !key.fallback.is(Value::Kind::null)) {
-                keys.set(key.name, key.fallback);
-            }
-        }
-        op.resolve(keys);
-        Problem problem;
-        if (verdict_of([&] { problem = op.describe(keys, dtype); }).ok()) {
-            return problem;
-        }
-    }
-    throw std::logic_error(op.name() + " generates no valid case");
-}
-
 std::string scales_of(const TensorDesc& tensor) {
     std::vector<std::string> literals;
     for (size_t index = 0; index < std::max<size_t>(tensor.quant.scales.size(), 1); ++index) {
@@ -56,6 +36,25 @@ constexpr TensorInteger tensor_integers[] = {
 };
 
 }  // namespace
+
+Problem sample_problem(const Operator& op) {
+    Dice dice(0);
+    const DType dtype = op.dtypes().front();
+    for (int attempt = 0; attempt < 100; ++attempt) {
+        Value keys = op.generate(dice, dtype, 256);
+        for (const Key& key : op.keys()) {
+            if (!keys.has(key.name) && !key.fallback.is(Value::Kind::null)) {
+                keys.set(key.name, key.fallback);
+            }
+        }
+        op.resolve(keys);
+        Problem problem;
+        if (verdict_of([&] { problem = op.describe(keys, dtype); }).ok()) {
+            return problem;
+        }
+    }
+    throw std::logic_error(op.name() + " generates no valid case");
+}
 
 std::string real_literal(double number) {
     const auto narrow = static_cast<float>(number);

@@ -64,6 +64,9 @@ private:
     std::map<std::string, Family> families_;
 };
 
+/// Every problem of an operator has the same parameters, so any one shows their names and types.
+Problem sample_problem(const Operator& op);
+
 /// With a point or an exponent, and the digits that an f32 needs if it is one.
 std::string real_literal(double number);
 

@@ -1,5 +1,7 @@
 #include "backend/plugin/c_problem.h"
 
+#include "backend/plugin/misread_parameter.h"
+
 namespace aclbench {
 namespace {
 
@@ -93,6 +95,7 @@ CProblem::CProblem(Problem problem, Variant variant)
     view_.in_place = problem_.in_place ? 1 : 0;
     view_.threads = problem_.threads;
     view_.padding_is_final = problem_.padding_is_final ? 1 : 0;
+    view_.misread = note_misread_parameter;
 }
 
 }  // namespace aclbench

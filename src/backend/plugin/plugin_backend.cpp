@@ -68,6 +68,8 @@ public:
     bool uses_opencl() const override { return plugin_.memory == ACLBENCH_OPENCL_BUFFERS; }
     bool checks_descriptors() const override { return plugin_.checks_descriptors != 0; }
 
+    bool has_release() const { return plugin_.release != nullptr; }
+
     Status supported() const override {
         try {
             return status_from(plugin_.supported != nullptr ? call_plugin("supported", plugin_.supported) : nullptr);
@@ -144,6 +146,11 @@ private:
 
 std::unique_ptr<Backend> load_plugin(const std::string& path) {
     return std::make_unique<PluginBackend>(path);
+}
+
+bool has_release_step(const Backend& backend) {
+    const auto* plugin = dynamic_cast<const PluginBackend*>(&backend);
+    return plugin != nullptr && plugin->has_release();
 }
 
 }  // namespace aclbench

@@ -11,4 +11,7 @@ namespace aclbench {
 /// has a version that this program does not know.
 std::unique_ptr<Backend> load_plugin(const std::string& path);
 
+/// Whether a backend is a plugin with a `release` function.
+bool has_release_step(const Backend& backend);
+
 }  // namespace aclbench

@@ -109,6 +109,8 @@ typedef struct aclbench_problem {
     int32_t in_place;         /* The output shares the first input's buffer, strides and offset. */
     int32_t threads;          /* How many threads the operator may use. */
     int32_t padding_is_final; /* 0 while `configure` can still ask for more. */
+    /* For the helpers below: tells the harness of a parameter that is absent, or is not of the kind asked for. */
+    void (*misread)(const struct aclbench_problem* problem, const char* name, int32_t kind);
 } aclbench_problem;
 
 /* The memory of one call. Buffers move between calls, so keep none of it. */
@@ -236,7 +238,7 @@ static inline int aclbench_is_op(const aclbench_problem* problem, const char* op
     return strcmp(problem->op, op) == 0;
 }
 
-/* Null if the problem has no such parameter. */
+/* Null if the problem has no such parameter, which is no fault: use this to ask whether there is one. */
 static inline const aclbench_param* aclbench_find_param(const aclbench_problem* problem, const char* name) {
     for (int32_t i = 0; i < problem->param_count; ++i) {
         if (strcmp(problem->params[i]->name, name) == 0) {
@@ -246,9 +248,22 @@ static inline const aclbench_param* aclbench_find_param(const aclbench_problem* 
     return NULL;
 }
 
-/* An integer or a boolean; 0 if absent. */
-static inline int64_t aclbench_int(const aclbench_problem* problem, const char* name) {
+/* For the readers below. Another operator's parameter reads as 0 or "". A name that no operator has fails the case, as
+ * does a parameter of another kind; only an integer or a boolean may also be read as a real. */
+static inline const aclbench_param* aclbench_param_as(const aclbench_problem* problem, const char* name, int32_t kind) {
     const aclbench_param* param = aclbench_find_param(problem, name);
+    const int fits = param != NULL && (param->kind == ACLBENCH_PARAM_TEXT || param->kind == ACLBENCH_PARAM_REAL
+                                           ? kind == param->kind
+                                           : kind != ACLBENCH_PARAM_TEXT);
+    if (!fits && problem->size > offsetof(aclbench_problem, misread) && problem->misread != NULL) {
+        problem->misread(problem, name, kind);
+    }
+    return param;
+}
+
+/* An integer or a boolean. */
+static inline int64_t aclbench_int(const aclbench_problem* problem, const char* name) {
+    const aclbench_param* param = aclbench_param_as(problem, name, ACLBENCH_PARAM_INTEGER);
     return param != NULL ? param->integer : 0;
 }
 
@@ -260,13 +275,12 @@ static inline int64_t aclbench_int_at(const aclbench_problem* problem, const cha
 }
 
 static inline double aclbench_real(const aclbench_problem* problem, const char* name) {
-    const aclbench_param* param = aclbench_find_param(problem, name);
+    const aclbench_param* param = aclbench_param_as(problem, name, ACLBENCH_PARAM_REAL);
     return param != NULL ? param->real : 0;
 }
 
-/* "" if absent. */
 static inline const char* aclbench_text(const aclbench_problem* problem, const char* name) {
-    const aclbench_param* param = aclbench_find_param(problem, name);
+    const aclbench_param* param = aclbench_param_as(problem, name, ACLBENCH_PARAM_TEXT);
     return param != NULL ? param->text : "";
 }
 
