@@ -4,6 +4,7 @@
 #include <map>
 
 #include "backend/manifest/expression.h"
+#include "base/text.h"
 #include "sweep/key_reader.h"
 #include "sweep/pattern.h"
 #include "sweep/placement.h"
@@ -161,6 +162,7 @@ std::vector<KnownFailure> read_known_failures(const std::string& path, const Cat
                  read_alternatives(entry, "impl"), read_alternatives(entry, "reason"), read_parts(entry, "detail"),
                  why != nullptr ? read_text(*why, "why") : std::string(),
                  std::make_shared<const KnownFailure::Pattern>(read_cases_covered(entry, catalogue, folder_of(path)))});
+            std::ranges::transform(failures.back().reasons, failures.back().reasons.begin(), lowercase);
         }
     }
     return failures;

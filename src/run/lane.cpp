@@ -242,6 +242,11 @@ void Lane::check(const Case& checked, Outcome& outcome) {
     const Past past = slots_[outcome.target].past;
     slots_[outcome.target].past.last_case_failed = false;
     CheckResult result = run_job(outcome.target, checked, job);
+    if (result.verdict.status == CaseStatus::timeout && past.last_case_failed) {
+        // That failure may have left a lock held, in a worker that was kept only to save time.
+        result = run_job(outcome.target, checked, job);
+        experience_[outcome.target].failures_spread |= result.verdict.status != CaseStatus::timeout;
+    }
     outcome.verdict = std::move(result.verdict);
     outcome.times = result.times;
     Verdict& verdict = outcome.verdict;

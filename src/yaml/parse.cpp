@@ -351,6 +351,10 @@ std::string usual_cause(const YAML::Exception& error, std::string_view line, boo
         if (line.starts_with("```")) {
             fail_at(origin, number, "this line is a Markdown fence; delete it and the one that closes it");
         }
+        if (const size_t first = line.find_first_not_of(" \t");
+            first != std::string::npos && (line.compare(first, 2, "//") == 0 || line.compare(first, 2, "/*") == 0)) {
+            fail_at(origin, number, "a comment starts with '#', in a JSON file too");
+        }
         // It joins a line to the next, so the parser stops later.
         if (line.find(no_break_space) < line.find_first_of("#\"'")) {
             fail_at(origin, number, no_break_advice);

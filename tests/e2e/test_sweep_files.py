@@ -136,6 +136,7 @@ def test_another_spelling_gives_the_same_cases(aclbench, content):
     ("bias: true", "x-bias: true", 8, ["no key 'x-bias'"]),
     ("bias: true", "common: &unused {bias: true}", 8, ["no key 'common'"]),
     ("bias: true", "bais: &b true\ntime: *b", 8, ["did you mean 'bias'"]),
+    ("# é", "// a comment", 1, ["starts with '#'"]),
     ("# é", "```yaml", 1, ["Markdown fence"]),
     (CLEAN, "", 1, ["empty"]),
     (CLEAN, "# only a comment\n", 1, ["empty"]),
@@ -168,6 +169,22 @@ def test_known_failures_and_tunings_with_an_open_quote_are_refused(aclbench):
     assert "known.yaml:2: the quote" in refusal(aclbench, *case, "--known-failures", known)
     tuning = write(aclbench, 'version: 1\ndevices:\n  - kernels:\n    driver: a\n    device: "b\n  - {}\n', "t.yaml")
     assert "t.yaml:5: the quote" in refusal(aclbench, *case, "--tuning", tuning)
+
+
+def test_a_manifest_may_hold_anchors_and_may_not_leave_a_quote_open(aclbench):
+    write(aclbench, "kernel void copy(global uint* src, global uint* dst) { *dst = *src; }", "k.cl")
+    manifest = "x-one: &one [1]\nop: permute\nsource: k.cl\nentry: copy\nargs: [src, dst]\nglobal: *one\nname: k\n"
+    command = ["--backend", "k.yaml", "--case", "{op: permute, shape: [1], perm: [0]}"]
+    write(aclbench, manifest, "k.yaml")
+    assert aclbench.check(*command).statuses == {"pass"}
+    write(aclbench, manifest.replace("name: k", 'name: "k\naccepts: {dtype: f16}'), "k.yaml")
+    assert "k.yaml:7: the quote" in refusal(aclbench, "run", *command)
+
+
+def test_a_known_failures_reason_may_have_capitals(aclbench):
+    known = write(aclbench, "- {match: {op: softmax}, reason: Error}", "known.yaml")
+    case = "{op: softmax, shape: [2], axis: 5, expect_status: unsupported}"
+    assert aclbench.check("--backend", "cpu", "--case", case, "--known-failures", known).statuses == {"known_failure"}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])

@@ -151,6 +151,11 @@ def test_a_failure_that_spoils_its_process_fails_no_other_case(aclbench):
     assert statuses_of(outcome) == (["pass"] * 9 + ["fail"]) * 7
 
 
+def test_a_failure_that_blocks_its_process_times_out_no_other_case(aclbench):
+    outcome = check(aclbench, "wrong_at_four,hangs_after_four", *vectors("4..6"), "--timeout", "1")
+    assert statuses_of(outcome) == ["fail", "pass", "pass"]
+
+
 def test_failures_that_depend_on_earlier_cases_are_always_told_so(aclbench):
     first, *later = check(aclbench, "keeps_first_size", *vectors("1..20")).cases
     assert first["status"] == "pass"
