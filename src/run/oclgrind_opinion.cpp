@@ -22,6 +22,7 @@ std::string oclgrind_opinion(Target target, CheckSettings settings, const Case& 
     try {
         Lane lane(targets, settings);
         simulated = lane.offer(0, crashed, variant.impl, variant.tuning).front();
+        simulated.variant.tuning = variant.tuning;
         lane.check(crashed, simulated);
     } catch (const InputError&) {
         return {};

@@ -33,13 +33,14 @@ def test_a_kernel_that_defeats_the_simulator_is_still_judged(aclbench, tmp_path,
     assert (run.cases[0]["status"], run.cases[0].get("reason")) == (status, reason)
 
 
-def check_plain_copy(aclbench, slip, sizes, env=None):
+def check_plain_copy(aclbench, slip, sizes, *options, env=None):
     (aclbench.folder / "copy.yaml").write_text(
-        "{op: permute, source: copy.cl, entry: copy, args: [src, dst], global: [src_count]}")
+        "{op: permute, source: copy.cl, entry: copy, args: [src, dst], global: [src_count], tune: {BACK: [0, 5000]}}")
     (aclbench.folder / "copy.cl").write_text(
         "kernel void copy(global const uint* src, global uint* dst) {\n"
         f"    dst[get_global_id(0)] = src[get_global_id(0) + {slip}];\n}}\n")
-    return aclbench.check("--backend", "copy.yaml", "--case", f"{{op: permute, shape: {sizes}, perm: [0]}}", env=env)
+    return aclbench.check("--backend", "copy.yaml", "--case", f"{{op: permute, shape: {sizes}, perm: [0]}}",
+                          *options, env=env)
 
 
 def test_the_first_small_crashes_are_given_their_source_line(aclbench):
@@ -47,6 +48,11 @@ def test_the_first_small_crashes_are_given_their_source_line(aclbench):
     assert {case["status"] for case in [large, *small]} == {"crash"} and "Oclgrind" not in large["detail"]
     assert ["under Oclgrind: Invalid read" in case["detail"] for case in small] == [True] * 5 + [False]
     assert "copy.cl:2 `dst[get_global_id(0)] =" in small[0]["detail"]
+
+
+def test_a_crash_is_simulated_with_its_own_tuning(aclbench):
+    [case] = check_plain_copy(aclbench, "-BACK", "[4]", "--tuning", "{BACK: 5000}").cases
+    assert case["status"] == "crash" and "under Oclgrind: Invalid read" in case["detail"]
 
 
 def test_a_crash_that_oclgrind_does_not_share_is_laid_to_the_driver(aclbench):
