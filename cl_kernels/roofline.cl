@@ -97,4 +97,13 @@ kernel void fill(global CHUNK* data, global CHUNK* unused, long first, long coun
 kernel void copy_tail(global const uchar* from, global uchar* to, long first, long count, int run) {
     EACH_CHUNK(index) to[index] = from[index];
 }
+
+// The table starts with each element's byte offset in `to`, and has the elements from byte `values` on.
+kernel void scatter(global const long* table, global uchar* to, long values, long count, int run, long item_bytes) {
+    const long first = 0;
+    global const uchar* from = (global const uchar*)table + values;
+    EACH_CHUNK(index) {
+        for (long part = 0; part < item_bytes; ++part) to[table[index] + part] = from[index * item_bytes + part];
+    }
+}
 #endif

@@ -240,6 +240,12 @@ Observation Rig::inspect() {
     seen.findings = bench_.device.take_findings();
     seen.output = scratch_memory(problem_.output().count() * problem_.output().item_bytes());
     seen.damage.resize(problem_.tensors.size() + 1);
+    // The output is read first, so that work which outlives the call has the least time to finish.
+    Damage& output_damage = seen.damage[problem_.tensors.size() - 1];
+    output_damage = staged_output().audit(nullptr, seen.output->data());
+    if (requirements_.liberties.padding_write) {
+        output_damage.padding.clear();
+    }
     for (size_t index = 0; index + 1 < problem_.tensors.size(); ++index) {
         if (current()[index]) {
             seen.damage[index] = current()[index]->audit(staged_elements(index), nullptr);
@@ -247,11 +253,6 @@ Observation Rig::inspect() {
         if (requirements_.liberties.input_padding_write) {
             seen.damage[index].padding.clear();
         }
-    }
-    Damage& output_damage = seen.damage[problem_.tensors.size() - 1];
-    output_damage = staged_output().audit(nullptr, seen.output->data());
-    if (requirements_.liberties.padding_write) {
-        output_damage.padding.clear();
     }
     if (workspace_) {
         seen.damage.back() = workspace_->audit(nullptr, nullptr);

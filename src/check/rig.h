@@ -121,6 +121,10 @@ public:
     /// What the staged data should give.
     Answer answer() const;
     StagedTensor& staged_output() { return *current().back(); }
+    /// In place, the first input lies in the output's buffer.
+    StagedTensor& staged_input(size_t index) { return current()[index] ? *current()[index] : staged_output(); }
+    /// What `stage` loaded into a tensor, dense and in logical order. Null for poison.
+    const std::byte* staged_elements(size_t index) const;
 
 private:
     using Place = std::vector<std::unique_ptr<StagedTensor>>;
@@ -131,7 +135,6 @@ private:
     void prepare();
     void publish_regions();
     void load_tensor(size_t index);
-    const std::byte* staged_elements(size_t index) const;
     Place& current() { return places_[static_cast<size_t>(staged_.edge)]; }
     Place& former() { return places_[1 - static_cast<size_t>(staged_.edge)]; }
 

@@ -9,7 +9,7 @@ namespace {
 constexpr std::array<std::string_view, 8> status_names{"pass",    "fail",        "crash",   "timeout",
                                                        "invalid", "unsupported", "skipped", "known_failure"};
 
-constexpr std::array<std::string_view, 12> reason_names{"",
+constexpr std::array<std::string_view, 13> reason_names{"",
                                                         "mismatch",
                                                         "unwritten",
                                                         "padding_write",
@@ -20,7 +20,8 @@ constexpr std::array<std::string_view, 12> reason_names{"",
                                                         "race",
                                                         "accepts_invalid",
                                                         "error",
-                                                        "reference_mismatch"};
+                                                        "reference_mismatch",
+                                                        "too_fast"};
 
 template <class Enum, size_t Count>
 std::optional<Enum> enumerator_named(const std::array<std::string_view, Count>& names, std::string_view name) {

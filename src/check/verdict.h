@@ -25,6 +25,7 @@ enum class Reason {
     accepts_invalid,
     error,
     reference_mismatch,
+    too_fast,
 };
 
 /// As results files spell them. Reason::none is empty.

@@ -70,6 +70,15 @@ public:
         return [source = host_bytes(from), target = host_bytes(to), bytes] { std::memcpy(target, source, bytes); };
     }
 
+    Work scatter(Buffer& table, int64_t values, Buffer& to, int64_t count, int64_t item_bytes) override {
+        return [offsets = reinterpret_cast<const int64_t*>(host_bytes(table)), source = host_bytes(table) + values,
+                target = host_bytes(to), count, item_bytes] {
+            for (int64_t index = 0; index < count; ++index) {
+                std::memcpy(target + offsets[index], source + index * item_bytes, item_bytes);
+            }
+        };
+    }
+
 private:
     Work spread(int64_t cells, int threads, std::function<void(int64_t, int64_t)> body) {
         return [this, threads, kernel = std::make_shared<LoopKernel>(std::move(body)),

@@ -37,6 +37,10 @@ StreamQuery StreamQuery::like(double bytes, Traffic traffic, int threads, CacheS
             cache};
 }
 
+bool Meter::queues_work() const {
+    return dynamic_cast<OpenClDevice*>(&device_) != nullptr;
+}
+
 Workloads& Meter::workloads() {
     if (!workloads_) {
         auto* opencl = dynamic_cast<OpenClDevice*>(&device_);
@@ -108,7 +112,7 @@ double Meter::sample(const TimedCall& call, int64_t calls, bool lead_in) {
 ProbeTimes Meter::probe(int threads) {
     await_idle_threads();
     const DeviceInfo& info = device_.info();
-    const int64_t lanes = dynamic_cast<OpenClDevice*>(&device_) != nullptr ? info.compute_units : threads;
+    const int64_t lanes = queues_work() ? info.compute_units : threads;
     // Each probe reads the next slice of the ballast: it comes from memory, yet displaces little of the case's data.
     const int64_t slice = std::min(std::max(mebibyte, lanes * mebibyte / 4), ballast_bytes(info) / 4);
     probe_offset_ = probe_offset_ + 2 * slice <= ballast_bytes(info) ? probe_offset_ + slice : 0;
@@ -170,7 +174,7 @@ StreamRates Meter::stream_rates(const StreamQuery& query) {
         return static_cast<double>(query.bytes) / quickest_call_ns(call);
     };
 
-    const bool on_host = dynamic_cast<OpenClDevice*>(&device_) == nullptr;
+    const bool on_host = !queues_work();
     StreamRates rates;
     std::vector<int> thread_counts{query.threads};
     if (on_host && query.threads > 1 && query.bytes <= 4 * mebibyte) {  // Waking threads may cost more than it gains.

@@ -60,13 +60,17 @@ public:
     /// Saves the buffer's contents on the device, and returns the work that puts them back.
     Work snapshot(Buffer& buffer, int64_t bytes);
 
-private:
+    /// Nanoseconds for all the calls together.
+    double time_calls(const TimedCall& call, int64_t calls);
+    /// Whether work is only enqueued when the function that starts it returns.
+    bool queues_work() const;
     Workloads& workloads();
+
+private:
     std::unique_ptr<Buffer> filled_buffer(int64_t bytes);
     /// Several times larger than the caches.
     Buffer& ballast();
     void empty_caches(const TimedCall& call);
-    double time_calls(const TimedCall& call, int64_t calls);
     double quickest_call_ns(const TimedCall& call);
 
     Device& device_;

@@ -89,6 +89,15 @@ public:
         };
     }
 
+    Work scatter(Buffer& table, int64_t values, Buffer& to, int64_t count, int64_t item_bytes) override {
+        const int32_t run = on_cpu_ ? 1024 : 1;
+        const std::vector<Argument> arguments{TensorArgument{0},         TensorArgument{1},
+                                              ValueArgument::of(values), ValueArgument::of(count),
+                                              ValueArgument::of(run),    ValueArgument::of(item_bytes)};
+        return as_work({stream_program_, "scatter", arguments, {ceil_div(count, run)}, {1}},
+                       {{{nullptr, table.handle()}, {nullptr, to.handle()}}});
+    }
+
 private:
     static ProgramSource program(std::string options) { return embedded_program({"roofline.cl"}, std::move(options)); }
 

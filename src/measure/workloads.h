@@ -42,6 +42,9 @@ public:
     virtual Work fill(Buffer& buffer, int64_t bytes) = 0;
     /// Of any size.
     virtual Work copy(Buffer& from, Buffer& to, int64_t bytes) = 0;
+    /// Writes `count` elements at scattered places of `to`. `table` starts with their byte offsets, as int64_t, and has
+    /// their values from byte `values` on.
+    virtual Work scatter(Buffer& table, int64_t values, Buffer& to, int64_t count, int64_t item_bytes) = 0;
 };
 
 std::unique_ptr<Workloads> make_host_workloads(Scheduler& scheduler);

@@ -10,10 +10,10 @@ namespace aclbench {
 /// The limits of each device, measured once a run, when a case first needs them.
 class Rooflines {
 public:
-    Rooflines(int threads, CacheState cache) : threads_(threads), cache_(cache) {}
-
     /// Adds the limits, and the share of them that was reached, to a timed outcome.
-    void complete(Lane& lane, const Case& checked, Outcome& outcome);
+    void complete(Lane& lane, const Case& checked, Outcome& outcome, CacheState cache);
+    /// Says which limit a timed outcome exceeds, if it does so by more than any kernel that does the work could.
+    std::optional<std::string> find_impossible_time(Lane& lane, const Case& checked, const Outcome& outcome);
 
 private:
     /// An OpenCL device's index, or -1 for the host.
@@ -23,8 +23,6 @@ private:
     template <class Limit>
     using Measured = std::pair<Limit, int>;
 
-    int threads_;
-    CacheState cache_;
     std::map<std::tuple<DeviceKey, DType, int>, Measured<double>> peaks_;
     std::map<std::pair<DeviceKey, StreamQuery>, Measured<StreamRates>> streams_;
 };

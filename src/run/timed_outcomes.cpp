@@ -78,6 +78,13 @@ public:
         });
     }
 
+    void hold_time_to(Rooflines& rooflines) {
+        if (const auto impossible = rooflines.find_impossible_time(lane_, checked_, outcome_)) {
+            fail(Reason::too_fast,
+                 "passes the check, but its timed calls are faster than the device allows; " + *impossible);
+        }
+    }
+
     void release() {
         if (is_failure(outcome_.verdict.status)) {
             lane_.retire_worker(outcome_.target);
@@ -106,6 +113,14 @@ private:
         failed_ = true;
     }
 
+    void fail(Reason reason, std::string detail) {
+        Verdict verdict;
+        verdict.status = CaseStatus::fail;
+        verdict.reason = reason;
+        verdict.detail = std::move(detail);
+        fail(std::move(verdict));
+    }
+
     template <class Action>
     bool attempt(Action action) {
         try {
@@ -121,11 +136,7 @@ private:
             fail(lost.verdict);
             outcome_.verdict.detail += "; it passed the check, and this came while it was timed";
         } catch (const std::runtime_error& error) {
-            Verdict verdict;
-            verdict.status = CaseStatus::fail;
-            verdict.reason = Reason::error;
-            verdict.detail = fmt::format("passes the check, then failed while it was timed: {}", error.what());
-            fail(std::move(verdict));
+            fail(Reason::error, fmt::format("passes the check, then failed while it was timed: {}", error.what()));
         }
         return !failed_;
     }
@@ -171,6 +182,7 @@ void time_outcomes(Lane& lane, const Case& checked, const std::vector<Outcome*>&
         if (timings[index]) {
             add_rates_and_set_up(*timings[index], checked, outcomes[index]->times);
             outcomes[index]->time = std::move(timings[index]);
+            owned[index]->hold_time_to(*settings.rooflines);
         }
     }
     for (const auto& contender : owned) {

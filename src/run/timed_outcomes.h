@@ -2,16 +2,20 @@
 
 #include "measure/sampling.h"
 #include "run/lane.h"
+#include "run/rooflines.h"
 
 namespace aclbench {
 
 struct TimingSettings {
     CacheState cache = CacheState::warm;
     SamplingPolicy policy;
+    /// Copies of the settings share the limits that have been measured.
+    std::shared_ptr<Rooflines> rooflines = std::make_shared<Rooflines>();
 };
 
-/// Times passing outcomes of one case in turn, and checks what the timed runs wrote. Each gets its `time`, with no
-/// roofline and no name for its baseline, or the verdict that it earned meanwhile. `baseline` indexes `outcomes`.
+/// Times passing outcomes of one case in turn, and checks that the timed calls did their work. Each gets its `time`,
+/// with no roofline and no name for its baseline, or the verdict that it earned meanwhile. `baseline` indexes
+/// `outcomes`.
 void time_outcomes(Lane& lane, const Case& checked, const std::vector<Outcome*>& outcomes,
                    std::optional<size_t> baseline, const TimingSettings& settings);
 

@@ -5,11 +5,7 @@
 namespace aclbench {
 
 Timer::Timer(const CheckSettings& checks, const Baseline& baseline, TimingSettings settings, int64_t cases)
-    : checks_(checks),
-      baseline_(baseline),
-      settings_(std::move(settings)),
-      cases_(cases),
-      rooflines_(checks.threads, settings_.cache) {}
+    : checks_(checks), baseline_(baseline), settings_(std::move(settings)), cases_(cases) {}
 
 std::string Timer::default_impl(Lane& lane, const Case& checked, const std::vector<Outcome>& outcomes,
                                 size_t target) const {
@@ -40,7 +36,7 @@ void Timer::time(Lane& lane, const Case& checked, std::vector<Outcome>& outcomes
             if (!outcome->time) {
                 continue;
             }
-            rooflines_.complete(lane, checked, *outcome);
+            settings_.rooflines->complete(lane, checked, *outcome, settings_.cache);
             if (std::optional<BaselineRatio>& versus = outcome->time->versus) {
                 versus->baseline = leading.name;
                 versus->baseline += outcome->target == leader.target ? " " + leader.variant.impl : "";

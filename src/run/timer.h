@@ -1,7 +1,6 @@
 #pragma once
 
 #include "run/baseline.h"
-#include "run/rooflines.h"
 #include "run/timed_outcomes.h"
 
 namespace aclbench {
@@ -23,7 +22,6 @@ private:
     const Baseline& baseline_;
     TimingSettings settings_;
     int64_t cases_;
-    Rooflines rooflines_;
 };
 
 }  // namespace aclbench

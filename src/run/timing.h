@@ -10,7 +10,7 @@ namespace aclbench {
 enum class TimingStep : uint8_t {
     stage,    ///< number, Job, CacheState -> nothing. Replaces a job of that number, in other buffers.
     sample,   ///< number, SampleRequest, processor or -1 -> nanoseconds for each sample: none if the job is not staged
-    inspect,  ///< number -> Verdict on what the timed runs left, which passes if the job is not staged
+    inspect,  ///< number -> Verdict on the timed calls, which passes if the job is not staged
     release,  ///< number -> nothing
     probe,    ///< threads, processor or -1 -> ProbeTimes
     peak,     ///< DType, threads -> GFLOP/s

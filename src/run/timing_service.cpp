@@ -7,6 +7,7 @@
 #include "check/fault_map.h"
 #include "check/whereabouts.h"
 #include "measure/threads.h"
+#include "run/timing_audit.h"
 
 namespace aclbench {
 
@@ -22,6 +23,9 @@ struct TimingService::TimedJob {
     Rig rig;
     Conditions conditions;
     TimedCall call;
+    std::optional<TimingAudit> audit;
+    /// What a check between samples found.
+    std::optional<AuditFinding> early_finding;
     int64_t calls_made = 0;
 };
 
@@ -99,6 +103,7 @@ void TimingService::stage(int number, Job job, CacheState cache) {
                                ? Work([&rig] { rig.restage_output(); })
                                : meter_.snapshot(rig.staged_output().buffer(), output.buffer_bytes());
         }
+        timed->audit.emplace(bench_, meter_, rig, call, random_);
         meter_.make_ready(call);
     }
     {
@@ -106,6 +111,7 @@ void TimingService::stage(int number, Job job, CacheState cache) {
         rig.launch();
         bench_.device.finish();
     }
+    timed->audit->learn_answers();
     // Else the first run's output would cover for timed runs that write nothing.
     rig.restage_output();
     jobs_[number] = std::move(timed);
@@ -124,13 +130,16 @@ std::vector<double> TimingService::sample(int number, const SampleRequest& reque
         times.push_back(meter_.sample(timed.call, request.calls, request.lead_in && times.empty()));
         timed.calls_made += request.calls;
     }
+    if (timed.audit->note_samples(times, request.calls) && !timed.early_finding) {
+        timed.early_finding = timed.audit->check_between_samples();
+    }
     if (request.hands_over) {
         await_idle_threads();
     }
     return times;
 }
 
-/// What the samples left may date from the first of them, so one more call must also fill a poisoned output.
+/// Wrong outputs come before evidence from times, and a lasting fault before one that has passed.
 Verdict TimingService::inspect(int number) {
     const auto found = jobs_.find(number);
     if (found == jobs_.end() || found->second->calls_made == 0) {
@@ -138,25 +147,37 @@ Verdict TimingService::inspect(int number) {
     }
     TimedJob& timed = *found->second;
     admit_(timed.job);
-    const Observation sampled = timed.rig.inspect();
-    timed.rig.restage_output();
-    sample(number, {.hands_over = true}, -1);
-    const Observation last = timed.rig.inspect();
-    if (!is_clean(last)) {
-        return explain(timed, last, true);
+    Observation sampled = timed.rig.inspect();
+    std::optional<AuditFinding> finding = timed.audit->check_whole_output();
+    if (!finding) {
+        finding = std::move(timed.early_finding);
     }
-    return is_clean(sampled) ? Verdict{} : explain(timed, sampled, false);
+    if (!finding && !is_clean(sampled)) {
+        finding = AuditFinding{Reason::race, {}, std::move(sampled)};
+    }
+    if (!finding) {
+        finding = timed.audit->check_changed_values();
+    }
+    await_idle_threads();
+    return finding ? explain(timed, *finding) : Verdict{};
 }
 
-Verdict TimingService::explain(TimedJob& timed, const Observation& seen, bool lasting) {
+Verdict TimingService::explain(TimedJob& timed, const AuditFinding& finding) {
     const Problem& problem = timed.rig.problem();
     Verdict verdict;
-    verdict.maps = draw_fault_maps(problem, seen);
-    verdict.accuracy = seen.comparison.accuracy;
-    const Diagnosis diagnosis = seen.comparison.wrong.empty()
-                                    ? diagnose({bench_, timed.op, timed.job, timed.rig, {&timed.conditions, 1}, seen})
-                                    : Diagnosis{lasting ? Reason::stale_state : Reason::race, problem.output().name,
-                                                describe_wrong_values(timed.op, problem, timed.rig.answer(), seen)};
+    Diagnosis diagnosis{finding.reason, problem.output().name, {}};
+    if (const std::optional<Observation>& seen = finding.seen) {
+        verdict.maps = draw_fault_maps(problem, *seen);
+        verdict.accuracy = seen->comparison.accuracy;
+        if (seen->comparison.wrong.empty()) {
+            diagnosis = diagnose({bench_, timed.op, timed.job, timed.rig, {&timed.conditions, 1}, *seen});
+        } else {
+            diagnosis.clauses = describe_wrong_values(timed.op, problem, timed.rig.answer(), *seen);
+        }
+    }
+    if (!finding.clause.empty()) {
+        diagnosis.clauses.push_back(finding.clause);
+    }
     verdict.status = CaseStatus::fail;
     verdict.reason = diagnosis.reason;
     verdict.tensor = diagnosis.tensor;

@@ -2,9 +2,12 @@
 
 #include <map>
 
+#include "base/random.h"
 #include "run/timing.h"
 
 namespace aclbench {
+
+struct AuditFinding;
 
 /// A worker's end of timing.
 class TimingService {
@@ -25,13 +28,15 @@ private:
     void stage(int number, Job job, CacheState cache);
     std::vector<double> sample(int number, const SampleRequest& request, int processor);
     Verdict inspect(int number);
-    Verdict explain(TimedJob& timed, const Observation& seen, bool lasting);
+    Verdict explain(TimedJob& timed, const AuditFinding& finding);
 
     Bench& bench_;
     Admit admit_;
     /// Until the first job is staged.
     std::vector<int> unplaced_threads_;
     Meter meter_;
+    /// One for all jobs, since a kernel may remember the values that an earlier job gave it.
+    Random random_{0};
     std::map<int, std::unique_ptr<TimedJob>> jobs_;
 };
 

@@ -12,11 +12,11 @@ def transposing(shape="[4, 6]", more=""):
     return "--case", f"{{op: permute, shape: {shape}, perm: [1, 0]{more}}}"
 
 
-def plugin(folder, name="paced", **macros):
+def plugin(folder, name="paced", source="paced.c", flags=(), **macros):
     path = folder / f"{name}.so"
     subprocess.run([os.environ.get("CC", "cc"), "-shared", "-fPIC", "-pthread", f"-I{ROOT / 'src' / 'include'}",
-                    *(f"-D{macro}={value}" for macro, value in macros.items()), KERNELS / "paced.c", "-o", path],
-                   check=True)
+                    *(f"-D{macro}={value}" for macro, value in macros.items()), KERNELS / source, "-o", path,
+                    *flags], check=True)
     return path
 
 
