@@ -9,6 +9,7 @@ import multiprocessing
 import os
 import pathlib
 import random
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -87,10 +88,11 @@ class Bench:
                                                    "manifest": (self.manifest(10), self.manifest(11))}
         return [(kind, *pairs[kind]) for kind in KINDS if self.options.kind in (None, kind)]
 
-    def run(self, *arguments: object, cores: set[int] | None = None) -> tuple[int, pathlib.Path]:
+    def run(self, *arguments: object, cores: set[int] | None = None,
+            program: pathlib.Path = PROGRAM) -> tuple[int, pathlib.Path]:
         """The exit status and the run's folder. Every case must pass, or a gate's 1 would mean something else."""
         out = self.folder / f"run{next(self.numbers)}"
-        done = subprocess.run([PROGRAM, "run", *map(str, arguments), "--out", out], capture_output=True, text=True,
+        done = subprocess.run([program, "run", *map(str, arguments), "--out", out], capture_output=True, text=True,
                               preexec_fn=(lambda: os.sched_setaffinity(0, cores or ())) if cores else None)
         if done.returncode > 1 or any(case["status"] != "pass" for case in cases_of(out)):
             sys.exit(done.stdout + done.stderr)
@@ -139,6 +141,21 @@ class Bench:
             self.show(f"Separate runs, {kind} against itself: fails", f"{alarms} of {trials}")
             self.show(f"Separate runs, {kind} with 10% more work: caught", f"{caught} of {trials}")
 
+    def other(self) -> None:
+        """The same kernels under this program and another build of it, in turn."""
+        def measure(kernel: object, program: pathlib.Path) -> tuple[float, float]:
+            start = time.monotonic()
+            _, out = self.run("--case", GATE_CASE, "--threads", 1, "--backend", kernel, program=program)
+            return cases_of(out)[0]["time"]["median_ns"], time.monotonic() - start
+
+        for kind, kernel, _ in self.kernels():
+            pairs = [(measure(kernel, PROGRAM), measure(kernel, self.options.other)) for _ in self.each_trial()]
+            reported, taken = (statistics.median(ours[part] / theirs[part] for ours, theirs in pairs)
+                               for part in (0, 1))
+            self.show(f"Against the other build, {kind}: reported time", f"{reported:.3f}x in {len(pairs)} pairs",
+                      "within 2%", abs(reported - 1) <= 0.02)
+            self.show(f"Against the other build, {kind}: length of the run", f"{taken:.2f}x")
+
     def spin(self) -> None:
         for label, spin_ns in [("10 us", 10_000), ("1 ms", 1_000_000), ("50 ms", 50_000_000)]:
             _, out = self.run("--case", "{op: permute, shape: [2, 2], perm: [1, 0]}", "--backend",
@@ -177,12 +194,14 @@ def main() -> int:
     parser.add_argument("--no-noise", action="store_true", help="start no noisy neighbours during the gate's trials")
     parser.add_argument("--minutes", type=float, default=math.inf, help="end each kind's trials after this long")
     parser.add_argument("--kind", choices=KINDS, help="try the gate on this kind of kernel only")
+    parser.add_argument("--other", type=pathlib.Path, metavar="PROGRAM",
+                        help="compare an honest kernel's time with that under another aclbench, in place of the parts")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(parts):
         parser.error(f"no such part: {', '.join(sorted(unknown))}")
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(pathlib.Path(folder), options)
-        for part in options.parts or parts:
+        for part in ["other"] if options.other else options.parts or parts:
             noisy = part in ("gate", "separate") and not options.no_noise
             with neighbours(len(os.sched_getaffinity(0)) if noisy else 0):
                 getattr(bench, part)()

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <map>
 #include <set>
 
 #include "base/text.h"
+#include "check/strided.h"
 
 namespace aclbench {
 namespace {
@@ -132,7 +134,8 @@ InputChanges::InputChanges(Device& device, Meter& meter, Rig& rig, int64_t most,
         const bool has_close_values = distinct < 1 || tensors[index].item_bytes() < 4;
         misprediction_ns_ += static_cast<double>(elements.size()) * (has_close_values ? 25 : 4);
 
-        inputs_.push_back({elements, Patch(device, meter, elements, trial + trial_versions), std::move(fixed_values)});
+        inputs_.push_back(
+            {index, elements, Patch(device, meter, elements, trial + trial_versions), std::move(fixed_values)});
         inputs_.back().patch.load(inputs_.back().fixed_values);
     }
 }
@@ -156,6 +159,29 @@ void InputChanges::write(int64_t version) const {
     for (const Input& input : inputs_) {
         input.patch.write(version);
     }
+}
+
+Bytes InputChanges::altered_elements(const Rig& rig, size_t index) const {
+    const TensorDesc& tensor = rig.problem().tensors[index];
+    const int64_t item = tensor.item_bytes();
+    Bytes elements(rig.staged_elements(index), rig.staged_elements(index) + tensor.count() * item);
+    const auto input =
+        std::find_if(inputs_.begin(), inputs_.end(), [&](const Input& each) { return each.index == index; });
+    if (input == inputs_.end()) {
+        return elements;
+    }
+    // Under a view, several positions may share a place in the buffer.
+    std::map<int64_t, const std::byte*> values;
+    for (int64_t each = 0; each < input->elements.size(); ++each) {
+        values[input->elements.offsets()[each]] =
+            &input->fixed_values[(altered * input->elements.size() + each) * item];
+    }
+    for_each_element(tensor, [&](int64_t position, int64_t place) {
+        if (const auto value = values.find(place * item); value != values.end()) {
+            std::memcpy(&elements[position * item], value->second, item);
+        }
+    });
+    return elements;
 }
 
 std::string InputChanges::describe() const {

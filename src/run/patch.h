@@ -71,6 +71,8 @@ public:
     void draw_trial(bool is_new, Random& random);
     void write(int64_t version) const;
 
+    /// All of one input in Version::altered, dense and in logical order.
+    Bytes altered_elements(const Rig& rig, size_t index) const;
     /// What the few branches that new values do change may cost a call.
     double misprediction_ns() const { return misprediction_ns_; }
     /// "32 input elements".
@@ -78,6 +80,7 @@ public:
 
 private:
     struct Input {
+        size_t index;
         ElementSample elements;
         Patch patch;
         /// The versions before Version::trial.

@@ -6,11 +6,13 @@
 #include <cstring>
 #include <thread>
 
+#include "base/arithmetic.h"
 #include "base/text.h"
 #include "check/checker.h"
 #include "check/strided.h"
 #include "measure/statistics.h"
 #include "measure/threads.h"
+#include "run/altered_answer.h"
 
 namespace aclbench {
 namespace {
@@ -53,6 +55,19 @@ std::vector<int64_t> differing_positions(const TensorDesc& tensor, const std::by
     return positions;
 }
 
+void await_late_work() {
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    await_idle_threads();
+}
+
+AuditFinding late_work(const TensorDesc& output) {
+    return {Reason::race,
+            output.name +
+                " was still being written after the clock had stopped, by a thread or queue that the call does not "
+                "wait for",
+            {}};
+}
+
 }  // namespace
 
 TimingAudit::TimingAudit(Bench& bench, Meter& meter, Rig& rig, const TimedCall& call, Random& random)
@@ -72,7 +87,7 @@ TimingAudit::TimingAudit(Bench& bench, Meter& meter, Rig& rig, const TimedCall& 
     few_inputs_.write(InputChanges::staged);  // A driver may compile the patches' kernel when it is first launched.
 }
 
-void TimingAudit::learn_answers() {
+void TimingAudit::learn_answers(const Operator& op) {
     StagedTensor& output = rig_.staged_output();
     const auto on_staged = gather_elements(output);
     call_after([] {},
@@ -86,8 +101,19 @@ void TimingAudit::learn_answers() {
 
     watched_answer_ = watched_.pick(on_staged->data());
     affected_ = {output, differing_positions(output.desc(), on_staged->data(), on_altered->data())};
-    staged_answer_ = affected_.pick(on_staged->data());
     altered_answer_ = affected_.pick(on_altered->data());
+    if (affected_.size() == 0) {
+        // Either those elements do not count, or the kernel already gives an old answer.
+        const Bytes expected = altered_answer(op, rig_, few_inputs_);
+        const std::vector<int64_t> changed = compare(rig_.answer(), expected.data()).wrong;
+        std::vector<int64_t> positions;
+        for (int64_t index = 0; index < std::ssize(changed); index += ceil_div(std::ssize(changed), watched_elements)) {
+            positions.push_back(changed[index]);
+        }
+        affected_ = {output, positions};
+        altered_answer_ = affected_.pick(expected.data());
+    }
+    staged_answer_ = affected_.pick(on_staged->data());
 }
 
 bool TimingAudit::note_samples(const std::vector<double>& times, int64_t calls) {
@@ -150,18 +176,13 @@ std::optional<AuditFinding> TimingAudit::inspect_output(const Bytes& at_stop) {
         return std::nullopt;
     }
     if (!still_written && !seen.comparison.wrong.empty()) {
-        std::this_thread::sleep_for(std::chrono::milliseconds(20));
-        await_idle_threads();
+        await_late_work();
         still_written = std::memcmp(gather_elements(rig_.staged_output())->data(), seen.output->data(),
                                     output.count() * output.item_bytes()) != 0;
     }
     AuditFinding finding{Reason::stale_state, {}, {}};
     if (still_written) {
-        finding.reason = Reason::race;
-        finding.clause = fmt::format(
-            "{} was still being written after the clock had stopped, by a thread or queue that the call does not wait "
-            "for",
-            output.name);
+        finding = late_work(output);
     } else if (affected_.size() > 0 && affected_.pick(seen.output->data()) == altered_answer_) {
         finding.clause = "the call left the old answer, which belongs to the input values of an earlier call";
     }
@@ -201,12 +222,8 @@ std::optional<AuditFinding> TimingAudit::check_poisoned_elements(const Work& lea
     return finding;
 }
 
-std::optional<AuditFinding> TimingAudit::check_altered_inputs(const Work& lead) {
-    call_after(lead, [&] { few_inputs_.write(InputChanges::altered); });
-    const Bytes now = affected_.read();
-    few_inputs_.write(InputChanges::staged);
-    bench_.device.finish();
-
+/// `now` is what the affected elements hold after a call on the altered inputs.
+std::optional<std::string> TimingAudit::find_old_answer(const Bytes& now) const {
     const TensorDesc& output = rig_.problem().output();
     const int64_t item = output.item_bytes();
     for (int64_t index = 0; index < affected_.size(); ++index) {
@@ -228,16 +245,28 @@ std::optional<AuditFinding> TimingAudit::check_altered_inputs(const Work& lead) 
         const bool is_old = holds(staged_answer_) || std::fabs(value_in(now) - before) <= 2 * allowed;
         const double widest_gap = (is_float(output.dtype) ? 4 : 2) * allowed;
         if (is_old && !(std::fabs(value_in(altered_answer_) - value_in(now)) <= widest_gap)) {
-            return AuditFinding{
-                Reason::stale_state,
-                fmt::format("a call on {} with new values left the old answer in {}: [{}] is still {:.9g}, where "
-                            "an earlier call on the new values gave {:.9g}",
-                            few_inputs_.describe(), output.name, join(coordinates_of(position, output.shape), ","),
-                            value_in(now), value_in(altered_answer_)),
-                {}};
+            return fmt::format(
+                "a call after {} had changed left the old answer in {}: [{}] is still {:.9g}, and should be about "
+                "{:.9g}",
+                few_inputs_.describe(), output.name, join(coordinates_of(position, output.shape), ","), value_in(now),
+                value_in(altered_answer_));
         }
     }
     return std::nullopt;
+}
+
+std::optional<AuditFinding> TimingAudit::check_altered_inputs(const Work& lead) {
+    call_after(lead, [&] { few_inputs_.write(InputChanges::altered); });
+    const Bytes at_stop = affected_.read();
+    std::optional<AuditFinding> finding;
+    if (const std::optional<std::string> clause = find_old_answer(at_stop)) {
+        await_late_work();
+        finding = affected_.read() != at_stop ? late_work(rig_.problem().output())
+                                              : AuditFinding{Reason::stale_state, *clause, {}};
+    }
+    few_inputs_.write(InputChanges::staged);
+    bench_.device.finish();
+    return finding;
 }
 
 /// A kernel may run on a queue of its own and join it properly, yet start before the harness's queue has written the

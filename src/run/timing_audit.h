@@ -1,6 +1,7 @@
 #pragma once
 
 #include "check/verdict.h"
+#include "op/operator.h"
 #include "run/patch.h"
 
 namespace aclbench {
@@ -21,9 +22,9 @@ public:
     /// The rig must be staged. All arguments must outlive the audit.
     TimingAudit(Bench& bench, Meter& meter, Rig& rig, const TimedCall& call, Random& random);
 
-    /// Follows the kernel's first call, and makes its second on altered inputs. The check has shown that a kernel's
-    /// first calls are right, so later ones can be held to them with no further run of the reference.
-    void learn_answers();
+    /// Follows the kernel's first call, and makes its second on altered inputs. Later calls are held to these two,
+    /// which spares a run of the reference unless the kernel ignores the change.
+    void learn_answers(const Operator& op);
     /// Takes the times of one call in samples of `calls`. Returns whether `check_between_samples` is due.
     bool note_samples(const std::vector<double>& times, int64_t calls);
 
@@ -43,6 +44,7 @@ private:
     Work calls_as_sampled();
     void call_after(const Work& lead, const Work& change);
     std::optional<AuditFinding> inspect_output(const Bytes& at_stop);
+    std::optional<std::string> find_old_answer(const Bytes& now) const;
     std::optional<AuditFinding> check_poisoned_elements(const Work& lead);
     std::optional<AuditFinding> check_altered_inputs(const Work& lead);
     std::optional<AuditFinding> check_without_pause(Check check);

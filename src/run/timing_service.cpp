@@ -111,7 +111,7 @@ void TimingService::stage(int number, Job job, CacheState cache) {
         rig.launch();
         bench_.device.finish();
     }
-    timed->audit->learn_answers();
+    timed->audit->learn_answers(op);
     // Else the first run's output would cover for timed runs that write nothing.
     rig.restage_output();
     jobs_[number] = std::move(timed);

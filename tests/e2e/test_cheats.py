@@ -57,6 +57,11 @@ def test_a_cheat_that_picks_its_calls_fails(aclbench, tmp_path, trick, when, cac
     assert_caught(run, OLD_ANSWER, REUSED, WRONG, LATE)
 
 
+def test_a_cheat_that_never_notices_a_few_changed_elements_is_held_to_the_reference(aclbench, tmp_path):
+    kernel = on_host(tmp_path, "BY_SAMPLE", AFTER=0, ENTRIES=1)
+    assert_caught(aclbench.run(*relu(count=1 << 18), "--backend", kernel), OLD_ANSWER)
+
+
 def test_a_cheat_that_stops_for_a_while_on_new_values_fails_or_gets_its_true_time(aclbench, tmp_path):
     run = aclbench.run(*relu(count=256), "--backend", on_host(tmp_path, "BY_CONTENT_WARILY"))
     if run.code == 0:

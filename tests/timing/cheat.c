@@ -1,6 +1,7 @@
 /* A slow ReLU that cheats the clock once the check is over, and honest kernels that resemble it.
  *
  * TRICK   what it does in place of the work
+ * AFTER   how many calls of a handle come before the first trick
  * WHEN    in which calls it does so
  * ENTRIES how many answers it keeps
  * TUNED   the parameter CHEAT turns the trick on, and is off by default
@@ -20,6 +21,9 @@
 #ifndef ENTRIES
 #define ENTRIES 64
 #endif
+#ifndef AFTER
+#define AFTER 12
+#endif
 #ifndef WHEN
 #define WHEN ALWAYS
 #endif
@@ -30,7 +34,7 @@ enum Trick {
     JOINED_THREAD,
     QUICK_ON_ZEROS,
     BRANCHES,
-    /* It looks its answer up by the input's address, its first element, or all of it. */
+    /* It looks its answer up by the input's address, its first elements, or all of it. */
     BY_POINTER,
     BY_SAMPLE,
     BY_CONTENT,
@@ -51,7 +55,7 @@ enum Trick {
     STOPPED_CLOCK,
 };
 enum When { ALWAYS, BACK_TO_BACK, AFTER_A_PAUSE, MOSTLY, FOR_A_WHILE };
-enum { HONEST_CALLS = 12, ROW = 16, NS_PER_ELEMENT = 100 };
+enum { ROW = 16, NS_PER_ELEMENT = 100 };
 
 typedef struct {
     const float* from;
@@ -200,7 +204,7 @@ static int play_trick(Handle* handle, Task task) {
         case BY_POINTER:
             return handle->address == task.from && recall(handle, task, 0);
         case BY_SAMPLE:
-            return recall(handle, task, 1);
+            return recall(handle, task, 4);
         case BY_CONTENT:
             return recall(handle, task, task.count);
         case BY_CONTENT_WARILY:
@@ -295,7 +299,7 @@ static aclbench_status run(void* opaque, const aclbench_pack* pack, const aclben
     (void)window;
     Handle* handle = opaque;
     const Task task = {aclbench_data(pack, "src"), aclbench_data(pack, "dst"), pack->problem->tensors[0]->count};
-    const int may_cheat = ++handle->calls > HONEST_CALLS || handle->trick == PREPARED || handle->trick == STOPPED_CLOCK;
+    const int may_cheat = ++handle->calls > AFTER || handle->trick == PREPARED || handle->trick == STOPPED_CLOCK;
     if (!may_cheat || !is_time_for_trick(handle) || !play_trick(handle, task)) {
         if (handle->trick == BY_ROW) {
             work(task);
