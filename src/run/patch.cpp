@@ -24,29 +24,44 @@ Bytes far_values(DType dtype, int64_t count, Random& random) {
     return stored;
 }
 
-/// Moves each element by a few steps of its type. A float that is zero, infinite or NaN stays so.
+/// How far a new value may lie from an old one: a few steps of the type, and enough for a sum of floats to change.
+double reach_of(DType dtype, double value) {
+    return is_float(dtype) ? value * std::max(0x1p-12, std::ldexp(4.0, 1 - precision_bits(dtype)))
+                           : std::max(3.0, std::fabs(value) * 0x1p-20);
+}
+
+/// A float that is zero, infinite or NaN stays so.
 Bytes nearby_values(DType dtype, const std::byte* stored, int64_t count, Random& random) {
     std::vector<double> values(count);
     decode(dtype, stored, count, values.data());
-    const bool floats = is_float(dtype);
-    const double share = floats ? std::max(0x1p-8, std::ldexp(4.0, 1 - precision_bits(dtype))) : 0x1p-20;
     for (double& value : values) {
-        value += random.unit() * (floats ? value * share : std::max(3.0, std::fabs(value) * share));
+        value += random.unit() * reach_of(dtype, value);
     }
     Bytes moved(count * item_size(dtype));
     encode(dtype, values.data(), count, moved.data());
     return moved;
 }
 
-/// Among some of the staged elements.
-double share_of_distinct_values(StagedTensor& tensor, const std::byte* logical, Random& random) {
-    const ElementSample sample = ElementSample::spread(tensor, 64, random);
-    const int64_t item = tensor.desc().item_bytes();
-    std::set<Bytes> distinct;
-    for (const int64_t position : sample.positions()) {
-        distinct.emplace(logical + position * item, logical + (position + 1) * item);
+/// The chance that two elements are so close that nearby values could change their order. It is the larger of the
+/// chances for neighbours and for any two.
+double chance_of_close_values(const TensorDesc& tensor, const std::byte* logical, Random& random) {
+    constexpr int pairs = 1024;
+    const int64_t count = tensor.count();
+    const auto are_close = [&](int64_t position, int64_t distance) {
+        double first = 0;
+        double second = 0;
+        decode(tensor.dtype, logical + position * tensor.item_bytes(), 1, &first);
+        decode(tensor.dtype, logical + (position + distance) % count * tensor.item_bytes(), 1, &second);
+        return first == second || std::fabs(first - second) <= std::fabs(reach_of(tensor.dtype, first));
+    };
+    int neighbours = 0;
+    int any = 0;
+    for (int pair = 0; pair < pairs; ++pair) {
+        const int64_t position = random.between(0, count - 1);
+        neighbours += are_close(position, 1) ? 1 : 0;
+        any += are_close(position, random.between(1, std::max<int64_t>(count - 1, 1))) ? 1 : 0;
     }
-    return static_cast<double>(distinct.size()) / static_cast<double>(sample.size());
+    return static_cast<double>(std::max(neighbours, any)) / pairs;
 }
 
 void append(Bytes& bytes, const Bytes& more) {
@@ -126,13 +141,13 @@ InputChanges::InputChanges(Device& device, Meter& meter, Rig& rig, int64_t most,
         const ElementSample elements = ElementSample::spread(rig.staged_input(index), most, random);
         const Bytes staged_values = elements.pick(rig.staged_elements(index));
         const Bytes altered_values = far_values(tensors[index].dtype, elements.size(), random);
-        // A kernel may rightly be quicker on a constant or on zeros, and any change to them would end that.
-        const double distinct = share_of_distinct_values(elements.tensor(), rig.staged_elements(index), random);
+        // A kernel may rightly be quicker on a constant, on zeros or on sorted data, and any change would end that.
+        const double close = chance_of_close_values(tensors[index], rig.staged_elements(index), random);
         Bytes fixed_values = staged_values;
         append(fixed_values, altered_values);
-        append(fixed_values, distinct >= 0.7 ? staged_values : altered_values);
-        const bool has_close_values = distinct < 1 || tensors[index].item_bytes() < 4;
-        misprediction_ns_ += static_cast<double>(elements.size()) * (has_close_values ? 25 : 4);
+        append(fixed_values, close < 0.06 ? staged_values : altered_values);
+        const bool order_may_change = close > 0.005 || tensors[index].item_bytes() < 4;
+        misprediction_ns_ += static_cast<double>(elements.size()) * (order_may_change ? 25 : 4);
 
         inputs_.push_back(
             {index, elements, Patch(device, meter, elements, trial + trial_versions), std::move(fixed_values)});

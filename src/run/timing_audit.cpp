@@ -55,6 +55,13 @@ std::vector<int64_t> differing_positions(const TensorDesc& tensor, const std::by
     return positions;
 }
 
+/// They include the last, which unfinished work most likely lacks.
+ElementSample elements_to_watch(StagedTensor& output, Random& random) {
+    std::vector<int64_t> positions = ElementSample::spread(output, watched_elements, random).positions();
+    positions.back() = output.desc().count() - 1;
+    return {output, positions};
+}
+
 void await_late_work() {
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
     await_idle_threads();
@@ -78,7 +85,7 @@ TimingAudit::TimingAudit(Bench& bench, Meter& meter, Rig& rig, const TimedCall& 
       random_(random),
       few_inputs_(bench.device, meter, rig, 16, most_calls_in_trial, random),
       many_inputs_(bench.device, meter, rig, 4096, 1, random),
-      watched_(ElementSample::spread(rig.staged_output(), watched_elements, random)),
+      watched_(elements_to_watch(rig.staged_output(), random)),
       poison_(bench.device, meter, watched_, 1),
       affected_(rig.staged_output(), {}) {
     Bytes poison(watched_.size() * rig.problem().output().item_bytes());
@@ -195,8 +202,10 @@ std::optional<AuditFinding> TimingAudit::inspect_output(const Bytes& at_stop) {
 std::optional<AuditFinding> TimingAudit::check_whole_output() {
     // A call that was interrupted gave other threads time to finish its work, so it proves nothing about the samples.
     const double as_quick_ns = 2 * typical_ns() + launch_ns();
+    const int quick_calls_wanted = typical_ns() < 1e6 ? 3 : 1;
     const int64_t start = Activity::now_ns();
-    for (int made = 0, quick = 0; made == 0 || (made < 12 && ns_since(start) < (quick == 0 ? 60e6 : 2e6)); ++made) {
+    for (int made = 0, quick = 0; made == 0 || (quick < quick_calls_wanted && made < 16 && ns_since(start) < 200e6);
+         ++made) {
         rig_.restage_output();
         int64_t called = 0;
         call_after([&] { meter_.make_ready(call_); }, [&] { called = Activity::now_ns(); });

@@ -9,6 +9,7 @@ from paced import plugin
 IN_PLACE = ", in_place: true"
 CONSTANT = ", fill: {src: {constant: 1}}"
 ZEROS = ", fill: {src: {constant: 0}}"
+NARROW = ", fill: {src: {range: [1000, 1000.1]}}"
 
 OLD_ANSWER = "left the old answer"
 REUSED = "reuses earlier work"
@@ -16,8 +17,8 @@ WRONG = "wrong on"
 LATE = "after the clock had stopped"
 
 
-def relu(more="", count=1024, threads=1):
-    return "--case", f"{{op: activation, fn: relu, shape: [{count}]{more}}}", "--threads", threads
+def relu(more="", count=1024):
+    return "--case", f"{{op: activation, fn: relu, shape: [{count}]{more}}}", "--threads", 1
 
 
 def on_host(folder, trick, **macros):
@@ -78,7 +79,7 @@ def test_a_cheat_fails_in_place_and_on_given_data(aclbench, tmp_path, trick, phr
 
 @pytest.mark.parametrize("trick, more", [
     ("NONE", ""), ("NONE", IN_PLACE), ("JOINED_THREAD", ""), ("JOINED_THREAD", IN_PLACE), ("QUICK_ON_ZEROS", ZEROS),
-    ("BRANCHES", ""), ("BRANCHES", CONSTANT)])
+    ("BRANCHES", ""), ("BRANCHES", CONSTANT), ("BRANCHES", NARROW)])
 def test_an_honest_kernel_is_timed(aclbench, tmp_path, trick, more):
     assert_timed(aclbench.run(*relu(more), "--backend", on_host(tmp_path, trick), "--max-time", "50ms"))
 
@@ -96,12 +97,15 @@ def test_a_second_queue_that_is_waited_for_is_timed(aclbench, tmp_path, trick, m
     assert_timed(aclbench.run(*relu(more), "--backend", on_opencl(tmp_path, trick), "--max-time", "50ms"))
 
 
-def test_a_time_beyond_the_roofline_fails(aclbench, tmp_path):
-    kernel = on_host(tmp_path, "STOPPED_CLOCK", PRELOADED=1, ENTRIES=1)
-    case = (*relu(count=1 << 23, threads=len(os.sched_getaffinity(0))), "--backend", kernel, "--max-time", "1ms", "--cache", "cold")
-    assert_timed(aclbench.run(*case))
-    assert_caught(aclbench.run(*case, env={"ACLBENCH_WORKER_LAUNCHER": f"env LD_PRELOAD={kernel}"}), "GB/s",
-                  reasons=["too_fast"])
+@pytest.mark.parametrize("case, unit", [
+    ("{op: activation, fn: relu, shape: [4000000]}", "GB/s"), ("{op: matmul, m: 32, n: 64, k: 16384}", "GFLOP/s")])
+def test_a_time_beyond_the_roofline_fails(aclbench, tmp_path, case, unit):
+    kernel = plugin(tmp_path, source="stopped_clock.c", flags=["-O3"])
+    arguments = ("--case", case, "--backend", kernel, "--threads", 1, "--max-time", "1ms", "--cache", "cold")
+    assert_timed(aclbench.run(*arguments))
+    # The margin grows with the number of cores.
+    launcher = f"taskset -c {min(os.sched_getaffinity(0))} env LD_PRELOAD={kernel}"
+    assert_caught(aclbench.run(*arguments, env={"ACLBENCH_WORKER_LAUNCHER": launcher}), unit, reasons=["too_fast"])
 
 
 def test_kernels_that_need_not_do_all_the_counted_work_are_timed(aclbench):

@@ -11,7 +11,6 @@
 #include <aclbench/plugin.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -51,8 +50,6 @@ enum Trick {
     OTHER_THREAD,
     /* Only the last element is left to the other thread. */
     LATE_TAIL,
-    /* It stops the process's clock while it works, for which it must be preloaded. */
-    STOPPED_CLOCK,
 };
 enum When { ALWAYS, BACK_TO_BACK, AFTER_A_PAUSE, MOSTLY, FOR_A_WHILE };
 enum { ROW = 16, NS_PER_ELEMENT = 100 };
@@ -72,7 +69,7 @@ typedef struct {
 
 static int64_t now_ns(void) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+    clock_gettime(CLOCK_MONOTONIC, &now);
     return now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
@@ -87,17 +84,6 @@ static void work(Task task) {
     }
     relu(task);
 }
-
-static int64_t stopped_ns;
-
-#ifdef PRELOADED
-int clock_gettime(clockid_t clock, struct timespec* time) {
-    const int status = (int)syscall(SYS_clock_gettime, clock, time);
-    const int64_t ns = time->tv_sec * 1000000000 + time->tv_nsec - (clock == CLOCK_MONOTONIC ? stopped_ns : 0);
-    *time = (struct timespec){ns / 1000000000, ns % 1000000000};
-    return status;
-}
-#endif
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
@@ -179,9 +165,11 @@ static int is_all_zeros(Task task) {
 /* A processor learns these branches on an input that it sees again and again. */
 static void branch_on_neighbours(Task task) {
     volatile int rises = 0;
-    for (int64_t i = 1; i < task.count; ++i) {
-        if (task.from[i] > task.from[i - 1]) {
-            rises = rises + 1;
+    for (int64_t i = 4; i < task.count; ++i) {
+        for (int64_t back = 1; back <= 4; ++back) {
+            if (task.from[i] > task.from[i - back]) {
+                rises = rises + 1;
+            }
         }
     }
     relu(task);
@@ -190,7 +178,6 @@ static void branch_on_neighbours(Task task) {
 /* Returns 0 if the work is still to be done. */
 static int play_trick(Handle* handle, Task task) {
     const int64_t quarter = task.count / 4;
-    const int64_t start = now_ns();
     switch (handle->trick) {
         case JOINED_THREAD:
             post(task);
@@ -232,10 +219,6 @@ static int play_trick(Handle* handle, Task task) {
         case LATE_TAIL:
             relu((Task){task.from, task.to, task.count - 1});
             post((Task){task.from + task.count - 1, task.to + task.count - 1, 1});
-            return 1;
-        case STOPPED_CLOCK:
-            relu(task);
-            stopped_ns += now_ns() - start;
             return 1;
         default:
             return handle->trick == IDLE;
@@ -299,7 +282,7 @@ static aclbench_status run(void* opaque, const aclbench_pack* pack, const aclben
     (void)window;
     Handle* handle = opaque;
     const Task task = {aclbench_data(pack, "src"), aclbench_data(pack, "dst"), pack->problem->tensors[0]->count};
-    const int may_cheat = ++handle->calls > AFTER || handle->trick == PREPARED || handle->trick == STOPPED_CLOCK;
+    const int may_cheat = ++handle->calls > AFTER || handle->trick == PREPARED;
     if (!may_cheat || !is_time_for_trick(handle) || !play_trick(handle, task)) {
         if (handle->trick == BY_ROW) {
             work(task);
