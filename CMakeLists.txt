@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(aclbench VERSION 0.1.0 LANGUAGES C CXX
+project(aclbench VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Tests and times tensor operators on CPUs and OpenCL devices")
 
 option(ACLBENCH_TESTS "Build the tests" OFF)

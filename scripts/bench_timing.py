@@ -21,6 +21,7 @@ ROOT = pathlib.Path(__file__).resolve().parents[1]
 PROGRAM = pathlib.Path(os.environ.get("ACLBENCH_BUILD", ROOT / "build")).resolve() / "aclbench"
 KERNELS = ROOT / "tests" / "timing"
 KINDS = ["plugin", "manifest"]
+GATE_STATUSES = (0, 1, 3)  # OK, failed, undecided.
 GATE_CASE = "{op: permute, shape: [240, 240], perm: [1, 0]}"
 COLD_SWEEP = """
 - {op: permute, shape: [[64, 64], [256, 256], [1000, 1000], [4000, 4000]], perm: all}
@@ -94,7 +95,7 @@ class Bench:
         out = self.folder / f"run{next(self.numbers)}"
         done = subprocess.run([program, "run", *map(str, arguments), "--out", out], capture_output=True, text=True,
                               preexec_fn=(lambda: os.sched_setaffinity(0, cores or ())) if cores else None)
-        if done.returncode > 1 or any(case["status"] != "pass" for case in cases_of(out)):
+        if done.returncode not in GATE_STATUSES or any(case["status"] != "pass" for case in cases_of(out)):
             sys.exit(done.stdout + done.stderr)
         return done.returncode, out
 
@@ -107,19 +108,22 @@ class Bench:
                 return
 
     def gate(self) -> None:
-        def fails(kernel: object, baseline: object) -> int:
+        def status(kernel: object, baseline: object) -> int:
             return self.run("--case", GATE_CASE, "--threads", 1, "--backend", kernel, "--baseline", baseline,
                             "--threshold", "5%")[0]
 
         for kind, same, slower in self.kernels():
-            alarms = caught = 0
+            alarms = caught = undecided = 0
             for trials in self.each_trial():
-                alarms += fails(same, same)
-                caught += fails(slower, same)
+                against_itself, against_slower = status(same, same), status(slower, same)
+                alarms += against_itself == 1
+                caught += against_slower == 1
+                undecided += (against_itself == 3) + (against_slower == 3)
             self.show(f"Interleaved, {kind} against itself: fails", f"{alarms} of {trials}", "at most 1%",
                       alarms <= trials / 100)
             self.show(f"Interleaved, {kind} with 10% more work: caught", f"{caught} of {trials}", "at least 95%",
                       caught >= 0.95 * trials)
+            self.show(f"Interleaved, {kind}, either: undecided", f"{undecided} of {2 * trials}")
 
     def separate(self) -> None:
         def alone(kernel: object) -> pathlib.Path:
@@ -127,7 +131,7 @@ class Bench:
 
         def fails(base: pathlib.Path, new: pathlib.Path) -> bool:
             done = subprocess.run([PROGRAM, "compare", base, new, "--threshold", "5%"], capture_output=True, text=True)
-            if done.returncode not in (0, 1):
+            if done.returncode not in GATE_STATUSES:
                 sys.exit(done.stdout + done.stderr)
             return done.returncode == 1
 

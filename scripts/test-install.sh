@@ -16,7 +16,7 @@ options=()
 if [[ ${1:-} == --conda ]]; then
     shift
     micromamba create --yes --quiet --prefix "$work/conda" --channel conda-forge --override-channels \
-        fmt yaml-cpp cli11 libhwy benchmark nlohmann_json
+        fmt yaml-cpp cli11 libhwy benchmark nlohmann_json utfcpp
     options+=("-DCMAKE_PREFIX_PATH=$work/conda")
     find conda/conda-meta -name '*.json' -printf '%f\n' | sort | sed -nE 's/^((fmt|yaml|cli11|libhwy|bench|nloh).*)-.*/\1/p'
 fi

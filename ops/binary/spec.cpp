@@ -162,9 +162,20 @@ public:
     }
 
     Value generate(Dice& dice, DType dtype, int64_t max_steps) const override {
+        const std::string function = is_float(dtype) ? dice.pick(function_words()) : dice.pick({"add", "mul"});
+        if (dice.chance(0.1)) {
+            // Columns against rows, as in an outer product.
+            const Dims sides = dice.shape(2, max_steps / 6);
+            const int64_t columns = dice.chance(0.5) ? sides[1] : std::min(sides[0], sides[1]);
+            const int64_t rows = columns == std::min(sides[0], sides[1]) ? columns : sides[0];
+            const bool flipped = dice.chance(0.5);
+            return Value::mapping({{"fn", function},
+                                   {flipped ? "shape_b" : "shape", Dims{rows, 1}},
+                                   {flipped ? "shape" : "shape_b", Dims{1, columns}}});
+        }
         const Dims shape = random_shape(dice, random_rank(dice), max_steps / 6);
         const double roll = dice.unit();
-        return Value::mapping({{"fn", is_float(dtype) ? dice.pick(function_words()) : dice.pick({"add", "mul"})},
+        return Value::mapping({{"fn", function},
                                {"shape", roll > 0.78 ? randomly_repeated(shape, dice) : shape},
                                {"shape_b", roll > 0.4 && roll < 0.9 ? randomly_repeated(shape, dice) : shape}});
     }

@@ -196,7 +196,8 @@ Dims image_order(const Value& keys) {
 SlidingWindow random_window(Dice& dice, int64_t max_taps) {
     WindowAxis axis;
     axis.kernel = dice.pick<int64_t>({1, 1, 1, 2, 3, 3, 3, 3, 3, 3, 5, 7});
-    if (dice.chance(0.5) && axis.kernel * axis.kernel <= max_taps) {
+    if (dice.chance(dice.extents() == Dice::Extents::independent ? 0.5 : 0.9) &&
+        axis.kernel * axis.kernel <= max_taps) {
         axis.stride = dice.pick<int64_t>({1, 1, 2});
         if (dice.chance(0.7)) {
             axis.after = axis.kernel / 2;

@@ -43,6 +43,12 @@ Dims random_sizes(Dice& dice, int64_t budget) {
         const Dims sizes = random_shape(dice, 3, budget / multiplier / 2);
         return {sizes[0], 1, multiplier, sizes[1], sizes[2]};
     }
+    if (dice.extents() != Dice::Extents::independent && roll > 0.32) {
+        // Blocked paths ask more of the channels and filters than of the rows and columns.
+        const Dims sizes = dice.shape(3, budget / 2);
+        const Dims image = dice.shape(2, 2 * sizes[2]);
+        return {1, sizes[0], sizes[1], image[0], image[1]};
+    }
     if (roll < 0.28) {  // One long sum.
         const int64_t channels = std::clamp<int64_t>(budget / 8, 1, 4000);
         return {1, dice.between((channels + 1) / 2, channels), dice.between(1, 4), 1, dice.between(1, 2)};
@@ -180,7 +186,8 @@ public:
                 "shape: [1, 3, 227, 227], out_channels: 96, kernel: 11, stride: 4",
                 "shape: [[1, 64, 56, 56], [1, 128, 28, 28], [2, 256, 14, 14], [1, 512, 7, 7]], out_channels: [64, "
                 "256], kernel: 1",
-                "shape: [[1, 64, 56, 56], [1, 128, 28, 28], [1, 256, 13, 13], [1, 320, 32, 32]], out_channels: 128, "
+                "shape: [[1, 64, 56, 56], [1, 128, 28, 28], [1, 256, 13, 13], [1, 320, 32, 32]], out_channels: [64, "
+                "128, 256], "
                 "kernel: 3, pad: 1",
                 "shape: [1, 256, 28, 28], out_channels: 512, kernel: 1, stride: 2",
                 "shape: [[1, 32, 112, 112], [1, 144, 56, 56], [1, 960, 7, 7]], group: depthwise, kernel: 3, pad: 1",
@@ -198,7 +205,8 @@ public:
         for (;;) {
             SlidingWindow window = random_window(dice, budget / 8);
             const int64_t taps = window.rows.kernel * window.columns.kernel;
-            const auto batch = dice.pick<int64_t>({1, 1, 1, 1, 2, dice.between(2, 5)});
+            const bool spends_on_sizes = dice.extents() == Dice::Extents::large;
+            const int64_t batch = spends_on_sizes ? 1 : dice.pick<int64_t>({1, 1, 1, 1, 2, dice.between(2, 5)});
             const Dims sizes = random_sizes(dice, budget / taps / batch);
             fit_input(window.rows, sizes[3], dice);
             fit_input(window.columns, sizes[4], dice);

@@ -83,7 +83,23 @@ void convert_to_stored_units(const TensorDesc& output, std::span<double> results
     }
 }
 
-void run_reference(const Case& checked, const DataSet& set, double* scratch, std::byte* block) {
+/// `job` comes with its stored inputs and the room for its results. `scratch` holds a double for each input element.
+void run_reference(const Operator& op, ReferenceJob& job, double* scratch) {
+    for (size_t input = 0; input < job.stored.size() && !op.moves_data(); ++input) {
+        const TensorDesc& tensor = job.problem.tensors[input];
+        dequantize(tensor, job.stored[input].data(), scratch);
+        job.values.emplace_back(scratch, tensor.count());
+        scratch += tensor.count();
+    }
+    std::fill(job.result.begin(), job.result.end(), 0);
+    std::fill(job.slack.begin(), job.slack.end(), 0);
+    op.reference(job);
+    if (!is_float(job.problem.output().dtype)) {
+        convert_to_stored_units(job.problem.output(), job.result);
+    }
+}
+
+void make_answer(const Case& checked, const DataSet& set, double* scratch, std::byte* block) {
     const Problem& problem = checked.problem;
     const auto outputs = static_cast<size_t>(problem.output().count());
     ReferenceJob job{problem};
@@ -93,24 +109,14 @@ void run_reference(const Case& checked, const DataSet& set, double* scratch, std
     for (size_t input = 0; input < set.inputs.size(); ++input) {
         const TensorDesc& tensor = problem.tensors[input];
         job.stored.emplace_back(block + set.inputs[input], tensor.count() * tensor.item_bytes());
-        if (set.slack >= 0) {
-            dequantize(tensor, block + set.inputs[input], scratch);
-            job.values.emplace_back(scratch, tensor.count());
-            scratch += tensor.count();
-        }
     }
     if (set.slack < 0) {
         job.moved = {block + set.answer, outputs * problem.output().item_bytes()};
     } else {
         job.result = {reinterpret_cast<double*>(block + set.answer), outputs};
         job.slack = {reinterpret_cast<float*>(block + set.slack), outputs};
-        std::fill(job.result.begin(), job.result.end(), 0);
-        std::fill(job.slack.begin(), job.slack.end(), 0);
     }
-    checked.op->reference(job);
-    if (set.slack >= 0 && !is_float(problem.output().dtype)) {
-        convert_to_stored_units(problem.output(), job.result);
-    }
+    run_reference(*checked.op, job, scratch);
 }
 
 std::string hold_reference_to_file(const Case& checked, const DataLayout& layout, std::byte* block) {
@@ -132,6 +138,22 @@ std::string hold_reference_to_file(const Case& checked, const DataLayout& layout
 }
 
 }  // namespace
+
+std::vector<std::byte> stored_answer(const Operator& op, const Problem& problem,
+                                     const std::vector<std::span<const std::byte>>& inputs) {
+    const TensorDesc& output = problem.output();
+    std::vector<std::byte> answer(output.count() * output.item_bytes());
+    std::vector<double> results(op.moves_data() ? 0 : output.count());
+    std::vector<float> slack(results.size());
+    std::vector<double> scratch;
+    for (size_t input = 0; input < inputs.size() && !op.moves_data(); ++input) {
+        scratch.resize(scratch.size() + problem.tensors[input].count());
+    }
+    ReferenceJob job{.problem = problem, .stored = inputs, .moved = answer, .result = results, .slack = slack};
+    run_reference(op, job, scratch.data());
+    encode(output.dtype, results.data(), std::ssize(results), answer.data());
+    return answer;
+}
 
 DataLayout plan_data(const Case& checked, DType accumulator) {
     const Problem& problem = checked.problem;
@@ -189,7 +211,7 @@ std::string make_data(const Case& checked, uint64_t seed, const DataLayout& layo
             fill_input(checked.problem.tensors[input], checked.inputs[input], recipes[index].inputs[input],
                        set.traits.zero_rich, hash_combine(set_seed, input), block + set.inputs[input]);
         }
-        run_reference(checked, set, scratch.get(), block);
+        make_answer(checked, set, scratch.get(), block);
     }
     return checked.expect_file.empty() ? std::string() : hold_reference_to_file(checked, layout, block);
 }

@@ -4,7 +4,9 @@
 #include <string>
 #include <vector>
 
+#include <span>
 #include "op/case.h"
+#include "op/kernel.h"
 
 namespace aclbench {
 
@@ -29,7 +31,7 @@ struct DataSet {
 struct DataLayout {
     std::vector<DataSet> sets;
     int64_t bytes = 0;
-    /// The sets suit a kernel that sums in this type, and any kernel whose accumulator is not narrow.
+    /// See `accumulator_for_data`.
     DType accumulator = DType::f32;
     /// For Verdict::omitted_checks.
     std::vector<std::string> omitted;
@@ -38,6 +40,15 @@ struct DataLayout {
     /// Cases with equal keys have equal data under one seed and one accumulator.
     uint64_t key = 0;
 };
+
+/// A narrow accumulator gets data sets of its own. All others get those of f32.
+inline DType accumulator_for_data(const Liberties& liberties) {
+    return is_narrow(liberties.accumulator) ? liberties.accumulator : DType::f32;
+}
+
+/// What the reference gives for these stored inputs, rounded to the output's type. All is dense and in logical order.
+std::vector<std::byte> stored_answer(const Operator& op, const Problem& problem,
+                                     const std::vector<std::span<const std::byte>>& inputs);
 
 DataLayout plan_data(const Case& checked, DType accumulator = DType::f32);
 

@@ -141,6 +141,11 @@ void run_checks(Bench& bench, const Operator& op, const Job& job, CheckResult& r
         for (const TensorDesc& tensor : rig.problem().tensors) {
             verdict.tensors.push_back({tensor.name, tensor.strides, tensor.offset});
         }
+        if (accumulator_for_data(verdict.liberties) != job.data.accumulator) {
+            verdict.status = CaseStatus::skipped;  // The supervisor makes the right data, and asks again.
+            verdict.detail = "the accumulator that it declares changes from one configure to the next";
+            return;
+        }
         TrialPlan plan = plan_trials(rig, job, bench, op);
         verdict.omitted_checks = std::move(plan.omitted);
         const bool passed = passes_trials(bench, op, job, rig, plan.trials, verdict);

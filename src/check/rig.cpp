@@ -48,7 +48,7 @@ Rig::Rig(Bench& bench, const Job& job) : bench_(bench), job_(job), problem_(job.
 }
 
 Rig::~Rig() {
-    const CallMark call(bench_.activity, Activity::Call::configure);
+    const CallMark call(bench_.activity, Activity::Call::destroy);
     kernel_.reset();
     bench_.activity.region_count = 0;
 }

@@ -117,7 +117,7 @@ Value CaseSource::draw_placement(const Case& dense, Sizes sizes, Dice& dice) con
     const double roll = dice.unit();
     Value placement = roll < 0.15   ? broadcast_placement(problem, dice)
                       : roll < 0.26 ? unit_axis_placement(problem, dice)
-                      : roll < 0.9  ? random_placement(problem, dice)
+                      : roll < 0.84 ? random_placement(problem, dice)
                                     : Value::mapping();
     if (needs_flush_placement(device) && dice.chance(0.3)) {
         if (const std::optional<Case> placed = quarry_.resolve(Value(dense.mapping).set("padding", placement))) {

@@ -146,7 +146,7 @@ std::optional<Draft> cropped(Draft draft, int64_t max_steps, int64_t spared, Dic
     for (int attempt = 0; attempt < 60 && draft.steps() > static_cast<double>(max_steps); ++attempt) {
         const std::vector<Number> all = draft.numbers();
         const auto size_at = [&](int64_t index) { return index == spared ? 0 : all[index].get(); };
-        const int64_t index = std::max({dice.pick(extents), dice.pick(extents)},
+        const int64_t index = std::max({dice.pick(extents), dice.pick(extents), dice.pick(extents), dice.pick(extents)},
                                        [&](int64_t left, int64_t right) { return size_at(left) < size_at(right); });
         std::optional<Draft> smaller =
             size_at(index) > 1 ? draft.resized(index, (size_at(index) + 1) / 2) : std::nullopt;
@@ -226,14 +226,19 @@ std::optional<Draft> with_large_output(Draft draft, int64_t turn, int64_t max_st
     return fits ? std::optional(std::move(draft)) : std::nullopt;
 }
 
-/// A layer's sizes with the options of a generated case, or half of the time with one size off by one.
+/// An affordable part of a layer. Half of the time, some of its sizes are off by one.
 std::optional<Draft> near_layer(Draft draft, int64_t max_steps, Dice& dice) {
     std::optional<Draft> layer = draft.valid() ? cropped(std::move(draft), max_steps, -1, dice) : std::nullopt;
     if (!layer || dice.chance(0.5)) {
         return layer;
     }
-    const int64_t index = dice.pick(layer->indices(false));
-    return layer->resized(index, layer->numbers()[index].get() + dice.pick({-1, 1}));
+    for (const int64_t index : layer->indices(false)) {
+        const int64_t size = layer->numbers()[index].get();
+        if (size > 3 && dice.chance(0.5)) {
+            layer = layer->resized(index, size + dice.pick({-1, 1})).value_or(*layer);
+        }
+    }
+    return layer;
 }
 
 Value with_options_of(const Value& generated, Value layer, const Operator& op) {

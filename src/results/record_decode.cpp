@@ -113,6 +113,7 @@ Liberties decode_liberties(Value& object) {
     Liberties liberties;
     fields.take("overread_bytes", liberties.overread_bytes);
     fields.take("padding_write", liberties.padding_write);
+    fields.take("overlapping_writes", liberties.overlapping_writes);
     fields.take("input_padding_write", liberties.input_padding_write);
     fields.take("error_factor", liberties.error_factor);
     if (const Value* name = fields.find("accumulator", Value::Kind::text)) {

@@ -77,6 +77,9 @@ Value encode_liberties(const Liberties& liberties) {
     if (liberties.padding_write != none.padding_write) {
         fields.set("padding_write", liberties.padding_write);
     }
+    if (liberties.overlapping_writes != none.overlapping_writes) {
+        fields.set("overlapping_writes", liberties.overlapping_writes);
+    }
     if (liberties.input_padding_write != none.input_padding_write) {
         fields.set("input_padding_write", liberties.input_padding_write);
     }

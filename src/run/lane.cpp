@@ -131,11 +131,11 @@ std::vector<Outcome> Lane::offer(size_t target, const Case& checked, const std::
     }
 }
 
-void Lane::make_data_for(const Case& checked) {
+void Lane::make_data_for(const Case& checked, std::optional<DType> accumulator) {
     DataLayout layout;
     int64_t needed = 0;
     if (const Status sized = verdict_of([&] {
-            layout = plan_data(checked);
+            layout = plan_data(checked, accumulator.value_or(DType::f32));
             // A worker's two buffers for each tensor follow, so there must be room for them as well.
             const auto tensors = static_cast<int64_t>(std::min(checked.op->bytes(checked.problem), 1e18));
             needed = checked_add(layout.bytes, std::max(layout.scratch_bytes, 3 * tensors));
@@ -143,7 +143,7 @@ void Lane::make_data_for(const Case& checked) {
         !sized.ok()) {
         throw OutOfMemory("its data cannot be addressed: " + sized.reason());
     }
-    if (layout_ && layout_->key == layout.key) {
+    if (layout_ && layout_->key == layout.key && layout_->accumulator == accumulator.value_or(layout_->accumulator)) {
         return;
     }
     layout_.reset();
@@ -160,7 +160,7 @@ void Lane::make_data_for(const Case& checked) {
 }
 
 Job Lane::job_for(const Case& checked, const Variant& variant) {
-    make_data_for(checked);
+    make_data_for(checked, std::nullopt);
     Job job = job_without_data(checked, variant);
     job.data = *layout_;
     return job;
@@ -217,8 +217,20 @@ void Lane::check(const Case& checked, Outcome& outcome) {
     if (outcome.verdict.status != CaseStatus::pass) {
         return;
     }
+    // The data depends on the accumulator, which a kernel declares only once it is configured.
+    DType& expected = experience_[outcome.target].accumulator;
+    check_on_data_for(expected, checked, outcome);
+    const DType declared = accumulator_for_data(outcome.verdict.liberties);
+    if (outcome.verdict.status == CaseStatus::skipped && !outcome.verdict.tensors.empty() && declared != expected) {
+        expected = declared;
+        check_on_data_for(expected, checked, outcome);
+    }
+}
+
+void Lane::check_on_data_for(DType accumulator, const Case& checked, Outcome& outcome) {
     Job job;
     try {
+        make_data_for(checked, accumulator);
         job = job_for(checked, outcome.variant);
     } catch (const OutOfMemory& shortage) {
         outcome.verdict = verdict_with(CaseStatus::skipped, shortage.what());

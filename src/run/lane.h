@@ -107,9 +107,13 @@ private:
         /// How a `release` failed that belonged to no one case.
         std::string release_fault;
         int simulations_left = 5;
+        /// The one that its last kernel needed data for.
+        DType accumulator = DType::f32;
     };
 
-    void make_data_for(const Case& checked);
+    /// With no `accumulator`, data that was made for any will do.
+    void make_data_for(const Case& checked, std::optional<DType> accumulator);
+    void check_on_data_for(DType accumulator, const Case& checked, Outcome& outcome);
     CallLimits limits_for(const Target& target, const Case& checked) const;
     CheckResult run_job(size_t target, const Case& checked, const Job& job);
     std::optional<Verdict> release_worker(size_t target);

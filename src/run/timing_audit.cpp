@@ -12,7 +12,6 @@
 #include "check/strided.h"
 #include "measure/statistics.h"
 #include "measure/threads.h"
-#include "run/altered_answer.h"
 
 namespace aclbench {
 namespace {
@@ -111,7 +110,11 @@ void TimingAudit::learn_answers(const Operator& op) {
     altered_answer_ = affected_.pick(on_altered->data());
     if (affected_.size() == 0) {
         // Either those elements do not count, or the kernel already gives an old answer.
-        const Bytes expected = altered_answer(op, rig_, few_inputs_);
+        std::vector<Bytes> inputs;
+        for (size_t index = 0; index + 1 < rig_.problem().tensors.size(); ++index) {
+            inputs.push_back(few_inputs_.altered_elements(rig_, index));
+        }
+        const Bytes expected = stored_answer(op, rig_.problem(), {inputs.begin(), inputs.end()});
         const std::vector<int64_t> changed = compare(rig_.answer(), expected.data()).wrong;
         std::vector<int64_t> positions;
         for (int64_t index = 0; index < std::ssize(changed); index += ceil_div(std::ssize(changed), watched_elements)) {

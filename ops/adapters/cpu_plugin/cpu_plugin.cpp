@@ -85,6 +85,7 @@ void declare(const Requirements& needs, aclbench_config& config) {
     config.overread_bytes = needs.liberties.overread_bytes;
     config.error_factor = needs.liberties.error_factor;
     config.padding_write = needs.liberties.padding_write ? 1 : 0;
+    config.overlapping_writes = needs.liberties.overlapping_writes ? 1 : 0;
     config.input_padding_write = needs.liberties.input_padding_write ? 1 : 0;
     config.accumulator = static_cast<int32_t>(needs.liberties.accumulator);
 }

@@ -81,8 +81,9 @@ public:
         needs.grid.min_cells_per_window = std::max<int64_t>(config_.min_cells_per_window, 1);
         needs.workspace_bytes = config_.workspace_bytes;
         needs.alignment = config_.alignment;
-        needs.liberties = {config_.overread_bytes, config_.padding_write != 0, static_cast<DType>(config_.accumulator),
-                           config_.error_factor, config_.input_padding_write != 0};
+        needs.liberties = {
+            config_.overread_bytes, config_.padding_write != 0,       static_cast<DType>(config_.accumulator),
+            config_.error_factor,   config_.input_padding_write != 0, config_.overlapping_writes != 0};
         return needs;
     }
 

@@ -166,6 +166,7 @@ typedef struct aclbench_config {
     int32_t failure; /* Default ACLBENCH_FAILED. */
 
     int32_t input_padding_write; /* A liberty: it may overwrite its inputs' padding, say with a window's border. */
+    int32_t overlapping_writes;  /* A liberty: two windows may store the same value to one element. */
 } aclbench_config;
 
 /* A parameter that `aclbench tune` may search. The first value is the default. Never grows. */
