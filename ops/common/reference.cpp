@@ -2,26 +2,16 @@
 
 #include <vector>
 
-#include <cfloat>
+#include <array>
+#include <cstring>
 #include "base/arithmetic.h"
 #include "base/parallel.h"
-
-// The resolver would run before a sanitizer is ready.
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
-#define ACLBENCH_WIDEST_VECTORS __attribute__((target_clones("arch=x86-64-v3", "default")))
-#else
-#define ACLBENCH_WIDEST_VECTORS
-#endif
+#include "base/vectors.h"
 
 namespace aclbench {
 namespace {
 
-constexpr int64_t rows_per_block = 512;
-
-using Doubles = double __attribute__((vector_size(32), may_alias));
-using Floats = float __attribute__((vector_size(32), may_alias));
-constexpr int double_vectors = Panel::max_columns / 4;
-constexpr int float_vectors = Panel::max_columns / 8;
+constexpr int64_t rows_per_block = 258;
 
 struct RowSums {
     alignas(64) double values[Panel::max_columns] = {};
@@ -42,41 +32,67 @@ void take_magnitudes(const Panel& panel, Magnitudes& __restrict magnitudes) {
     }
 }
 
-/// `magnitudes` is null if they are not wanted. The sums are held in vectors so that they stay in registers.
-ACLBENCH_WIDEST_VECTORS
-void add_panel(const double* left, int64_t left_step, const Panel& panel, const Magnitudes* magnitudes, RowSums& sums) {
-    Doubles values[double_vectors] = {};
-    Floats sizes[float_vectors] = {};
-    for (int64_t term = 0; term < panel.terms; ++term) {
-        const double factor = left[term * left_step];
-#pragma GCC unroll 8
-        for (int vector = 0; vector < double_vectors; ++vector) {
-            values[vector] += factor * reinterpret_cast<const Doubles*>(panel.values[term])[vector];
+/// Rows that are summed together, so that each vector of a panel that is loaded serves several.
+constexpr int row_group = 3;
+template <class Scalar>
+using RowStarts = std::array<const Scalar*, row_group>;
+
+/// Adds a panel's terms to the sums of four vectors of columns, which stay in registers meanwhile.
+template <class Vector, class Scalar>
+void add_columns(const RowStarts<Scalar>& left, int64_t left_step, const Scalar* right, int64_t terms, double* sums) {
+    constexpr int vectors = 4;
+    constexpr int lanes = sizeof(Vector) / sizeof(Scalar);
+    Vector partial[row_group][vectors];
+#pragma GCC unroll 12
+    for (int index = 0; index < row_group * vectors; ++index) {
+        partial[index / vectors][index % vectors] = Vector{};
+    }
+    for (int64_t term = 0; term < terms; ++term, right += Panel::max_columns) {
+#pragma GCC unroll 12
+        for (int index = 0; index < row_group * vectors; ++index) {
+            const int row = index % row_group;
+            const int vector = index / row_group;
+            Vector factors;
+            std::memcpy(&factors, right + vector * lanes, sizeof factors);
+            partial[row][vector] += left[row][term * left_step] * factors;
         }
-        if (magnitudes != nullptr) {
-            const float size = std::fabs(static_cast<float>(factor));
-#pragma GCC unroll 4
-            for (int vector = 0; vector < float_vectors; ++vector) {
-                sizes[vector] += size * reinterpret_cast<const Floats*>(magnitudes->values[term])[vector];
-            }
+    }
+#pragma GCC unroll 12
+    for (int index = 0; index < row_group * vectors; ++index) {
+        const Vector added = partial[index / vectors][index % vectors];
+        double* to = sums + index / vectors * (sizeof(RowSums) / sizeof(double)) + index % vectors * lanes;
+#pragma GCC unroll 2
+        for (int lane = 0; lane < lanes; lane += 4) {
+            *reinterpret_cast<Double4*>(to + lane) +=
+                Double4{added[lane], added[lane + 1], added[lane + 2], added[lane + 3]};
         }
-    }
-#pragma GCC unroll 8
-    for (int vector = 0; vector < double_vectors; ++vector) {
-        reinterpret_cast<Doubles*>(sums.values)[vector] += values[vector];
-    }
-    alignas(32) float stored[Panel::max_columns];
-#pragma GCC unroll 4
-    for (int vector = 0; vector < float_vectors; ++vector) {
-        reinterpret_cast<Floats*>(stored)[vector] = sizes[vector];
-    }
-    for (int64_t column = 0; column < Panel::max_columns; ++column) {
-        sums.magnitudes[column] += stored[column];
     }
 }
 
-void write_row(const MatrixProducts& products, const ReferenceJob& job, const Panel& panel, int64_t row,
-               RowSums& sums) {
+/// For one group of rows. `magnitudes` is null if they are not wanted.
+ACLBENCH_WIDEST_VECTORS
+void add_panel(const RowStarts<double>& left, int64_t left_step, const Panel& panel, const Magnitudes* magnitudes,
+               RowSums* sums) {
+    if (magnitudes != nullptr) {
+        float sizes[row_group][Panel::max_terms];
+        for (int row = 0; row < row_group; ++row) {
+            for (int64_t term = 0; term < panel.terms; ++term) {
+                sizes[row][term] = std::fabs(static_cast<float>(left[row][term * left_step]));
+            }
+        }
+        add_columns<Float8, float>({sizes[0], sizes[1], sizes[2]}, 1, magnitudes->values[0], panel.terms,
+                                   sums->magnitudes);
+    }
+    for (int64_t column = 0; column < panel.columns; column += 16) {
+        add_columns<Double4, double>(left, left_step, &panel.values[0][column], panel.terms, &sums->values[column]);
+    }
+}
+
+void write_row(const MatrixProducts& products, const ReferenceJob& job, const SumError& error, const Panel& panel,
+               int64_t row, RowSums& sums) {
+    for (int64_t column = 0; job.one_signed && column < panel.columns; ++column) {
+        sums.magnitudes[column] = std::fabs(sums.values[column]);
+    }
     if (products.bias) {
         const double* bias = products.bias(panel.matrix) + row * products.bias_row_step;
         for (int64_t column = 0; column < panel.columns; ++column) {
@@ -89,39 +105,19 @@ void write_row(const MatrixProducts& products, const ReferenceJob& job, const Pa
     std::copy_n(sums.values, panel.columns, &job.result[first]);
     if (!is_quantized(job.problem.dtype())) {
         for (int64_t column = 0; column < panel.columns; ++column) {
-            job.slack[first + column] =
-                static_cast<float>(summation_error(job, products.terms, sums.values[column], sums.magnitudes[column]));
+            job.slack[first + column] = static_cast<float>(error.of_sum(sums.values[column], sums.magnitudes[column]));
         }
     }
 }
 
 }  // namespace
 
-double summation_error(const ReferenceJob& job, int64_t terms, double sum, double magnitude) {
-    if (!std::isfinite(sum)) {
-        return 0;  // An infinity or a NaN among the terms gives the same result in any order.
-    }
-    if (magnitude > FLT_MAX) {
-        const bool overflows_one_way = std::fabs(sum) > 2.0 * FLT_MAX && magnitude - std::fabs(sum) < FLT_MAX;
-        return overflows_one_way ? 0 : HUGE_VAL;
-    }
-    const auto count = static_cast<double>(std::min(terms, job.nonzero_terms));
-    const double roundings = job.random_inputs ? std::min(count + 1, 4 * std::sqrt(count + 1)) : count + 1;
+SumError::SumError(const ReferenceJob& job, int64_t terms)
+    : terms_(static_cast<double>(std::min(terms, job.nonzero_terms))) {
+    per_magnitude_ = f32_rounding * (job.random_inputs ? std::min(terms_ + 1, 4 * std::sqrt(terms_ + 1)) : terms_ + 1);
     // Once a running sum's last place nears the size of the terms, roundings stop cancelling and it drifts one way.
-    const double worst_case = count * f32_rounding;
-    const double drift = std::min(worst_case, 16 * worst_case * worst_case) * std::fabs(sum);
-    // Among the subnormals, each term may be off by a step however small it is.
-    const double underflow = magnitude < 0x1p-100 && sum != 0 ? count * 0x1p-149 : 0;
-    return std::max(roundings * f32_rounding * magnitude, drift) + underflow;
-}
-
-double mean_error(const ReferenceJob& job, int64_t terms, double sum, double magnitude, double divisor) {
-    if (!std::isfinite(sum)) {
-        return 0;
-    }
-    // A kernel may divide each term, and then does not overflow where the sum does.
-    const double error = magnitude > FLT_MAX ? HUGE_VAL : summation_error(job, terms, sum, magnitude);
-    return (error + division_error * std::fabs(sum)) / divisor;
+    const double worst_case = terms_ * f32_rounding;
+    drift_ = std::min(worst_case, 16 * worst_case * worst_case);
 }
 
 int64_t row_start(int64_t row, const Dims& shape, const Dims& steps) {
@@ -135,11 +131,12 @@ int64_t row_start(int64_t row, const Dims& shape, const Dims& steps) {
 void multiply(const MatrixProducts& products, const ReferenceJob& job) {
     const int64_t row_blocks = ceil_div(products.rows, rows_per_block);
     const int64_t column_blocks = ceil_div(products.columns, Panel::max_columns);
+    const SumError error(job, products.terms);
     const int64_t block_steps = std::min(products.rows, rows_per_block) * products.terms * 4;
     parallel_ranges(products.matrices * row_blocks * column_blocks, block_steps, [&](int64_t begin, int64_t end) {
         Panel panel;
         Magnitudes magnitudes;
-        const bool bounded = !is_quantized(job.problem.dtype());
+        const bool bounded = !is_quantized(job.problem.dtype()) && !job.one_signed;
         std::fill_n(&panel.values[0][0], std::min(products.terms, Panel::max_terms) * Panel::max_columns, 0.0);
         std::vector<RowSums> sums;
         for (int64_t block = begin; block < end; ++block) {
@@ -149,20 +146,24 @@ void multiply(const MatrixProducts& products, const ReferenceJob& job) {
             const int64_t first_row = block / column_blocks % row_blocks * rows_per_block;
             const int64_t rows = std::min(rows_per_block, products.rows - first_row);
             const double* left = products.left(panel.matrix) + first_row * products.left_row_step;
-            sums.assign(rows, {});
+            sums.assign(round_up(rows, row_group), {});
             for (panel.first_term = 0; panel.first_term < products.terms; panel.first_term += panel.terms) {
                 panel.terms = std::min(Panel::max_terms, products.terms - panel.first_term);
                 products.right(panel);
                 if (bounded) {
                     take_magnitudes(panel, magnitudes);
                 }
-                for (int64_t row = 0; row < rows; ++row) {
-                    add_panel(left + row * products.left_row_step + panel.first_term * products.left_term_step,
-                              products.left_term_step, panel, bounded ? &magnitudes : nullptr, sums[row]);
+                const double* terms = left + panel.first_term * products.left_term_step;
+                const auto start_of = [&](int64_t row) {
+                    return terms + std::min(row, rows - 1) * products.left_row_step;
+                };
+                for (int64_t row = 0; row < rows; row += row_group) {
+                    add_panel({start_of(row), start_of(row + 1), start_of(row + 2)}, products.left_term_step, panel,
+                              bounded ? &magnitudes : nullptr, &sums[row]);
                 }
             }
             for (int64_t row = 0; row < rows; ++row) {
-                write_row(products, job, panel, first_row + row, sums[row]);
+                write_row(products, job, error, panel, first_row + row, sums[row]);
             }
         }
     });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cfloat>
 #include <cstdint>
 #include <functional>
 
@@ -8,13 +9,6 @@
 // What the references share. No kernel includes this.
 
 namespace aclbench {
-
-/// The error of an f32 sum in any order, given its exact value and the sum of its terms' absolute values. It is
-/// infinite if the order decides whether the sum overflows.
-double summation_error(const ReferenceJob& job, int64_t terms, double sum, double magnitude);
-
-/// The same for a sum that is then divided.
-double mean_error(const ReferenceJob& job, int64_t terms, double sum, double magnitude, double divisor);
 
 /// Where a row of `shape` starts in an array that is walked with `steps`. A row runs along the last axis.
 int64_t row_start(int64_t row, const Dims& shape, const Dims& steps);
@@ -31,6 +25,41 @@ inline double smaller_of(double a, double b) {
 /// The relative error of a division: OpenCL allows 2.5 units in the last place.
 constexpr double division_error = 5 * f32_rounding;
 
+/// The error of an f32 sum of a given number of terms, in any order. It is infinite where the order decides whether the
+/// sum overflows.
+class SumError {
+public:
+    SumError(const ReferenceJob& job, int64_t terms);
+
+    /// From the exact sum, and the sum of the terms' absolute values.
+    double of_sum(double sum, double magnitude) const {
+        if (!std::isfinite(sum)) {
+            return 0;  // An infinity or a NaN among the terms gives the same result in any order.
+        }
+        if (magnitude > FLT_MAX) {
+            const bool overflows_one_way = std::fabs(sum) > 2.0 * FLT_MAX && magnitude - std::fabs(sum) < FLT_MAX;
+            return overflows_one_way ? 0 : HUGE_VAL;
+        }
+        // Among the subnormals, each term may be off by a step however small it is.
+        const double underflow = magnitude < 0x1p-100 && sum != 0 ? terms_ * 0x1p-149 : 0;
+        return std::max(per_magnitude_ * magnitude, drift_ * std::fabs(sum)) + underflow;
+    }
+
+    /// The same for the sum's quotient by `divisor`.
+    double of_mean(double sum, double magnitude, double divisor) const {
+        if (!std::isfinite(sum)) {
+            return 0;
+        }
+        // A kernel may divide each term, and then does not overflow where the sum does.
+        return magnitude > FLT_MAX ? HUGE_VAL : (of_sum(sum, magnitude) + division_error * std::fabs(sum)) / divisor;
+    }
+
+private:
+    double terms_;
+    double per_magnitude_;
+    double drift_;
+};
+
 /// The relative error of exp(x): OpenCL's 3 units in the last place, and the roundings of an argument that is first
 /// scaled to base 2.
 inline double exp_error(double x) {
@@ -39,7 +68,7 @@ inline double exp_error(double x) {
 
 /// A block of the right-hand matrix of a product, small enough for the first-level cache.
 struct Panel {
-    static constexpr int64_t max_terms = 64;
+    static constexpr int64_t max_terms = 128;
     static constexpr int64_t max_columns = 32;
 
     int64_t matrix = 0;

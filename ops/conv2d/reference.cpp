@@ -8,22 +8,31 @@ namespace {
 
 /// A column is an output pixel, and a term is one tap of one of the group's input channels. The border reads as 0.
 void gather_taps(const Geometry& g, const double* group_source, Panel& panel) {
+    const int64_t taps = g.kernel_h * g.kernel_w;
+    const int64_t columns = panel.columns;
     int64_t tops[Panel::max_columns];
     int64_t lefts[Panel::max_columns];
-    for (int64_t column = 0; column < panel.columns; ++column) {
+    for (int64_t column = 0; column < columns; ++column) {
         const int64_t pixel = panel.first_column + column;
         tops[column] = pixel / g.out_w * g.stride_h - g.pad_top;
         lefts[column] = pixel % g.out_w * g.stride_w - g.pad_left;
     }
-    for (int64_t index = 0; index < panel.terms; ++index) {
-        const int64_t term = panel.first_term + index;
-        const double* plane = group_source + term / g.kernel_w / g.kernel_h * g.in_h * g.in_w;
-        const int64_t down = term / g.kernel_w % g.kernel_h * g.dilation_h;
+    // A tap's places in a plane are the same for every channel.
+    for (int64_t first = 0; first < std::min(taps, panel.terms); ++first) {
+        const int64_t term = panel.first_term + first;
+        const int64_t down = term % taps / g.kernel_w * g.dilation_h;
         const int64_t across = term % g.kernel_w * g.dilation_w;
-        for (int64_t column = 0; column < panel.columns; ++column) {
+        int64_t places[Panel::max_columns];
+        for (int64_t column = 0; column < columns; ++column) {
             const int64_t y = tops[column] + down;
             const int64_t x = lefts[column] + across;
-            panel.values[index][column] = y >= 0 && y < g.in_h && x >= 0 && x < g.in_w ? plane[y * g.in_w + x] : 0;
+            places[column] = y >= 0 && y < g.in_h && x >= 0 && x < g.in_w ? y * g.in_w + x : -1;
+        }
+        for (int64_t index = first, channel = term / taps; index < panel.terms; index += taps, ++channel) {
+            const double* plane = group_source + channel * g.in_h * g.in_w;
+            for (int64_t column = 0; column < columns; ++column) {
+                panel.values[index][column] = places[column] >= 0 ? plane[places[column]] : 0;
+            }
         }
     }
 }
@@ -32,8 +41,11 @@ void gather_taps(const Geometry& g, const double* group_source, Panel& panel) {
 void leave_border_open(const Geometry& g, int64_t terms, const ReferenceJob& job) {
     const int64_t pixels = g.out_h * g.out_w;
     const SlidingWindow window = SlidingWindow::of(job.problem);
-    for (int64_t filter = 0; filter < g.out_channels; ++filter) {
-        if (std::ranges::all_of(job.values[1].subspan(filter * terms, terms),
+    const bool has_border = g.pad_top + g.pad_left + g.pad_bottom + g.pad_right > 0;
+    for (int64_t filter = 0; has_border && filter < g.out_channels; ++filter) {
+        // One weight that is not finite leaves none of its filter's results finite.
+        if (std::isfinite(job.result[filter * pixels]) ||
+            std::ranges::all_of(job.values[1].subspan(filter * terms, terms),
                                 [](double w) { return std::isfinite(w); })) {
             continue;
         }

@@ -17,10 +17,17 @@ void visit_terms(const ReferenceJob& job, Visit visit) {
         step *= reduced[axis] ? 1 : shape[axis];
     }
     const int64_t columns = shape.back();
-    for (int64_t row = 0; row * columns < std::ssize(job.values[0]); ++row) {
-        const int64_t start = row_start(row, shape, output_steps);
+    Dims at(shape.size());
+    int64_t start = 0;
+    for (int64_t first = 0; first < std::ssize(job.values[0]); first += columns) {
         for (int64_t column = 0; column < columns; ++column) {
-            visit(start + column * output_steps.back(), job.values[0][row * columns + column]);
+            visit(start + column * output_steps.back(), job.values[0][first + column]);
+        }
+        for (size_t axis = shape.size() - 1; axis-- > 0; start -= shape[axis] * output_steps[axis], at[axis] = 0) {
+            start += output_steps[axis];
+            if (++at[axis] < shape[axis]) {
+                break;
+            }
         }
     }
 }
@@ -45,12 +52,13 @@ void reference(const ReferenceJob& job) {
         magnitudes[at] += std::fabs(value);
     });
     const int64_t terms = std::ssize(job.values[0]) / std::ssize(result);
+    const SumError error(job, terms);
     for (size_t at = 0; at < result.size(); ++at) {
         if (function == Function::mean) {
-            job.slack[at] = mean_error(job, terms, result[at], magnitudes[at], static_cast<double>(terms));
+            job.slack[at] = error.of_mean(result[at], magnitudes[at], static_cast<double>(terms));
             result[at] /= static_cast<double>(terms);
         } else {
-            job.slack[at] = summation_error(job, terms, result[at], magnitudes[at]);
+            job.slack[at] = error.of_sum(result[at], magnitudes[at]);
         }
     }
 }

@@ -31,7 +31,7 @@ void normalise_line(const ReferenceJob& job, int64_t first, int64_t length, int6
     // A kernel may rescale its sum as it meets larger values. The answer does not depend on an offset that the whole
     // line shares, so neither does the bound.
     const double log_sum = std::log(sum);
-    const double shared_error = (terms_error + summation_error(job, std::min(terms, length), sum, sum)) / sum +
+    const double shared_error = (terms_error + SumError(job, std::min(terms, length)).of_sum(sum, sum)) / sum +
                                 f32_rounding * (8 + 7 * log_sum);
     for (int64_t at = first; at < end; at += step) {
         const double y = logarithm ? x[at] - largest - log_sum : job.result[at] / sum;

@@ -10,6 +10,7 @@
 #include "base/hash.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "base/vectors.h"
 #include "check/compare.h"
 #include "check/data_sets.h"
 #include "check/draw.h"
@@ -23,15 +24,15 @@ namespace {
 
 constexpr std::string_view expect_set_name = "the expect file's";
 
-bool is_one_signed(const Distribution& drawn) {
-    using Kind = Distribution::Kind;
-    return (drawn.kind == Kind::uniform || drawn.kind == Kind::integers || drawn.kind == Kind::nonzero) &&
-           drawn.a * drawn.b >= 0 && drawn.density == 1;
-}
-
 /// Under a view that overlaps itself, elements that share a place must share a value.
 void reconcile_aliases(const TensorDesc& tensor, std::byte* elements) {
     const int64_t bytes = tensor.item_bytes();
+    // Only a huge span needs a map.
+    if (tensor.span <= 4 * tensor.count()) {
+        std::vector<std::byte> buffer(tensor.buffer_bytes());
+        scatter(tensor, elements, buffer.data());
+        return gather(tensor, buffer.data(), elements);
+    }
     std::unordered_map<int64_t, int64_t> first_position;
     for_each_element(tensor, [&](int64_t position, int64_t index) {
         const int64_t first = first_position.try_emplace(index, position).first->second;
@@ -59,25 +60,28 @@ void fill_input(const TensorDesc& tensor, const InputSource& source, const Distr
 }
 
 void dequantize(const TensorDesc& tensor, const std::byte* stored, double* values) {
-    const int64_t per_channel = tensor.count() / tensor.shape[0];
+    const int64_t per_channel = tensor.count() / (tensor.quant.scales.size() > 1 ? tensor.shape[0] : 1);
+    const double zero_point = tensor.quant.zero_point;
     parallel_ranges(tensor.count(), 2, [&](int64_t begin, int64_t end) {
         decode(tensor.dtype, stored + begin * tensor.item_bytes(), end - begin, values + begin);
         for (int64_t position = begin; position < end && !tensor.quant.scales.empty();) {
             const int64_t channel = position / per_channel;
             const double scale = tensor.quant.scale(channel);
-            for (; position < std::min(end, (channel + 1) * per_channel); ++position) {
-                values[position] = scale * (values[position] - tensor.quant.zero_point);
+            for (const int64_t last = std::min(end, (channel + 1) * per_channel); position < last; ++position) {
+                values[position] = scale * (values[position] - zero_point);
             }
         }
     });
 }
 
+ACLBENCH_WIDEST_VECTORS
 void convert_to_stored_units(const TensorDesc& output, std::span<double> results) {
     const double scale = output.quant.scale();
+    const double zero_point = output.quant.zero_point;
     const double lowest = lowest_value(output.dtype);
     const double highest = highest_value(output.dtype);
     for (double& result : results) {
-        const double exact = std::clamp(result / scale + output.quant.zero_point, lowest, highest);
+        const double exact = std::clamp(result / scale + zero_point, lowest, highest);
         // The reference's own rounding must not turn a whole number into one with two neighbours.
         result = std::fabs(exact - std::rint(exact)) < 1e-9 ? std::rint(exact) : exact;
     }
@@ -105,6 +109,7 @@ void make_answer(const Case& checked, const DataSet& set, double* scratch, std::
     ReferenceJob job{problem};
     job.random_inputs = !set.traits.correlated && !has_aliased_input(problem) &&
                         std::none_of(checked.inputs.begin(), checked.inputs.end(), is_given);
+    job.one_signed = set.one_signed;
     job.nonzero_terms = set.traits.nonzero_terms;
     for (size_t input = 0; input < set.inputs.size(); ++input) {
         const TensorDesc& tensor = problem.tensors[input];
@@ -175,7 +180,7 @@ DataLayout plan_data(const Case& checked, DType accumulator) {
         set.traits = recipe.traits;
         set.traits.exact_bits = any_given ? 0 : recipe.traits.exact_bits;
         set.values = recipe.values;
-        set.one_signed = !any_given && is_one_signed(recipe.inputs.front());
+        set.one_signed = !any_given && is_one_signed(recipe);
         for (size_t input = 0; input < checked.inputs.size(); ++input) {
             set.inputs.push_back(reserve(problem.tensors[input].count(), problem.tensors[input].item_bytes()));
         }

@@ -10,7 +10,9 @@
 #include <mutex>
 #include <span>
 
+#include "base/arithmetic.h"
 #include "base/parallel.h"
+#include "base/vectors.h"
 
 namespace aclbench {
 namespace {
@@ -38,8 +40,9 @@ public:
         : slack_(reinterpret_cast<const float*>(answer.block + answer.set.slack)),
           tolerance_(answer.tolerance),
           is_float_(is_float(answer.output.dtype)),
-          step_(std::ldexp(1.0, 1 - precision_bits(answer.output.dtype))),
+          step_(is_float_ ? std::ldexp(1.0, 1 - precision_bits(answer.output.dtype)) : 0),
           smallest_normal_(smallest_normal(answer.output.dtype)),
+          least_spacing_(is_float_ ? smallest_normal_ * step_ : 1),
           factor_(answer.liberties.error_factor) {
         const DType accumulator = answer.liberties.accumulator;
         const int lost_bits = is_float(accumulator) ? std::max(0, 24 - precision_bits(accumulator)) : 0;
@@ -62,7 +65,7 @@ public:
     /// The distance between neighbouring stored values around `value`.
     double spacing(double value) const {
         const uint64_t exponent = std::bit_cast<uint64_t>(value) & 0x7ff0000000000000;
-        return is_float_ ? std::max(std::bit_cast<double>(exponent), smallest_normal_) * step_ : 1;
+        return std::max(std::bit_cast<double>(exponent) * step_, least_spacing_);
     }
 
     double at(int64_t position, double expected) const {
@@ -73,12 +76,7 @@ public:
             const double tolerated = tolerance_->absolute + tolerance_->relative * std::fabs(expected);
             return is_float_ ? std::max(tolerated, spacing(expected) / 2) : tolerated + 0.5;
         }
-        if (!is_float_) {
-            return factor_ * (1 - 1e-12);  // Either neighbour of the exact value, and no further.
-        }
-        const double slack = slack_scale_ * std::max<double>(slack_[position], least_slack_);
-        const double underflow = expected != 0 ? underflow_ : 0;
-        return factor_ * (slack + underflow + spacing(std::fabs(expected) + slack) / 2);
+        return is_float_ ? derived(position, expected) : quantized();
     }
 
     /// Devices may flush a subnormal result to zero.
@@ -86,12 +84,48 @@ public:
         return actual == 0 && std::fabs(expected) < smallest_normal_ + allowed && is_float_;
     }
 
+    /// Whether these elements are all right, and none has a larger error of any kind than `worst`. Nearly every run of
+    /// elements is, and this loop has no branch.
+    bool are_unremarkable(int64_t first, int64_t count, const double* actual, const double* expected,
+                          const Accuracy& worst) const {
+        const Bound bound = *this;
+        const Accuracy limit{worst.max_abs, worst.max_rel, worst.max_ulp, std::min(worst.bound_used, 1.0)};
+        const auto count_remarkable = [&](auto allowed_at) {
+            int64_t remarkable = 0;
+            for (int64_t index = 0; index < count; ++index) {
+                const double value = expected[index];
+                const double error = std::fabs(actual[index] - value);
+                const double relative =
+                    std::min(limit.max_rel * std::fabs(value), limit.max_ulp * bound.spacing(value));
+                const double most = std::min({limit.bound_used * allowed_at(first + index, value), limit.max_abs,
+                                              value == 0 ? HUGE_VAL : relative});
+                remarkable += (error <= most) | (actual[index] == value) ? 0 : 1;
+            }
+            return remarkable;
+        };
+        if (tolerance_) {
+            return false;
+        }
+        return (is_float_ ? count_remarkable([&](int64_t at, double value) { return bound.derived(at, value); })
+                          : count_remarkable([&](int64_t, double) { return bound.quantized(); })) == 0;
+    }
+
 private:
+    /// Either neighbour of the exact value, and no further.
+    double quantized() const { return factor_ * (1 - 1e-12); }
+
+    double derived(int64_t position, double expected) const {
+        const double slack = slack_scale_ * std::max<double>(slack_[position], least_slack_);
+        const double underflow = expected != 0 ? underflow_ : 0;
+        return factor_ * (slack + underflow + spacing(std::fabs(expected) + slack) / 2);
+    }
+
     const float* slack_;
     std::optional<Tolerance> tolerance_;
     bool is_float_;
     double step_;
     double smallest_normal_;
+    double least_spacing_;
     double factor_;
     double slack_scale_ = 1;
     double least_slack_ = 0;
@@ -125,6 +159,10 @@ void tally_rounding(double actual, double expected, double zero_point, RoundingT
     }
 }
 
+constexpr int64_t run_length = 128;
+
+/// `begin` is a multiple of `run_length`.
+ACLBENCH_WIDEST_VECTORS
 Comparison compare_values(const Answer& answer, const Bound& bound, const std::byte* stored, int64_t begin,
                           int64_t end) {
     const DType dtype = answer.output.dtype;
@@ -132,10 +170,16 @@ Comparison compare_values(const Answer& answer, const Bound& bound, const std::b
     const double* expected_at = expected_values(answer);
     Comparison result;
     Accuracy worst;
-    std::array<double, 1024> chunk;
+    // A bias shows among a few thousand roundings, so a large output gives only some of its runs.
+    const int64_t tallied_runs = answer.output.count() / (64 * run_length) | 1;
+    std::array<double, run_length> chunk;
     for (int64_t start = begin; start < end; start += std::ssize(chunk)) {
         const int64_t size = std::min<int64_t>(std::ssize(chunk), end - start);
         decode(dtype, stored + start * item_size(dtype), size, chunk.data());
+        const bool tallies = tallied && start / run_length % tallied_runs == 0;
+        if (!tallies && bound.are_unremarkable(start, size, chunk.data(), expected_at + start, worst)) {
+            continue;
+        }
         for (int64_t position = start; position < start + size; ++position) {
             const double actual = chunk[position - start];
             const double expected = expected_at[position];
@@ -169,7 +213,7 @@ Comparison compare_values(const Answer& answer, const Bound& bound, const std::b
             raise(worst.max_rel, std::fabs(expected));
             raise(worst.max_ulp, expected == 0 ? 0 : bound.spacing(expected));
             raise(worst.bound_used, allowed);
-            if (tallied) {
+            if (tallies) {
                 tally_rounding(actual, expected, answer.output.quant.zero_point, result.rounding);
             }
         }
@@ -255,7 +299,10 @@ Comparison compare(const Answer& answer, const std::byte* actual) {
     const std::optional<Bound> bound = as_bits ? std::nullopt : std::optional(Bound(answer));
     Comparison total;
     std::mutex merging;
-    parallel_ranges(answer.output.count(), 1, [&](int64_t begin, int64_t end) {
+    const int64_t count = answer.output.count();
+    parallel_ranges(ceil_div(count, run_length), run_length, [&](int64_t first_run, int64_t end_run) {
+        const int64_t begin = first_run * run_length;
+        const int64_t end = std::min(end_run * run_length, count);
         const Comparison part =
             as_bits ? compare_bits(answer, actual, begin, end) : compare_values(answer, *bound, actual, begin, end);
         const std::lock_guard lock(merging);

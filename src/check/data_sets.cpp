@@ -36,6 +36,14 @@ std::vector<DataRecipe> special_recipes(const Problem& problem, const DataRecipe
 
 }  // namespace
 
+bool is_one_signed(const DataRecipe& recipe) {
+    return std::ranges::all_of(recipe.inputs, [](const Distribution& drawn) {
+        using Kind = Distribution::Kind;
+        return (drawn.kind == Kind::uniform || drawn.kind == Kind::integers || drawn.kind == Kind::nonzero) &&
+               drawn.a * drawn.b >= 0 && drawn.density == 1 && drawn.lines.kind == LineEdit::Kind::none;
+    });
+}
+
 bool is_given(const InputSource& source) {
     return source.fill || !source.file.empty();
 }
@@ -64,7 +72,14 @@ ChosenRecipes choose_recipes(const Case& checked, DType accumulator) {
             has_aliased_input(problem) || std::ranges::any_of(problem.tensors, [](const TensorDesc& tensor) {
                 return tensor.rank() > 1 && tensor.count() < 64;
             });
-        recipes.usual.push_back({"zero-rich", ordinary.inputs, {.zero_rich = true, .correlated = true, .uneven = few}});
+        const DataTraits traits{.zero_rich = true, .correlated = true, .uneven = few};
+        // Where the reference takes most of the time, one set does the work of two.
+        constexpr double costly_flops = 2e7;
+        if (DataRecipe& last = recipes.usual.back(); is_one_signed(last) && checked.op->flops(problem) > costly_flops) {
+            last = {last.name + ", zero-rich", last.inputs, traits};
+        } else {
+            recipes.usual.push_back({"zero-rich", ordinary.inputs, traits});
+        }
     }
 
     ChosenRecipes chosen;

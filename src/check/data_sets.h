@@ -21,6 +21,9 @@ struct ChosenRecipes {
 /// The data sets on which a case is checked, for a kernel that sums in `accumulator`.
 ChosenRecipes choose_recipes(const Case& checked, DType accumulator);
 
+/// Whether each input is drawn with one sign throughout, and without zeros.
+bool is_one_signed(const DataRecipe& recipe);
+
 /// Whether the user chose this input's data.
 bool is_given(const InputSource& source);
 

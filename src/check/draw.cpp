@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstring>
 
@@ -69,9 +70,10 @@ void draw_numbers(const Distribution& distribution, DType dtype, int64_t count, 
     } else if (distribution.kind == Kind::any_scale) {
         draw_each([&] {
             const double signed_unit = 2 * random.unit() - 1;
-            const auto exponent = static_cast<int>(random.between(std::llrint(a), std::llrint(b) - 1));
+            const int64_t exponent = random.between(static_cast<int64_t>(a), static_cast<int64_t>(b) - 1);
             // Rounding to a narrow type must not carry the value into the next power of two, which may be infinite.
-            return std::ldexp(std::copysign(1 + 0.99 * std::fabs(signed_unit), signed_unit), exponent);
+            return std::copysign(1 + 0.99 * std::fabs(signed_unit), signed_unit) *
+                   std::bit_cast<double>((exponent + 1023) << 52);
         });
     } else {
         draw_each([&] { return a == b ? a : a + (b - a) * random.unit(); });
@@ -146,15 +148,19 @@ void edit_lines(const LineEdit& edit, const TensorDesc& tensor, uint64_t seed, s
 }
 
 void plant_zeros_and_ties(DType dtype, int64_t count, uint64_t seed, std::byte* elements) {
-    const int64_t bytes = item_size(dtype);
-    Random random(seed);
-    for (int64_t position = 0; position < count; ++position) {
-        std::byte* element = elements + position * bytes;
-        if (const int64_t roll = random.between(0, 3); roll == 0) {
-            std::memset(element, 0, bytes);
-        } else if (roll == 1 && position > 0) {
-            std::memcpy(element, element - bytes, bytes);
+    const auto plant = [&]<class Word>(Word* words) {
+        Random random(seed);
+        Word previous = words[0];
+        for (int64_t position = 0; position < count; ++position) {
+            // A table, since a branch on the roll would be mispredicted half of the time.
+            const std::array<Word, 4> choices{0, previous, words[position], words[position]};
+            previous = words[position] = choices[random.between(0, 3)];
         }
+    };
+    if (item_size(dtype) == 2) {
+        plant(reinterpret_cast<uint16_t*>(elements));
+    } else {
+        plant(reinterpret_cast<uint32_t*>(elements));
     }
 }
 

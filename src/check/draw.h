@@ -15,6 +15,7 @@ void draw_elements(const Distribution& distribution, DType dtype, int64_t count,
 void edit_lines(const LineEdit& edit, const TensorDesc& tensor, uint64_t seed, std::byte* elements);
 
 /// Makes some elements exactly zero and some equal to the one before, as they are after a ReLU and never are by chance.
+/// For floats of 16 or 32 bits.
 void plant_zeros_and_ties(DType dtype, int64_t count, uint64_t seed, std::byte* elements);
 
 }  // namespace aclbench

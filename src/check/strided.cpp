@@ -135,12 +135,22 @@ void for_each_gap(const TensorDesc& tensor, const std::function<void(int64_t, in
         }
         covered = index + count;
     };
-    const RowWalk walk(tensor);
-    if (walk.rises() && walk.row().stride == 1) {
-        walk.for_each_row([&](int64_t /*position*/, int64_t index) { pass_elements(index, walk.row().extent); });
+    // An axis of stride 0 adds no place.
+    TensorDesc places = tensor;
+    for (int axis = 0; axis < tensor.rank(); ++axis) {
+        places.shape[axis] = tensor.strides[axis] == 0 ? 1 : tensor.shape[axis];
+    }
+    const RowWalk walk(places);
+    if (walk.rises()) {
+        walk.for_each_row([&, row = walk.row()](int64_t /*position*/, int64_t index) {
+            const int64_t run = row.stride == 1 ? row.extent : 1;
+            for (int64_t step = 0; step < row.extent; step += run) {
+                pass_elements(index + step * row.stride, run);
+            }
+        });
     } else {
         std::vector<int64_t> indices;
-        for_each_element(tensor, [&](int64_t /*position*/, int64_t index) { indices.push_back(index); });
+        for_each_element(places, [&](int64_t /*position*/, int64_t index) { indices.push_back(index); });
         std::sort(indices.begin(), indices.end());
         for (const int64_t index : indices) {
             pass_elements(index, 1);

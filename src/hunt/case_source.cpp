@@ -28,27 +28,26 @@ bool is_mostly_padding(const Problem& problem, const DeviceInfo& device) {
 /// kind out of a short hunt, and would make its time vary widely.
 constexpr std::pair<int, CaseSource::Order> schedule[] = {
     {5, {Sizes::edge, 400}},
-    {26, {Sizes::edge, 20'000}},
-    {6, {Sizes::edge, 300'000}},
+    {29, {Sizes::edge, 20'000}},
+    {5, {Sizes::edge, 300'000}},
     {3, {Sizes::edge, 20'000, 3}},
     {2, {Sizes::equal, 20'000, 3}},
     {10, {Sizes::equal, 20'000}},
-    {4, {Sizes::round, 40'000}},
-    {7, {Sizes::round, 300'000}},
-    {2, {Sizes::round, 2'200'000}},
-    {3, {Sizes::large, 2'200'000}},
-    {12, {Sizes::long_axis, 700'000}},
+    {7, {Sizes::round, 40'000}},
+    {5, {Sizes::round, 300'000}},
+    {2, {Sizes::large, 2'200'000}},
+    {3, {Sizes::long_axis, 100'000}},
+    {8, {Sizes::long_axis, 1'200'000}},
     {2, {Sizes::real_layer, 300'000}},
-    {2, {Sizes::real_layer, 3'000'000}},
+    {1, {Sizes::real_layer, 2'500'000}},
     {1, {Sizes::large_output, 12'000'000}},
 };
 
-/// The most costly orders, of which each round has one in turn.
-constexpr CaseSource::Order costly_orders[] = {{Sizes::large_output, 12'000'000},
-                                               {Sizes::large, 17'000'000},
-                                               {Sizes::long_axis, 7'000'000},
-                                               {Sizes::large_output, 12'000'000},
-                                               {Sizes::real_layer, 20'000'000}};
+/// Costly orders, of which each round has one in turn.
+constexpr CaseSource::Order costly_orders[] = {{Sizes::round, 2'200'000},       {Sizes::real_layer, 2'500'000},
+                                               {Sizes::long_axis, 10'000'000},  {Sizes::round, 2'200'000},
+                                               {Sizes::real_layer, 2'500'000},  {Sizes::round, 2'200'000},
+                                               {Sizes::real_layer, 10'000'000}, {Sizes::large, 17'000'000}};
 
 /// Lazy set-up goes wrong only in a process's first calls.
 constexpr uint64_t draws_per_process = 40;
@@ -90,7 +89,7 @@ CaseSource::Order CaseSource::next_order(Dice& dice) {
         orders_.push_back(costly_orders[draws_ / (orders_.size() + 1) % std::size(costly_orders)]);
     }
     // The first cases are small, since a kernel that fails at once should be told so at once.
-    constexpr int64_t small_orders = 31;
+    constexpr int64_t small_orders = 34;
     const auto drawn = orders_.begin() + dice.between(0, draws_ <= 8 ? small_orders - 9 : std::ssize(orders_) - 1);
     Order order = *drawn;
     orders_.erase(drawn);

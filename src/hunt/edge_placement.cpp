@@ -118,8 +118,9 @@ Value sparse_placement(const Problem& problem, int64_t max_buffer_bytes, Random&
     const std::span<const TensorDesc> tensors = placeable(problem);
     const TensorDesc& tensor = tensors[random.between(0, std::ssize(tensors) - 1)];
     const Dims long_axes = long_axes_of(tensor);
-    // Each element may take a page of its own.
     constexpr int64_t most_elements = 4096;
+    // Each step along the far axis touches pages of its own.
+    constexpr int64_t most_pages = 130;
     if (long_axes.empty() || tensor.count() > most_elements) {
         return Value::mapping();
     }
@@ -129,6 +130,9 @@ Value sparse_placement(const Problem& problem, int64_t max_buffer_bytes, Random&
         reach /= 2;
     }
     const int64_t far = random.chance(0.5) ? long_axes.front() : random.pick(long_axes);
+    if (tensor.shape[far] > most_pages) {
+        return Value::mapping();
+    }
     Dims strides = strides_without(tensor, {far});
     strides[far] = ceil_div(reach, tensor.shape[far] - 1) + random.pick({0, 1, 16, 4099});
     return Value::mapping({{tensor.name, view_of(strides, 0)}});

@@ -33,7 +33,13 @@ Outcome Quarry::check_after(Lane& lane, const Case* earlier, const Case& checked
 }
 
 double steps_of(const Case& checked) {
-    return checked.op->flops(checked.problem) / 2 + checked.op->bytes(checked.problem) / 2;
+    // Drawing, staging and comparing an element costs about as much as a few multiply-adds of a plain kernel.
+    constexpr double steps_per_element = 4;
+    double steps = checked.op->flops(checked.problem) / 2;
+    for (const TensorDesc& tensor : checked.problem.tensors) {
+        steps += steps_per_element * static_cast<double>(tensor.count());
+    }
+    return steps;
 }
 
 std::string without_isa(const std::string& impl) {

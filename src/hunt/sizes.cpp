@@ -34,6 +34,7 @@ public:
     const Value& keys() const { return keys_; }
     bool valid() const { return steps_ > 0; }
     double steps() const { return steps_; }
+    int64_t outputs() const { return output_bytes_ / item_size(dtype_); }
     int64_t output_bytes() const { return output_bytes_; }
 
     /// In a fixed order. They point into this draft.
@@ -197,7 +198,7 @@ std::optional<Draft> with_long_axis(Draft draft, int64_t turn, int64_t max_steps
         !options.empty() && dice.chance(0.12) ? dice.pick(options) : extents[turn % std::ssize(extents)];
     const int64_t limit = draft.numbers()[index].is_window() ? dice.pick({128, 256})
                           : max_steps > (1 << 22)            ? 1 << 20
-                          : dice.chance(0.75)                ? 1 << 16
+                          : max_steps > (1 << 19)            ? 1 << 16
                                                              : dice.pick({1024, 4096, 8192});
     const int64_t size = limit + dice.pick<int64_t>({1, 2, 3, limit / 16, dice.between(1, limit / 8)});
     const std::optional<Draft> grown = draft.resized(index, size);
@@ -205,8 +206,8 @@ std::optional<Draft> with_long_axis(Draft draft, int64_t turn, int64_t max_steps
 }
 
 /// Kernels switch to streaming stores, or split their work, where the output leaves a cache.
-std::optional<Draft> with_large_output(Draft draft, int64_t turn, int64_t max_steps, Dice& dice) {
-    const int64_t bytes = int64_t{4 << 20} << (turn % 5 == 4 ? 1 : 0);
+std::optional<Draft> with_large_output(Draft draft, int64_t turn, Dice& dice) {
+    const int64_t bytes = int64_t{4 << 20} << (turn % 10 == 4 ? 1 : 0);
     const Dims extents = draft.indices(false);
     for (int attempt = 0; attempt < 80 && draft.output_bytes() < bytes; ++attempt) {
         const int64_t index = dice.pick(extents);
@@ -221,8 +222,9 @@ std::optional<Draft> with_large_output(Draft draft, int64_t turn, int64_t max_st
             draft = std::move(*grown);
         }
     }
+    constexpr double most_steps_per_output = 16;
     const bool fits =
-        draft.output_bytes() >= bytes && draft.steps() <= static_cast<double>(max_steps) * bytes / (4 << 20);
+        draft.output_bytes() >= bytes && draft.steps() <= most_steps_per_output * static_cast<double>(draft.outputs());
     return fits ? std::optional(std::move(draft)) : std::nullopt;
 }
 
@@ -276,7 +278,7 @@ std::optional<Value> SizeSource::draw(Sizes sizes, int64_t turn, DType dtype, in
         return keys;
     }
     constexpr int64_t small_steps = 150;
-    for (int attempt = 0; attempt < 10; ++attempt) {
+    for (int attempt = 0; attempt < 20; ++attempt) {
         const Draft start(quarry_, dtype,
                           op.generate(dice, dtype, sizes == Sizes::equal ? max_steps / 4 : small_steps));
         std::optional<Draft> draft;
@@ -289,7 +291,7 @@ std::optional<Value> SizeSource::draw(Sizes sizes, int64_t turn, DType dtype, in
         } else if (sizes == Sizes::long_axis) {
             draft = with_long_axis(start, turn, max_steps, dice);
         } else if (sizes == Sizes::large_output) {
-            draft = with_large_output(start, turn, max_steps, dice);
+            draft = with_large_output(start, turn, dice);
         } else if (!layers_.empty()) {
             draft =
                 near_layer({quarry_, dtype, with_options_of(start.keys(), dice.pick(layers_), op)}, max_steps, dice);

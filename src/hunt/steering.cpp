@@ -14,6 +14,7 @@ namespace {
 
 constexpr int first_search_tries = 6000;
 constexpr int64_t exploring_steps = 4000;
+constexpr double usual_f32_share = 0.25;
 constexpr size_t remembered_cases = 64;
 
 void copy_key(Value& keys, const std::string& name, const Value& from) {
@@ -62,14 +63,14 @@ void tame(Value& keys, const Key& key, const Value& other, const Dims& hints, Di
 
 Steering::Steering(const Quarry& quarry, std::string impl) : quarry_(quarry), impl_(std::move(impl)) {}
 
-Value Steering::fresh_keys(Dice& dice, const Generator& generate) const {
+Value Steering::fresh_keys(Dice& dice, const Generator& generate, double f32_share) const {
     const Operator& op = quarry_.op;
     std::vector<DType> dtypes = op.dtypes();
     if (!accepted_.empty() && dice.chance(0.85)) {
         std::erase_if(dtypes,
                       [&](DType dtype) { return dtype_refusals_.contains(dtype) && dtype_refusals_.at(dtype) > 8; });
     }
-    const bool favourite = dice.chance(0.25) && std::count(dtypes.begin(), dtypes.end(), DType::f32) > 0;
+    const bool favourite = dice.chance(f32_share) && std::count(dtypes.begin(), dtypes.end(), DType::f32) > 0;
     DType dtype = favourite ? DType::f32 : dice.pick(dtypes);
     // Keys that go with a type are only drawn if the generator knows the type.
     if (quarry_.pins.pins("dtype")) {
@@ -121,8 +122,8 @@ bool Steering::accepts(Lane& lane, Value& keys) {
 }
 
 std::optional<Value> Steering::explore(Lane& lane, Dice& dice) {
-    const Value other =
-        fresh_keys(dice, [&](DType dtype) { return quarry_.op.generate(dice, dtype, exploring_steps); });
+    const Value other = fresh_keys(
+        dice, [&](DType dtype) { return quarry_.op.generate(dice, dtype, exploring_steps); }, usual_f32_share);
     Value keys = other;
     std::string refusal;
     if (!obstacles_.empty() && dice.chance(0.85)) {
@@ -246,7 +247,8 @@ std::optional<Value> Steering::draw(Lane& lane, Dice& dice, const Generator& gen
     pin_seed_ = dice.bits();
     Value keys;
     for (int attempt = 0; attempt < 3; ++attempt) {
-        keys = fresh_keys(dice, generate);
+        // A large output of a narrow type has up to four times the elements to check.
+        keys = fresh_keys(dice, generate, max_steps > 10'000'000 ? 0.7 : usual_f32_share);
         step_limit_ = 0;
         if (accepts(lane, keys)) {
             // Other cases start from those remembered, and must not inherit a great size.

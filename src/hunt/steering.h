@@ -38,7 +38,7 @@ private:
         int64_t tries = 0;
     };
 
-    Value fresh_keys(Dice& dice, const Generator& generate) const;
+    Value fresh_keys(Dice& dice, const Generator& generate, double f32_share) const;
     bool accepts(Lane& lane, Value& keys);
     std::optional<Value> explore(Lane& lane, Dice& dice);
     Value approach(Lane& lane, Dice& dice, const Value& wanted);

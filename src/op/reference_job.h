@@ -32,6 +32,8 @@ struct ReferenceJob {
     /// The inputs are the checker's random ones and not the user's, so rounding errors do not line up.
     bool random_inputs = true;
 
+    /// The terms of each sum have one sign.
+    bool one_signed = false;
     /// See DataTraits.
     int64_t nonzero_terms = INT64_MAX;
 };

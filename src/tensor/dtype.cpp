@@ -9,6 +9,7 @@
 #include <limits>
 
 #include "base/text.h"
+#include "base/vectors.h"
 
 namespace aclbench {
 namespace {
@@ -70,15 +71,15 @@ struct Float16 {
         return {static_cast<uint16_t>(sign | std::min<uint64_t>((wide >> dropped) - exponent_shift, infinity))};
     }
 
+    /// Without a branch, so that a loop of these is vectorised.
     explicit operator double() const {
-        const uint64_t magnitude = bits & 0x7fff;
-        double value = std::bit_cast<double>((magnitude + exponent_shift) << (52 - Fraction));
-        if (magnitude < (1 << Fraction)) {
-            value = static_cast<double>(magnitude) * subnormal_step;
-        } else if (magnitude >= infinity) {
-            value = magnitude == infinity ? HUGE_VAL : std::numeric_limits<double>::quiet_NaN();
-        }
-        return std::bit_cast<double>(std::bit_cast<uint64_t>(value) | uint64_t{bits} >> 15 << 63);
+        const uint32_t magnitude = bits & 0x7fffU;
+        const uint32_t normal = (magnitude << (23 - Fraction)) + (uint32_t{127 - bias} << 23);
+        const auto subnormal = std::bit_cast<uint32_t>(static_cast<float>(static_cast<int32_t>(magnitude)) *
+                                                       static_cast<float>(subnormal_step));
+        const uint32_t finite = Fraction == 7 || magnitude >= (1U << Fraction) ? normal : subnormal;
+        const uint32_t value = magnitude >= infinity ? normal | 0x7f800000U : finite;
+        return std::bit_cast<float>(value | uint32_t{bits} >> 15 << 31);
     }
 };
 
@@ -114,6 +115,36 @@ void visit_storage(DType dtype, Visitor visitor) {
         case DType::f64:
             return visitor(double{});
     }
+}
+
+ACLBENCH_WIDEST_VECTORS
+void decode_elements(DType dtype, const std::byte* stored, int64_t count, double* values) {
+    visit_storage(dtype, [=]<class Element>(Element /*type*/) {
+        for (int64_t index = 0; index < count; ++index) {
+            Element element;
+            std::memcpy(&element, stored + index * sizeof element, sizeof element);
+            values[index] = static_cast<double>(element);
+        }
+    });
+}
+
+ACLBENCH_WIDEST_VECTORS
+void encode_elements(DType dtype, const double* values, int64_t count, std::byte* stored) {
+    const double lowest = lowest_value(dtype);
+    const double highest = highest_value(dtype);
+    visit_storage(dtype, [=]<class Element>(Element element) {
+        for (int64_t index = 0; index < count; ++index) {
+            const double value = values[index];
+            if constexpr (std::is_integral_v<Element>) {
+                element = std::isnan(value) ? 0 : static_cast<Element>(std::clamp(std::rint(value), lowest, highest));
+            } else if constexpr (std::is_floating_point_v<Element>) {
+                element = static_cast<Element>(value);
+            } else {
+                element = Element::from(value);
+            }
+            std::memcpy(stored + index * sizeof element, &element, sizeof element);
+        }
+    });
 }
 
 }  // namespace
@@ -183,30 +214,11 @@ double smallest_normal(DType dtype) {
 }
 
 void decode(DType dtype, const std::byte* stored, int64_t count, double* values) {
-    visit_storage(dtype, [=](auto element) {
-        for (int64_t index = 0; index < count; ++index) {
-            std::memcpy(&element, stored + index * sizeof element, sizeof element);
-            values[index] = static_cast<double>(element);
-        }
-    });
+    decode_elements(dtype, stored, count, values);
 }
 
 void encode(DType dtype, const double* values, int64_t count, std::byte* stored) {
-    const double lowest = lowest_value(dtype);
-    const double highest = highest_value(dtype);
-    visit_storage(dtype, [=]<class Element>(Element element) {
-        for (int64_t index = 0; index < count; ++index) {
-            const double value = values[index];
-            if constexpr (std::is_integral_v<Element>) {
-                element = std::isnan(value) ? 0 : static_cast<Element>(std::clamp(std::rint(value), lowest, highest));
-            } else if constexpr (std::is_floating_point_v<Element>) {
-                element = static_cast<Element>(value);
-            } else {
-                element = Element::from(value);
-            }
-            std::memcpy(stored + index * sizeof element, &element, sizeof element);
-        }
-    });
+    encode_elements(dtype, values, count, stored);
 }
 
 }  // namespace aclbench
