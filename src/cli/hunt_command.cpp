@@ -7,6 +7,7 @@
 #include "cli/check_options.h"
 #include "hunt/found_file.h"
 #include "hunt/hunt.h"
+#include "hunt/symptoms.h"
 #include "measure/machine.h"
 #include "ops/catalogue.h"
 #include "report/output_file.h"
@@ -130,7 +131,7 @@ int64_t print_faults(const std::vector<Fault>& faults, const Recorder& recorder,
         for (const Fault& symptom : faults) {
             if (&symptom != &fault && cause_of(symptom, faults) == &fault) {
                 const CaseRecord& record = add(symptom);
-                fmt::print("  the same access also shows as {}: {}\n", reason_name(record.verdict.reason),
+                fmt::print("  it also shows as {}: {}\n", reason_name(record.verdict.reason),
                            visible_text(record.title));
             }
         }

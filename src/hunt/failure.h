@@ -12,8 +12,10 @@ struct Failure {
     std::optional<Case> earlier = {};
     /// It passed when it was tried again in a new process, so it depends on earlier cases or on chance.
     bool passes_alone = false;
-    /// For a stray access: what it becomes if every tensor has wide padding to catch it.
-    Reason reason_when_padded = Reason::none;
+    /// How it fails at the same sizes with wide padding, or without one of its options. See symptoms.h.
+    std::vector<Reason> other_reasons = {};
+    /// It needs padding, and passes if all its tensors are padded alike.
+    bool needs_unlike_strides = false;
 };
 
 /// A wrong value on special data, on which libraries differ by design.

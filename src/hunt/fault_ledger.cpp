@@ -59,15 +59,6 @@ bool improves_on(const Failure& shrunk, const Fault& fault) {
 
 }  // namespace
 
-const Fault* cause_of(const Fault& fault, const std::vector<Fault>& faults) {
-    Failure padded = fault.smallest;
-    padded.outcome.verdict.reason = padded.reason_when_padded;
-    const auto cause = std::find_if(faults.begin(), faults.end(), [&](const Fault& other) {
-        return padded.reason_when_padded != Reason::none && is_alike(other, padded);
-    });
-    return cause != faults.end() ? &*cause : &fault;
-}
-
 const Fault* FaultLedger::first_alike(const Failure& failure) const {
     const auto found =
         std::find_if(faults_.begin(), faults_.end(), [&](const Fault& fault) { return is_alike(fault, failure); });

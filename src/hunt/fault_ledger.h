@@ -16,10 +16,6 @@ struct Fault {
     int64_t failures = 0;
 };
 
-/// One access that lands in padding, or lacking that outside the buffer or in the next row, fails in several ways.
-/// Returns the fault among `faults` of which this one is such a symptom, or else this one.
-const Fault* cause_of(const Fault& fault, const std::vector<Fault>& faults);
-
 /// Sorts failures into distinct faults. Not thread-safe.
 class FaultLedger {
 public:

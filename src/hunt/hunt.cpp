@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/visible_text.h"
 #include "hunt/shrinker.h"
+#include "hunt/symptoms.h"
 #include "run/lanes.h"
 #include "tune/variants.h"
 
@@ -188,28 +189,11 @@ bool Hunt::confirm(Lane& lane, Failure& shrunk) const {
     if (fail_alike(again.verdict, shrunk.outcome.verdict)) {
         shrunk.outcome = std::move(again);
         lane.try_without_padding(shrunk.failed, shrunk.outcome);
-        shrunk.reason_when_padded = reason_when_padded(lane, shrunk);
+        look_for_other_symptoms(quarry_, lane, shrunk);
         return true;
     }
     shrunk.outcome.verdict.detail += "; it does not fail this way every time";
     return shrunk.outcome.verdict.status != CaseStatus::timeout;
-}
-
-Reason Hunt::reason_when_padded(Lane& lane, const Failure& shrunk) const {
-    const Reason reason = shrunk.outcome.verdict.reason;
-    const std::optional<Case> padded = quarry_.resolve(Value(shrunk.failed.mapping).set("padding", "auto"));
-    if (!padded || (reason != Reason::out_of_bounds && reason != Reason::race && reason != Reason::mismatch)) {
-        return Reason::none;
-    }
-    const Lane::InManner unsaved(lane, {.dumps = false});
-    const Verdict verdict = quarry_.check(lane, *padded, shrunk.outcome.variant).verdict;
-    const bool values_wrong = std::any_of(verdict.maps.begin(), verdict.maps.end(), [](const FaultMap& map) {
-        return join(map.rows, "").find('X') != std::string::npos;
-    });
-    const bool same_access = reason == Reason::out_of_bounds
-                                 ? verdict.reason == Reason::padding_write || verdict.reason == Reason::padding_read
-                                 : verdict.reason == Reason::padding_write && !values_wrong;
-    return same_access ? verdict.reason : Reason::none;
 }
 
 void Hunt::note_repeat(const Verdict& verdict) {

@@ -48,7 +48,6 @@ private:
     Failure without_special_values(Lane& lane, Failure failure) const;
     void find_history(Lane& lane, Failure& failure) const;
     bool confirm(Lane& lane, Failure& shrunk) const;
-    Reason reason_when_padded(Lane& lane, const Failure& shrunk) const;
     std::vector<std::string> advice() const;
     void note_repeat(const Verdict& verdict);
     void record(const Case& checked, Outcome& outcome, Value shrunk);
