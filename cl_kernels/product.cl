@@ -182,7 +182,7 @@ INLINE float clamped(const Product* p, float result) {
 
 INLINE stored_t result_of(const Product* p, total_t sum, Column column) {
 #if defined(QUANTIZED)
-    return encode(clamped(p, (float)((long)sum + column.bias) * column.scale), p->dst_coding);
+    return encode(clamped(p, (float)(sum + column.bias) * column.scale), p->dst_coding);
 #else
     return encode(clamped(p, sum + column.bias), p->dst_coding);
 #endif

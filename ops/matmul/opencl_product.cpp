@@ -6,7 +6,6 @@
 
 #include "base/arithmetic.h"
 #include "op/embedded_program.h"
-#include "ops/common/quantization.h"
 
 namespace aclbench::product {
 namespace {
@@ -74,7 +73,6 @@ bool Product::has_aligned_a(int64_t lanes) const {
 void set_arithmetic(Product& product, const Problem& problem, double lowest, double highest) {
     product.dtype = problem.dtype();
     product.bias = problem.index_of("bias");
-    require_sums_fit_32_bits(problem, product.channels * product.y.taps * product.x.taps);
     if (is_quantized(product.dtype)) {
         const Quantization& dst = problem.output().quant;
         const Quantization& b = problem.tensors[1].quant;
