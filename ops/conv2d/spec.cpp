@@ -43,11 +43,13 @@ Dims random_sizes(Dice& dice, int64_t budget) {
         const Dims sizes = random_shape(dice, 3, budget / multiplier / 2);
         return {sizes[0], 1, multiplier, sizes[1], sizes[2]};
     }
-    if (dice.extents() != Dice::Extents::independent && roll > 0.32) {
+    if (dice.extents() != Dice::Extents::independent && roll > 0.28) {
         // Blocked paths ask more of the channels and filters than of the rows and columns.
-        const Dims sizes = dice.shape(3, budget / 2);
-        const Dims image = dice.shape(2, 2 * sizes[2]);
-        return {1, sizes[0], sizes[1], image[0], image[1]};
+        Dims sizes = dice.shape(4, budget);
+        std::sort(sizes.begin(), sizes.end());
+        const int first = dice.pick({0, 1});
+        const int second = dice.pick({0, 1});
+        return {1, sizes[2 + first], sizes[3 - first], sizes[second], sizes[1 - second]};
     }
     if (roll < 0.28) {  // One long sum.
         const int64_t channels = std::clamp<int64_t>(budget / 8, 1, 4000);

@@ -27,17 +27,16 @@ bool is_mostly_padding(const Problem& problem, const DeviceInfo& device) {
 /// One round of about a hundred cases: how many of each order. Shares that are left to chance would leave some rare
 /// kind out of a short hunt, and would make its time vary widely.
 constexpr std::pair<int, CaseSource::Order> schedule[] = {
-    {5, {Sizes::edge, 400}},
-    {29, {Sizes::edge, 20'000}},
+    {8, {Sizes::edge, 400}},
+    {34, {Sizes::edge, 20'000}},
     {5, {Sizes::edge, 300'000}},
-    {3, {Sizes::edge, 20'000, 3}},
-    {2, {Sizes::equal, 20'000, 3}},
-    {10, {Sizes::equal, 20'000}},
-    {7, {Sizes::round, 40'000}},
+    {16, {Sizes::equal, 20'000}},
+    {12, {Sizes::round, 50'000}},
     {5, {Sizes::round, 300'000}},
-    {2, {Sizes::large, 2'200'000}},
-    {3, {Sizes::long_axis, 100'000}},
-    {8, {Sizes::long_axis, 1'200'000}},
+    {3, {Sizes::large, 2'400'000}},
+    {4, {Sizes::long_axis, 50'000}},
+    {5, {Sizes::long_axis, 700'000}},
+    {3, {Sizes::long_axis, 1'300'000}},
     {2, {Sizes::real_layer, 300'000}},
     {1, {Sizes::real_layer, 2'500'000}},
     {1, {Sizes::large_output, 12'000'000}},
@@ -50,7 +49,7 @@ constexpr CaseSource::Order costly_orders[] = {{Sizes::round, 2'200'000},       
                                                {Sizes::real_layer, 10'000'000}, {Sizes::large, 17'000'000}};
 
 /// Lazy set-up goes wrong only in a process's first calls.
-constexpr uint64_t draws_per_process = 40;
+constexpr uint64_t draws_per_process = 16;
 
 /// Whether the accepted keys still have the sizes that were drawn. Steering may have had to give them up.
 bool keeps_sizes(const Operator& op, const Value& accepted, const Value& drawn) {
@@ -89,25 +88,24 @@ CaseSource::Order CaseSource::next_order(Dice& dice) {
         orders_.push_back(costly_orders[draws_ / (orders_.size() + 1) % std::size(costly_orders)]);
     }
     // The first cases are small, since a kernel that fails at once should be told so at once.
-    constexpr int64_t small_orders = 34;
+    constexpr int64_t small_orders = 42;
     const auto drawn = orders_.begin() + dice.between(0, draws_ <= 8 ? small_orders - 9 : std::ssize(orders_) - 1);
     Order order = *drawn;
     orders_.erase(drawn);
     if (quarry_.target.device.simulated) {
         const bool can_be_small = order.sizes == Sizes::round || order.sizes == Sizes::equal;
-        order = {can_be_small ? order.sizes : Sizes::edge, dice.pick({400, 400, 4000, 4000, 4000}), order.siblings};
+        order = {can_be_small ? order.sizes : Sizes::edge, dice.pick({400, 400, 4000, 4000, 4000})};
     }
     return order;
 }
 
-Value CaseSource::draw_placement(const Case& dense, Sizes sizes, Dice& dice) const {
+Value CaseSource::draw_placement(const Case& dense, double dense_share, Dice& dice) const {
     const Problem& problem = dense.problem;
     const DeviceInfo& device = quarry_.target.device;
-    // Fast paths for round and large sizes are mostly for dense or aligned tensors too.
-    if (sizes != Sizes::edge && dice.chance(sizes == Sizes::large_output ? 0.8 : sizes == Sizes::equal ? 0.3 : 0.6)) {
-        return sizes == Sizes::round && dice.chance(0.15) ? aligned_placement(problem, dice) : Value::mapping();
+    if (dice.chance(dense_share)) {
+        return Value::mapping();
     }
-    if (device.has_guard_pages && dice.chance(sparse_ ? 0.25 : 0.09)) {
+    if (device.has_guard_pages && dice.chance(sparse_ ? 0.3 : 0.07)) {
         return sparse_placement(problem, quarry_.target.uses_opencl ? device.max_buffer_bytes : INT64_MAX, dice);
     }
     if (dice.chance(device.has_image_from_buffer ? 0.15 : 0.04)) {
@@ -115,9 +113,8 @@ Value CaseSource::draw_placement(const Case& dense, Sizes sizes, Dice& dice) con
     }
     const double roll = dice.unit();
     Value placement = roll < 0.15   ? broadcast_placement(problem, dice)
-                      : roll < 0.26 ? unit_axis_placement(problem, dice)
-                      : roll < 0.84 ? random_placement(problem, dice)
-                                    : Value::mapping();
+                      : roll < 0.27 ? unit_axis_placement(problem, dice)
+                                    : random_placement(problem, dice);
     if (needs_flush_placement(device) && dice.chance(0.3)) {
         if (const std::optional<Case> placed = quarry_.resolve(Value(dense.mapping).set("padding", placement))) {
             placement = flush_placement(placed->problem, device);
@@ -166,7 +163,12 @@ std::optional<Case> CaseSource::place(Lane& lane, const Steering& steering, cons
     for (int attempt = 0; attempt < 8; ++attempt) {
         Value placed = keys;
         if (!pinned) {
-            placed.set("padding", draw_placement(*plain, sizes, dice));
+            // Fast paths for round and large sizes are mostly for dense tensors too.
+            const double dense_share = sizes == Sizes::edge           ? 0.18
+                                       : sizes == Sizes::equal        ? 0.35
+                                       : sizes == Sizes::large_output ? 0.85
+                                                                      : 0.6;
+            placed.set("padding", draw_placement(*plain, dense_share, dice));
         }
         if (is_quantized(plain->problem.dtype()) && !quarry_.pins.pins("quant") && dice.chance(0.35)) {
             placed.set("quant", edge_quantization(plain->problem, dice));
@@ -188,15 +190,31 @@ std::optional<Case> CaseSource::place(Lane& lane, const Steering& steering, cons
     return quarry_.resolve(keys);
 }
 
+bool CaseSource::admits_sibling(Lane& lane, const Steering& steering, const Case& sibling) {
+    return !seen_.contains(sibling.id) && !is_mostly_padding(sibling.problem, quarry_.target.device) &&
+           is_accepted(lane, steering, sibling) && seen_.insert(sibling.id).second;
+}
+
 std::optional<Case> CaseSource::next_sibling(Lane& lane, const Steering& steering, const Case& elder, Dice& dice) {
-    for (size_t tried = 0; tried < sibling_keys_.size(); ++tried) {
+    for (size_t tried = 0; tried < std::min<size_t>(sibling_keys_.size(), 4); ++tried) {
         const std::string& key = sibling_keys_[sibling_turn_++ % sibling_keys_.size()];
         for (Case& sibling : siblings_of(quarry_, elder, key, dice)) {
-            if (!seen_.contains(sibling.id) && !is_mostly_padding(sibling.problem, quarry_.target.device) &&
-                is_accepted(lane, steering, sibling)) {
-                seen_.insert(sibling.id);
+            if (admits_sibling(lane, steering, sibling)) {
                 return std::move(sibling);
             }
+        }
+    }
+    return std::nullopt;
+}
+
+std::optional<Case> CaseSource::placed_otherwise(Lane& lane, const Steering& steering, const Case& elder, Dice& dice) {
+    Value keys = elder.mapping;
+    keys.erase("padding");
+    const std::optional<Case> dense = quarry_.resolve(keys);
+    for (int attempt = 0; attempt < 4 && dense && !quarry_.pins.pins("padding"); ++attempt) {
+        std::optional<Case> sibling = quarry_.resolve(keys.set("padding", draw_placement(*dense, 0.1, dice)));
+        if (sibling && admits_sibling(lane, steering, *sibling)) {
+            return sibling;
         }
     }
     return std::nullopt;
@@ -221,10 +239,17 @@ std::optional<CaseGroup> CaseSource::fill_order(Lane& lane, Steering& steering, 
     if (!next || !seen_.insert(next->id).second) {
         return std::nullopt;
     }
-    while (next) {
-        group.cases.push_back(std::move(*next));
-        next = std::ssize(group.cases) <= order.siblings ? next_sibling(lane, steering, group.cases.back(), dice)
-                                                         : std::nullopt;
+    // Siblings of a small case cost little, and cross its sizes with more options and placements.
+    const double steps = steps_of(*next);
+    const int siblings = steps > 400'000 ? 0 : steps > 80'000 ? 1 : quarry_.target.uses_opencl ? 2 : 4;
+    group.cases.push_back(std::move(*next));
+    for (int sibling = 0; sibling < siblings; ++sibling) {
+        const Case& elder = group.cases.back();
+        next = 2 * sibling < siblings ? next_sibling(lane, steering, elder, dice)
+                                      : placed_otherwise(lane, steering, elder, dice);
+        if (next) {
+            group.cases.push_back(std::move(*next));
+        }
     }
     return group;
 }

@@ -9,7 +9,7 @@ namespace aclbench {
 
 /// Cases that are checked one after another in one process.
 struct CaseGroup {
-    /// Each after the first is a sibling of the one before: it differs in one key.
+    /// The hunted case, and then its siblings, each of which differs from the one before in one key.
     std::vector<Case> cases;
     /// Of the first.
     Sizes sizes = Sizes::edge;
@@ -35,17 +35,18 @@ public:
     struct Order {
         Sizes sizes;
         int64_t max_steps;
-        int siblings = 0;
     };
 
 private:
     Order next_order(Dice& dice);
     std::optional<CaseGroup> fill_order(Lane& lane, Steering& steering, const Order& order, Dice& dice);
     std::optional<Case> place(Lane& lane, const Steering& steering, const Value& keys, Sizes sizes, Dice& dice) const;
-    Value draw_placement(const Case& dense, Sizes sizes, Dice& dice) const;
+    Value draw_placement(const Case& dense, double dense_share, Dice& dice) const;
     void draw_threading(Value& keys, Dice& dice) const;
     void draw_values(const Case& dense, Value& keys, Dice& dice) const;
     std::optional<Case> next_sibling(Lane& lane, const Steering& steering, const Case& elder, Dice& dice);
+    std::optional<Case> placed_otherwise(Lane& lane, const Steering& steering, const Case& elder, Dice& dice);
+    bool admits_sibling(Lane& lane, const Steering& steering, const Case& sibling);
     bool is_accepted(Lane& lane, const Steering& steering, const Case& candidate) const;
 
     const Quarry& quarry_;

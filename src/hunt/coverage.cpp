@@ -32,7 +32,7 @@ Coverage::Coverage(const Operator& op) : op_(op) {
     if (!op.moves_data()) {
         expect("values", {"usual", "wide", "special"});
     }
-    expect("history", {"new process", "after a sibling"});
+    expect("history", {"new processes", "siblings"});
     expect("memory", {"dense", "padded", "strided", "after configure"});
     expect("strides", {"zero", "arbitrary on a unit axis", "past 31 bits", "past 32 bits"});
     if (op.can_run_in_place()) {
@@ -88,16 +88,15 @@ void Coverage::add_strides(const Problem& problem) {
 void Coverage::add_case(const CaseGroup& group, size_t index) {
     const Case& checked = group.cases[index];
     ++cases_;
+    add_strides(checked.problem);
     if (index > 0) {
-        count("history", "after a sibling");
-    } else {
-        count("sizes", sizes_names[static_cast<size_t>(group.sizes)]);
-        count("history", "new process", group.new_process ? 1 : 0);
+        return count("history", "siblings");
     }
+    count("sizes", sizes_names[static_cast<size_t>(group.sizes)]);
+    count("history", "new processes", group.new_process ? 1 : 0);
     if (!op_.moves_data()) {
         count("values", checked.mapping.has("values") ? checked.mapping.at("values").text() : "usual");
     }
-    add_strides(checked.problem);
     const Problem& problem = checked.problem;
     count("dtype", std::string(dtype_name(problem.dtype())));
     stretch("rank", problem.tensors.front().rank());

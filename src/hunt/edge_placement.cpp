@@ -51,6 +51,15 @@ Padding aligned_sides(const TensorDesc& tensor, int64_t lanes, Random& random) {
             .offset = lanes * random.pick({0, 0, 1, 3})};
 }
 
+Value aligned_placement(const Problem& problem, Random& random) {
+    Value placement = Value::mapping();
+    const auto lanes = random.pick<int64_t>({4, 8, 16, 16});
+    for (const TensorDesc& tensor : placeable(problem)) {
+        place(placement, tensor, nonzero_sides(aligned_sides(tensor, lanes, random)));
+    }
+    return placement;
+}
+
 /// What padding cannot give: gaps between planes or between elements, and another order of the axes.
 Value random_view(const TensorDesc& tensor, Random& random) {
     Dims order = tensor.memory_order;
@@ -80,6 +89,34 @@ Dims strides_without(const TensorDesc& tensor, const Dims& axes) {
         shape[axis] = 1;
     }
     return TensorDesc::dense(tensor.name, tensor.role, tensor.dtype, shape, tensor.memory_order).strides;
+}
+
+/// Strides under which the last index of some axes lies beyond 32 bits. Empty if the tensor cannot be spread so.
+Dims far_strides(const TensorDesc& tensor, int64_t max_buffer_bytes, Random& random) {
+    // Past an unsigned count of elements, which is past every smaller limit too, or else past one of those.
+    int64_t reach = (int64_t{1} << 32) / (random.chance(0.75) ? 1 : random.pick<int64_t>({2, tensor.item_bytes()}));
+    while (reach * tensor.item_bytes() > max_buffer_bytes / 5 * 4 && reach * tensor.item_bytes() > (int64_t{1} << 31)) {
+        reach /= 2;
+    }
+    // Each combination of far indices touches pages of its own.
+    constexpr int64_t most_pages = 48;
+    constexpr int64_t most_elements = 4096;
+    Dims strides = tensor.strides;
+    int64_t pages = 1;
+    int64_t room = tensor.count() <= most_elements ? max_buffer_bytes / tensor.item_bytes() / reach : 0;
+    const Dims axes = long_axes_of(tensor);
+    const int64_t first = axes.empty() || random.chance(0.5) ? 0 : random.between(0, std::ssize(axes) - 1);
+    for (int64_t turn = 0; turn < std::ssize(axes) && room > 0; ++turn) {
+        const int64_t axis = axes[(first + turn) % std::ssize(axes)];
+        // Many kernels take only rows without gaps.
+        if (pages * tensor.shape[axis] <= most_pages && (axis != tensor.memory_order.back() || random.chance(0.3))) {
+            // Multiples of the count keep the elements apart.
+            strides[axis] += round_up(ceil_div(reach, tensor.shape[axis] - 1), tensor.count());
+            pages *= tensor.shape[axis];
+            --room;
+        }
+    }
+    return pages > 1 ? strides : Dims();
 }
 
 }  // namespace
@@ -115,27 +152,15 @@ Value wide_placement(const Problem& problem, Random& random) {
 }
 
 Value sparse_placement(const Problem& problem, int64_t max_buffer_bytes, Random& random) {
-    const std::span<const TensorDesc> tensors = placeable(problem);
-    const TensorDesc& tensor = tensors[random.between(0, std::ssize(tensors) - 1)];
-    const Dims long_axes = long_axes_of(tensor);
-    constexpr int64_t most_elements = 4096;
-    // Each step along the far axis touches pages of its own.
-    constexpr int64_t most_pages = 130;
-    if (long_axes.empty() || tensor.count() > most_elements) {
-        return Value::mapping();
+    Value placement = Value::mapping();
+    const double share = random.pick({0.5, 1.0});
+    for (const TensorDesc& tensor : placeable(problem)) {
+        if (const Dims strides = random.chance(share) ? far_strides(tensor, max_buffer_bytes, random) : Dims();
+            !strides.empty()) {
+            placement.set(tensor.name, view_of(strides, 0));
+        }
     }
-    // Past an unsigned count of elements, which is past every smaller limit too, or else past one of those.
-    int64_t reach = (int64_t{1} << 32) / (random.chance(0.7) ? 1 : random.pick<int64_t>({2, tensor.item_bytes()}));
-    while (reach * tensor.item_bytes() > max_buffer_bytes / 5 * 4 && reach * tensor.item_bytes() > (int64_t{1} << 31)) {
-        reach /= 2;
-    }
-    const int64_t far = random.chance(0.5) ? long_axes.front() : random.pick(long_axes);
-    if (tensor.shape[far] > most_pages) {
-        return Value::mapping();
-    }
-    Dims strides = strides_without(tensor, {far});
-    strides[far] = ceil_div(reach, tensor.shape[far] - 1) + random.pick({0, 1, 16, 4099});
-    return Value::mapping({{tensor.name, view_of(strides, 0)}});
+    return placement;
 }
 
 Value broadcast_placement(const Problem& problem, Random& random) {
@@ -146,7 +171,7 @@ Value broadcast_placement(const Problem& problem, Random& random) {
     }
     // Frameworks mostly repeat a whole tensor along the batch.
     if (const double roll = random.unit(); roll < 0.92) {
-        repeated = {roll < 0.5 ? repeated.front() : random.pick(repeated)};
+        repeated = {roll < 0.4 ? repeated.front() : roll < 0.6 ? repeated.back() : random.pick(repeated)};
     }
     Dims strides = strides_without(tensor, repeated);
     for (const int64_t axis : repeated) {
@@ -169,15 +194,6 @@ Value unit_axis_placement(const Problem& problem, Random& random) {
         if (strides != tensor.strides && random.chance(share)) {
             placement.set(tensor.name, view_of(strides, 0));
         }
-    }
-    return placement;
-}
-
-Value aligned_placement(const Problem& problem, Random& random) {
-    Value placement = Value::mapping();
-    const auto lanes = random.pick<int64_t>({4, 8, 16, 16});
-    for (const TensorDesc& tensor : placeable(problem)) {
-        place(placement, tensor, nonzero_sides(aligned_sides(tensor, lanes, random)));
     }
     return placement;
 }

@@ -14,7 +14,7 @@ Value random_placement(const Problem& problem, Random& random);
 /// For a dense problem: one tensor's rows grow by more than the unit to which an image's pitch is rounded.
 Value wide_placement(const Problem& problem, Random& random);
 
-/// For a dense problem: one tensor's far elements lie beyond what 32 bits can index. Empty if none can be spread so.
+/// For a dense problem: some tensors' far elements lie beyond what 32 bits can index. May be empty.
 Value sparse_placement(const Problem& problem, int64_t max_buffer_bytes, Random& random);
 
 /// For a dense problem: an input is repeated along some axes, by strides of 0. May be empty.
@@ -22,9 +22,6 @@ Value broadcast_placement(const Problem& problem, Random& random);
 
 /// For a dense problem: axes of extent 1 get arbitrary strides, which no element's place depends on. May be empty.
 Value unit_axis_placement(const Problem& problem, Random& random);
-
-/// For a dense problem: every tensor's rows start on a vector's boundary.
-Value aligned_placement(const Problem& problem, Random& random);
 
 /// How the problem's tensors lie now.
 Value placement_of(const Problem& problem);

@@ -16,6 +16,7 @@ namespace {
 constexpr double first_shrink_seconds = 60;
 constexpr double later_shrink_seconds = 5;
 
+constexpr std::chrono::milliseconds slow_case{30};
 /// Repeats of known faults that cost a worker are weighed in about hundredths of a second.
 constexpr int64_t tolerated_repeat_cost = 400;
 
@@ -67,10 +68,7 @@ std::optional<CaseGroup> Hunt::next_group(Lane& lane) {
         }
     }
     std::optional<CaseGroup> drawn = source_.next(lane);
-    if (drawn && limits_.cases > 0) {
-        drawn->cases.resize(std::min(std::ssize(drawn->cases), limits_.cases - drawn_));
-    }
-    drawn_ += drawn ? std::ssize(drawn->cases) : 0;
+    drawn_ += drawn ? 1 : 0;
     const std::lock_guard lock(books_);
     if (!drawn && drawn_ > 0) {
         why_stopped_ = "no other case is accepted";
@@ -80,45 +78,57 @@ std::optional<CaseGroup> Hunt::next_group(Lane& lane) {
 
 bool Hunt::step(Lane& lane) {
     const std::optional<CaseGroup> group = next_group(lane);
-    if (group && group->new_process) {
+    if (!group) {
+        return false;
+    }
+    if (group->new_process) {
         lane.forget_earlier_cases(quarry_.target_index);
     }
-    for (size_t index = 0; group && index < group->cases.size(); ++index) {
-        try_case(lane, *group, index);
-    }
-    return group.has_value();
-}
-
-void Hunt::try_case(Lane& lane, const CaseGroup& group, size_t index) {
-    const Case& drawn = group.cases[index];
-    bool ran = false;
-    for (Outcome& offered : lane.offer(quarry_.target_index, drawn, settings_.impl)) {
-        ran |= try_outcome(
-            lane, {drawn, std::move(offered), index > 0 ? std::optional(group.cases[index - 1]) : std::nullopt});
+    for (size_t index = 0; index < group->cases.size(); ++index) {
+        const auto start = std::chrono::steady_clock::now();
+        const bool passed = try_case(lane, *group, index);
+        // A kernel that is compiled or simulated for each case would make its siblings as costly as the hunt itself.
+        const bool was_slow =
+            std::chrono::steady_clock::now() - start > slow_case && (index > 0 || group->cases[0].id % 4 != 0);
+        if (!passed || was_slow) {
+            break;
+        }
     }
     const std::lock_guard lock(books_);
     ++checked_;
-    if (ran) {
-        coverage_.add_case(group, index);
-    }
     seconds_taken_ = progress_.elapsed_seconds();
     if (progress_.due()) {
         progress_.show(std::max(limits_.cases > 0 ? static_cast<double>(checked_) / limits_.cases : 0,
                                 limits_.seconds > 0 ? std::min(1.0, seconds_taken_ / limits_.seconds) : 0),
                        fmt::format("{}, {}", plural(checked_, "case"), plural(faults_found_, "fault")));
     }
+    return true;
 }
 
-bool Hunt::try_outcome(Lane& lane, Failure tried) {
+bool Hunt::try_case(Lane& lane, const CaseGroup& group, size_t index) {
     const Lane::InManner hunting(lane, hunting_manner());
-    if (limits_.tunings) {
-        vary_tuning(lane, tried.failed, tried.outcome);
+    const Case& drawn = group.cases[index];
+    bool ran = false;
+    bool failed = false;
+    for (Outcome& offered : lane.offer(quarry_.target_index, drawn, settings_.impl)) {
+        Failure tried{drawn, std::move(offered), index > 0 ? std::optional(group.cases[index - 1]) : std::nullopt};
+        if (limits_.tunings) {
+            vary_tuning(lane, tried.failed, tried.outcome);
+        }
+        lane.check(tried.failed, tried.outcome);
+        Value shrunk = is_unlisted_failure(tried) ? investigate(lane, tried) : Value();
+        const CaseStatus status = tried.outcome.verdict.status;
+        ran |= status == CaseStatus::pass || is_failure(status);
+        failed |= is_failure(status);
+        if (index == 0 || is_failure(status)) {
+            record(tried.failed, tried.outcome, std::move(shrunk));
+        }
     }
-    lane.check(tried.failed, tried.outcome);
-    Value shrunk = is_unlisted_failure(tried) ? investigate(lane, tried) : Value();
-    const CaseStatus status = tried.outcome.verdict.status;
-    record(tried.failed, tried.outcome, std::move(shrunk));
-    return status == CaseStatus::pass || is_failure(status);
+    const std::lock_guard lock(books_);
+    if (ran) {
+        coverage_.add_case(group, index);
+    }
+    return !failed;
 }
 
 bool Hunt::is_unlisted_failure(const Failure& tried) const {

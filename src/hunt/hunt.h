@@ -38,9 +38,8 @@ public:
 private:
     bool step(Lane& lane);
     std::optional<CaseGroup> next_group(Lane& lane);
-    void try_case(Lane& lane, const CaseGroup& group, size_t index);
-    /// Checks and records one offered outcome. False if the case was refused or skipped.
-    bool try_outcome(Lane& lane, Failure tried);
+    /// Checks one of a group's cases, and records it unless it is a sibling that passes. False if it fails.
+    bool try_case(Lane& lane, const CaseGroup& group, size_t index);
     bool is_unlisted_failure(const Failure& tried) const;
     Lane::Manner hunting_manner() const { return {.impatient = !patient_, .dumps = false}; }
     /// Returns the smallest case of its fault, or null if the case passes after all or fails in a known way.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "hunt/edge_placement.h"
 #include "hunt/edge_quantization.h"
 #include "hunt/numbers.h"
 #include "sweep/keys.h"
@@ -16,6 +15,13 @@ Value other_own_value(const Quarry& quarry, const Case& elder, const std::string
     const Value own = operator_keys(quarry.op, elder.mapping);
     Value value = own.has(name) ? own.at(name) : Value();
     const std::vector<Value*> numbers = integers_in(value);
+    const Key& key = *find_key(quarry.op, name);
+    if (key.kind == KeyKind::boolean) {
+        return !value.boolean();
+    }
+    if (key.kind == KeyKind::choice) {
+        return dice.pick(key.words);
+    }
     if (numbers.empty() || dice.chance(0.25)) {
         const Value other = quarry.op.generate(dice, elder.problem.dtype(), 4000);
         return other.has(name) ? other.at(name) : value;
@@ -37,12 +43,6 @@ Value other_value(const Quarry& quarry, const Case& elder, const std::string& na
     if (name == "dtype") {
         return dtype_name(dice.pick(quarry.op.dtypes()));
     }
-    if (name == "padding") {
-        Value dense = elder.mapping;
-        dense.erase(name);
-        const std::optional<Case> plain = quarry.resolve(dense);
-        return plain ? random_placement(plain->problem, dice) : Value();
-    }
     if (name == "quant") {
         return is_quantized(elder.problem.dtype()) ? edge_quantization(elder.problem, dice) : Value();
     }
@@ -61,12 +61,14 @@ bool has_shapes_of(const Case& elder, const Case& sibling) {
 
 std::vector<std::string> sibling_keys(const Quarry& quarry) {
     std::vector<std::string> names;
-    // The operator's own keys come twice as often.
-    for (int round = 0; round < 2; ++round) {
+    // The operator's options come most often.
+    for (int round = 0; round < 3; ++round) {
         for (const Key& key : quarry.op.keys()) {
-            names.push_back(key.name);
+            // Other sizes make other shapes, which few caches confuse.
+            if (!is_size(key) || round == 0) {
+                names.push_back(key.name);
+            }
         }
-        names.emplace_back("padding");
     }
     names.insert(names.end(), {"dtype", "quant", "in_place"});
     if (!quarry.target.uses_opencl) {
@@ -79,7 +81,7 @@ std::vector<std::string> sibling_keys(const Quarry& quarry) {
 std::vector<Case> siblings_of(const Quarry& quarry, const Case& elder, const std::string& key, Dice& dice) {
     std::vector<Case> siblings;
     const bool wants_shapes = dice.chance(0.8);
-    for (int attempt = 0; attempt < 10; ++attempt) {
+    for (int attempt = 0; attempt < 6; ++attempt) {
         const Value value = other_value(quarry, elder, key, dice);
         std::optional<Case> sibling =
             value.is(Value::Kind::null) ? std::nullopt : quarry.resolve(Value(elder.mapping).set(key, value));
@@ -88,7 +90,7 @@ std::vector<Case> siblings_of(const Quarry& quarry, const Case& elder, const std
         }
         const bool telling = !wants_shapes || has_shapes_of(elder, *sibling);
         siblings.insert(telling ? siblings.begin() : siblings.end(), std::move(*sibling));
-        if (telling && siblings.size() > 1) {
+        if (telling) {
             break;
         }
     }

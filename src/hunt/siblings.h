@@ -6,7 +6,7 @@
 // A kernel that caches plans across cases is wrong for the second of two cases that its cache cannot tell apart.
 namespace aclbench {
 
-/// The keys in which a sibling may differ: the operator's own, and those common ones that a kernel sees.
+/// The keys in which a sibling may differ: the operator's own, and the common ones that a kernel sees, padding aside.
 std::vector<std::string> sibling_keys(const Quarry& quarry);
 
 /// Valid cases that differ from `elder` in `key` alone, the most telling first. Those are the ones whose tensors keep

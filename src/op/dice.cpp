@@ -60,7 +60,7 @@ Dims Dice::large_shape(int rank, int64_t max_elements) {
         extents[axis] *= 2;
     }
     for (int64_t& extent : extents) {
-        extent += chance(0.2) ? 0 : between(1, std::max<int64_t>(extent / 8, 1));
+        extent += chance(0.15) ? 0 : between(1, std::max<int64_t>(extent / 8, 1)) | (chance(0.7) ? 1 : 0);
     }
     return extents;
 }
