@@ -88,6 +88,18 @@ void add_panel(const RowStarts<double>& left, int64_t left_step, const Panel& pa
     }
 }
 
+/// For a product so small that clearing whole vectors of sums would cost more than its terms.
+void add_few_terms(const double* left, int64_t left_step, const Panel& panel, RowSums& sums) {
+    for (int64_t column = 0; column < panel.columns; ++column) {
+        sums.values[column] = sums.magnitudes[column] = 0;
+        for (int64_t term = 0; term < panel.terms; ++term) {
+            const double product = left[term * left_step] * panel.values[term][column];
+            sums.values[column] += product;
+            sums.magnitudes[column] += std::fabs(static_cast<float>(product));
+        }
+    }
+}
+
 void write_row(const MatrixProducts& products, const ReferenceJob& job, const SumError& error, const Panel& panel,
                int64_t row, RowSums& sums) {
     for (int64_t column = 0; job.one_signed && column < panel.columns; ++column) {
@@ -139,6 +151,7 @@ void multiply(const MatrixProducts& products, const ReferenceJob& job) {
         const bool bounded = !is_quantized(job.problem.dtype()) && !job.one_signed;
         std::fill_n(&panel.values[0][0], std::min(products.terms, Panel::max_terms) * Panel::max_columns, 0.0);
         std::vector<RowSums> sums;
+        RowSums few_sums;
         for (int64_t block = begin; block < end; ++block) {
             panel.matrix = block / column_blocks / row_blocks;
             panel.first_column = block % column_blocks * Panel::max_columns;
@@ -146,6 +159,16 @@ void multiply(const MatrixProducts& products, const ReferenceJob& job) {
             const int64_t first_row = block / column_blocks % row_blocks * rows_per_block;
             const int64_t rows = std::min(rows_per_block, products.rows - first_row);
             const double* left = products.left(panel.matrix) + first_row * products.left_row_step;
+            if (products.terms * panel.columns <= Panel::max_columns) {
+                panel.first_term = 0;
+                panel.terms = products.terms;
+                products.right(panel);
+                for (int64_t row = 0; row < rows; ++row) {
+                    add_few_terms(left + row * products.left_row_step, products.left_term_step, panel, few_sums);
+                    write_row(products, job, error, panel, first_row + row, few_sums);
+                }
+                continue;
+            }
             sums.assign(round_up(rows, row_group), {});
             for (panel.first_term = 0; panel.first_term < products.terms; panel.first_term += panel.terms) {
                 panel.terms = std::min(Panel::max_terms, products.terms - panel.first_term);

@@ -34,7 +34,6 @@ public:
     const Value& keys() const { return keys_; }
     bool valid() const { return steps_ > 0; }
     double steps() const { return steps_; }
-    int64_t outputs() const { return output_bytes_ / item_size(dtype_); }
     int64_t output_bytes() const { return output_bytes_; }
 
     /// In a fixed order. They point into this draft.
@@ -222,9 +221,10 @@ std::optional<Draft> with_large_output(Draft draft, int64_t turn, Dice& dice) {
             draft = std::move(*grown);
         }
     }
-    constexpr double most_steps_per_output = 16;
-    const bool fits =
-        draft.output_bytes() >= bytes && draft.steps() <= most_steps_per_output * static_cast<double>(draft.outputs());
+    // The limit is for each byte, since a narrow type needs more outputs to fill the same cache.
+    constexpr double most_steps_per_byte = 5;
+    const bool fits = draft.output_bytes() >= bytes &&
+                      draft.steps() <= most_steps_per_byte * static_cast<double>(draft.output_bytes());
     return fits ? std::optional(std::move(draft)) : std::nullopt;
 }
 
