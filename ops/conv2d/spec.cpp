@@ -38,6 +38,13 @@ int64_t real_terms(const Problem& problem) {
 /// Groups, channels in a group, filters in a group, output rows and output columns.
 Dims random_sizes(Dice& dice, int64_t budget) {
     const double roll = dice.unit();
+    if (dice.extents() == Dice::Extents::large && roll > 0.15 && budget > 50'000 && budget < 400'000) {
+        // Tiled algorithms such as Winograd start at many channels, on an image of a few tiles.
+        const auto rows = dice.pick<int64_t>({12, 13, 13, 14});
+        const auto columns = dice.pick<int64_t>({13, 13, 14, 15});
+        const auto channels = static_cast<int64_t>(std::sqrt(budget / rows / columns));
+        return {1, channels + dice.between(0, 3), channels + dice.between(0, 3), rows, columns};
+    }
     if (roll < 0.22) {
         const auto multiplier = dice.pick<int64_t>({1, 1, 1, 1, 2, 3, dice.between(2, 9)});
         const Dims sizes = random_shape(dice, 3, budget / multiplier / 2);
@@ -59,6 +66,14 @@ Dims random_sizes(Dice& dice, int64_t budget) {
     Dims sizes = random_shape(dice, 4, budget / group);
     sizes.insert(sizes.begin(), group);
     return sizes;
+}
+
+/// 1x1 or 3x3 with a stride of 1, for which libraries have the most special paths.
+SlidingWindow commonest_window(Dice& dice) {
+    WindowAxis axis;
+    axis.kernel = dice.chance(dice.extents() == Dice::Extents::large ? 0.75 : 0.35) ? 3 : 1;
+    axis.before = axis.after = dice.chance(0.7) ? axis.kernel / 2 : 0;
+    return {axis, axis};
 }
 
 class Conv2d final : public Operator {
@@ -205,7 +220,9 @@ public:
         constexpr int64_t steps_per_element = 4;
         const int64_t budget = std::max<int64_t>(max_steps, 64);
         for (;;) {
-            SlidingWindow window = random_window(dice, budget / 8);
+            const bool is_related = dice.extents() != Dice::Extents::independent;
+            SlidingWindow window =
+                is_related && dice.chance(0.6) ? commonest_window(dice) : random_window(dice, budget / 8);
             const int64_t taps = window.rows.kernel * window.columns.kernel;
             const bool spends_on_sizes = dice.extents() == Dice::Extents::large;
             const int64_t batch = spends_on_sizes ? 1 : dice.pick<int64_t>({1, 1, 1, 1, 2, dice.between(2, 5)});
@@ -222,7 +239,7 @@ public:
             Value keys = Value::mapping({{"shape", shape}, {"out_channels", filters}});
             window.write_keys(keys);
             keys.set("group", sizes[0]).set("bias", dice.chance(0.5));
-            keys.set("activation", dice.pick({"none", "none", "none", "relu", "relu6"}));
+            keys.set("activation", dice.chance(is_related ? 0.4 : 0.6) ? "none" : dice.pick({"relu", "relu6"}));
             keys.set("per_channel", is_quantized(dtype) && dice.chance(0.4));
             keys.set("layout", dice.pick({"nchw", "nhwc"}));
             return keys;

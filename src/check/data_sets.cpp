@@ -76,7 +76,7 @@ ChosenRecipes choose_recipes(const Case& checked, DType accumulator) {
         // Where the reference takes most of the time, one set does the work of two.
         constexpr double costly_flops = 2e7;
         if (DataRecipe& last = recipes.usual.back(); is_one_signed(last) && checked.op->flops(problem) > costly_flops) {
-            last = {last.name + ", zero-rich", last.inputs, traits};
+            last = {"zero-rich " + last.name, last.inputs, traits};
         } else {
             recipes.usual.push_back({"zero-rich", ordinary.inputs, traits});
         }

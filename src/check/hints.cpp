@@ -11,9 +11,27 @@
 namespace aclbench {
 namespace {
 
+/// Whether the results are near enough to the right ones for their errors to come from rounding. Under a wide bound
+/// even zeros fit, and no liberty should be offered for those.
+bool resembles_answer(const Answer& answer, const std::byte* actual) {
+    const TensorDesc& output = answer.output;
+    double squared_errors = 0;
+    double squared_results = 0;
+    for (int64_t position = 0; position < output.count(); ++position) {
+        double value = 0;
+        decode(output.dtype, actual + position * output.item_bytes(), 1, &value);
+        const double expected = reinterpret_cast<const double*>(answer.block + answer.set.answer)[position];
+        if (std::isfinite(expected)) {
+            squared_errors += std::pow(value - expected, 2);
+            squared_results += std::pow(expected - output.quant.zero_point, 2);
+        }
+    }
+    return 16 * squared_errors <= squared_results;
+}
+
 /// The liberties under which this run's values would be right, each of them alone.
 std::vector<std::string> liberties_for_errors(const Answer& answer, const Observation& seen) {
-    if (answer.set.slack < 0 || answer.tolerance) {
+    if (answer.set.slack < 0 || answer.tolerance || !resembles_answer(answer, seen.output->data())) {
         return {};
     }
     const auto compare_with = [&](DType accumulator, double error_factor) {
@@ -23,19 +41,23 @@ std::vector<std::string> liberties_for_errors(const Answer& answer, const Observ
         return compare(freer, seen.output->data());
     };
     const Liberties& declared = answer.liberties;
+    const bool is_real = is_float(answer.output.dtype);
     std::vector<std::string> fitting;
-    for (const DType narrow : {DType::f16, DType::bf16}) {
-        if (fitting.empty() && !is_narrow(declared.accumulator) &&
-            compare_with(narrow, declared.error_factor).wrong.empty()) {
-            fitting.push_back("accumulator: " + dtype_name(narrow));
-        }
-    }
-    // Errors far beyond the bound are mistakes. One case shows less than the worst, so the factor is given room.
-    const double most = declared.error_factor * (is_float(answer.output.dtype) ? 32 : 2);
+    // Errors far beyond the bound are mistakes. A shrunk case only just fails, so the factor is given much room.
+    const double most = declared.error_factor * (is_real ? 32 : 2);
     if (const Comparison widest = compare_with(declared.accumulator, most); widest.wrong.empty()) {
-        const double wanted =
-            std::max(2.0, (is_float(answer.output.dtype) ? 4 : 1) * most * widest.accuracy.bound_used);
+        const double wanted = std::max(is_real ? 16.0 : 2.0, (is_real ? 4 : 1) * most * widest.accuracy.bound_used);
         fitting.push_back(fmt::format("error_factor: {}", std::bit_ceil(static_cast<uint64_t>(std::ceil(wanted)))));
+    }
+    // A narrow accumulator would show in an f32 output as an error of thousands of steps.
+    if (is_narrow(declared.accumulator) || (!fitting.empty() && !is_narrow(answer.output.dtype))) {
+        return fitting;
+    }
+    for (const DType narrow : {DType::f16, DType::bf16}) {
+        if (compare_with(narrow, declared.error_factor).wrong.empty()) {
+            fitting.insert(fitting.begin(), "accumulator: " + dtype_name(narrow));
+            break;
+        }
     }
     return fitting;
 }

@@ -259,8 +259,7 @@ void add_hunt_command(CLI::App& program) {
     command.seconds("--budget", options.budget_seconds, "Start no case after this long, such as 30s or 5m");
     command.texts("--set", "KEY=YAML", options.pins, "Pin a key to a value, a list or a range. Repeatable");
     command.integer("--seed", 0, INT64_MAX, options.seed, "Picks the cases (default 0)");
-    command.flag("--sparse", options.sparse,
-                 "Give a quarter of the cases strides that overflow 32 bits, and not only a few");
+    command.flag("--sparse", options.sparse, "Try strides that overflow 32 bits four times as often");
     command.flag("--tunings", options.tunings,
                  "Vary the built-in OpenCL kernels' tunable parameters, as is always done for yours");
     options.check.declare_targets(command);

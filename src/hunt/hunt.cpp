@@ -88,8 +88,8 @@ bool Hunt::step(Lane& lane) {
         const auto start = std::chrono::steady_clock::now();
         const bool passed = try_case(lane, *group, index);
         // A kernel that is compiled or simulated for each case would make its siblings as costly as the hunt itself.
-        const bool was_slow =
-            std::chrono::steady_clock::now() - start > slow_case && (index > 0 || group->cases[0].id % 4 != 0);
+        const bool was_slow = quarry_.target.uses_opencl && std::chrono::steady_clock::now() - start > slow_case &&
+                              (index > 0 || group->cases[0].id % 4 != 0);
         if (!passed || was_slow) {
             break;
         }

@@ -90,7 +90,7 @@ bool Lane::passes_each_data_set_alone(size_t target, const Case& checked, Job jo
     return sets.size() > 1 && std::all_of(sets.begin(), sets.end(), [&](const DataSet& set) {
                job.data.sets = {set};
                retire_worker(target);
-               return run_job(target, checked, job).verdict.status == CaseStatus::pass;
+               return !is_failure(run_job(target, checked, job).verdict.status);
            });
 }
 

@@ -43,7 +43,6 @@ def test_a_kernel_that_writes_zeros_for_a_short_sum_is_offered_no_liberty(aclben
     assert (record["status"], hinted_liberties(record)) == ("fail", {})
 
 
-@pytest.mark.xfail(strict=True, reason="issue 13: a hint is given even if its bound would let zeros through")
 @pytest.mark.parametrize("liberties", [{}, {"accumulator": "f16"}])
 def test_a_kernel_that_writes_zeros_for_a_long_sum_is_offered_no_liberty(aclbench, liberties):
     record = Quirky(aclbench, "sums_nothing", **liberties).record_of(PRODUCT)

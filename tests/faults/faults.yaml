@@ -53,12 +53,11 @@ cpu:
         kind: Index overflow
         does: Keeps a row's start in 32 bits
         reason: [out_of_bounds, mismatch, padding_read, crash]
-        options: [--sparse]
         trigger: "{op: permute, shape: [3, 1, 1], perm: [0, 1, 2], padding: {src: {strides: [1073741824, 0, 0]}}}"
       unit_axis:
         kind: Unit axes, permutations and bits
         does: Takes the axis before a last extent of 1 as contiguous
-        reason: [mismatch, padding_read]
+        reason: [mismatch, padding_read, out_of_bounds]
         trigger: "{op: permute, shape: [2, 1], perm: [1, 0], padding: {src: {right: 1}}}"
       one_permutation:
         kind: Unit axes, permutations and bits

@@ -97,7 +97,8 @@ def correct_row(subject, hunts):
 
 def runnable(arguments):
     for subject in planted.load():
-        if not re.search(arguments.filter, subject.name):
+        kind = "faults" if subject.reasons else "correct"
+        if not re.search(arguments.filter, subject.name) or arguments.only not in (None, kind):
             continue
         if subject.lacks_oclgrind or (subject.needs_intel and not intel_environment()):
             print(f"{subject.name}: skipped, as its OpenCL runtime is absent", file=sys.stderr)
@@ -133,6 +134,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("filter", nargs="?", default="", help="a regular expression, such as '^cpu-matmul' or 'blind$'")
     parser.add_argument("--build", type=lambda path: pathlib.Path(path).resolve(), default="build")
+    parser.add_argument("--only", choices=["faults", "correct"], help="leave out the kernels of the other kind")
     parser.add_argument("--cases", type=int, default=500)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--jobs", type=int, default=1, help="hunts at once")
