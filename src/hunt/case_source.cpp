@@ -33,7 +33,7 @@ constexpr std::pair<int, CaseSource::Order> schedule[] = {
     {16, {Sizes::equal, 20'000}},
     {12, {Sizes::round, 50'000}},
     {5, {Sizes::round, 300'000}},
-    {3, {Sizes::large, 2'000'000}},
+    {3, {Sizes::large, 2'400'000}},
     {4, {Sizes::long_axis, 50'000}},
     {5, {Sizes::long_axis, 700'000}},
     {3, {Sizes::long_axis, 1'300'000}},
