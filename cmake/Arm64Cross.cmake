@@ -1,4 +1,4 @@
-# A toolchain file for scripts/test-arm.sh: Debian's cross compiler, with libraries from the folder $ARM_SYSROOT.
+# A toolchain file for scripts/maintenance/test-arm.sh: Debian's cross compiler, with libraries from the folder $ARM_SYSROOT.
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
 set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)

@@ -30,7 +30,7 @@ function(aclbench_library name)
   target_link_libraries(aclbench_${name} PUBLIC ${arg_USES} PRIVATE ${arg_HIDES})
   aclbench_compile_quickly(aclbench_${name})
   # Highway compiles these once for each instruction set, by including them again.
-  file(GLOB dispatched RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_simd.cpp */*_simd.cpp)
+  file(GLOB dispatched RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_simd.cpp */*_simd.cpp */*/*_simd.cpp)
   set_source_files_properties(${dispatched} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
 

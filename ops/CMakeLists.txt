@@ -1,6 +1,6 @@
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
 list(FILTER folders EXCLUDE REGEX "[.]|^adapters$")
-aclbench_library(ops FOLDERS ${folders} USES aclbench_op HIDES aclbench_highway)
+aclbench_library(ops FOLDERS ${folders} kernels/cpu kernels/opencl USES aclbench_op HIDES aclbench_highway)
 target_include_directories(aclbench_ops PUBLIC ${PROJECT_SOURCE_DIR})
 
 # GCC's -O2 vectorises no loop of unknown length, and the references are most of a check's time.
@@ -8,6 +8,9 @@ file(GLOB references CONFIGURE_DEPENDS */reference.cpp)
 set_source_files_properties(${references} PROPERTIES COMPILE_OPTIONS "-ftree-vectorize;-ffp-contract=off")
 
 # A product of two floats is exact in a double, so fusing it with the addition changes no sum.
-set_source_files_properties(common/reference.cpp PROPERTIES COMPILE_OPTIONS "-ftree-vectorize;-ffp-contract=fast")
+set_source_files_properties(spec/reference.cpp PROPERTIES COMPILE_OPTIONS "-ftree-vectorize;-ffp-contract=fast")
+
+file(GLOB kernels CONFIGURE_DEPENDS */*.cl kernels/opencl/*.cl)
+aclbench_embed(aclbench_ops embedded_kernel ${kernels})
 file(GLOB starters CONFIGURE_DEPENDS */starter/*)
 aclbench_embed(aclbench_ops embedded_starter ${starters})

@@ -4,4 +4,4 @@
 # Usage: scripts/bench-cpu.sh [REGEX] [--peer PLUGIN] [--out DIR] [--max-time T]
 set -euo pipefail
 root=$(dirname "$0")/..
-exec /usr/bin/python3 -B "$root/scripts/bench_cpu.py" --build "${ACLBENCH_BUILD:-$root/build}" "$@"
+exec /usr/bin/python3 -B "$root/scripts/bench/cpu.py" --build "${ACLBENCH_BUILD:-$root/build}" "$@"

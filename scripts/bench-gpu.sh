@@ -3,4 +3,4 @@
 # The rows against cuBLAS, cuDNN and PyTorch need a python3 that has PyTorch with CUDA.
 # Usage: scripts/bench-gpu.sh [--device SELECTOR] [--out DIR] [--jobs N] [SECTION...]
 set -euo pipefail
-exec python3 -B "$(dirname "$0")/bench_gpu.py" "$@"
+exec python3 -B "$(dirname "$0")/bench/gpu.py" "$@"

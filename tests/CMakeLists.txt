@@ -10,7 +10,7 @@ foreach(folder IN LISTS folders)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
   if(sources)
     add_executable(${folder}_test ${sources})
-    target_link_libraries(${folder}_test PRIVATE aclbench_ops aclbench_run aclbench_report aclbench_tune aclbench_yaml
+    target_link_libraries(${folder}_test PRIVATE aclbench_ops aclbench_session aclbench_report aclbench_tune aclbench_yaml
                           GTest::gmock GTest::gtest_main rapidcheck)
     target_compile_definitions(${folder}_test PRIVATE ACLBENCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
     target_compile_options(${folder}_test PRIVATE -O0)  # Optimising a test takes longer than running it.

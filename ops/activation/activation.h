@@ -1,7 +1,7 @@
 #pragma once
 
 #include "op/operator.h"
-#include "ops/common/byte_coding.h"
+#include "ops/kernels/byte_coding.h"
 
 namespace aclbench::activation {
 

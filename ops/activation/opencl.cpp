@@ -1,5 +1,5 @@
 #include "ops/activation/activation.h"
-#include "ops/common/opencl_packets.h"
+#include "ops/kernels/opencl/packets.h"
 
 namespace aclbench::activation {
 namespace {

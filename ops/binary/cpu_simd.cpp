@@ -5,8 +5,8 @@
 #define HWY_TARGET_INCLUDE "ops/binary/cpu_simd.cpp"
 #include <hwy/foreach_target.h>
 
-#include "ops/common/cpu_map-inl.h"
-#include "ops/common/cpu_math-inl.h"
+#include "ops/kernels/cpu/map-inl.h"
+#include "ops/kernels/cpu/math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace aclbench::binary::HWY_NAMESPACE {

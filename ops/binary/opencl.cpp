@@ -1,5 +1,5 @@
 #include "ops/binary/binary.h"
-#include "ops/common/opencl_packets.h"
+#include "ops/kernels/opencl/packets.h"
 
 namespace aclbench::binary {
 namespace {

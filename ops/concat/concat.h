@@ -1,7 +1,7 @@
 #pragma once
 
 #include "op/operator.h"
-#include "ops/common/strided_axes.h"
+#include "ops/kernels/strided_axes.h"
 
 namespace aclbench::concat {
 

@@ -6,7 +6,7 @@
 #define HWY_TARGET_INCLUDE "ops/concat/cpu_simd.cpp"
 #include <hwy/foreach_target.h>
 
-#include "ops/common/cpu_map-inl.h"
+#include "ops/kernels/cpu/map-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace aclbench::concat::HWY_NAMESPACE {

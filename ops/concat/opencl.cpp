@@ -1,5 +1,5 @@
-#include "ops/common/opencl_packets.h"
 #include "ops/concat/concat.h"
+#include "ops/kernels/opencl/packets.h"
 
 namespace aclbench::concat {
 namespace {

@@ -1,8 +1,8 @@
 #include "ops/conv2d/cpu.h"
 
-#include "ops/common/cpu_product.h"
-#include "ops/common/quantization.h"
 #include "ops/conv2d/conv2d.h"
+#include "ops/kernels/cpu/product.h"
+#include "ops/spec/quantization.h"
 
 namespace aclbench::conv2d {
 namespace {

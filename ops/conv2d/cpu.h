@@ -1,7 +1,7 @@
 #pragma once
 
 #include "op/catalogue.h"
-#include "ops/common/cpu_convolution.h"
+#include "ops/kernels/cpu/convolution.h"
 
 namespace aclbench::conv2d {
 

@@ -2,8 +2,8 @@
 
 #include <cstring>
 
-#include "ops/common/cpu_convert.h"
 #include "ops/conv2d/cpu.h"
+#include "ops/kernels/cpu/convert.h"
 
 namespace aclbench::conv2d {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/common/cpu_convolution.h"
+#include "ops/kernels/cpu/convolution.h"
 
 namespace aclbench::conv2d {
 

@@ -8,7 +8,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "ops/common/cpu_vector-inl.h"
+#include "ops/kernels/cpu/vector-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace aclbench::conv2d::HWY_NAMESPACE {

@@ -1,7 +1,7 @@
 #include "ops/conv2d/cpu_winograd.h"
 
-#include "ops/common/cpu_panels.h"
 #include "ops/conv2d/cpu.h"
+#include "ops/kernels/cpu/panels.h"
 
 namespace aclbench::conv2d {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/matmul/opencl_product.h"
+#include "ops/kernels/opencl/product.h"
 
 /// Methods that only a convolution has. Their products have one batch for each group.
 namespace aclbench::conv2d {

@@ -1,7 +1,7 @@
-#include "ops/common/reference.h"
+#include "ops/spec/reference.h"
 
-#include "ops/common/sliding_window.h"
 #include "ops/conv2d/conv2d.h"
+#include "ops/spec/sliding_window.h"
 
 namespace aclbench::conv2d {
 namespace {

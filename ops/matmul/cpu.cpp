@@ -1,7 +1,7 @@
 #include "op/catalogue.h"
-#include "ops/common/cpu_product.h"
-#include "ops/common/quantization.h"
+#include "ops/kernels/cpu/product.h"
 #include "ops/matmul/matmul.h"
+#include "ops/spec/quantization.h"
 
 namespace aclbench::matmul {
 namespace {

@@ -1,5 +1,5 @@
+#include "ops/kernels/opencl/product.h"
 #include "ops/matmul/matmul.h"
-#include "ops/matmul/opencl_product.h"
 
 namespace aclbench::matmul {
 namespace {

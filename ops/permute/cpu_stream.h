@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/common/cpu_move.h"
+#include "ops/kernels/cpu/move.h"
 
 namespace aclbench::permute {
 

@@ -8,7 +8,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "ops/common/cpu_move-inl.h"
+#include "ops/kernels/cpu/move-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace aclbench::permute::HWY_NAMESPACE {

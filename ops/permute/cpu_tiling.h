@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ops/common/cpu_move.h"
+#include "ops/kernels/cpu/move.h"
 #include "ops/permute/cpu_plan.h"
 
 namespace aclbench::permute {

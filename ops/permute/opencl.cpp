@@ -3,8 +3,8 @@
 #include <numeric>
 
 #include "base/arithmetic.h"
-#include "op/embedded_program.h"
-#include "ops/common/opencl_packets.h"
+#include "ops/kernels/opencl/embedded_program.h"
+#include "ops/kernels/opencl/packets.h"
 #include "ops/permute/permute.h"
 
 namespace aclbench::permute {

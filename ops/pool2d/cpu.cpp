@@ -2,7 +2,7 @@
 
 #include "base/arithmetic.h"
 #include "op/catalogue.h"
-#include "ops/common/cpu_fold.h"
+#include "ops/kernels/cpu/fold.h"
 
 namespace aclbench::pool2d {
 namespace {

@@ -4,8 +4,8 @@
 #define HWY_TARGET_INCLUDE "ops/pool2d/cpu_simd.cpp"
 #include <hwy/foreach_target.h>
 
-#include "ops/common/cpu_math-inl.h"
-#include "ops/common/cpu_rows-inl.h"
+#include "ops/kernels/cpu/math-inl.h"
+#include "ops/kernels/cpu/rows-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace aclbench::pool2d::HWY_NAMESPACE {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "op/problem.h"
-#include "ops/common/fold.h"
-#include "ops/common/sliding_window.h"
+#include "ops/kernels/fold.h"
+#include "ops/spec/sliding_window.h"
 
 namespace aclbench::pool2d {
 

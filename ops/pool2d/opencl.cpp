@@ -1,7 +1,7 @@
 #include <numeric>
 
 #include "base/arithmetic.h"
-#include "ops/common/opencl_fold.h"
+#include "ops/kernels/opencl/fold.h"
 #include "ops/pool2d/geometry.h"
 
 namespace aclbench::pool2d {

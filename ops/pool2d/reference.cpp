@@ -1,4 +1,4 @@
-#include "ops/common/reference.h"
+#include "ops/spec/reference.h"
 
 #include "base/parallel.h"
 #include "ops/pool2d/pool2d.h"

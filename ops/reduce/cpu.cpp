@@ -1,5 +1,5 @@
 #include "op/catalogue.h"
-#include "ops/common/cpu_fold.h"
+#include "ops/kernels/cpu/fold.h"
 #include "ops/reduce/reduce.h"
 
 namespace aclbench::reduce {

@@ -1,4 +1,4 @@
-#include "ops/common/opencl_fold.h"
+#include "ops/kernels/opencl/fold.h"
 #include "ops/reduce/reduce.h"
 
 namespace aclbench::reduce {

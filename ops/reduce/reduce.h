@@ -1,7 +1,7 @@
 #pragma once
 
 #include "op/operator.h"
-#include "ops/common/fold.h"
+#include "ops/kernels/fold.h"
 
 namespace aclbench::reduce {
 

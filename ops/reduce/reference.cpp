@@ -1,4 +1,4 @@
-#include "ops/common/reference.h"
+#include "ops/spec/reference.h"
 
 #include "ops/reduce/reduce.h"
 

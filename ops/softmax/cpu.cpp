@@ -2,7 +2,7 @@
 
 #include "base/arithmetic.h"
 #include "op/catalogue.h"
-#include "ops/common/cpu_rows.h"
+#include "ops/kernels/cpu/rows.h"
 
 namespace aclbench::softmax {
 namespace {

@@ -1,5 +1,5 @@
 #include "base/arithmetic.h"
-#include "ops/common/opencl_packets.h"
+#include "ops/kernels/opencl/packets.h"
 #include "ops/softmax/softmax.h"
 
 namespace aclbench::softmax {

@@ -1,4 +1,4 @@
-foreach(folder cpu opencl manifest plugin)
+foreach(folder builtin manifest plugin)
   add_subdirectory(${folder})
 endforeach()
-aclbench_library(backend USES aclbench_cpu aclbench_opencl aclbench_manifest aclbench_plugin)
+aclbench_library(backend USES aclbench_builtin aclbench_manifest aclbench_plugin)

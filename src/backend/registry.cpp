@@ -4,9 +4,9 @@
 #include <array>
 #include <filesystem>
 
-#include "backend/cpu/cpu_backend.h"
+#include "backend/builtin/cpu_backend.h"
+#include "backend/builtin/opencl_backend.h"
 #include "backend/manifest/manifest_backend.h"
-#include "backend/opencl/opencl_backend.h"
 #include "backend/plugin/plugin_backend.h"
 #include "base/installation.h"
 #include "base/text.h"

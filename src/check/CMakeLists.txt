@@ -1,3 +1,3 @@
-aclbench_library(check USES aclbench_cpu)
+aclbench_library(check USES aclbench_host)
 set_source_files_properties(case_data.cpp compare.cpp PROPERTIES COMPILE_OPTIONS
                             "-ftree-vectorize;-fno-trapping-math;-ffp-contract=off")

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "check/checker.h"
-#include "check/whereabouts.h"
+#include "check/error_location.h"
 
 namespace aclbench {
 namespace {

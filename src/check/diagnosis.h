@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "check/rig.h"
+#include "check/kernel_fixture.h"
 #include "op/operator.h"
 
 namespace aclbench {

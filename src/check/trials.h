@@ -1,6 +1,6 @@
 #pragma once
 
-#include "check/rig.h"
+#include "check/kernel_fixture.h"
 
 namespace aclbench {
 

@@ -3,7 +3,7 @@
 #include <functional>
 #include <set>
 
-#include "check/rig.h"
+#include "check/kernel_fixture.h"
 
 namespace aclbench {
 

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "report/document.h"
-#include "run/target.h"
+#include "session/target.h"
 
 namespace aclbench {
 namespace {

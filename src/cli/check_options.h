@@ -2,7 +2,7 @@
 
 #include "cli/command.h"
 #include "op/operator.h"
-#include "run/recorder.h"
+#include "session/recorder.h"
 
 namespace aclbench {
 

@@ -13,9 +13,9 @@
 #include "report/output_file.h"
 #include "report/run_report.h"
 #include "report/wording.h"
-#include "run/interruption.h"
 #include "sweep/keys.h"
 #include "tune/tuning_file.h"
+#include "worker/interruption.h"
 
 namespace aclbench {
 namespace {

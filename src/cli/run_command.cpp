@@ -6,9 +6,9 @@
 #include "measure/machine.h"
 #include "ops/catalogue.h"
 #include "report/run_report.h"
-#include "run/interruption.h"
-#include "run/sweep_run.h"
+#include "session/sweep_run.h"
 #include "tune/applied_tuning.h"
+#include "worker/interruption.h"
 
 namespace aclbench {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/check_options.h"
-#include "run/baseline.h"
-#include "run/timed_outcomes.h"
+#include "session/baseline.h"
+#include "session/timed_outcomes.h"
 
 namespace aclbench {
 

@@ -5,10 +5,10 @@
 #include "cli/timing_options.h"
 #include "measure/machine.h"
 #include "ops/catalogue.h"
-#include "run/interruption.h"
-#include "run/progress.h"
+#include "session/progress.h"
 #include "tune/tuning_report.h"
 #include "tune/variants.h"
+#include "worker/interruption.h"
 
 namespace aclbench {
 namespace {

@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "ops/catalogue.h"
-#include "run/worker.h"
+#include "worker/worker.h"
 
 namespace aclbench {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "run/lane.h"
+#include "session/case_runner.h"
 
 namespace aclbench {
 

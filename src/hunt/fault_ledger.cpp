@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "hunt/quarry.h"
+#include "hunt/hunt_target.h"
 #include "sweep/keys.h"
 
 namespace aclbench {

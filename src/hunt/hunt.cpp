@@ -6,7 +6,7 @@
 #include "base/visible_text.h"
 #include "hunt/shrinker.h"
 #include "hunt/symptoms.h"
-#include "run/lanes.h"
+#include "session/jobs.h"
 #include "tune/variants.h"
 
 namespace aclbench {

@@ -6,8 +6,8 @@
 #include "hunt/case_source.h"
 #include "hunt/coverage.h"
 #include "hunt/fault_ledger.h"
-#include "run/progress.h"
-#include "run/recorder.h"
+#include "session/progress.h"
+#include "session/recorder.h"
 
 namespace aclbench {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "hunt/failure.h"
-#include "hunt/quarry.h"
-#include "run/recorder.h"
+#include "hunt/hunt_target.h"
+#include "session/recorder.h"
 
 namespace aclbench {
 

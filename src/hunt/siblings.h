@@ -1,7 +1,7 @@
 #pragma once
 
-#include "hunt/quarry.h"
-#include "op/dice.h"
+#include "hunt/hunt_target.h"
+#include "op/shape_random.h"
 
 // A kernel that caches plans across cases is wrong for the second of two cases that its cache cannot tell apart.
 namespace aclbench {

@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "hunt/quarry.h"
-#include "op/dice.h"
+#include "hunt/hunt_target.h"
+#include "op/shape_random.h"
 
 namespace aclbench {
 

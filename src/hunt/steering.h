@@ -3,9 +3,9 @@
 #include <functional>
 #include <map>
 
-#include "hunt/quarry.h"
-#include "op/dice.h"
-#include "run/lane.h"
+#include "hunt/hunt_target.h"
+#include "op/shape_random.h"
+#include "session/case_runner.h"
 
 namespace aclbench {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "hunt/fault_ledger.h"
-#include "hunt/quarry.h"
+#include "hunt/hunt_target.h"
 
 // One wrong line can fail in several ways. A stray store lands in padding, in the next row or outside the buffer, and
 // an element that is never written looks like a wrong value in place.

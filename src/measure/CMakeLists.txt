@@ -1,1 +1,1 @@
-aclbench_library(measure USES aclbench_cpu HIDES benchmark::benchmark aclbench_highway)
+aclbench_library(measure USES aclbench_host HIDES benchmark::benchmark aclbench_highway)

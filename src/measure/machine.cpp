@@ -8,8 +8,8 @@
 #include <fstream>
 #include <thread>
 
-#include "backend/cpu/host_device.h"
 #include "base/text.h"
+#include "device/host/host_device.h"
 
 namespace aclbench {
 namespace {

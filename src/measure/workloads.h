@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "backend/cpu/scheduler.h"
+#include "device/host/scheduler.h"
 #include "op/opencl_device.h"
 
 namespace aclbench {

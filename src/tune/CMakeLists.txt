@@ -1,1 +1,1 @@
-aclbench_library(tune USES aclbench_run aclbench_report HIDES aclbench_yaml)
+aclbench_library(tune USES aclbench_session aclbench_report HIDES aclbench_yaml)

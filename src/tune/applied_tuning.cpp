@@ -4,7 +4,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "run/timed_outcomes.h"
+#include "session/timed_outcomes.h"
 #include "tune/variants.h"
 #include "yaml/text_file.h"
 #include "yaml/tree.h"

@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "run/lane.h"
+#include "session/case_runner.h"
 #include "tune/tuning_file.h"
 
 namespace aclbench {

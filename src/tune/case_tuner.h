@@ -1,6 +1,6 @@
 #pragma once
 
-#include "run/timed_outcomes.h"
+#include "session/timed_outcomes.h"
 #include "tune/tuning_file.h"
 
 namespace aclbench {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <map>
 
-#include "run/target.h"
+#include "session/target.h"
 
 namespace aclbench {
 

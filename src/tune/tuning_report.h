@@ -1,7 +1,7 @@
 #pragma once
 
 #include "report/document.h"
-#include "run/recorder.h"
+#include "session/recorder.h"
 #include "tune/case_tuner.h"
 
 namespace aclbench {

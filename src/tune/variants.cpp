@@ -1,6 +1,6 @@
 #include "tune/variants.h"
 
-#include "run/timed_outcomes.h"
+#include "session/timed_outcomes.h"
 
 namespace aclbench {
 

@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "backend/cpu/host_device.h"
+#include "device/host/host_device.h"
 #include "ops/catalogue.h"
 #include "sweep/resolve.h"
 

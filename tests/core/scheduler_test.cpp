@@ -1,4 +1,4 @@
-#include "backend/cpu/scheduler.h"
+#include "device/host/scheduler.h"
 
 #include <gtest/gtest.h>
 

@@ -6,7 +6,7 @@
 #include <fstream>
 #include <map>
 
-#include "backend/manifest/expression.h"
+#include "expression/expression.h"
 #include "import/imported_sweep.h"
 #include "ops/catalogue.h"
 #include "report/run_report.h"

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <numeric>
 
-#include "backend/opencl/devices.h"
+#include "device/opencl/devices.h"
 
 namespace aclbench {
 namespace {

@@ -5,9 +5,9 @@
 #include <fstream>
 #include <sstream>
 
-#include "backend/opencl/binary_cache.h"
-#include "backend/opencl/event_clock.h"
-#include "backend/opencl/oclgrind_log.h"
+#include "device/opencl/binary_cache.h"
+#include "device/opencl/event_clock.h"
+#include "device/opencl/oclgrind_log.h"
 
 namespace aclbench {
 namespace {

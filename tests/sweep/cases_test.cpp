@@ -7,9 +7,9 @@
 #include <fstream>
 #include <set>
 
-#include "op/dice.h"
+#include "op/shape_random.h"
 #include "ops/catalogue.h"
-#include "run/known_failures.h"
+#include "session/known_failures.h"
 #include "sweep/case_stream.h"
 #include "sweep/pinned_keys.h"
 #include "sweep/resolve.h"

@@ -1,5 +1,5 @@
 add_library(aclbench-cpu-plugin MODULE cpu_plugin.cpp)
-target_link_libraries(aclbench-cpu-plugin PRIVATE aclbench_ops aclbench_cpu)
+target_link_libraries(aclbench-cpu-plugin PRIVATE aclbench_ops aclbench_builtin)
 target_compile_definitions(aclbench-cpu-plugin PRIVATE ACLBENCH_VERSION="${PROJECT_VERSION}")
 # It exports the entry point alone, so that its kernels are its own build's wherever it is loaded.
 target_link_options(aclbench-cpu-plugin PRIVATE LINKER:--exclude-libs,ALL)

@@ -1,7 +1,7 @@
 // The built-in CPU kernels behind the public header. That proves the header complete, and lets one run time two builds.
 
 #include "aclbench/plugin.h"
-#include "backend/cpu/cpu_backend.h"
+#include "backend/builtin/cpu_backend.h"
 #include "ops/catalogue.h"
 
 namespace aclbench {

@@ -4,9 +4,9 @@
 #include <array>
 #include <cmath>
 
-#include "backend/opencl/launch_limits.h"
 #include "base/arithmetic.h"
 #include "base/text.h"
+#include "device/opencl/launch_limits.h"
 #include "yaml/scalars.h"
 
 namespace aclbench::manifest {

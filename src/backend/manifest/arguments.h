@@ -4,10 +4,16 @@
 #include <optional>
 #include <string>
 
-#include "backend/manifest/expression.h"
+#include "expression/expression.h"
 #include "op/launch_plan.h"
 
 namespace aclbench::manifest {
+
+using expression::Expression;
+using expression::Scope;
+using expression::Template;
+using expression::Type;
+using expression::Variables;
 
 /// The `when` of a launch, an argument or a define.
 class Condition {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "backend/manifest/manifest.h"
-#include "backend/opencl/launch_limits.h"
+#include "device/opencl/launch_limits.h"
 #include "op/opencl_device.h"
 
 namespace aclbench {

@@ -1,0 +1,138 @@
+#include "ops/kernels/cpu/panels.h"
+
+#include <algorithm>
+#include <cfloat>
+#include <cstring>
+#include "ops/spec/quantization.h"
+
+namespace aclbench::cpu {
+namespace {
+
+/// `quad_type` is what the tensor's side of a product of byte quads takes.
+Conversion operand_conversion(const TensorDesc& tensor, Operands operands, DType quad_type) {
+    const DType type = operands == Operands::f32          ? DType::f32
+                       : operands == Operands::bf16_pairs ? DType::bf16
+                       : operands == Operands::s16_pairs  ? DType::s16
+                                                          : quad_type;
+    return {tensor.dtype, type, tensor.quant.zero_point};
+}
+
+Conversion bias_conversion(DType dtype) {
+    return is_quantized(dtype) ? Conversion(DType::s32, DType::s32) : Conversion(dtype, DType::f32);
+}
+
+}  // namespace
+
+PixelFormat pixel_format(const Problem& problem, const Convolution& convolution, const TileRoutines& tiles) {
+    const TensorDesc& src = problem.tensors[0];
+    PixelFormat format{operand_conversion(src, tiles.operands, DType::qasymm8), convolution.channels};
+    if (tiles.operands == Operands::bf16_pairs) {
+        // A neighbour's value must not fill up the last pair: infinity times a weight of zero is not zero.
+        format.channels = round_up(format.channels, 2);
+    }
+    if (tiles.operands == Operands::byte_quads) {
+        format.border = static_cast<uint8_t>(src.quant.zero_point + (src.dtype == DType::qasymm8 ? 0 : 128));
+    }
+    format.overreads = format.bytes() % step_bytes != 0;
+    return format;
+}
+
+PanelPacker::PanelPacker(const Problem& problem, const Convolution& convolution, const TileRoutines& tiles,
+                         const PixelFormat& format, int64_t taps_per_run)
+    : c_(convolution),
+      tiles_(tiles),
+      conversion_(operand_conversion(problem.tensors[1], tiles.operands, DType::qasymm8_signed)),
+      bias_conversion_(bias_conversion(problem.dtype())),
+      bias_room_(
+          static_cast<int32_t>(std::max(0.0, INT32_MAX - largest_integer_sum(problem, c_.taps() * c_.channels)))),
+      moves_(move_routines()),
+      tap_bytes_(format.bytes()),
+      taps_per_run_(taps_per_run),
+      run_steps_(ceil_div(taps_per_run * tap_bytes_, step_bytes)),
+      src_zero_point_(format.border) {
+    const TensorDesc& weights = problem.tensors[1];
+    if (tiles.operands == Operands::byte_quads) {
+        weights_zero_point_ = weights.quant.zero_point - (weights.dtype == DType::qasymm8 ? 128 : 0);
+    }
+    checked_mul(checked_mul(c_.groups, c_.filters + tiles.lanes), checked_mul(header_rows + steps(), step_bytes));
+}
+
+int64_t PanelPacker::scratch_bytes() const {
+    return tiles_.operands == Operands::f32 ? 0 : filters(0) * steps() * step_bytes;
+}
+
+const std::byte* PanelPacker::weights(const TensorPack& pack, int64_t group, int64_t panel) const {
+    return pack[c_.weights_index()].first<const std::byte>() + group * c_.weights.group +
+           panel * tiles_.columns() * c_.weights.image;
+}
+
+void PanelPacker::pack_header(const TensorPack& pack, int64_t group, int64_t panel, std::byte* to) const {
+    const int64_t first = group * c_.filters_between_groups + panel * tiles_.columns();
+    const int64_t count = filters(panel);
+    std::memset(to, 0, header_rows * row_bytes(panel));
+    if (pack.tensors.size() == 4 && !c_.is_transposed) {
+        const int64_t step = pack[2].desc->strides[0] * pack[2].desc->item_bytes();
+        bias_conversion_({pack[2].first<const std::byte>() + first * step, 0, step}, {to, 0, step_bytes}, 1, count);
+    }
+    if (is_quantized(pack[0].desc->dtype)) {
+        auto* scales = reinterpret_cast<float*>(to + row_bytes(panel));
+        auto* biases = reinterpret_cast<int32_t*>(to);
+        auto* excesses = reinterpret_cast<float*>(to + 2 * row_bytes(panel));
+        for (int64_t filter = 0; filter < count; ++filter) {
+            scales[filter] = requantization_scale(pack, first + filter);
+            const int32_t bias = std::exchange(biases[filter], std::clamp(biases[filter], -bias_room_, bias_room_));
+            excesses[filter] =
+                std::clamp(static_cast<float>(bias - biases[filter]) * scales[filter], -FLT_MAX, FLT_MAX);
+        }
+    }
+}
+
+void PanelPacker::pack(const TensorPack& pack, int64_t group, int64_t panel, std::byte* to, std::byte* scratch) const {
+    pack_header(pack, group, panel, to);
+    const int64_t count = filters(panel);
+    const int64_t width = row_bytes(panel);
+    std::byte* body = to + header_rows * width;
+    if (count % tiles_.lanes != 0) {
+        std::memset(body, 0, steps() * width);
+    }
+
+    // Terms that share a step are first lined up filter by filter, so that whole steps can be transposed.
+    const bool shares_steps = tiles_.operands != Operands::f32;
+    const int64_t line = steps() * step_bytes;
+    if (shares_steps && line != c_.taps() * c_.channels * conversion_.target_bytes()) {
+        std::memset(scratch, 0, count * line);
+    }
+    const std::byte* first = weights(pack, group, panel);
+    for (int64_t tap = 0; tap < c_.taps(); ++tap) {
+        const SourceMatrix source{first + c_.weights.at(0, tap / c_.columns.kernel, tap % c_.columns.kernel),
+                                  c_.weights.image, c_.weights.channel};
+        const int64_t at = tap / taps_per_run_ * run_steps_ * step_bytes + tap % taps_per_run_ * tap_bytes_;
+        if (shares_steps) {
+            conversion_(source, {scratch + at, line, conversion_.target_bytes()}, count, c_.channels);
+        } else {
+            conversion_(source.transposed(), {body + at / step_bytes * width, width, step_bytes}, c_.channels, count);
+        }
+    }
+    if (shares_steps) {
+        moves_.copy_matrix({scratch, step_bytes, line}, {body, width, step_bytes}, steps(), count, step_bytes);
+    }
+    if (src_zero_point_ != 0) {
+        subtract_zero_point_terms(scratch, count, to);
+    }
+}
+
+/// The sum of (a - za)(w - zw) is that of a w, less za times the sum of (w - zw), less zw times the sum of a.
+/// All of it may wrap around, since the total is right modulo 2^32.
+void PanelPacker::subtract_zero_point_terms(const std::byte* lined_up, int64_t count, std::byte* initial) const {
+    const TermRun run{0, steps()};
+    const int64_t start = 0;
+    const auto shared = static_cast<uint32_t>(c_.taps() * c_.channels * src_zero_point_ * weights_zero_point_);
+    for (int64_t filter = 0; filter < count; ++filter) {
+        int32_t term = 0;
+        tiles_.sum_rows({.rows = lined_up + filter * steps() * step_bytes, .row_offsets = &start, .runs = &run}, 1,
+                        steps() * step_bytes, true, -src_zero_point_, &term);
+        reinterpret_cast<uint32_t*>(initial)[filter] += static_cast<uint32_t>(term) + shared;
+    }
+}
+
+}  // namespace aclbench::cpu

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "op/problem.h"
+#include "ops/kernels/cpu/patches.h"
+#include "ops/kernels/cpu/tiles.h"
+
+namespace aclbench::cpu {
+
+/// How these tiles want the pixels of a problem's first tensor.
+PixelFormat pixel_format(const Problem& problem, const Convolution& convolution, const TileRoutines& tiles);
+
+/// Packs a group's filters into panels of one tile's width; the last may have fewer vectors. A panel has a row of
+/// initial sums, a row of scales, a row of what is added after scaling, and a row for each step.
+class PanelPacker {
+public:
+    static constexpr int64_t header_rows = 3;
+
+    /// A run has this many taps, each a pixel of `format`, and is filled up with zeros to a whole number of steps.
+    PanelPacker(const Problem& problem, const Convolution& convolution, const TileRoutines& tiles,
+                const PixelFormat& format, int64_t taps_per_run);
+
+    int64_t panels() const { return ceil_div(c_.filters, tiles_.columns()); }
+    int64_t filters(int64_t panel) const { return std::min(tiles_.columns(), c_.filters - panel * tiles_.columns()); }
+    int64_t vectors(int64_t panel) const { return ceil_div(filters(panel), tiles_.lanes); }
+    int64_t row_bytes(int64_t panel) const { return vectors(panel) * tiles_.lanes * step_bytes; }
+    int64_t run_steps() const { return run_steps_; }
+    int64_t steps() const { return c_.taps() / taps_per_run_ * run_steps_; }
+    int64_t panel_bytes(int64_t panel) const { return (header_rows + steps()) * row_bytes(panel); }
+    int64_t group_bytes() const { return (panels() - 1) * panel_bytes(0) + panel_bytes(panels() - 1); }
+    int64_t scratch_bytes() const;
+    /// A row's bytes must be summed and multiplied by this to account for the weights' zero point.
+    int32_t row_factor() const { return -weights_zero_point_; }
+
+    /// A panel's first weight in its tensor.
+    const std::byte* weights(const TensorPack& pack, int64_t group, int64_t panel) const;
+    /// Only the header rows.
+    void pack_header(const TensorPack& pack, int64_t group, int64_t panel, std::byte* to) const;
+    void pack(const TensorPack& pack, int64_t group, int64_t panel, std::byte* to, std::byte* scratch) const;
+
+private:
+    void subtract_zero_point_terms(const std::byte* lined_up, int64_t count, std::byte* initial) const;
+
+    Convolution c_;
+    const TileRoutines& tiles_;
+    Conversion conversion_;
+    Conversion bias_conversion_;
+    /// The largest integer bias that no sum can carry past 32 bits.
+    int32_t bias_room_;
+    const MoveRoutines& moves_;
+    int64_t tap_bytes_;
+    int64_t taps_per_run_;
+    int64_t run_steps_;
+    /// Those that the operands still have when they are multiplied.
+    int32_t src_zero_point_;
+    int32_t weights_zero_point_ = 0;
+};
+
+}  // namespace aclbench::cpu

@@ -1,0 +1,316 @@
+#include "ops/kernels/cpu/product.h"
+
+#include <unistd.h>
+
+#include "ops/kernels/cpu/panels.h"
+
+namespace aclbench::cpu {
+namespace {
+
+/// A block of rows, the slice of a panel that they multiply, and the next slice share the second cache.
+int64_t row_block_bytes() {
+    static const int64_t cache_bytes = std::clamp<int64_t>(sysconf(_SC_LEVEL2_CACHE_SIZE), 512 << 10, 1 << 20);
+    return cache_bytes / 8 * 3;
+}
+constexpr int64_t slice_bytes_per_column = 3584;
+/// Weights that change with each call are packed this much at a time.
+constexpr int64_t repacked_bytes = 4 << 20;
+
+int64_t choose_block_rows(const Convolution& c, const PixelFormat& format, int64_t tile_rows) {
+    const int64_t fresh_taps = std::min(c.rows.kernel, c.rows.stride) * std::min(c.columns.kernel, c.columns.stride);
+    const int64_t tiles = std::clamp<int64_t>(row_block_bytes() / (fresh_taps * format.bytes() * tile_rows), 10, 64);
+    return std::min(tiles * tile_rows, c.pixels());
+}
+
+int64_t choose_taps_per_run(const Convolution& c, const PatchReader& patches, int64_t pixel_bytes) {
+    if (c.columns.kernel > 1 && patches.across() != pixel_bytes) {
+        return 1;
+    }
+    return patches.down() == c.columns.kernel * pixel_bytes ? c.taps() : c.columns.kernel;
+}
+
+class DirectProduct final : public Kernel {
+public:
+    DirectProduct(const Problem& problem, const Convolution& convolution)
+        : c_(convolution),
+          tiles_(tile_routines(problem.dtype())),
+          format_(pixel_format(problem, c_, tiles_)),
+          block_rows_(choose_block_rows(c_, format_, tiles_.rows)),
+          patches_(c_, format_, block_rows_),
+          taps_per_run_(choose_taps_per_run(c_, patches_, format_.bytes())),
+          packer_(problem, c_, tiles_, format_, taps_per_run_),
+          quantized_(is_quantized(problem.dtype())),
+          narrowing_(quantized_ ? problem.dtype() : DType::f32, problem.dtype()),
+          bounds_(bounds_of(c_, problem.output())),
+          prepacked_(problem.tensors[c_.weights_index()].role == Role::constant),
+          threads_(problem.threads) {
+        weights_lie_like_panels_ = problem.dtype() == DType::f32 && c_.taps() == 1 && c_.weights.image == step_bytes;
+        reads_weights_in_place_ = !prepacked_ && weights_lie_like_panels_ && c_.pixels() <= 2 * tiles_.rows;
+        stores_directly_ = narrowing_.only_copies() && c_.dst.channel == narrowing_.target_bytes();
+        splits_panels_first_ = c_.filters * c_.taps() > c_.pixels();
+        join_output_rows();
+        cut_slices();
+        lay_out_workspace();
+    }
+
+    Requirements requirements() const override {
+        Requirements needs;
+        needs.workspace_bytes = checked_add(packed_bytes_, checked_mul(threads_, scratch_.bytes()));
+        needs.alignment = line_bytes;
+        needs.grid.extents[0] = c_.groups;
+        needs.grid.extents[row_axis()] = ceil_div(c_.pixels(), tiles_.rows);
+        needs.grid.extents[panel_axis()] = packer_.panels();
+        constexpr int64_t worthwhile_steps = 1024;
+        needs.grid.min_cells_per_window = ceil_div(worthwhile_steps, packer_.steps());
+        return needs;
+    }
+
+    void prepare(const TensorPack& pack) override {
+        for (int64_t group = 0; prepacked_ && group < c_.groups; ++group) {
+            for (int64_t panel = 0; panel < packer_.panels(); ++panel) {
+                packer_.pack(pack, group, panel, packed_panel(pack, group, panel), scratch_of(pack, 0) + at_.packing);
+            }
+        }
+    }
+
+    void run(const TensorPack& pack, const Window& window, int thread) const override {
+        const int64_t begin = window.begin[row_axis()] * tiles_.rows;
+        const int64_t end = std::min(window.end[row_axis()] * tiles_.rows, c_.pixels());
+        const int64_t blocks = ceil_div(end - begin, block_rows_);
+        const int64_t rows = std::min(block_rows_, round_up(ceil_div(end - begin, blocks), tiles_.rows));
+        const int64_t last_panel = window.end[panel_axis()];
+        for (int64_t group = window.begin[0]; group < window.end[0]; ++group) {
+            for (int64_t panel = window.begin[panel_axis()]; panel < last_panel; panel += chunk_panels_) {
+                for (int64_t row = begin; row < end; row += rows) {
+                    run_block(pack, scratch_of(pack, thread),
+                              {.group = group,
+                               .first_row = row,
+                               .rows = std::min(rows, end - row),
+                               .first_panel = panel,
+                               .end_panel = std::min(panel + chunk_panels_, last_panel),
+                               .packs = !prepacked_ && row == begin});
+                }
+            }
+        }
+    }
+
+private:
+    /// The part of every sum that one pass over a block's rows adds.
+    struct Slice {
+        int64_t first_run, runs, first_step, steps;
+    };
+
+    struct Block {
+        int64_t group, first_row, rows, first_panel, end_panel;
+        bool packs;
+    };
+
+    /// The threads should share the larger operand, and each read all of the smaller.
+    int row_axis() const { return splits_panels_first_ ? 2 : 1; }
+    int panel_axis() const { return splits_panels_first_ ? 1 : 2; }
+
+    void join_output_rows() {
+        out_h_ = c_.out_h;
+        out_w_ = c_.out_w;
+        if (c_.dst.row == out_w_ * c_.dst.column) {
+            out_w_ *= std::exchange(out_h_, 1);
+            out_w_ *= c_.dst.image == out_w_ * c_.dst.column ? c_.images : 1;
+        }
+    }
+
+    void cut_slices() {
+        const int64_t slices =
+            ceil_div(packer_.steps() * packer_.row_bytes(0), slice_bytes_per_column * tiles_.columns());
+        const int64_t slice_steps = ceil_div(packer_.steps(), slices);
+        int64_t step = 0;
+        for (int64_t tap = 0; tap < c_.taps(); tap += taps_per_run_) {
+            const int64_t start =
+                tap / c_.columns.kernel * patches_.down() + tap % c_.columns.kernel * patches_.across();
+            whole_runs_.push_back({start, packer_.run_steps()});
+            for (int64_t done = 0; done < packer_.run_steps();) {
+                if (step % slice_steps == 0) {
+                    slices_.push_back({std::ssize(runs_), 0, step, 0});
+                }
+                const int64_t steps = std::min(packer_.run_steps() - done, slice_steps - step % slice_steps);
+                runs_.push_back({start + done * step_bytes, steps});
+                ++slices_.back().runs;
+                slices_.back().steps += steps;
+                done += steps;
+                step += steps;
+            }
+        }
+    }
+
+    void lay_out_workspace() {
+        chunk_panels_ = packer_.panels();
+        if (prepacked_) {
+            packed_bytes_ = round_up(c_.groups * packer_.group_bytes(), line_bytes);
+        } else {
+            const int64_t chunks = ceil_div(packer_.group_bytes(), repacked_bytes);
+            chunk_panels_ = ceil_div(packer_.panels(), chunks);
+            // With one block of rows each panel is used once, so all can take the same, cached place.
+            panel_pitch_ = c_.pixels() > block_rows_ ? packer_.panel_bytes(0) : 0;
+            at_.panels = scratch_.add((chunk_panels_ - 1) * panel_pitch_ + packer_.panel_bytes(0));
+        }
+        at_.packing = scratch_.add(packer_.scratch_bytes());
+        at_.patches = scratch_.add(patches_.scratch_bytes());
+        at_.row_offsets = scratch_.add(block_rows_ * int64_t{sizeof(int64_t)});
+        at_.dst_offsets = scratch_.add(block_rows_ * int64_t{sizeof(int64_t)});
+        at_.row_terms = scratch_.add(block_rows_ * step_bytes);
+        at_.sums = scratch_.add(block_rows_ * packer_.row_bytes(0));
+        for (int64_t row = 0; row < block_rows_; ++row) {
+            sum_offsets_.push_back(row * packer_.row_bytes(0));
+        }
+    }
+
+    std::byte* scratch_of(const TensorPack& pack, int thread) const {
+        return static_cast<std::byte*>(pack.workspace) + packed_bytes_ + thread * scratch_.bytes();
+    }
+
+    std::byte* packed_panel(const TensorPack& pack, int64_t group, int64_t panel) const {
+        return static_cast<std::byte*>(pack.workspace) + group * packer_.group_bytes() + panel * packer_.panel_bytes(0);
+    }
+
+    /// Sets up all that the block's panels share.
+    PanelProduct read_rows(const TensorPack& pack, std::byte* scratch, const Block& block) const {
+        auto* row_offsets = reinterpret_cast<int64_t*>(scratch + at_.row_offsets);
+        PanelProduct product{
+            .rows = patches_.read(pack[c_.src_index()].first<const std::byte>() + block.group * c_.src.group,
+                                  block.first_row, block.rows, scratch + at_.patches, row_offsets),
+            .row_offsets = row_offsets,
+            .runs = whole_runs_.data(),
+            .run_count = std::ssize(whole_runs_),
+            .low = bounds_.low,
+            .high = bounds_.high,
+            .zero_point = pack.output().desc->quant.zero_point};
+        if (packer_.row_factor() != 0) {
+            auto* terms = reinterpret_cast<int32_t*>(scratch + at_.row_terms);
+            tiles_.sum_rows(product, block.rows, taps_per_run_ * format_.bytes(), false, packer_.row_factor(), terms);
+            product.row_terms = scratch + at_.row_terms;
+        } else if (c_.is_transposed && pack.tensors.size() == 4) {
+            product.row_terms = pack[2].first<const std::byte>() + block.first_row * step_bytes;
+        }
+        return product;
+    }
+
+    /// Points `product` at a panel, which it packs if need be.
+    void select_panel(const TensorPack& pack, std::byte* scratch, const Block& block, int64_t panel,
+                      PanelProduct& product) const {
+        std::byte* packed = prepacked_ ? packed_panel(pack, block.group, panel)
+                                       : scratch + at_.panels + (panel - block.first_panel) * panel_pitch_;
+        product.panel_step = packer_.row_bytes(panel);
+        product.initial = packed;
+        product.scales = packed + product.panel_step;
+        product.excesses = packed + 2 * product.panel_step;
+        product.panel = packed + PanelPacker::header_rows * product.panel_step;
+        if (reads_weights_in_place_ && packer_.filters(panel) % tiles_.lanes == 0) {
+            packer_.pack_header(pack, block.group, panel, packed);
+            product.panel = packer_.weights(pack, block.group, panel);
+            product.panel_step = c_.weights.channel;
+        } else if (block.packs) {
+            packer_.pack(pack, block.group, panel, packed, scratch + at_.packing);
+        }
+    }
+
+    /// What follows a slice is the next one in the workspace, or else the weights that will be packed next.
+    void look_ahead(const TensorPack& pack, const Block& block, int64_t panel, const Slice& slice,
+                    PanelProduct& product) const {
+        const bool has_next_panel = panel + 1 < block.end_panel;
+        product.ahead_bytes = product.ahead_stride = 0;
+        if (!block.packs && (has_next_panel || &slice != &slices_.back())) {
+            product.ahead_bytes = slice.steps * product.panel_step;
+            product.ahead = product.panel + product.ahead_bytes;
+        } else if (block.packs && has_next_panel && weights_lie_like_panels_) {
+            product.ahead = packer_.weights(pack, block.group, panel + 1) + slice.first_step * c_.weights.channel;
+            product.ahead_bytes = packer_.row_bytes(panel + 1);
+            product.ahead_stride = c_.weights.channel;
+        }
+    }
+
+    void run_block(const TensorPack& pack, std::byte* scratch, const Block& block) const {
+        const PanelProduct rows = read_rows(pack, scratch, block);
+        auto* dst_offsets = reinterpret_cast<int64_t*>(scratch + at_.dst_offsets);
+        for_each_run(block.first_row, block.rows, out_h_, out_w_, [&](const PixelRun run) {
+            const int64_t start = c_.dst.at(run.image, run.y, run.x);
+            const int64_t step = c_.dst.column;
+            for (int64_t i = 0; i < run.count; ++i) {
+                dst_offsets[run.done + i] = start + i * step;
+            }
+        });
+
+        std::byte* sums = scratch + at_.sums;
+        for (int64_t panel = block.first_panel; panel < block.end_panel; ++panel) {
+            std::byte* dst = pack.output().first<std::byte>() + block.group * c_.dst.group +
+                             panel * tiles_.columns() * c_.dst.channel;
+            const bool direct = stores_directly_ && packer_.filters(panel) % tiles_.lanes == 0;
+            PanelProduct product = rows;
+            select_panel(pack, scratch, block, panel, product);
+            for (const Slice& slice : slices_) {
+                const bool last = &slice == &slices_.back();
+                product.runs = &runs_[slice.first_run];
+                product.run_count = slice.runs;
+                product.finishes = last && (quantized_ || bounds_.clamps());
+                product.dst = last && direct ? dst : sums;
+                product.dst_offsets = last && direct ? dst_offsets : sum_offsets_.data();
+                look_ahead(pack, block, panel, slice, product);
+                product.prefetches_dst = last && direct && !quantized_;
+                tiles_.multiply(product, block.rows, packer_.vectors(panel));
+                product.panel += slice.steps * product.panel_step;
+                product.initial = sums;
+                product.initial_step = packer_.row_bytes(0);
+                product.row_terms = nullptr;
+            }
+            if (!direct) {
+                const SourceMatrix results{sums, packer_.row_bytes(0), quantized_ ? 1 : step_bytes};
+                for_each_run(block.first_row, block.rows, out_h_, out_w_, [&](const PixelRun run) {
+                    narrowing_(results.from(run.done, 0), {dst + dst_offsets[run.done], c_.dst.column, c_.dst.channel},
+                               run.count, packer_.filters(panel));
+                });
+            }
+        }
+    }
+
+    Convolution c_;
+    const TileRoutines& tiles_;
+    PixelFormat format_;
+    int64_t block_rows_;
+    PatchReader patches_;
+    int64_t taps_per_run_;
+    PanelPacker packer_;
+    bool quantized_;
+    /// From what the tiles store to the output's type.
+    Conversion narrowing_;
+    Bounds bounds_;
+    bool prepacked_;
+    int threads_;
+    bool weights_lie_like_panels_;
+    /// Few rows would not repay packing.
+    bool reads_weights_in_place_;
+    bool stores_directly_;
+    bool splits_panels_first_;
+    /// The output with its evenly spaced rows and images joined.
+    int64_t out_h_ = 0;
+    int64_t out_w_ = 0;
+
+    std::vector<TermRun> whole_runs_;
+    std::vector<TermRun> runs_;
+    std::vector<Slice> slices_;
+    std::vector<int64_t> sum_offsets_;
+
+    /// The workspace has the packed weights, then each thread's scratch.
+    int64_t packed_bytes_ = 0;
+    int64_t chunk_panels_ = 0;
+    int64_t panel_pitch_ = 0;
+    Layout scratch_;
+    struct {
+        int64_t panels, packing, patches, row_offsets, dst_offsets, row_terms, sums;
+    } at_{};
+};
+
+}  // namespace
+
+std::unique_ptr<Kernel> make_direct_product(const Problem& problem, const Convolution& convolution) {
+    return std::make_unique<DirectProduct>(problem, convolution);
+}
+
+}  // namespace aclbench::cpu

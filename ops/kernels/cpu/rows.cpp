@@ -1,0 +1,32 @@
+#include "ops/kernels/cpu/rows.h"
+
+#include <hwy/cache_control.h>
+
+#include <cstring>
+
+namespace aclbench::rowwise {
+namespace {
+
+template <size_t size>
+void copy_each(const std::byte* from, int64_t from_step, std::byte* to, int64_t to_step, int64_t count) {
+    for (int64_t index = 0; index < count; ++index) {
+        std::memcpy(to + index * to_step, from + index * from_step, size);
+    }
+}
+
+}  // namespace
+
+void copy_spaced(const std::byte* from, int64_t from_step, std::byte* to, int64_t to_step, int64_t count,
+                 int64_t size) {
+    if (from_step == size && to_step == size) {
+        std::memcpy(to, from, count * size);
+    } else {
+        (size == 4 ? copy_each<4> : size == 2 ? copy_each<2> : copy_each<1>)(from, from_step, to, to_step, count);
+    }
+}
+
+void end_streaming() {
+    hwy::FlushStream();
+}
+
+}  // namespace aclbench::rowwise

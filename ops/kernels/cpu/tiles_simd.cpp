@@ -1,0 +1,301 @@
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <utility>
+
+#include "ops/kernels/cpu/move.h"
+#include "ops/kernels/cpu/tiles.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "ops/kernels/cpu/tiles_simd.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "ops/kernels/cpu/vector-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace aclbench::cpu::HWY_NAMESPACE {
+namespace {
+
+constexpr int tile_rows = 6;
+constexpr int tile_vectors = vector_registers / 8;
+constexpr int64_t vector_bytes = lanes_of<uint8_t>;
+
+struct FloatProducts {
+    using Sum = float;
+    using V = hn::Vec<hn::ScalableTag<Sum>>;
+    static HWY_INLINE V add(V sum, V row, V panel) {
+#if HWY_TARGET == HWY_AVX2
+        // Left to choose the form, GCC moves the sums between registers, and spills some.
+        asm("vfmadd231ps %2, %1, %0" : "+x"(sum.raw) : "x"(row.raw), "x"(panel.raw));
+        return sum;
+#else
+        return hn::MulAdd(row, panel, sum);
+#endif
+    }
+};
+
+struct ShortPairProducts {
+    using Sum = int32_t;
+    using V = hn::Vec<hn::ScalableTag<Sum>>;
+    static HWY_INLINE V add(V sum, V row, V panel) {
+        const hn::ScalableTag<Sum> d;
+        const hn::ScalableTag<int16_t> shorts;
+        V second = hn::Zero(d);
+        const V first =
+            hn::ReorderWidenMulAccumulate(d, hn::BitCast(shorts, row), hn::BitCast(shorts, panel), hn::Zero(d), second);
+        return hn::Add(sum, hn::RearrangeToOddPlusEven(first, second));
+    }
+};
+
+// Highway 1.0 has neither instruction, and their intrinsics would need a target of their own.
+#if HWY_ARCH_X86 && HWY_MAX_BYTES == 64
+struct Bf16PairProducts {
+    using Sum = float;
+    using V = hn::Vec<hn::ScalableTag<Sum>>;
+    static HWY_INLINE V add(V sum, V row, V panel) {
+        __m512 raw = sum.raw;
+        asm("vdpbf16ps %2, %1, %0" : "+v"(raw) : "v"(row.raw), "v"(panel.raw));
+        return V{raw};
+    }
+};
+
+struct ByteQuadProducts {
+    using Sum = int32_t;
+    using V = hn::Vec<hn::ScalableTag<Sum>>;
+    static HWY_INLINE V add(V sum, V row, V panel) {
+        __m512i raw = sum.raw;
+        asm("vpdpbusd %2, %1, %0" : "+v"(raw) : "v"(row.raw), "v"(panel.raw));
+        return V{raw};
+    }
+};
+
+void sum_rows(const PanelProduct& p, int64_t row_count, int64_t bytes, bool is_signed, int32_t factor, int32_t* sums) {
+    const hn::ScalableTag<int32_t> d;
+    const hn::ScalableTag<uint8_t> d8;
+    const auto ones = hn::Set(d, 0x01010101);
+    const int64_t last = (bytes - 1) / vector_bytes * vector_bytes;
+    const auto tail = hn::FirstN(d8, bytes - last);
+    for (int64_t row = 0; row < row_count; ++row) {
+        auto sum = hn::Zero(d);
+        for (int64_t run = 0; run < p.run_count; ++run) {
+            const auto* start = reinterpret_cast<const uint8_t*>(p.rows + p.row_offsets[row] + p.runs[run].offset);
+            for (int64_t at = 0; at <= last; at += vector_bytes) {
+                const auto v =
+                    hn::BitCast(d, at < last ? hn::LoadU(d8, start + at) : hn::MaskedLoad(tail, d8, start + at));
+                sum = is_signed ? ByteQuadProducts::add(sum, ones, v) : ByteQuadProducts::add(sum, v, ones);
+            }
+        }
+        const hn::CappedTag<uint32_t, 4> quarter;
+        alignas(vector_bytes) uint32_t parts[lanes_of<uint32_t>];
+        store(sum, d, reinterpret_cast<std::byte*>(parts));
+        const auto four = hn::Add(hn::Add(hn::Load(quarter, parts), hn::Load(quarter, parts + 4)),
+                                  hn::Add(hn::Load(quarter, parts + 8), hn::Load(quarter, parts + 12)));
+        sums[row] = static_cast<int32_t>(hn::GetLane(hn::SumOfLanes(quarter, four)) * static_cast<uint32_t>(factor));
+    }
+}
+#endif
+
+template <class D>
+HWY_INLINE hn::Vec<D> broadcast(D d, const std::byte* from) {
+    hn::TFromD<D> value;
+    std::memcpy(&value, from, sizeof(value));
+    return hn::Set(d, value);
+}
+
+template <int rows, int vectors>
+HWY_INLINE void finish(hn::Vec<hn::ScalableTag<float>> (&sums)[rows][vectors], const PanelProduct& p,
+                       std::byte* const (&dst)[rows]) {
+    const hn::ScalableTag<float> d;
+    const auto low = hn::Set(d, p.low);
+    const auto high = hn::Set(d, p.high);
+    ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
+        ACLBENCH_UNROLLED for (int v = 0; v < vectors; ++v) {
+            store(clamped(sums[r][v], low, high), d, dst[r] + v * vector_bytes);
+        }
+    }
+}
+
+template <int rows, int vectors>
+HWY_INLINE void finish(hn::Vec<hn::ScalableTag<int32_t>> (&sums)[rows][vectors], const PanelProduct& p,
+                       std::byte* const (&dst)[rows]) {
+    const hn::ScalableTag<float> d;
+    const auto addend = hn::Set(d, rounding_addend + static_cast<float>(p.zero_point));
+    const auto low = hn::Add(addend, hn::Set(d, p.low));
+    const auto high = hn::Add(addend, hn::Set(d, p.high));
+    const std::byte* scales = p.scales;
+    const std::byte* excesses = p.excesses;
+    ACLBENCH_UNROLLED for (int v = 0; v < vectors; ++v) {
+        const auto scale = load(d, scales + v * vector_bytes);
+        const auto excess = load(d, excesses + v * vector_bytes);
+        ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
+            const auto rounded = hn::Add(hn::MulAdd(hn::ConvertTo(d, sums[r][v]), scale, excess), addend);
+            store_low_bytes(hn::Min(high, hn::Max(low, rounded)), dst[r] + v * lanes_of<float>);
+        }
+    }
+}
+
+/// Where prefetching has got to, and how far it moves with each step and after each tile.
+struct Lookahead {
+    uintptr_t at;
+    int64_t step;
+    int64_t jump = 0;
+};
+
+/// Adds one term to each of a tile's sums.
+template <class Products, int rows, int vectors>
+HWY_INLINE void add_step(typename Products::V (&sums)[rows][vectors], const std::byte* const (&from)[rows], int64_t at,
+                         const std::byte* panel) {
+    const hn::ScalableTag<typename Products::Sum> d;
+    typename Products::V columns[vectors];
+    ACLBENCH_UNROLLED for (int v = 0; v < vectors; ++v) {
+        columns[v] = load(d, panel + v * vector_bytes);
+    }
+    ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
+        const auto factor = broadcast(d, from[r] + at);
+        ACLBENCH_UNROLLED for (int v = 0; v < vectors; ++v) {
+            sums[r][v] = Products::add(sums[r][v], factor, columns[v]);
+        }
+    }
+}
+
+template <class Products, int rows, int vectors>
+void multiply_tiles(const PanelProduct& p, int64_t first_row, int64_t end_row, Lookahead& lookahead) {
+    const hn::ScalableTag<typename Products::Sum> d;
+    using V = typename Products::V;
+    uintptr_t ahead = lookahead.at;
+    const int64_t ahead_step = lookahead.step;
+    const int64_t panel_step = p.panel_step;
+    // With 16 registers a step is so short that counting and prefetching take a fifth of its instructions, so
+    // packed panels are taken several steps at a time.
+    constexpr int64_t batch = 4;
+    const bool batches = vector_registers == 16 && vectors == tile_vectors && panel_step == vectors * vector_bytes &&
+                         batch * std::abs(ahead_step) <= line_bytes;
+    for (int64_t row = first_row; row < end_row; row += rows) {
+        V sums[rows][vectors];
+        ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
+            ACLBENCH_UNROLLED for (int v = 0; v < vectors; ++v) {
+                sums[r][v] = load(d, p.initial + (row + r) * p.initial_step + v * vector_bytes);
+            }
+        }
+        if (p.row_terms != nullptr) {
+            ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
+                ACLBENCH_UNROLLED for (int v = 0; v < vectors; ++v) {
+                    sums[r][v] = hn::Add(sums[r][v], broadcast(d, p.row_terms + (row + r) * step_bytes));
+                }
+            }
+        }
+
+        if (p.prefetches_dst) {
+            ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
+                ACLBENCH_UNROLLED for (int64_t part = 0; part < vectors * vector_bytes; part += line_bytes) {
+                    __builtin_prefetch(p.dst + p.dst_offsets[row + r] + part, 1, 3);
+                }
+            }
+        }
+        const std::byte* from[rows];
+        ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
+            from[r] = p.rows + p.row_offsets[row + r];
+        }
+        const std::byte* panel = p.panel;
+        const TermRun* run = p.runs;
+        do {
+            int64_t at = run->offset;
+            const int64_t end = at + run->steps * step_bytes;
+            for (; batches && at + batch * step_bytes <= end; at += batch * step_bytes) {
+                __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);
+                ACLBENCH_UNROLLED for (int64_t step = 0; step < batch; ++step) {
+                    add_step<Products>(sums, from, at + step * step_bytes, panel + step * vectors * vector_bytes);
+                }
+                panel += batch * vectors * vector_bytes;
+                ahead += batch * ahead_step;
+            }
+            for (; at != end; at += step_bytes) {
+                ACLBENCH_UNROLLED for (int64_t part = 0; part < vectors * vector_bytes; part += 2 * line_bytes) {
+                    __builtin_prefetch(reinterpret_cast<const void*>(ahead + part / 2), 0, 2);
+                }
+                add_step<Products>(sums, from, at, panel);
+                panel += panel_step;
+                ahead += ahead_step;
+            }
+        } while (++run != p.runs + p.run_count);
+        ahead += lookahead.jump;
+
+        std::byte* dst[rows];
+        ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
+            dst[r] = p.dst + p.dst_offsets[row + r];
+        }
+        if (p.finishes) {
+            finish(sums, p, dst);
+            continue;
+        }
+        ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
+            ACLBENCH_UNROLLED for (int v = 0; v < vectors; ++v) {
+                store(sums[r][v], d, dst[r] + v * vector_bytes);
+            }
+        }
+    }
+    lookahead.at = ahead;
+}
+
+template <class Products, int... index>
+constexpr auto tile_table(std::integer_sequence<int, index...> /*indices*/) {
+    return std::array{multiply_tiles<Products, index / tile_vectors + 1, index % tile_vectors + 1>...};
+}
+
+/// Cuts the rows into tiles that differ in height by at most one, so that none is too low to keep the units busy.
+template <class Products>
+void multiply(const PanelProduct& p, int64_t row_count, int64_t vector_count) {
+    static constexpr auto table = tile_table<Products>(std::make_integer_sequence<int, tile_rows * tile_vectors>());
+    const int64_t tiles = (row_count + tile_rows - 1) / tile_rows;
+    int64_t steps = 0;
+    for (int64_t run = 0; run < p.run_count; ++run) {
+        steps += tiles * p.runs[run].steps;
+    }
+    const int64_t widest_step = (vector_count * vector_bytes + 2 * line_bytes - 1) / (2 * line_bytes) * line_bytes;
+    Lookahead lookahead{reinterpret_cast<uintptr_t>(p.ahead_bytes > 0 ? p.ahead : p.panel),
+                        std::min(widest_step, (p.ahead_bytes + steps - 1) / steps)};
+    if (p.ahead_stride != 0) {
+        // Each tile walks down all the steps, a little further across than the one before it.
+        lookahead.step = p.ahead_stride;
+        lookahead.jump = std::min(widest_step, p.ahead_bytes / tiles + 1) - steps / tiles * p.ahead_stride;
+    }
+    const int64_t low = row_count / tiles;
+    const int64_t in_high_tiles = row_count % tiles * (low + 1);
+    if (in_high_tiles > 0) {
+        table[low * tile_vectors + vector_count - 1](p, 0, in_high_tiles, lookahead);
+    }
+    table[(low - 1) * tile_vectors + vector_count - 1](p, in_high_tiles, row_count, lookahead);
+}
+
+template <class Products, Operands operands, auto sum_rows = nullptr>
+constexpr TileRoutines routines_of{operands, lanes_of<float>, tile_rows, tile_vectors, multiply<Products>, sum_rows};
+
+const TileRoutines* target_tile_routines(DType dtype) {
+#if HWY_ARCH_X86 && HWY_MAX_BYTES == 64
+    if (is_quantized(dtype) && __builtin_cpu_supports("avx512vnni")) {
+        return &routines_of<ByteQuadProducts, Operands::byte_quads, sum_rows>;
+    }
+    if (dtype == DType::bf16 && __builtin_cpu_supports("avx512bf16")) {
+        return &routines_of<Bf16PairProducts, Operands::bf16_pairs>;
+    }
+#endif
+    return is_quantized(dtype) ? &routines_of<ShortPairProducts, Operands::s16_pairs>
+                               : &routines_of<FloatProducts, Operands::f32>;
+}
+
+}  // namespace
+}  // namespace aclbench::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace aclbench::cpu {
+
+HWY_EXPORT(target_tile_routines);
+
+const TileRoutines& tile_routines(DType dtype) {
+    return *HWY_DYNAMIC_DISPATCH(target_tile_routines)(dtype);
+}
+
+}  // namespace aclbench::cpu
+#endif

@@ -1,0 +1,161 @@
+// The methods in plain OpenCL C 1.2: two shaped for GPUs and one for CPUs.
+
+#include <algorithm>
+
+#include "base/arithmetic.h"
+#include "ops/kernels/opencl/product.h"
+
+namespace aclbench::product {
+namespace {
+
+using indexing::tunable;
+
+int64_t work_items(const Tile& tile) {
+    return tile.m / tile.part_m * (tile.n / tile.part_n);
+}
+
+int64_t local_bytes(const Tile& tile) {
+    return 2 * tile.k * (tile.m + 4 + tile.n) * 4 + 12 * tile.m;
+}
+
+TileChoice usual_tiled_choice(const DeviceInfo& device, const Product& product) {
+    std::vector<TileCost> menu{{{32, 32, 8, 4, 4}, 56, 15, 8, 2}};
+    const auto offer = [&](const TileCost& cost) {
+        if (work_items(cost.tile) <= device.max_work_group_size &&
+            local_bytes(cost.tile) <= device.local_memory_bytes) {
+            menu.push_back(cost);
+        }
+    };
+    if (device.kind == DeviceInfo::Kind::gpu && !device.simulated) {
+        offer({{64, 64, 16, 4, 4}, 67, 48, 10});
+        if (indexing::has_many_registers(device)) {
+            offer({{64, 64, 8, 8, 8}, 88, 35, 25, 2});
+            offer({{128, 128, 8, 8, 16}, 96, 84, 29, 2});
+        }
+    }
+    return choose_tile(product, product.taps() * round_up(product.channels, 4), device, menu);
+}
+
+template <MainKernel (*KernelFor)(const PlanRequest&, const Product&)>
+LaunchPlan plan_with(const PlanRequest& request, const Product& product) {
+    PlanBuilder builder(request, product);
+    builder.multiply(product, KernelFor(request, product));
+    return builder.finish();
+}
+
+std::vector<Tunable> tiled_tunables(const PlanRequest& request, const Product& product) {
+    const auto [tile, splits] = usual_tiled_choice(request.device.info(), product);
+    return {tunable("tile_m", tile.m, {32, 64, 128}),   tunable("tile_n", tile.n, {32, 64, 128}),
+            tunable("tile_k", tile.k, {8, 16}),         tunable("part_m", tile.part_m, {4, 8, 16}),
+            tunable("part_n", tile.part_n, {4, 8, 16}), tunable("splits", splits, {1, 2, 3, 4, 6, 8, 16})};
+}
+
+/// Narrow tiles waste part of each cache line, but make enough groups to fill the device.
+int64_t usual_thin_width(const DeviceInfo& device, const Product& product) {
+    return product.batches * product.rows() * product.columns >= 32 * device.compute_units ? 32 : 8;
+}
+
+int64_t usual_thin_splits(const DeviceInfo& device, const Product& product) {
+    constexpr int64_t shortest_part = 4096;
+    const int64_t groups =
+        product.batches * product.rows() * ceil_div(product.columns, usual_thin_width(device, product));
+    return std::max<int64_t>(
+        1, std::min(4 * device.compute_units / groups, product.taps() * product.channels / shortest_part));
+}
+
+MainKernel thin_kernel(const PlanRequest& request, const Product& product) {
+    const DeviceInfo& device = request.device.info();
+    const int64_t width = request.tuned("tile_n", usual_thin_width(device, product));
+    const int64_t items = indexing::group_size(device, request.tuned("group", 256));
+    require(width >= 4 && width <= 2 * items && std::has_single_bit(static_cast<uint64_t>(width)),
+            "tile_n is {}; it must be a power of two from 4 to {}", width, 2 * items);
+    return {"product_thin.cl",
+            "product_thin",
+            fmt::format("-DTILE_N={} -DGROUP={}", width, items),
+            1,
+            width,
+            items,
+            request.tuned("splits", usual_thin_splits(device, product)),
+            {.stored = true}};
+}
+
+std::vector<Tunable> thin_tunables(const PlanRequest& request, const Product& product) {
+    const DeviceInfo& device = request.device.info();
+    return {tunable("tile_n", usual_thin_width(device, product), {8, 16, 32, 64}),
+            {"group", {256, 64, 128, 512}},
+            tunable("splits", usual_thin_splits(device, product), {1, 2, 4, 8})};
+}
+
+constexpr int64_t strip_rows = 6;
+constexpr int64_t block_rows = 24;
+constexpr int64_t block_columns = 128;
+constexpr int64_t block_terms = 128;
+
+std::vector<Tunable> blocked_tunables(const PlanRequest& /*request*/, const Product& /*product*/) {
+    return {tunable("tile_m", block_rows, {6, 12, 24, 48}), tunable("tile_n", block_columns, {32, 64, 128, 256}),
+            tunable("tile_k", block_terms, {64, 128, 256})};
+}
+
+}  // namespace
+
+MainKernel tiled_kernel(const PlanRequest& request, const Product& product) {
+    const DeviceInfo& device = request.device.info();
+    const auto [tile, splits] = tuned_tile(request, usual_tiled_choice(device, product));
+    const int64_t items = work_items(tile);
+    require(tile.m >= 4 * tile.part_m && tile.n >= 8 * tile.part_n && tile.part_m * tile.part_n <= 128 && tile.k >= 8 &&
+                items >= std::max(tile.k, tile.n) / 4 && 4 * items <= tile.k * std::min(tile.m, tile.n),
+            "parts of {}x{} do not divide a {}x{}x{} tile", tile.part_m, tile.part_n, tile.m, tile.n, tile.k);
+    require(local_bytes(tile) <= device.local_memory_bytes,
+            "a {}x{}x{} tile needs {} bytes of local memory, and the device has {}", tile.m, tile.n, tile.k,
+            local_bytes(tile), device.local_memory_bytes);
+
+    const bool aligned = product.has_aligned_a(4);
+    const std::string macros =
+        fmt::format("-DTILE_M={} -DTILE_N={} -DTILE_K={} -DITEM_M={} -DITEM_N={} -DA_ALIGNED={:d} -DPOINTWISE={:d}",
+                    tile.m, tile.n, tile.k, tile.part_m, tile.part_n, aligned, aligned && product.is_pointwise(tile.k));
+    return {"product_tiled.cl", "product_tiled", macros, tile.m, tile.n, items, splits, {4, 4, tile.k}};
+}
+
+MainKernel blocked_kernel(const PlanRequest& request, const Product& /*product*/) {
+    const int64_t vector = request.device.info().preferred_float_width >= 16 ? 16 : 8;
+    const int64_t rows = request.tuned("tile_m", block_rows);
+    const int64_t columns = request.tuned("tile_n", block_columns);
+    const int64_t terms = request.tuned("tile_k", block_terms);
+    require(std::min({rows, columns, terms}) > 0 && std::max({rows, columns, terms}) <= 256 && rows % strip_rows == 0 &&
+                columns % (2 * vector) == 0,
+            "a block of {}x{}x{} is not whole strips of {}x{}, up to 256 each way", rows, columns, terms, strip_rows,
+            2 * vector);
+    return {"product_blocked.cl",
+            "product_blocked",
+            fmt::format("-DTILE_M={} -DTILE_N={} -DTILE_K={} -DVECTOR={}", rows, columns, terms, vector),
+            rows,
+            columns,
+            1,
+            1,
+            {.panel = 2 * vector}};
+}
+
+const Method thin{"thin",
+                  [](const PlanRequest& request, const Product& product) {
+                      require(product.rows() <= 16, "it reads b once for each row, so it takes 16 rows, not {}",
+                              product.rows());
+                      return plan_with<thin_kernel>(request, product);
+                  },
+                  [](const PlanRequest& request, const Product& product) {
+                      return !indexing::is_cpu(request) && product.rows() <= 4;
+                  },
+                  thin_tunables};
+
+const Method tiled{"tiled", plan_with<tiled_kernel>,
+                   [](const PlanRequest& request, const Product&) { return !indexing::is_cpu(request); },
+                   tiled_tunables};
+
+const Method blocked{"blocked",
+                     [](const PlanRequest& request, const Product& product) {
+                         require(indexing::is_cpu(request) || request.device.info().simulated,
+                                 "it keeps whole blocks in private memory, which only a CPU has room for");
+                         return plan_with<blocked_kernel>(request, product);
+                     },
+                     [](const PlanRequest&, const Product&) { return true; }, blocked_tunables};
+
+}  // namespace aclbench::product

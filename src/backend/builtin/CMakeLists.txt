@@ -1,0 +1,1 @@
+aclbench_library(builtin USES aclbench_host aclbench_opencl HIDES aclbench_highway)

@@ -1,0 +1,125 @@
+#include "backend/builtin/cpu_backend.h"
+
+#include <hwy/targets.h>
+
+#include "base/text.h"
+
+namespace aclbench {
+namespace {
+
+struct InstructionSet {
+    std::string name;
+    int64_t target;
+};
+
+/// Best first.
+const std::vector<InstructionSet>& instruction_sets() {
+    static const std::vector<InstructionSet> sets = [] {
+        std::vector<InstructionSet> found;
+        for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+            found.push_back({lowercase(hwy::TargetName(target)), target});
+        }
+        return found;
+    }();
+    return sets;
+}
+
+/// Configures again when the descriptors change, so that each kernel may plan for its exact strides.
+class ReplanningCpuKernel final : public Kernel {
+public:
+    ReplanningCpuKernel(const CpuImplementation& implementation, int64_t target, const Problem& problem)
+        : implementation_(implementation), target_(target) {
+        adopt_final(problem);
+    }
+
+    void adopt_final(const Problem& problem) override {
+        hwy::GetChosenTarget().Update(target_);
+        kernel_ = implementation_.configure(problem);
+        hwy::GetChosenTarget().Update(instruction_sets().front().target);
+    }
+    Requirements requirements() const override { return kernel_->requirements(); }
+    void prepare(const TensorPack& pack) override { kernel_->prepare(pack); }
+    void run(const TensorPack& pack, const Window& window, int thread) const override {
+        kernel_->run(pack, window, thread);
+    }
+
+private:
+    const CpuImplementation& implementation_;
+    int64_t target_;
+    std::unique_ptr<Kernel> kernel_;
+};
+
+class CpuBackend final : public Backend {
+public:
+    explicit CpuBackend(const Catalogue& catalogue) : catalogue_(catalogue) {}
+
+    std::string name() const override { return "cpu"; }
+    bool uses_opencl() const override { return false; }
+    bool checks_descriptors() const override { return true; }
+
+    std::vector<std::string> implementations(const std::string& op) const override {
+        std::vector<std::string> names;
+        if (const CatalogueEntry* entry = catalogue_.find(op)) {
+            for (const InstructionSet& set : instruction_sets()) {
+                const bool best = &set == &instruction_sets().front();
+                for (const CpuImplementation& implementation : entry->cpu) {
+                    names.push_back(best ? implementation.name : implementation.name + "@" + set.name);
+                }
+            }
+        }
+        return names;
+    }
+
+    Status validate(const Problem& problem, const Variant& variant) const override {
+        return verdict_of([&] { accept(problem, variant.impl); });
+    }
+
+    bool suits(const Problem& problem, const std::string& impl) const override {
+        const CpuImplementation& implementation = *look_up(problem, impl).implementation;
+        return implementation.suits == nullptr || implementation.suits(problem);
+    }
+
+    std::unique_ptr<Kernel> configure(const Problem& problem, const Variant& variant) override {
+        const Selection selection = accept(problem, variant.impl);
+        return std::make_unique<ReplanningCpuKernel>(*selection.implementation, selection.target, problem);
+    }
+
+private:
+    struct Selection {
+        const Operator* op;
+        const CpuImplementation* implementation;
+        int64_t target;
+    };
+
+    Selection look_up(const Problem& problem, const std::string& impl) const {
+        if (const CatalogueEntry* entry = catalogue_.find(problem.op)) {
+            for (const CpuImplementation& implementation : entry->cpu) {
+                for (const InstructionSet& set : instruction_sets()) {
+                    if (impl == implementation.name || impl == implementation.name + "@" + set.name) {
+                        return {entry->op, &implementation, set.target};
+                    }
+                }
+            }
+        }
+        throw Refusal(fmt::format("cpu has no implementation '{}' of {}", impl, problem.op));
+    }
+
+    Selection accept(const Problem& problem, const std::string& impl) const {
+        const Selection selection = look_up(problem, impl);
+        require(validate_problem(*selection.op, problem));
+        if (selection.implementation->rules != nullptr) {
+            selection.implementation->rules(problem);
+        }
+        return selection;
+    }
+
+    const Catalogue& catalogue_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_cpu_backend(const Catalogue& catalogue) {
+    return std::make_unique<CpuBackend>(catalogue);
+}
+
+}  // namespace aclbench

@@ -1,1 +1,0 @@
-aclbench_library(cpu USES aclbench_op HIDES aclbench_highway)

@@ -1,0 +1,1 @@
+aclbench_library(host USES aclbench_op)

@@ -1,0 +1,92 @@
+#include "device/host/host_device.h"
+
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <fstream>
+
+#include "base/parallel.h"
+#include "device/host/guarded_memory.h"
+
+namespace aclbench {
+namespace {
+
+class HostBuffer final : public Buffer {
+public:
+    explicit HostBuffer(const BufferRequest& request) : memory_(request) {}
+
+    void* handle() const override { return memory_.data(); }
+    int64_t band_before() const override { return memory_.band_before(); }
+    int64_t band_after() const override { return memory_.band_after(); }
+    const std::byte* host_address() const override { return memory_.data(); }
+    std::byte* map(Access /*access*/) override { return memory_.data(); }
+    void unmap() override {}
+
+private:
+    GuardedMemory memory_;
+};
+
+/// The rest of the first line of a kernel file that starts with `label`; empty if there is none.
+std::string labelled_text(const std::string& path, std::string_view label) {
+    std::ifstream file(path);
+    for (std::string line; std::getline(file, line);) {
+        if (line.starts_with(label)) {
+            return line.substr(std::min(line.find_first_not_of(": \t", label.size()), line.size()));
+        }
+    }
+    return {};
+}
+
+int64_t labelled_number(const std::string& path, std::string_view label = {}) {
+    return std::strtoll(labelled_text(path, label).c_str(), nullptr, 10);
+}
+
+int64_t last_level_cache_bytes() {
+    int64_t largest = 0;
+    for (int index = 0; index < 5; ++index) {
+        const std::string path = "/sys/devices/system/cpu/cpu0/cache/index" + std::to_string(index) + "/size";
+        largest = std::max(largest, labelled_number(path) << 10);
+    }
+    return largest > 0 ? largest : int64_t{32} << 20;  // Many Arm boards do not say.
+}
+
+}  // namespace
+
+HostDevice::HostDevice() {
+    utsname system{};
+    uname(&system);
+    info_.name = labelled_text("/proc/cpuinfo", "model name");
+    if (info_.name.empty()) {
+        info_.name = system.machine;
+    }
+    info_.driver = "host";
+    info_.has_guard_pages = true;
+    info_.compute_units = available_cores();
+    info_.memory_bytes = info_.max_buffer_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    info_.cache_bytes = last_level_cache_bytes();
+}
+
+std::unique_ptr<Buffer> HostDevice::allocate(const BufferRequest& request) {
+    return std::make_unique<HostBuffer>(request);
+}
+
+double HostDevice::time(const std::function<void()>& work) {
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count();
+}
+
+int64_t available_host_memory() {
+    int64_t available = labelled_number("/proc/meminfo", "MemAvailable") << 10;
+    const std::string group = "/sys/fs/cgroup" + labelled_text("/proc/self/cgroup", "0::");
+    if (const int64_t limit = labelled_number(group + "/memory.max"); limit > 0) {
+        const std::string statistics = group + "/memory.stat";
+        available =
+            std::min(available, limit - labelled_number(statistics, "anon ") - labelled_number(statistics, "shmem "));
+    }
+    return available;
+}
+
+}  // namespace aclbench

@@ -1,0 +1,11 @@
+aclbench_library(opencl USES aclbench_op HIDES ${CMAKE_DL_LIBS})
+
+# Only this module links the ICD loader, so that the program starts on a machine that has none.
+find_package(OpenCL REQUIRED)
+find_path(CLHPP_INCLUDE_DIR CL/opencl.hpp HINTS ${OpenCL_INCLUDE_DIRS} REQUIRED)
+file(GLOB sources CONFIGURE_DEPENDS module/*.cpp)
+add_library(aclbench_opencl_module MODULE ${sources})
+target_include_directories(aclbench_opencl_module SYSTEM PRIVATE ${CLHPP_INCLUDE_DIR})
+target_link_libraries(aclbench_opencl_module PRIVATE aclbench_opencl aclbench_host OpenCL::OpenCL)
+set_target_properties(aclbench_opencl_module PROPERTIES PREFIX "" OUTPUT_NAME opencl-devices
+                      LIBRARY_OUTPUT_DIRECTORY ${ACLBENCH_MODULE_DIR} UNITY_BUILD ${ACLBENCH_UNITY})

@@ -1,0 +1,90 @@
+#include "device/opencl/devices.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+
+#include "base/installation.h"
+#include "base/text.h"
+#include "device/opencl/module_entry.h"
+
+namespace aclbench {
+namespace {
+
+/// Never unloaded: drivers leave threads and exit handlers behind.
+const OpenClModule& opencl_module() {
+    static const OpenClModule* const module = [] {
+        const std::string path = module_folder() + "/opencl-devices.so";
+        require(std::filesystem::exists(path), "the OpenCL module {} is missing; build or install aclbench again",
+                path);
+        void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+        if (library == nullptr) {
+            const std::string cause = dlerror();
+            require(cause.find("libOpenCL") == std::string::npos,
+                    "the OpenCL loader cannot be loaded ({}); install it (Debian: ocl-icd-libopencl1) and a driver",
+                    cause);
+            throw Refusal("the OpenCL module cannot be loaded: " + cause);
+        }
+        void* entry = dlsym(library, "aclbench_opencl_module");
+        require(entry != nullptr, "{} is not aclbench's OpenCL module", path);
+        return reinterpret_cast<decltype(&aclbench_opencl_module)>(entry)();
+    }();
+    return *module;
+}
+
+std::vector<std::filesystem::path> driver_registrations(const std::filesystem::path& place) {
+    std::error_code ignored;
+    if (place.extension() == ".icd" && std::filesystem::is_regular_file(place, ignored)) {
+        return {place};
+    }
+    std::vector<std::filesystem::path> files;
+    for (const auto& entry : std::filesystem::directory_iterator(place, ignored)) {
+        if (entry.path().extension() == ".icd") {
+            files.push_back(entry.path());
+        }
+    }
+    std::sort(files.begin(), files.end());
+    return files;
+}
+
+/// The loader answers alike for no driver and for a broken one, so this repeats its search to tell them apart.
+std::string why_no_opencl_device() {
+    const char* chosen = std::getenv("OCL_ICD_VENDORS");
+    const std::string place = chosen != nullptr && *chosen != '\0' ? chosen : "/etc/OpenCL/vendors";
+    std::vector<std::string> causes;
+    for (const std::filesystem::path& file : driver_registrations(place)) {
+        std::string library;
+        std::getline(std::ifstream(file), library);
+        if (dlopen(library.c_str(), RTLD_LAZY | RTLD_LOCAL) == nullptr) {
+            causes.push_back(fmt::format("the driver in {} is broken ({})", file.string(), dlerror()));
+        } else {
+            causes.push_back(fmt::format("the driver in {} offers no device", file.string()));
+        }
+    }
+    if (causes.empty()) {
+        return fmt::format("no OpenCL driver is registered in {}; install one (Debian: pocl-opencl-icd)", place);
+    }
+    return "no OpenCL device: " + join(causes, "; ");
+}
+
+}  // namespace
+
+std::vector<DeviceInfo> list_opencl_devices() {
+    std::vector<DeviceInfo> devices = opencl_module().list();
+    if (devices.empty()) {
+        throw Refusal(why_no_opencl_device());
+    }
+    return devices;
+}
+
+std::unique_ptr<OpenClDevice> open_opencl_device(int index) {
+    const auto count = static_cast<int>(list_opencl_devices().size());
+    require(index >= 0 && index < count, "there is no OpenCL device {}: found {}, counted from 0", index,
+            plural(count, "device"));
+    return opencl_module().open(index);
+}
+
+}  // namespace aclbench

@@ -1,0 +1,74 @@
+#include "device/opencl/launch_limits.h"
+
+#include "base/arithmetic.h"
+#include "base/text.h"
+
+namespace aclbench {
+namespace {
+
+void require_ranges_fit(const Launch& launch, const DeviceInfo& device) {
+    const size_t axes = launch.global.size();
+    require(axes >= 1 && axes <= 3, "{} has {} global sizes; a launch has 1 to 3", launch.entry, axes);
+    require(launch.local.empty() || launch.local.size() == axes, "{} has {} global sizes but {} local ones",
+            launch.entry, axes, launch.local.size());
+    for (const int64_t size : launch.global) {
+        require(size >= 0, "{} has the negative global size {}", launch.entry, size);
+    }
+    for (size_t axis = 0; axis < launch.local.size(); ++axis) {
+        require(launch.local[axis] >= 1 && launch.local[axis] <= device.max_work_item_sizes[axis],
+                "{} has a local size of {} on axis {}; the device allows 1 to {}", launch.entry, launch.local[axis],
+                axis, device.max_work_item_sizes[axis]);
+    }
+    const int64_t group = element_count(launch.local);
+    require(group <= device.max_work_group_size, "{} has work-groups of {} items; the device allows {}", launch.entry,
+            group, device.max_work_group_size);
+}
+
+}  // namespace
+
+int64_t local_argument_bytes(const Launch& launch) {
+    int64_t bytes = 0;
+    for (const Argument& argument : launch.arguments) {
+        if (const auto* local = std::get_if<LocalArgument>(&argument)) {
+            require(local->bytes >= 0, "{} asks for {} bytes of local memory", launch.entry, local->bytes);
+            bytes = checked_add(bytes, local->bytes);
+        }
+    }
+    return bytes;
+}
+
+void require_within_device_limits(const LaunchPlan& plan, const DeviceInfo& device) {
+    for (const Launch& launch : plan.launches) {
+        require_ranges_fit(launch, device);
+        const int64_t local_bytes = local_argument_bytes(launch);
+        require(local_bytes <= device.local_memory_bytes, "{} needs {} bytes of local memory; the device has {}",
+                launch.entry, local_bytes, device.local_memory_bytes);
+        for (const Argument& argument : launch.arguments) {
+            if (const auto* image = std::get_if<ImageArgument>(&argument)) {
+                require(device.has_image_from_buffer,
+                        "the device cannot lay an image over a buffer (cl_khr_image2d_from_buffer)");
+                require(image->width >= 1 && image->width <= device.max_image_width && image->height >= 1 &&
+                            image->height <= device.max_image_height,
+                        "an image of {}x{} pixels is outside the device's limit of {}x{}", image->width, image->height,
+                        device.max_image_width, device.max_image_height);
+            }
+        }
+    }
+}
+
+void require_image_fits(const ImageArgument& image, const TensorDesc& tensor, const DeviceInfo& device) {
+    require(tensor.item_bytes() <= 4, "no image format holds {}", dtype_name(tensor.dtype));
+    const int64_t pixel_bytes = 4 * tensor.item_bytes();
+    const int64_t pitch_unit = pixel_bytes * std::max<int64_t>(device.image_pitch_alignment_pixels, 1);
+    require(image.pitch_bytes % pitch_unit == 0,
+            "the image over {} has a pitch of {} bytes; the device needs a multiple of {}", tensor.name,
+            image.pitch_bytes, pitch_unit);
+    require(image.pitch_bytes >= checked_mul(image.width, pixel_bytes),
+            "the image over {} has a pitch of {} bytes, less than its {}", tensor.name, image.pitch_bytes,
+            plural(image.width, "pixel"));
+    require(checked_mul(image.pitch_bytes, image.height) <= tensor.buffer_bytes(),
+            "the image over {} has {} rows of {} bytes, but the buffer has only {}", tensor.name, image.height,
+            image.pitch_bytes, tensor.buffer_bytes());
+}
+
+}  // namespace aclbench

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+
+#include "device/opencl/event_clock.h"
+#include "device/opencl/module/api.h"
+
+namespace aclbench {
+
+/// A device's context and its one in-order queue.
+class CommandQueue {
+public:
+    explicit CommandQueue(const cl::Device& device);
+
+    const cl::Device& device() const { return device_; }
+    const cl::Context& context() const { return context_; }
+    const cl::CommandQueue& handle() const { return queue_; }
+    /// For code that enqueues on its own. Its work is then timed between markers.
+    cl_command_queue share() const;
+
+    /// `ends_call` marks the last launch of one call of an operator.
+    void launch(const cl::Kernel& kernel, const cl::NDRange& global, const cl::NDRange& local, std::string_view name,
+                bool ends_call);
+    void write(const cl::Buffer& buffer, int64_t offset, int64_t bytes, const void* from);
+    void read(const cl::Buffer& buffer, int64_t offset, int64_t bytes, void* to);
+    void finish();
+    /// See Device::time.
+    double time(const std::function<void()>& work);
+
+private:
+    void check_command(cl_int code, std::string_view action);
+    cl::Event enqueue_marker();
+
+    cl::Device device_;
+    cl::Context context_;
+    cl::CommandQueue queue_;
+    mutable bool shared_ = false;
+
+    bool timing_ = false;
+    int64_t timed_launches_ = 0;
+    int64_t timed_calls_ = 0;
+    cl::Event first_event_;
+    cl::Event last_event_;
+    EventClock clock_;
+};
+
+}  // namespace aclbench

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "device/opencl/module/programs.h"
+
+namespace aclbench {
+
+/// See OpenClDevice::instantiate. The other arguments must outlive the kernel.
+std::unique_ptr<Kernel> make_plan_kernel(const LaunchPlan& plan, ProgramBuilder& programs, CommandQueue& queue,
+                                         const DeviceInfo& device);
+
+}  // namespace aclbench

@@ -1,0 +1,1 @@
+aclbench_library(expression USES aclbench_op HIDES aclbench_yaml)

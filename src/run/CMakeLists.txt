@@ -1,1 +1,0 @@
-aclbench_library(run USES aclbench_backend aclbench_sweep aclbench_results)

@@ -1,0 +1,1 @@
+aclbench_library(session USES aclbench_worker aclbench_sweep aclbench_results)

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <functional>
+
+#include "session/case_runner.h"
+
+namespace aclbench {
+
+/// Calls `step` on each of `settings.jobs` lanes, each on a thread of its own, until it returns false there. The first
+/// exception stops all of them after their current step, and is thrown here.
+void work_in_lanes(const std::vector<Target>& targets, const CheckSettings& settings,
+                   const std::function<bool(Lane&)>& step);
+
+}  // namespace aclbench

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+
+#include "measure/meter.h"
+#include "session/case_runner.h"
+
+namespace aclbench {
+
+/// The limits of each device, measured once a run, when a case first needs them.
+class Rooflines {
+public:
+    /// Adds the limits, and the share of them that was reached, to a timed outcome.
+    void complete(Lane& lane, const Case& checked, Outcome& outcome, CacheState cache);
+    /// Says which limit a timed outcome exceeds, if it does so by more than any kernel that does the work could.
+    std::optional<std::string> find_impossible_time(Lane& lane, const Case& checked, const Outcome& outcome);
+
+private:
+    /// An OpenCL device's index, or -1 for the host.
+    using DeviceKey = int;
+
+    /// A limit, and how often it has been measured.
+    template <class Limit>
+    using Measured = std::pair<Limit, int>;
+
+    std::map<std::tuple<DeviceKey, DType, int>, Measured<double>> peaks_;
+    std::map<std::pair<DeviceKey, StreamQuery>, Measured<StreamRates>> streams_;
+};
+
+}  // namespace aclbench

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "results/record.h"
+#include "worker/protocol.h"
+
+namespace aclbench {
+
+/// A backend on one device that was set up successfully.
+struct Target {
+    BackendSpec spec;
+    /// The backend's own name; " #2" tells equal ones apart.
+    std::string name;
+    bool uses_opencl = false;
+    bool under_oclgrind = false;
+    int device_index = 0;
+    DeviceInfo device;
+    /// The device's name, likewise made unique.
+    std::string device_name;
+    /// The `--backend` value that picks exactly this one.
+    std::string selector;
+    std::vector<Implementations> implementations;
+    /// Of the library behind a plugin. Empty if it names none.
+    std::string library_version;
+
+    /// Empty if it lacks the operator.
+    std::vector<std::string> implementations_of(const std::string& op) const;
+    TargetRecord record() const;
+};
+
+struct UnusableBackend {
+    /// As a `--backend` value.
+    std::string selector;
+    std::string reason;
+};
+
+struct Discovery {
+    std::vector<Target> targets;
+    std::vector<UnusableBackend> unusable;
+};
+
+/// Tries each backend, and each device that it names, in a worker of its own. Throws InputError.
+Discovery discover(const std::vector<BackendSpec>& specs, bool under_oclgrind);
+
+}  // namespace aclbench

@@ -1,0 +1,84 @@
+#pragma once
+
+#include "backend/registry.h"
+#include "check/checker.h"
+#include "worker/wire.h"
+
+namespace aclbench {
+
+/// The descriptors that a worker inherits: far from those that a library might assume to be free.
+constexpr int worker_socket_fd = 200;
+constexpr int worker_activity_fd = 201;
+constexpr int worker_data_fd = 202;
+
+/// A request starts with one of these. What follows it, and the reply:
+enum class Request : uint8_t {
+    describe,  ///< BackendSpec -> BackendDescription
+    open,      ///< BackendSpec, device index -> Implementations for each operator, the library's version, has `release`
+    validate,  ///< Job without data, whose variant names the `--impl` -> Offer
+    tunables,  ///< Job without data -> its implementation's Tunables
+    check,     ///< Job -> CheckResult
+    timing,    ///< See worker/timing_protocol.h.
+    quit,      ///< Releases the backend. The worker ends after its empty reply.
+};
+
+/// A reply starts with one of these. All but `done` are followed by a message, which the supervisor throws.
+enum class Reply : uint8_t { done, refusal, input_error, out_of_memory, error };
+
+struct BackendDescription {
+    std::string name;
+    bool uses_opencl = false;
+    /// All of the machine's, or only the host.
+    std::vector<DeviceInfo> devices;
+};
+
+struct Implementations {
+    std::string op;
+    std::vector<std::string> names;
+};
+
+/// The implementations that will run a case, or why none does.
+struct Offer {
+    std::vector<std::string> impls;
+    std::string refusal;
+};
+
+/// Whether `--impl wanted` means this listed implementation. The best instruction set is listed without its `@` suffix,
+/// so that what follows one is left for the backend to judge.
+inline bool names_impl(const std::string& wanted, const std::string& listed) {
+    return wanted == listed || wanted.starts_with(listed + "@");
+}
+
+// clang-format off
+inline auto fields(BackendSpec& x) { return std::tie(x.kind, x.source, x.device); }
+inline auto fields(BackendDescription& x) { return std::tie(x.name, x.uses_opencl, x.devices); }
+inline auto fields(Implementations& x) { return std::tie(x.op, x.names); }
+inline auto fields(Offer& x) { return std::tie(x.impls, x.refusal); }
+/// The supervisor has no use for OpenCL's limits.
+inline auto fields(DeviceInfo& x) {
+    return std::tie(x.name, x.vendor, x.driver, x.kind, x.simulated, x.has_guard_pages, x.compute_units,
+                    x.memory_bytes, x.max_buffer_bytes, x.cache_bytes, x.base_alignment_bytes, x.has_image_from_buffer);
+}
+inline auto fields(Quantization& x) { return std::tie(x.scales, x.zero_point); }
+inline auto fields(TensorDesc& x) {
+    return std::tie(x.name, x.role, x.dtype, x.shape, x.memory_order, x.strides, x.offset, x.span, x.padding,
+                    x.is_view, x.quant);
+}
+inline auto fields(Problem& x) { return std::tie(x.op, x.params, x.tensors, x.in_place, x.threads); }
+inline auto fields(Variant& x) { return std::tie(x.impl, x.tuning); }
+inline auto fields(Tunable& x) { return std::tie(x.name, x.values); }
+inline auto fields(DataSet& x) { return std::tie(x.name, x.traits, x.values, x.one_signed, x.inputs, x.answer, x.slack, x.typical_slack); }
+inline auto fields(DataLayout& x) { return std::tie(x.sets, x.bytes, x.accumulator, x.omitted); }
+inline auto fields(Job& x) {
+    return std::tie(x.problem, x.variant, x.padded_after_configure, x.schedule, x.tolerance, x.data, x.dump_folder);
+}
+inline auto fields(TensorPlacement& x) { return std::tie(x.name, x.strides, x.offset); }
+inline auto fields(FaultMap& x) { return std::tie(x.tensor, x.rows, x.elements_per_column, x.rows_per_line); }
+inline auto fields(Verdict& x) {
+    return std::tie(x.status, x.reason, x.detail, x.tensor, x.tensors, x.liberties, x.accuracy, x.maps,
+                    x.omitted_checks);
+}
+inline auto fields(CheckResult& x) { return std::tie(x.verdict, x.times, x.build_log); }
+// clang-format on
+
+}  // namespace aclbench

@@ -1,0 +1,189 @@
+#include "worker/timing_service.h"
+
+#include <utility>
+
+#include "base/text.h"
+#include "check/diagnosis.h"
+#include "check/error_location.h"
+#include "check/fault_map.h"
+#include "measure/threads.h"
+#include "worker/timing_audit.h"
+
+namespace aclbench {
+
+struct TimingService::TimedJob {
+    TimedJob(Bench& bench, const Operator& its_operator, Job staged)
+        : op(its_operator),
+          job(std::move(staged)),
+          rig(bench, job),
+          conditions(Conditions::poisoned(rig.problem(), Poison::nan)) {}
+
+    const Operator& op;
+    Job job;
+    Rig rig;
+    Conditions conditions;
+    TimedCall call;
+    std::optional<TimingAudit> audit;
+    /// What a check between samples found.
+    std::optional<AuditFinding> early_finding;
+    int64_t calls_made = 0;
+};
+
+TimingService::TimingService(Bench& bench, Admit admit, std::vector<int> driver_threads)
+    : bench_(bench),
+      admit_(std::move(admit)),
+      unplaced_threads_(std::move(driver_threads)),
+      meter_(bench.device, bench.scheduler) {}
+
+TimingService::~TimingService() = default;
+
+Wire TimingService::answer(Wire& body) {
+    const auto step = body.get<TimingStep>();
+    if (step == TimingStep::settle) {
+        return Wire::of(Reply::done, await_idle_threads());
+    }
+    if (step == TimingStep::stage) {
+        const auto number = body.get<int>();
+        auto job = body.get<Job>();
+        stage(number, std::move(job), body.get<CacheState>());
+        await_idle_threads();
+        return Wire::of(Reply::done);
+    }
+    if (step == TimingStep::sample) {
+        const auto number = body.get<int>();
+        const auto request = body.get<SampleRequest>();
+        return Wire::of(Reply::done, sample(number, request, body.get<int>()));
+    }
+    if (step == TimingStep::inspect) {
+        return Wire::of(Reply::done, inspect(body.get<int>()));
+    }
+    if (step == TimingStep::release) {
+        jobs_.erase(body.get<int>());
+        await_idle_threads();
+        return Wire::of(Reply::done);
+    }
+
+    // The rest is the harness's own work, which `--timeout` does not limit.
+    const CallMark call(bench_.activity, Activity::Call::set_up);
+    if (step == TimingStep::probe) {
+        const auto threads = body.get<int>();
+        move_to_processor(body.get<int>());
+        return Wire::of(Reply::done, meter_.probe(threads));
+    }
+    if (step == TimingStep::peak) {
+        const auto dtype = body.get<DType>();
+        return Wire::of(Reply::done, meter_.peak_gflops(dtype, body.get<int>()));
+    }
+    return Wire::of(Reply::done, meter_.stream_rates(body.get<StreamQuery>()));
+}
+
+void TimingService::stage(int number, Job job, CacheState cache) {
+    if (const DeviceInfo& device = bench_.device.info(); device.kind == DeviceInfo::Kind::cpu) {
+        spread_over_processors(std::exchange(unplaced_threads_, {}), device.compute_units);
+    }
+    const Operator& op = admit_(job);
+    // Buffers that are still held cannot be handed out again, so a replacement gets other pages.
+    auto timed = std::make_unique<TimedJob>(bench_, op, std::move(job));
+    Rig& rig = timed->rig;
+    rig.stage(timed->conditions);
+
+    TimedCall& call = timed->call;
+    call.launch = [&rig] { rig.launch(); };
+    call.threads = rig.problem().threads;
+    call.cache = cache;
+    for (int index = 0; index < bench_.activity.region_count; ++index) {
+        const Activity::Region& region = bench_.activity.regions[index];
+        call.host_memory.emplace_back(std::bit_cast<const std::byte*>(region.address), region.bytes);
+    }
+    {
+        const CallMark own_work(bench_.activity, Activity::Call::set_up);
+        // Applied again and again to its own results, a kernel would soon work on zeros, denormals or infinities.
+        if (const TensorDesc& output = rig.problem().output(); rig.problem().in_place) {
+            call.restore = StagedTensor::is_sparse(output, bench_.device.info())
+                               ? Work([&rig] { rig.restage_output(); })
+                               : meter_.snapshot(rig.staged_output().buffer(), output.buffer_bytes());
+        }
+        timed->audit.emplace(bench_, meter_, rig, call, random_);
+        meter_.make_ready(call);
+    }
+    {
+        const CallMark first(bench_.activity, Activity::Call::first_run);
+        rig.launch();
+        bench_.device.finish();
+    }
+    timed->audit->learn_answers(op);
+    // Else the first run's output would cover for timed runs that write nothing.
+    rig.restage_output();
+    jobs_[number] = std::move(timed);
+}
+
+std::vector<double> TimingService::sample(int number, const SampleRequest& request, int processor) {
+    const auto found = jobs_.find(number);
+    if (found == jobs_.end()) {
+        return {};
+    }
+    TimedJob& timed = *found->second;
+    move_to_processor(processor);
+    std::vector<double> times;
+    while (std::ssize(times) < request.samples) {
+        const CallMark call(bench_.activity, Activity::Call::run, request.calls + 1);
+        times.push_back(meter_.sample(timed.call, request.calls, request.lead_in && times.empty()));
+        timed.calls_made += request.calls;
+    }
+    if (timed.audit->note_samples(times, request.calls) && !timed.early_finding) {
+        timed.early_finding = timed.audit->check_between_samples();
+    }
+    if (request.hands_over) {
+        await_idle_threads();
+    }
+    return times;
+}
+
+/// Wrong outputs come before evidence from times, and a lasting fault before one that has passed.
+Verdict TimingService::inspect(int number) {
+    const auto found = jobs_.find(number);
+    if (found == jobs_.end() || found->second->calls_made == 0) {
+        return {};
+    }
+    TimedJob& timed = *found->second;
+    admit_(timed.job);
+    Observation sampled = timed.rig.inspect();
+    std::optional<AuditFinding> finding = timed.audit->check_whole_output();
+    if (!finding) {
+        finding = std::move(timed.early_finding);
+    }
+    if (!finding && !is_clean(sampled)) {
+        finding = AuditFinding{Reason::race, {}, std::move(sampled)};
+    }
+    if (!finding) {
+        finding = timed.audit->check_changed_values();
+    }
+    await_idle_threads();
+    return finding ? explain(timed, *finding) : Verdict{};
+}
+
+Verdict TimingService::explain(TimedJob& timed, const AuditFinding& finding) {
+    const Problem& problem = timed.rig.problem();
+    Verdict verdict;
+    Diagnosis diagnosis{finding.reason, problem.output().name, {}};
+    if (const std::optional<Observation>& seen = finding.seen) {
+        verdict.maps = draw_fault_maps(problem, *seen);
+        verdict.accuracy = seen->comparison.accuracy;
+        if (seen->comparison.wrong.empty()) {
+            diagnosis = diagnose({bench_, timed.op, timed.job, timed.rig, {&timed.conditions, 1}, *seen});
+        } else {
+            diagnosis.clauses = describe_wrong_values(timed.op, problem, timed.rig.answer(), *seen);
+        }
+    }
+    if (!finding.clause.empty()) {
+        diagnosis.clauses.push_back(finding.clause);
+    }
+    verdict.status = CaseStatus::fail;
+    verdict.reason = diagnosis.reason;
+    verdict.tensor = diagnosis.tensor;
+    verdict.detail = fmt::format("passes the check, but not after {}; {}", plural(timed.calls_made, "timed call"),
+                                 join(diagnosis.clauses, "; "));
+    return verdict;
+}
+
+}  // namespace aclbench

@@ -1,0 +1,286 @@
+#include "worker/worker.h"
+
+#include <fcntl.h>
+#include <malloc.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <csignal>
+
+#include "backend/plugin/plugin_backend.h"
+#include "base/text.h"
+#include "device/host/host_device.h"
+#include "device/opencl/devices.h"
+#include "expression/variables.h"
+#include "measure/threads.h"
+#include "worker/keeper.h"
+#include "worker/post_mortem.h"
+#include "worker/protocol.h"
+#include "worker/shared_memory.h"
+#include "worker/timing_service.h"
+
+namespace aclbench {
+namespace {
+
+/// While it lives, malloc fills what it hands out with 0x7f, which is huge in every type. Fresh heap is mostly zeros,
+/// so a kernel that reads it unset would otherwise fail only now and then.
+class HeapPoison {
+public:
+    explicit HeapPoison(bool wanted) { mallopt(M_PERTURB, wanted ? 0x7f ^ 0xff : 0); }
+    ~HeapPoison() { mallopt(M_PERTURB, 0); }
+    HeapPoison(const HeapPoison&) = delete;
+    HeapPoison& operator=(const HeapPoison&) = delete;
+};
+
+Activity* recorded_activity = nullptr;
+/// A plugin that forks may let both processes return. Only this one may then answer.
+pid_t worker_pid = 0;
+
+/// Threads can fault together. The others must wait, or they would end the process before the first has told where: an
+/// emulator leaves them long enough.
+void record_fault(int signal_number, siginfo_t* info, void* /*context*/) {
+    static std::atomic_flag is_taken;
+    if (getpid() == worker_pid) {
+        while (is_taken.test_and_set()) {
+            pause();
+        }
+        recorded_activity->fault_address = reinterpret_cast<uintptr_t>(info->si_addr);
+        recorded_activity->fault_code = info->si_code;
+    }
+    std::signal(signal_number, SIG_DFL);
+    raise(signal_number);
+}
+
+/// Called again before each check, since OpenCL runtimes install handlers of their own when they compile.
+void catch_memory_faults() {
+    struct sigaction action {};
+    action.sa_sigaction = record_fault;
+    action.sa_flags = SA_SIGINFO | SA_NODEFER;
+    sigaction(SIGSEGV, &action, nullptr);
+    sigaction(SIGBUS, &action, nullptr);
+}
+
+std::set<std::string, std::less<>> all_parameter_names(const Catalogue& catalogue) {
+    std::set<std::string, std::less<>> names;
+    for (const CatalogueEntry& entry : catalogue.entries) {
+        const Problem sample = expression::sample_problem(*entry.op);
+        for (const Value::Entry& parameter : sample.params.entries()) {
+            names.insert(parameter.first);
+        }
+    }
+    return names;
+}
+
+class Worker {
+public:
+    Worker(const Catalogue& catalogue, Activity& activity, SharedMemory& data)
+        : catalogue_(catalogue), data_memory_(data), activity_(activity) {
+        recorded_activity = &activity_;
+        watch_parameters(activity_.misread, [&catalogue] { return all_parameter_names(catalogue); });
+    }
+
+    Wire answer(Request request, Wire& body) {
+        activity_.misread.is_fault = false;
+        activity_.misread.message[0] = '\0';
+        try {
+            switch (request) {
+                case Request::describe:
+                    return Wire::of(Reply::done, describe(body.get<BackendSpec>()));
+                case Request::open:
+                    return open(body);
+                case Request::validate:
+                    return Wire::of(Reply::done, unless_misread(make_offer(body.get<Job>())));
+                case Request::tunables:
+                    return Wire::of(Reply::done, unless_misread(tunables(body.get<Job>())));
+                case Request::check:
+                    return Wire::of(Reply::done, check(body.get<Job>()));
+                case Request::timing:
+                    return timing_->answer(body);
+                case Request::quit:
+                    release_backend();
+                    return Wire::of(Reply::done);
+                default:
+                    throw std::logic_error("unknown request");
+            }
+        } catch (const Refusal& refusal) {
+            return Wire::of(Reply::refusal, std::string(refusal.what()));
+        } catch (const InputError& error) {
+            return Wire::of(Reply::input_error, std::string(error.what()));
+        } catch (const OutOfMemory& shortage) {
+            return Wire::of(Reply::out_of_memory, std::string(shortage.what()));
+        } catch (const std::exception& error) {
+            return Wire::of(Reply::error, std::string(error.what()));
+        }
+    }
+
+private:
+    template <class Answer>
+    Answer unless_misread(Answer answer) const {
+        if (activity_.misread.is_fault) {
+            throw std::runtime_error(activity_.misread.message.data());
+        }
+        return answer;
+    }
+
+    /// Lets a plugin release what it set up. OpenCL objects stay, since releasing them at exit aborts some runtimes.
+    void release_backend() {
+        timing_.reset();
+        const CallMark call(activity_, Activity::Call::release);
+        backend_.reset();
+    }
+
+    BackendDescription describe(const BackendSpec& spec) {
+        const CallMark call(activity_, Activity::Call::set_up);
+        backend_ = load_backend(spec, catalogue_);
+        const bool opencl = backend_->uses_opencl();
+        std::vector<DeviceInfo> devices;
+        note_new_threads(driver_threads_,
+                         [&] { devices = opencl ? list_opencl_devices() : std::vector{HostDevice().info()}; });
+        return {backend_->name(), opencl, std::move(devices)};
+    }
+
+    Wire open(Wire& body) {
+        const CallMark call(activity_, Activity::Call::set_up);
+        const auto spec = body.get<BackendSpec>();
+        const auto device_index = body.get<int>();
+        if (!backend_) {
+            backend_ = load_backend(spec, catalogue_);
+        }
+        if (backend_->uses_opencl()) {
+            note_new_threads(driver_threads_, [&] { device_ = open_opencl_device(device_index); });
+        } else {
+            device_ = std::make_unique<HostDevice>();
+        }
+        backend_->set_up(*device_);
+        has_own_heap_memory_ = spec.kind != BackendSpec::Kind::cpu && !backend_->uses_opencl();
+        bench_.emplace(Bench{*backend_, *device_, scheduler_, activity_});
+        timing_ = std::make_unique<TimingService>(
+            *bench_, [this](const Job& job) -> auto& { return admit(job); }, driver_threads_);
+
+        std::vector<Implementations> offered;
+        for (const std::string& op : catalogue_.names()) {
+            if (std::vector<std::string> names = backend_->implementations(op); !names.empty()) {
+                offered.push_back({op, std::move(names)});
+            }
+        }
+        return Wire::of(Reply::done, offered, backend_->library_version(), has_release_step(*backend_));
+    }
+
+    void note_impl(const std::string& impl) {
+        activity_.impl = {};
+        impl.copy(activity_.impl.data(), activity_.impl.size() - 1);
+    }
+
+    Offer make_offer(const Job& job) {
+        const CallMark call(activity_, Activity::Call::validate);
+        const std::string& wanted = job.variant.impl;
+        std::vector<std::string> names = backend_->implementations(job.problem.op);
+        require(!names.empty(), "{} has no {}", backend_->name(), job.problem.op);
+        if (!wanted.empty() && wanted != "all") {
+            const bool known = std::any_of(names.begin(), names.end(),
+                                           [&](const std::string& name) { return names_impl(wanted, name); });
+            require(known, "{} has no implementation '{}' of {}", backend_->name(), wanted, job.problem.op);
+            names = {wanted};
+        }
+
+        const Problem problem = job.problem_at_configure();
+        Offer offer;
+        std::vector<std::string> refusals;
+        for (const std::string& name : names) {
+            note_impl(name);
+            if (const Status status = backend_->validate(problem, {name, job.variant.tuning}); !status.ok()) {
+                if (refusals.empty() || !refusals.back().ends_with(status.reason())) {
+                    refusals.push_back(names.size() > 1 ? name + ": " + status.reason() : status.reason());
+                }
+            } else if (wanted.empty() && backend_->suits(problem, name) && survives_late_padding(job, name)) {
+                return {{name}, {}};
+            } else if (!wanted.empty() || offer.impls.empty()) {
+                offer.impls.push_back(name);
+            }
+        }
+        offer.refusal = offer.impls.empty() ? join(refusals, "; ") : "";
+        return offer;
+    }
+
+    /// The default should not be one that padding applied after `configure` then rules out, where another would do.
+    bool survives_late_padding(const Job& job, const std::string& impl) const {
+        return !job.padded_after_configure || backend_->validate(job.problem, {impl, job.variant.tuning}).ok();
+    }
+
+    std::vector<Tunable> tunables(const Job& job) {
+        const CallMark call(activity_, Activity::Call::validate);
+        return backend_->tunables(job.problem_at_configure(), job.variant.impl);
+    }
+
+    const Operator& admit(const Job& job) {
+        catch_memory_faults();
+        note_impl(job.variant.impl);
+        bench_->block = data_memory_.reserve(job.data.bytes);
+        return *catalogue_.find(job.problem.op)->op;
+    }
+
+    CheckResult check(const Job& job) {
+        const HeapPoison poison(has_own_heap_memory_);
+        CheckResult result = check_job(*bench_, admit(job), job);
+        add_misread_parameter(activity_, result.verdict);
+        return result;
+    }
+
+    const Catalogue& catalogue_;
+    SharedMemory& data_memory_;
+    Activity& activity_;
+    Scheduler scheduler_;
+    std::vector<int> driver_threads_;
+    std::unique_ptr<Device> device_;
+    std::unique_ptr<Backend> backend_;
+    /// A library allocates scratch memory by itself, where other kernels take the poisoned workspace.
+    bool has_own_heap_memory_ = false;
+    std::optional<Bench> bench_;
+    std::unique_ptr<TimingService> timing_;
+};
+
+}  // namespace
+
+void serve_supervisor(const Catalogue& catalogue) {
+    if (fcntl(worker_socket_fd, F_SETFD, FD_CLOEXEC) != 0) {
+        throw InputError("`worker` is started by aclbench itself");
+    }
+    // Crashes are expected here, and a core file for each would take far longer than the case.
+    const rlimit no_core_files{0, 0};
+    setrlimit(RLIMIT_CORE, &no_core_files);
+    SharedMemory activity_memory(worker_activity_fd, true);
+    SharedMemory data_memory(worker_data_fd, false);
+    auto& activity = *reinterpret_cast<Activity*>(activity_memory.reserve(sizeof(Activity)));
+    fork_from_keeper(activity);
+    worker_pid = getpid();
+    // A forked copy that returns from a plugin then ends at its first write here, before it can confuse the record.
+    madvise(&activity, activity_memory.size(), MADV_DONTFORK);
+    // It is no fault of a plugin that prints if the pipe is closed, or if the terminal stops background jobs.
+    for (const int signal_number : {SIGPIPE, SIGTTOU, SIGTTIN}) {
+        std::signal(signal_number, SIG_IGN);
+    }
+
+    Worker worker(catalogue, activity, data_memory);
+    for (auto request = Request::open; request != Request::quit;) {
+        std::optional<Wire> message = receive_message(worker_socket_fd);
+        if (!message) {
+            break;
+        }
+        request = message->get<Request>();
+        const Wire reply = worker.answer(request, *message);
+        if (getpid() != worker_pid) {
+            _exit(0);
+        }
+        std::fflush(nullptr);  // What a plugin printed should not be lost if it later crashes.
+        if (!send_message(worker_socket_fd, reply)) {
+            activity.lost_its_socket = true;
+            break;
+        }
+    }
+    _exit(0);
+}
+
+}  // namespace aclbench
