@@ -10,7 +10,7 @@ namespace {
 
 struct BoundedValue {
     double value = 0;
-    double slack = 0;
+    double error_bound = 0;
 };
 
 BoundedValue exact_activation(Function function, double x, double alpha) {
@@ -58,7 +58,7 @@ void reference(const ReferenceJob& job) {
             job.result[position] = exact.value;
             // At -inf, the formulas that multiply x by a factor of 0 give NaN, and kernels that select give 0.
             const bool undefined = std::isnan(exact.value) && !std::isnan(x);
-            job.slack[position] = undefined ? HUGE_VAL : std::isfinite(exact.slack) ? exact.slack : 0;
+            job.error_bound[position] = undefined ? HUGE_VAL : std::isfinite(exact.error_bound) ? exact.error_bound : 0;
         }
     });
 }

@@ -115,12 +115,13 @@ public:
         return {"fn: relu, shape: [[1, 64, 112, 112], [1, 96, 28, 28], [1, 197, 3072], [1, 1, 11008], [32, 1280]]"};
     }
 
-    Value generate(Dice& dice, DType dtype, int64_t max_steps) const override {
-        const std::string& function = function_words()[dice.between(0, is_float(dtype) ? 6 : 2)];
+    Value generate(ShapeRandom& random, DType dtype, int64_t max_steps) const override {
+        const std::string& function = function_words()[random.between(0, is_float(dtype) ? 6 : 2)];
         Value keys =
-            Value::mapping({{"fn", function}, {"shape", random_shape(dice, random_rank(dice), max_steps / 8)}});
+            Value::mapping({{"fn", function}, {"shape", random_shape(random, random_rank(random), max_steps / 8)}});
         // A slope above 1 or below 0 breaks max(x, alpha * x).
-        keys.set("alpha", function == "leaky_relu" ? dice.pick({0.01, 0.1, 0.2, 0.3, 0.0, 1.5, -0.4}) : default_alpha);
+        keys.set("alpha",
+                 function == "leaky_relu" ? random.pick({0.01, 0.1, 0.2, 0.3, 0.0, 1.5, -0.4}) : default_alpha);
         return keys;
     }
 

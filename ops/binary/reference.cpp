@@ -50,7 +50,7 @@ void reference(const ReferenceJob& job) {
             for (int64_t column = 0; column < columns; ++column) {
                 const double value = exact_result(function, a[column * a_steps.back()], b[column * b_steps.back()]);
                 job.result[row * columns + column] = value;
-                job.slack[row * columns + column] = std::isfinite(value) ? relative_error * std::fabs(value) : 0;
+                job.error_bound[row * columns + column] = std::isfinite(value) ? relative_error * std::fabs(value) : 0;
             }
         }
     });

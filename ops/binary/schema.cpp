@@ -33,12 +33,12 @@ Dims broadcast_shape(const Dims& a, const Dims& b) {
 }
 
 /// Turns some axes into ones, and may drop the leading ones.
-Dims randomly_repeated(Dims shape, Dice& dice) {
-    const double share = dice.pick({0.3, 0.5, 0.7, 1.0});
+Dims randomly_repeated(Dims shape, ShapeRandom& random) {
+    const double share = random.pick({0.3, 0.5, 0.7, 1.0});
     for (int64_t& extent : shape) {
-        extent = dice.chance(share) ? 1 : extent;
+        extent = random.chance(share) ? 1 : extent;
     }
-    while (shape.size() > 1 && shape.front() == 1 && dice.chance(0.7)) {
+    while (shape.size() > 1 && shape.front() == 1 && random.chance(0.7)) {
         shape.erase(shape.begin());
     }
     return shape;
@@ -161,23 +161,23 @@ public:
                 "fn: add, shape: [2, 12, 128, 128], shape_b: [[2, 1, 1, 128], [1, 1, 128, 128]]"};
     }
 
-    Value generate(Dice& dice, DType dtype, int64_t max_steps) const override {
-        const std::string function = is_float(dtype) ? dice.pick(function_words()) : dice.pick({"add", "mul"});
-        if (dice.chance(0.1)) {
+    Value generate(ShapeRandom& random, DType dtype, int64_t max_steps) const override {
+        const std::string function = is_float(dtype) ? random.pick(function_words()) : random.pick({"add", "mul"});
+        if (random.chance(0.1)) {
             // Columns against rows, as in an outer product.
-            const Dims sides = dice.shape(2, max_steps / 6);
-            const int64_t columns = dice.chance(0.5) ? sides[1] : std::min(sides[0], sides[1]);
+            const Dims sides = random.shape(2, max_steps / 6);
+            const int64_t columns = random.chance(0.5) ? sides[1] : std::min(sides[0], sides[1]);
             const int64_t rows = columns == std::min(sides[0], sides[1]) ? columns : sides[0];
-            const bool flipped = dice.chance(0.5);
+            const bool flipped = random.chance(0.5);
             return Value::mapping({{"fn", function},
                                    {flipped ? "shape_b" : "shape", Dims{rows, 1}},
                                    {flipped ? "shape" : "shape_b", Dims{1, columns}}});
         }
-        const Dims shape = random_shape(dice, random_rank(dice), max_steps / 6);
-        const double roll = dice.unit();
+        const Dims shape = random_shape(random, random_rank(random), max_steps / 6);
+        const double roll = random.unit();
         return Value::mapping({{"fn", function},
-                               {"shape", roll > 0.78 ? randomly_repeated(shape, dice) : shape},
-                               {"shape_b", roll > 0.4 && roll < 0.9 ? randomly_repeated(shape, dice) : shape}});
+                               {"shape", roll > 0.78 ? randomly_repeated(shape, random) : shape},
+                               {"shape_b", roll > 0.4 && roll < 0.9 ? randomly_repeated(shape, random) : shape}});
     }
 
     std::vector<Value> simplify(const Value& keys) const override {

@@ -100,19 +100,19 @@ public:
                 "shapes: [[1, 28, 28, 58], [1, 28, 28, 58]], axis: 3"};
     }
 
-    Value generate(Dice& dice, DType /*dtype*/, int64_t max_steps) const override {
-        const int rank = random_rank(dice);
+    Value generate(ShapeRandom& random, DType /*dtype*/, int64_t max_steps) const override {
+        const int rank = random_rank(random);
         // Libraries pass their inputs in batches of 32 to 128.
-        const int64_t inputs = max_steps >= 20'000 && dice.chance(0.03)
-                                   ? dice.pick({17, 33, 65, 130})
-                                   : dice.pick<int64_t>({1, 2, 2, 2, 2, 2, 3, 3, 4, dice.between(5, 12)});
-        const int64_t axis = dice.chance(0.3) ? rank - 1 : dice.between(0, rank - 1);
-        const Dims common = random_shape(dice, rank, max_steps / 4 / inputs);
-        const bool alike = dice.chance(0.2);
+        const int64_t inputs = max_steps >= 20'000 && random.chance(0.03)
+                                   ? random.pick({17, 33, 65, 130})
+                                   : random.pick<int64_t>({1, 2, 2, 2, 2, 2, 3, 3, 4, random.between(5, 12)});
+        const int64_t axis = random.chance(0.3) ? rank - 1 : random.between(0, rank - 1);
+        const Dims common = random_shape(random, rank, max_steps / 4 / inputs);
+        const bool alike = random.chance(0.2);
         Value::List shapes;
         for (int64_t index = 0; index < inputs; ++index) {
             Dims shape = common;
-            shape[axis] = alike || dice.chance(0.3) ? common[axis] : dice.extent(common[axis] + 2);
+            shape[axis] = alike || random.chance(0.3) ? common[axis] : random.extent(common[axis] + 2);
             shapes.emplace_back(shape);
         }
         return Value::mapping({{"shapes", shapes}, {"axis", axis}});

@@ -52,7 +52,7 @@ void leave_border_open(const Geometry& g, int64_t terms, const ReferenceJob& job
         for (int64_t pixel = 0; pixel < g.batch * pixels; ++pixel) {
             if (window.rows.touches_border(pixel % pixels / g.out_w) ||
                 window.columns.touches_border(pixel % g.out_w)) {
-                job.slack[(pixel / pixels * g.out_channels + filter) * pixels + pixel % pixels] = HUGE_VALF;
+                job.error_bound[(pixel / pixels * g.out_channels + filter) * pixels + pixel % pixels] = HUGE_VALF;
             }
         }
     }

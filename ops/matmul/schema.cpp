@@ -95,19 +95,19 @@ public:
                 "m: [128, 197], n: [128, 197], k: 64, batch: 12", "m: 1, n: 128, k: 2048, batch: 32"};
     }
 
-    Value generate(Dice& dice, DType /*dtype*/, int64_t max_steps) const override {
-        const bool spends_on_sizes = dice.extents() == Dice::Extents::large;
-        const int64_t batch = spends_on_sizes ? 1 : dice.pick<int64_t>({1, 1, 1, 1, 2, 3, dice.between(2, 9)});
+    Value generate(ShapeRandom& random, DType /*dtype*/, int64_t max_steps) const override {
+        const bool spends_on_sizes = random.extents() == ShapeRandom::Extents::large;
+        const int64_t batch = spends_on_sizes ? 1 : random.pick<int64_t>({1, 1, 1, 1, 2, 3, random.between(2, 9)});
         const int64_t budget = std::max<int64_t>(max_steps / batch, 16);
         // Longer sums are among the hunt's long axes.
         constexpr int64_t longest_sum = 32'000;
         Dims sizes;
-        if (dice.extents() == Dice::Extents::independent && dice.chance(0.08)) {
+        if (random.extents() == ShapeRandom::Extents::independent && random.chance(0.08)) {
             const int64_t k = std::min(budget / 8, longest_sum);
-            sizes = {dice.between(1, 3), dice.between(1, 3), dice.between((k + 1) / 2, k)};
+            sizes = {random.between(1, 3), random.between(1, 3), random.between((k + 1) / 2, k)};
         } else {
             do {
-                sizes = random_shape(dice, 3, budget);
+                sizes = random_shape(random, 3, budget);
             } while (sizes[2] > longest_sum ||
                      sizes[0] * sizes[1] + (sizes[0] + sizes[1]) * sizes[2] > std::max<int64_t>(budget / 2, 64));
         }
@@ -115,10 +115,10 @@ public:
                                {"n", sizes[1]},
                                {"k", sizes[2]},
                                {"batch", batch},
-                               {"transpose_a", dice.chance(0.3)},
-                               {"transpose_b", dice.chance(0.4)},
-                               {"bias", dice.chance(0.4)},
-                               {"constant_b", dice.chance(0.4)}});
+                               {"transpose_a", random.chance(0.3)},
+                               {"transpose_b", random.chance(0.4)},
+                               {"bias", random.chance(0.4)},
+                               {"constant_b", random.chance(0.4)}});
     }
 };
 

@@ -79,14 +79,15 @@ public:
                 "shape: [768, 3072], perm: [1, 0]"};
     }
 
-    Value generate(Dice& dice, DType /*dtype*/, int64_t max_steps) const override {
-        const int rank = dice.extents() == Dice::Extents::independent ? dice.pick({1, 2, 2, 2, 3, 3, 3, 4, 4, 4, 5, 6})
-                                                                      : dice.pick({2, 2, 2, 3, 3, 4});
+    Value generate(ShapeRandom& random, DType /*dtype*/, int64_t max_steps) const override {
+        const int rank = random.extents() == ShapeRandom::Extents::independent
+                             ? random.pick({1, 2, 2, 2, 3, 3, 3, 4, 4, 4, 5, 6})
+                             : random.pick({2, 2, 2, 3, 3, 4});
         Dims perm;
         for (int axis = 0; axis < rank; ++axis) {
-            perm.insert(perm.begin() + dice.between(0, axis), axis);
+            perm.insert(perm.begin() + random.between(0, axis), axis);
         }
-        return Value::mapping({{"shape", dice.shape(rank, max_steps / 4)}, {"perm", perm}});
+        return Value::mapping({{"shape", random.shape(rank, max_steps / 4)}, {"perm", perm}});
     }
 
     std::vector<Value> simplify(const Value& keys) const override {

@@ -78,7 +78,7 @@ void reference(const ReferenceJob& job) {
         }
         const auto divisor = static_cast<double>(counts_border ? row.bordered * column.bordered : terms);
         job.result[position] = sum / divisor;
-        job.slack[position] = last_error.second.of_mean(sum, magnitude, divisor);
+        job.error_bound[position] = last_error.second.of_mean(sum, magnitude, divisor);
     };
     parallel_ranges(shape[0] * shape[1], shape[2] * shape[3] + pixels * 8, [&](int64_t first_plane, int64_t end_plane) {
         std::pair last_error{int64_t{0}, SumError(job, 0)};

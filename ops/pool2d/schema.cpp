@@ -163,20 +163,20 @@ public:
                 "shape: [1, 512, 14, 14], mode: avg, kernel: 5, stride: 3"};
     }
 
-    Value generate(Dice& dice, DType dtype, int64_t max_steps) const override {
+    Value generate(ShapeRandom& random, DType dtype, int64_t max_steps) const override {
         const int64_t budget = std::max<int64_t>(max_steps, 64);
-        const bool average = (is_float(dtype) || is_quantized(dtype)) && dice.chance(0.55);
-        const bool global = dice.chance(0.12);
+        const bool average = (is_float(dtype) || is_quantized(dtype)) && random.chance(0.55);
+        const bool global = random.chance(0.12);
         for (;;) {
-            const auto batch = dice.pick<int64_t>({1, 1, 1, 2, dice.between(2, 5)});
-            const bool ceil_mode = dice.chance(0.35);
-            SlidingWindow window = global ? SlidingWindow{} : random_window(dice, budget / 8);
+            const auto batch = random.pick<int64_t>({1, 1, 1, 2, random.between(2, 5)});
+            const bool ceil_mode = random.chance(0.35);
+            SlidingWindow window = global ? SlidingWindow{} : random_window(random, budget / 8);
             const int64_t cost =
                 std::max(window.rows.kernel * window.columns.kernel, 4 * window.rows.stride * window.columns.stride);
-            const Dims sizes = random_shape(dice, 3, budget / cost / batch);
+            const Dims sizes = random_shape(random, 3, budget / cost / batch);
             for (const auto& [axis, size] : {std::pair{&window.rows, sizes[1]}, std::pair{&window.columns, sizes[2]}}) {
                 narrow_border(*axis);
-                fit_input(*axis, size, dice);
+                fit_input(*axis, size, random);
                 axis->kernel = global ? axis->input : axis->kernel;
             }
             const Dims shape{batch, sizes[0], window.rows.input, window.columns.input};
@@ -185,8 +185,8 @@ public:
             }
             Value keys = Value::mapping({{"shape", shape}, {"mode", average ? "avg" : "max"}});
             window.write_keys(keys);
-            keys.set("ceil_mode", ceil_mode).set("count_include_pad", average && dice.chance(0.5));
-            keys.set("layout", dice.pick({"nchw", "nhwc"}));
+            keys.set("ceil_mode", ceil_mode).set("count_include_pad", average && random.chance(0.5));
+            keys.set("layout", random.pick({"nchw", "nhwc"}));
             return keys;
         }
     }

@@ -55,10 +55,10 @@ void reference(const ReferenceJob& job) {
     const SumError error(job, terms);
     for (size_t at = 0; at < result.size(); ++at) {
         if (function == Function::mean) {
-            job.slack[at] = error.of_mean(result[at], magnitudes[at], static_cast<double>(terms));
+            job.error_bound[at] = error.of_mean(result[at], magnitudes[at], static_cast<double>(terms));
             result[at] /= static_cast<double>(terms);
         } else {
-            job.slack[at] = error.of_sum(result[at], magnitudes[at]);
+            job.error_bound[at] = error.of_sum(result[at], magnitudes[at]);
         }
     }
 }

@@ -117,20 +117,20 @@ public:
                 "fn: mean, shape: [[1, 197, 768], [1, 16, 4096], [4, 1, 32000]], axes: [[2], [1]]"};
     }
 
-    Value generate(Dice& dice, DType /*dtype*/, int64_t max_steps) const override {
-        const int rank = random_rank(dice);
-        const int64_t certain = dice.chance(0.35) ? rank - 1 : dice.between(0, rank - 1);
-        const double share = dice.pick({0.0, 0.0, 0.0, 0.3, 0.5, 0.5, 1.0});
+    Value generate(ShapeRandom& random, DType /*dtype*/, int64_t max_steps) const override {
+        const int rank = random_rank(random);
+        const int64_t certain = random.chance(0.35) ? rank - 1 : random.between(0, rank - 1);
+        const double share = random.pick({0.0, 0.0, 0.0, 0.3, 0.5, 0.5, 1.0});
         Dims axes;
         for (int axis = 0; axis < rank; ++axis) {
-            if (dice.chance(share) || axis == certain) {
+            if (random.chance(share) || axis == certain) {
                 axes.push_back(axis);
             }
         }
-        return Value::mapping({{"fn", dice.pick(function_words())},
-                               {"shape", random_shape(dice, rank, max_steps / 3)},
+        return Value::mapping({{"fn", random.pick(function_words())},
+                               {"shape", random_shape(random, rank, max_steps / 3)},
                                {"axes", axes},
-                               {"keepdims", dice.chance(0.6)}});
+                               {"keepdims", random.chance(0.6)}});
     }
 
     std::vector<Value> simplify(const Value& keys) const override {

@@ -35,10 +35,10 @@ void normalise_line(const ReferenceJob& job, int64_t first, int64_t length, int6
                                 f32_rounding * (8 + 7 * log_sum);
     for (int64_t at = first; at < end; at += step) {
         const double y = logarithm ? x[at] - largest - log_sum : job.result[at] / sum;
-        const double slack = logarithm ? shared_error + 2 * f32_rounding * std::fabs(y)
-                                       : y * (shared_error + term_error(at) + division_error) + exp_floor;
+        const double error_bound = logarithm ? shared_error + 2 * f32_rounding * std::fabs(y)
+                                             : y * (shared_error + term_error(at) + division_error) + exp_floor;
         job.result[at] = y;
-        job.slack[at] = std::isfinite(slack) ? slack : exp_floor;
+        job.error_bound[at] = std::isfinite(error_bound) ? error_bound : exp_floor;
     }
 }
 

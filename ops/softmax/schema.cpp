@@ -85,15 +85,15 @@ public:
                 "shape: [[1, 21, 65, 65], [1, 16, 4, 8400]], axis: 1"};
     }
 
-    Value generate(Dice& dice, DType /*dtype*/, int64_t max_steps) const override {
-        const int rank = random_rank(dice);
-        Dims shape = random_shape(dice, rank, max_steps / 6);
-        const int64_t axis = dice.chance(0.5) ? rank - 1 : dice.between(0, rank - 1);
+    Value generate(ShapeRandom& random, DType /*dtype*/, int64_t max_steps) const override {
+        const int rank = random_rank(random);
+        Dims shape = random_shape(random, rank, max_steps / 6);
+        const int64_t axis = random.chance(0.5) ? rank - 1 : random.between(0, rank - 1);
         // Along an axis of 1 every answer is 1, which shows little.
-        if (shape[axis] == 1 && dice.chance(0.8)) {
+        if (shape[axis] == 1 && random.chance(0.8)) {
             std::swap(shape[axis], *std::max_element(shape.begin(), shape.end()));
         }
-        return Value::mapping({{"shape", shape}, {"axis", axis}, {"log", dice.chance(0.35)}});
+        return Value::mapping({{"shape", shape}, {"axis", axis}, {"log", random.chance(0.35)}});
     }
 
     std::vector<Value> simplify(const Value& keys) const override {

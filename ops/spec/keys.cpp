@@ -55,24 +55,24 @@ void require_dtype(const TensorDesc& tensor, DType dtype) {
     }
 }
 
-Dims random_shape(Dice& dice, int rank, int64_t max_elements) {
+Dims random_shape(ShapeRandom& random, int rank, int64_t max_elements) {
     max_elements = std::max<int64_t>(max_elements, 1);
-    Dims shape = dice.shape(rank, max_elements);
-    // Dice::extent favours small sizes, which alone would leave a large budget unused.
+    Dims shape = random.shape(rank, max_elements);
+    // ShapeRandom::extent favours small sizes, which alone would leave a large budget unused.
     constexpr int64_t large = 100'000;
     while (max_elements >= large && element_count(shape) < max_elements / 16) {
-        int64_t& extent = shape[dice.between(0, rank - 1)];
-        extent = extent * dice.between(2, 8) + dice.pick({0, 0, 1});
+        int64_t& extent = shape[random.between(0, rank - 1)];
+        extent = extent * random.between(2, 8) + random.pick({0, 0, 1});
     }
     return shape;
 }
 
-int random_rank(Dice& dice) {
+int random_rank(ShapeRandom& random) {
     // Among many axes, none can be large or a multiple of much.
-    if (dice.extents() != Dice::Extents::independent) {
-        return dice.pick({1, 2, 2, 2, 3, 3, 4});
+    if (random.extents() != ShapeRandom::Extents::independent) {
+        return random.pick({1, 2, 2, 2, 3, 3, 4});
     }
-    return dice.pick({1, 2, 2, 2, 3, 3, 4, 4, 4, 5, 6});
+    return random.pick({1, 2, 2, 2, 3, 3, 4, 4, 4, 5, 6});
 }
 
 Dims without_axis(Dims shape, int64_t axis) {

@@ -26,9 +26,9 @@ void require_axis(int64_t axis, const TensorDesc& tensor);
 void require_shape(const TensorDesc& tensor, const Dims& shape);
 void require_dtype(const TensorDesc& tensor, DType dtype);
 
-/// Like Dice::shape, but it makes use of a large budget.
-Dims random_shape(Dice& dice, int rank, int64_t max_elements);
-int random_rank(Dice& dice);
+/// Like ShapeRandom::shape, but it makes use of a large budget.
+Dims random_shape(ShapeRandom& random, int rank, int64_t max_elements);
+int random_rank(ShapeRandom& random);
 
 Dims without_axis(Dims shape, int64_t axis);
 

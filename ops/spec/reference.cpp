@@ -117,7 +117,8 @@ void write_row(const MatrixProducts& products, const ReferenceJob& job, const Su
     std::copy_n(sums.values, panel.columns, &job.result[first]);
     if (!is_quantized(job.problem.dtype())) {
         for (int64_t column = 0; column < panel.columns; ++column) {
-            job.slack[first + column] = static_cast<float>(error.of_sum(sums.values[column], sums.magnitudes[column]));
+            job.error_bound[first + column] =
+                static_cast<float>(error.of_sum(sums.values[column], sums.magnitudes[column]));
         }
     }
 }

@@ -97,7 +97,7 @@ struct MatrixProducts {
     int64_t bias_column_step = 0;
 };
 
-/// Writes the job's results and, unless they are quantized, their slack.
+/// Writes the job's results and, unless they are quantized, their error_bound.
 void multiply(const MatrixProducts& products, const ReferenceJob& job);
 
 }  // namespace aclbench

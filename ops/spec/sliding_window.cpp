@@ -37,18 +37,18 @@ std::string pair_text(int64_t h, int64_t w) {
     return h == w ? std::to_string(h) : fmt::format("{}x{}", h, w);
 }
 
-int64_t awkward_border(Dice& dice, int64_t reach) {
-    return dice.pick<int64_t>({0, 0, 1, reach / 2, reach - 1, reach, dice.between(0, reach + 2)});
+int64_t awkward_border(ShapeRandom& random, int64_t reach) {
+    return random.pick<int64_t>({0, 0, 1, reach / 2, reach - 1, reach, random.between(0, reach + 2)});
 }
 
-WindowAxis awkward_axis(Dice& dice, int64_t max_taps) {
+WindowAxis awkward_axis(ShapeRandom& random, int64_t max_taps) {
     WindowAxis axis;
-    axis.kernel = std::min(
-        max_taps, dice.chance(0.06) ? dice.between(8, 19) : dice.pick<int64_t>({1, 1, 2, 2, 3, 3, 3, 4, 5, 6, 7}));
-    axis.stride = dice.pick<int64_t>({1, 1, 1, 2, 2, 3, dice.between(1, 7)});
-    axis.dilation = dice.pick<int64_t>({1, 1, 1, 1, 2, dice.between(2, 4)});
-    axis.before = awkward_border(dice, axis.reach());
-    axis.after = awkward_border(dice, axis.reach());
+    axis.kernel = std::min(max_taps, random.chance(0.06) ? random.between(8, 19)
+                                                         : random.pick<int64_t>({1, 1, 2, 2, 3, 3, 3, 4, 5, 6, 7}));
+    axis.stride = random.pick<int64_t>({1, 1, 1, 2, 2, 3, random.between(1, 7)});
+    axis.dilation = random.pick<int64_t>({1, 1, 1, 1, 2, random.between(2, 4)});
+    axis.before = awkward_border(random, axis.reach());
+    axis.after = awkward_border(random, axis.reach());
     return axis;
 }
 
@@ -193,28 +193,28 @@ Dims image_order(const Value& keys) {
     return keys.at("layout").is_word("nhwc") ? Dims{0, 2, 3, 1} : Dims{0, 1, 2, 3};
 }
 
-SlidingWindow random_window(Dice& dice, int64_t max_taps) {
+SlidingWindow random_window(ShapeRandom& random, int64_t max_taps) {
     WindowAxis axis;
-    axis.kernel = dice.pick<int64_t>({1, 1, 1, 2, 3, 3, 3, 3, 3, 3, 5, 7});
-    if (dice.chance(dice.extents() == Dice::Extents::independent ? 0.5 : 0.9) &&
+    axis.kernel = random.pick<int64_t>({1, 1, 1, 2, 3, 3, 3, 3, 3, 3, 5, 7});
+    if (random.chance(random.extents() == ShapeRandom::Extents::independent ? 0.5 : 0.9) &&
         axis.kernel * axis.kernel <= max_taps) {
-        axis.stride = dice.pick<int64_t>({1, 1, 2});
-        if (dice.chance(0.7)) {
+        axis.stride = random.pick<int64_t>({1, 1, 2});
+        if (random.chance(0.7)) {
             axis.after = axis.kernel / 2;
-            axis.before = (axis.kernel - (dice.chance(0.3) ? axis.stride : 1)) / 2;
+            axis.before = (axis.kernel - (random.chance(0.3) ? axis.stride : 1)) / 2;
         }
         return {axis, axis};
     }
-    const WindowAxis first = awkward_axis(dice, max_taps);
-    const WindowAxis second = awkward_axis(dice, max_taps / first.kernel);
-    return dice.chance(0.5) ? SlidingWindow{first, second} : SlidingWindow{second, first};
+    const WindowAxis first = awkward_axis(random, max_taps);
+    const WindowAxis second = awkward_axis(random, max_taps / first.kernel);
+    return random.chance(0.5) ? SlidingWindow{first, second} : SlidingWindow{second, first};
 }
 
-void fit_input(WindowAxis& axis, int64_t outputs, Dice& dice) {
+void fit_input(WindowAxis& axis, int64_t outputs, ShapeRandom& random) {
     const int64_t least = (outputs - 1) * axis.stride + axis.reach() - axis.before - axis.after;
-    axis.input = least + dice.between(0, axis.stride - 1);
+    axis.input = least + random.between(0, axis.stride - 1);
     if (axis.input < 1) {
-        axis.input = dice.between(1, 3);
+        axis.input = random.between(1, 3);
     }
 }
 

@@ -55,9 +55,9 @@ Dims image_order(const Value& keys);
 
 /// Half the time a window that networks use, so that specialised paths are hit; otherwise an awkward one.
 /// The inputs are left at 1.
-SlidingWindow random_window(Dice& dice, int64_t max_taps);
+SlidingWindow random_window(ShapeRandom& random, int64_t max_taps);
 /// Sets the input's extent so that there are `outputs` windows, or as few as the border allows.
-void fit_input(WindowAxis& axis, int64_t outputs, Dice& dice);
+void fit_input(WindowAxis& axis, int64_t outputs, ShapeRandom& random);
 
 /// The same case with the window and the input made smaller together.
 std::vector<Value> simpler_windows(const Value& keys);

@@ -96,7 +96,7 @@ void run_reference(const Operator& op, ReferenceJob& job, double* scratch) {
         scratch += tensor.count();
     }
     std::fill(job.result.begin(), job.result.end(), 0);
-    std::fill(job.slack.begin(), job.slack.end(), 0);
+    std::fill(job.error_bound.begin(), job.error_bound.end(), 0);
     op.reference(job);
     if (!is_float(job.problem.output().dtype)) {
         convert_to_stored_units(job.problem.output(), job.result);
@@ -115,11 +115,11 @@ void make_answer(const Case& checked, const DataSet& set, double* scratch, std::
         const TensorDesc& tensor = problem.tensors[input];
         job.stored.emplace_back(block + set.inputs[input], tensor.count() * tensor.item_bytes());
     }
-    if (set.slack < 0) {
+    if (set.error_bound < 0) {
         job.moved = {block + set.answer, outputs * problem.output().item_bytes()};
     } else {
         job.result = {reinterpret_cast<double*>(block + set.answer), outputs};
-        job.slack = {reinterpret_cast<float*>(block + set.slack), outputs};
+        job.error_bound = {reinterpret_cast<float*>(block + set.error_bound), outputs};
     }
     run_reference(*checked.op, job, scratch);
 }
@@ -149,12 +149,13 @@ std::vector<std::byte> stored_answer(const Operator& op, const Problem& problem,
     const TensorDesc& output = problem.output();
     std::vector<std::byte> answer(output.count() * output.item_bytes());
     std::vector<double> results(op.moves_data() ? 0 : output.count());
-    std::vector<float> slack(results.size());
+    std::vector<float> error_bound(results.size());
     std::vector<double> scratch;
     for (size_t input = 0; input < inputs.size() && !op.moves_data(); ++input) {
         scratch.resize(scratch.size() + problem.tensors[input].count());
     }
-    ReferenceJob job{.problem = problem, .stored = inputs, .moved = answer, .result = results, .slack = slack};
+    ReferenceJob job{
+        .problem = problem, .stored = inputs, .moved = answer, .result = results, .error_bound = error_bound};
     run_reference(op, job, scratch.data());
     encode(output.dtype, results.data(), std::ssize(results), answer.data());
     return answer;
@@ -185,8 +186,8 @@ DataLayout plan_data(const Case& checked, DType accumulator) {
             set.inputs.push_back(reserve(problem.tensors[input].count(), problem.tensors[input].item_bytes()));
         }
         set.answer = reserve(outputs, moves ? problem.output().item_bytes() : 8);
-        set.slack = moves ? -1 : reserve(outputs, 4);
-        set.typical_slack = set.traits.zero_rich ? layout.sets.front().slack : set.slack;
+        set.error_bound = moves ? -1 : reserve(outputs, 4);
+        set.typical_error_bound = set.traits.zero_rich ? layout.sets.front().error_bound : set.error_bound;
     }
     // Under the derived bound, agreeing with the reference implies agreeing with the file. A tolerance does not.
     if (!checked.expect_file.empty() && checked.tolerance && !moves) {

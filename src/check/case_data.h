@@ -20,12 +20,12 @@ struct DataSet {
     /// The terms of its sums have one sign.
     bool one_signed = false;
     std::vector<int64_t> inputs;
-    /// Stored elements if `slack` is -1, to be compared as bits; otherwise doubles in stored units.
+    /// Stored elements if `error_bound` is -1, to be compared as bits; otherwise doubles in stored units.
     int64_t answer = 0;
-    /// A float for each output: see ReferenceJob::slack.
-    int64_t slack = -1;
-    /// The slack of a set whose terms have the same scale, and of which none is zero.
-    int64_t typical_slack = -1;
+    /// A float for each output: see ReferenceJob::error_bound.
+    int64_t error_bound = -1;
+    /// The error_bound of a set whose terms have the same scale, and of which none is zero.
+    int64_t typical_error_bound = -1;
 };
 
 struct DataLayout {

@@ -14,15 +14,15 @@ namespace aclbench {
 namespace {
 
 /// A backend that claims to check descriptors must refuse an output of the wrong shape or type.
-std::optional<std::string> find_accepted_breakage(Bench& bench, const Job& job) {
+std::optional<std::string> find_accepted_breakage(WorkerContext& context, const Job& job) {
     Problem broken = job.problem;
     broken.in_place = false;
     const TensorDesc& right = job.problem.output();
     const auto accepts = [&](const Dims& shape, DType dtype) {
         broken.tensors.back() = TensorDesc::dense(right.name, right.role, dtype, shape, right.memory_order);
         broken.tensors.back().quant = right.quant;
-        const CallMark call(bench.activity, Activity::Call::validate);
-        return bench.backend.validate(broken, job.variant).ok();
+        const CallMark call(context.activity, Activity::Call::validate);
+        return context.backend.validate(broken, job.variant).ok();
     };
     for (int axis = 0; axis < right.rank(); ++axis) {
         Dims shape = right.shape;
@@ -48,12 +48,12 @@ void fail(Verdict& verdict, Reason reason, std::string detail, std::string tenso
 }
 
 /// False if the kernel fails one of them. `note` is then added to the detail, unless it is empty.
-bool passes_trials(Bench& bench, const Operator& op, const Job& job, Rig& rig, const std::vector<Conditions>& trials,
-                   Verdict& verdict, const std::string& note = {}) {
+bool passes_trials(WorkerContext& context, const Operator& op, const Job& job, KernelFixture& fixture,
+                   const std::vector<Trial>& trials, Verdict& verdict, const std::string& note = {}) {
     RoundingTally rounding;
     std::optional<Observation> decoy_failure;
     for (size_t trial = 0; trial < trials.size(); ++trial) {
-        Observation seen = rig.run(trials[trial]);
+        Observation seen = fixture.run(trials[trial]);
         if (trials[trial].decoy && !is_clean(seen)) {
             // The next run has the same poison and real data, and so gives the fuller story, if it fails as well.
             decoy_failure = std::move(seen);
@@ -68,14 +68,14 @@ bool passes_trials(Bench& bench, const Operator& op, const Job& job, Rig& rig, c
         merge_accuracy(*verdict.accuracy,
                        ordinary ? seen.comparison.accuracy : Accuracy{0, 0, 0, seen.comparison.accuracy.bound_used});
         if (!is_clean(seen)) {
-            if (job.data.sets.front().slack < 0 && !seen.comparison.wrong.empty()) {
+            if (job.data.sets.front().error_bound < 0 && !seen.comparison.wrong.empty()) {
                 verdict.accuracy.reset();  // Bits that differ have no size of error, and 0 would read as exact.
             }
-            verdict.maps = draw_fault_maps(rig.problem(), seen);
-            dump_tensors(job, rig, seen);
-            Diagnosis diagnosis = diagnose({bench, op, job, rig, {trials.data(), trial + 1}, seen});
+            verdict.maps = draw_fault_maps(fixture.problem(), seen);
+            dump_tensors(job, fixture, seen);
+            Diagnosis diagnosis = diagnose({context, op, job, fixture, {trials.data(), trial + 1}, seen});
             diagnosis.clauses.insert(diagnosis.clauses.end(), note.empty() ? 0 : 1, note);
-            std::ranges::move(hints_for(diagnosis.reason, rig, seen), std::back_inserter(diagnosis.clauses));
+            std::ranges::move(hints_for(diagnosis.reason, fixture, seen), std::back_inserter(diagnosis.clauses));
             fail(verdict, diagnosis.reason, join(diagnosis.clauses, "; "), diagnosis.tensor);
             return false;
         }
@@ -84,8 +84,8 @@ bool passes_trials(Bench& bench, const Operator& op, const Job& job, Rig& rig, c
         }
         rounding.add(seen.comparison.rounding);
         if (const auto bias = rounding.bias(); bias && verdict.liberties.error_factor <= 1) {
-            dump_tensors(job, rig, seen);
-            fail(verdict, Reason::mismatch, *bias, rig.problem().output().name);
+            dump_tensors(job, fixture, seen);
+            fail(verdict, Reason::mismatch, *bias, fixture.problem().output().name);
             return false;
         }
     }
@@ -93,10 +93,11 @@ bool passes_trials(Bench& bench, const Operator& op, const Job& job, Rig& rig, c
 }
 
 /// Why passing these trials proves nothing, if it does not.
-std::optional<std::string> find_empty_pass(const Rig& rig, const Job& job, const std::vector<Conditions>& trials) {
-    const Answer last = rig.answer();
+std::optional<std::string> find_empty_pass(const KernelFixture& fixture, const Job& job,
+                                           const std::vector<Trial>& trials) {
+    const Answer last = fixture.answer();
     bool empty = false;
-    for (const Conditions& trial : trials) {
+    for (const Trial& trial : trials) {
         const Strength strength =
             strength_of({last.output, job.data.sets[trial.data_set], last.block, last.tolerance, last.liberties});
         if (strength == Strength::real) {
@@ -116,29 +117,29 @@ std::optional<std::string> find_empty_pass(const Rig& rig, const Job& job, const
 }
 
 /// See `threads_for_audit`.
-bool passes_thread_audit(Bench& bench, const Operator& op, Job job, Verdict& verdict) {
+bool passes_thread_audit(WorkerContext& context, const Operator& op, Job job, Verdict& verdict) {
     job.problem.threads = threads_for_audit;
-    std::optional<Rig> rig;
+    std::optional<KernelFixture> fixture;
     try {
         {
-            const CallMark call(bench.activity, Activity::Call::validate);
-            require(bench.backend.validate(job.problem_at_configure(), job.variant));
+            const CallMark call(context.activity, Activity::Call::validate);
+            require(context.backend.validate(job.problem_at_configure(), job.variant));
         }
-        rig.emplace(bench, job);
+        fixture.emplace(context, job);
     } catch (const Refusal&) {
         return true;  // It takes only one thread, so its windows never run together.
     }
-    return passes_trials(bench, op, job, *rig, plan_thread_audit(*rig, bench).trials, verdict,
+    return passes_trials(context, op, job, *fixture, plan_thread_audit(*fixture, context).trials, verdict,
                          fmt::format("for this audit it was configured for {} threads", threads_for_audit));
 }
 
-void run_checks(Bench& bench, const Operator& op, const Job& job, CheckResult& result) {
+void run_checks(WorkerContext& context, const Operator& op, const Job& job, CheckResult& result) {
     Verdict& verdict = result.verdict;
     std::optional<std::string> empty_pass;
     {
-        Rig rig(bench, job);
-        verdict.liberties = rig.requirements().liberties;
-        for (const TensorDesc& tensor : rig.problem().tensors) {
+        KernelFixture fixture(context, job);
+        verdict.liberties = fixture.requirements().liberties;
+        for (const TensorDesc& tensor : fixture.problem().tensors) {
             verdict.tensors.push_back({tensor.name, tensor.strides, tensor.offset});
         }
         if (accumulator_for_data(verdict.liberties) != job.data.accumulator) {
@@ -146,19 +147,20 @@ void run_checks(Bench& bench, const Operator& op, const Job& job, CheckResult& r
             verdict.detail = "the accumulator that it declares changes from one configure to the next";
             return;
         }
-        TrialPlan plan = plan_trials(rig, job, bench, op);
+        TrialPlan plan = plan_trials(fixture, job, context, op);
         verdict.omitted_checks = std::move(plan.omitted);
-        const bool passed = passes_trials(bench, op, job, rig, plan.trials, verdict);
-        result.times = rig.times();
+        const bool passed = passes_trials(context, op, job, fixture, plan.trials, verdict);
+        result.times = fixture.times();
         if (!passed) {
             return;
         }
-        empty_pass = find_empty_pass(rig, job, plan.trials);
+        empty_pass = find_empty_pass(fixture, job, plan.trials);
     }
-    if (job.problem.threads == 1 && !bench.backend.uses_opencl() && !passes_thread_audit(bench, op, job, verdict)) {
+    if (job.problem.threads == 1 && !context.backend.uses_opencl() && !passes_thread_audit(context, op, job, verdict)) {
         return;
     }
-    if (const auto accepted = bench.backend.checks_descriptors() ? find_accepted_breakage(bench, job) : std::nullopt) {
+    if (const auto accepted =
+            context.backend.checks_descriptors() ? find_accepted_breakage(context, job) : std::nullopt) {
         fail(verdict, Reason::accepts_invalid, *accepted, job.problem.output().name);
     } else if (empty_pass) {
         verdict.status = CaseStatus::skipped;
@@ -182,7 +184,7 @@ bool is_clean(const Observation& seen) {
            std::all_of(seen.damage.begin(), seen.damage.end(), harmless);
 }
 
-CheckResult check_job(Bench& bench, const Operator& op, const Job& job) {
+CheckResult check_job(WorkerContext& context, const Operator& op, const Job& job) {
     CheckResult result;
     Verdict& verdict = result.verdict;
     const auto set_aside = [&](CaseStatus status, const std::string& why) {
@@ -191,7 +193,7 @@ CheckResult check_job(Bench& bench, const Operator& op, const Job& job) {
         verdict.accuracy.reset();
     };
     try {
-        run_checks(bench, op, job, result);
+        run_checks(context, op, job, result);
     } catch (const InputError&) {
         throw;
     } catch (const Refusal& refusal) {
@@ -210,7 +212,7 @@ CheckResult check_job(Bench& bench, const Operator& op, const Job& job) {
              fmt::format("accepted, then failed to {}: {}", verdict.tensors.empty() ? "configure" : "run",
                          error.what()));
     }
-    bench.device.take_findings();  // Those of a diagnosis must not be charged to the next case.
+    context.device.take_findings();  // Those of a diagnosis must not be charged to the next case.
     return result;
 }
 

@@ -13,7 +13,7 @@ struct CheckResult {
 };
 
 /// Runs one job under every detector, and diagnoses the first failure. Only InputError escapes.
-CheckResult check_job(Bench& bench, const Operator& op, const Job& job);
+CheckResult check_job(WorkerContext& context, const Operator& op, const Job& job);
 
 /// Whether a run did nothing wrong.
 bool is_clean(const Observation& seen);

@@ -37,7 +37,7 @@ double mean_of_positive(std::span<const float> values) {
 class Bound {
 public:
     explicit Bound(const Answer& answer)
-        : slack_(reinterpret_cast<const float*>(answer.block + answer.set.slack)),
+        : error_bounds_(reinterpret_cast<const float*>(answer.block + answer.set.error_bound)),
           tolerance_(answer.tolerance),
           is_float_(is_float(answer.output.dtype)),
           step_(is_float_ ? std::ldexp(1.0, 1 - precision_bits(answer.output.dtype)) : 0),
@@ -48,19 +48,19 @@ public:
         const int lost_bits = is_float(accumulator) ? std::max(0, 24 - precision_bits(accumulator)) : 0;
         const int exact_bits = answer.set.traits.exact_bits;
         const bool exact = exact_bits > 0 && exact_bits <= 24 - lost_bits && factor_ <= 1;
-        slack_scale_ = exact ? 0 : std::ldexp(1.0, lost_bits);
-        // Among the subnormals a type rounds to a fixed step, which no relative slack covers.
+        error_scale_ = exact ? 0 : std::ldexp(1.0, lost_bits);
+        // Among the subnormals a type rounds to a fixed step, which no relative error_bound covers.
         underflow_ =
             lost_bits > 0 ? std::ldexp(smallest_normal(accumulator), 1 - precision_bits(accumulator)) : 0x1p-149;
         if (factor_ > 1) {
             // An algorithm such as Winograd mixes neighbours, so an element with few or small terms gets their error.
-            const auto* typical = reinterpret_cast<const float*>(answer.block + answer.set.typical_slack);
-            least_slack_ = mean_of_positive({typical, static_cast<size_t>(answer.output.count())});
+            const auto* typical = reinterpret_cast<const float*>(answer.block + answer.set.typical_error_bound);
+            least_error_bound_ = mean_of_positive({typical, static_cast<size_t>(answer.output.count())});
         }
     }
 
     /// Whether correct kernels can give anything here, as where the order of a sum decides if it overflows.
-    bool is_open(int64_t position) const { return is_float_ && slack_[position] == HUGE_VALF; }
+    bool is_open(int64_t position) const { return is_float_ && error_bounds_[position] == HUGE_VALF; }
 
     /// The distance between neighbouring stored values around `value`.
     double spacing(double value) const {
@@ -115,20 +115,20 @@ private:
     double quantized() const { return factor_ * (1 - 1e-12); }
 
     double derived(int64_t position, double expected) const {
-        const double slack = slack_scale_ * std::max<double>(slack_[position], least_slack_);
+        const double error_bound = error_scale_ * std::max<double>(error_bounds_[position], least_error_bound_);
         const double underflow = expected != 0 ? underflow_ : 0;
-        return factor_ * (slack + underflow + spacing(std::fabs(expected) + slack) / 2);
+        return factor_ * (error_bound + underflow + spacing(std::fabs(expected) + error_bound) / 2);
     }
 
-    const float* slack_;
+    const float* error_bounds_;
     std::optional<Tolerance> tolerance_;
     bool is_float_;
     double step_;
     double smallest_normal_;
     double least_spacing_;
     double factor_;
-    double slack_scale_ = 1;
-    double least_slack_ = 0;
+    double error_scale_ = 1;
+    double least_error_bound_ = 0;
     double underflow_ = 0;
 };
 
@@ -295,7 +295,7 @@ void merge_accuracy(Accuracy& total, const Accuracy& part) {
 }
 
 Comparison compare(const Answer& answer, const std::byte* actual) {
-    const bool as_bits = answer.set.slack < 0;
+    const bool as_bits = answer.set.error_bound < 0;
     const std::optional<Bound> bound = as_bits ? std::nullopt : std::optional(Bound(answer));
     Comparison total;
     std::mutex merging;
@@ -317,7 +317,7 @@ Comparison compare(const Answer& answer, const std::byte* actual) {
 }
 
 Strength strength_of(const Answer& answer) {
-    if (answer.set.slack < 0) {
+    if (answer.set.error_bound < 0) {
         return Strength::real;
     }
     // A sample settles nearly every case.
@@ -328,7 +328,7 @@ Strength strength_of(const Answer& answer) {
 
 std::string format_stored(const Answer& answer, const std::byte* elements, int64_t position) {
     const int64_t bytes = answer.output.item_bytes();
-    if (answer.set.slack < 0) {
+    if (answer.set.error_bound < 0) {
         uint64_t bits = 0;
         std::memcpy(&bits, elements + position * bytes, bytes);
         return fmt::format("0x{:0{}x}", bits, 2 * bytes);
@@ -339,12 +339,12 @@ std::string format_stored(const Answer& answer, const std::byte* elements, int64
 }
 
 std::string format_expected(const Answer& answer, int64_t position) {
-    return answer.set.slack < 0 ? format_stored(answer, answer.block + answer.set.answer, position)
-                                : fmt::format("{:.9g}", expected_values(answer)[position]);
+    return answer.set.error_bound < 0 ? format_stored(answer, answer.block + answer.set.answer, position)
+                                      : fmt::format("{:.9g}", expected_values(answer)[position]);
 }
 
 double allowed_error(const Answer& answer, int64_t position) {
-    return answer.set.slack < 0 ? 0 : Bound(answer).at(position, expected_values(answer)[position]);
+    return answer.set.error_bound < 0 ? 0 : Bound(answer).at(position, expected_values(answer)[position]);
 }
 
 }  // namespace aclbench

@@ -83,7 +83,7 @@ class Experiments {
 public:
     explicit Experiments(const Incident& incident)
         : incident_(incident),
-          problem_(incident.rig.problem()),
+          problem_(incident.fixture.problem()),
           output_(problem_.output()),
           failing_(incident.history.back()) {
         failing_.prepare = true;
@@ -113,8 +113,8 @@ public:
     }
 
 private:
-    Observation run_fresh(const Conditions& conditions) const {
-        return Rig(incident_.bench, incident_.job).run(conditions);
+    Observation run_fresh(const Trial& trial) const {
+        return KernelFixture(incident_.context, incident_.job).run(trial);
     }
 
     bool same_output(const Observation& a, const Observation& b) const {
@@ -125,9 +125,9 @@ private:
 
     template <class Change>
     Observation run_changed(Change change) const {
-        Conditions conditions = failing_;
-        change(conditions);
-        return run_fresh(conditions);
+        Trial trial = failing_;
+        change(trial);
+        return run_fresh(trial);
     }
 
     Diagnosis varying() const { return {Reason::race, output_.name, {"identical runs give different results"}}; }
@@ -135,16 +135,16 @@ private:
 
     /// Asked first, since a race would mislead every other experiment.
     bool is_right_in_turn() const {
-        const int64_t windows = incident_.rig.planned_windows();
+        const int64_t windows = incident_.fixture.planned_windows();
         if (windows == 1 || problem_.threads == 1 || failing_.audited_windows > 0 ||
             output_.buffer_bytes() > (int64_t{1} << 30) / windows) {
             return false;
         }
-        Rig rig(incident_.bench, incident_.job);
+        KernelFixture fixture(incident_.context, incident_.job);
         Observation last;
-        for (Conditions conditions : incident_.history) {
-            conditions.audited_windows = conditions.audited_windows > 0 ? conditions.audited_windows : windows;
-            last = rig.run(conditions);
+        for (Trial trial : incident_.history) {
+            trial.audited_windows = trial.audited_windows > 0 ? trial.audited_windows : windows;
+            last = fixture.run(trial);
         }
         return last.comparison.wrong.empty();
     }
@@ -152,10 +152,10 @@ private:
     /// A race fails now and then; state that is carried over fails each time at the same point.
     bool history_repeats() const {
         for (int repeat = 0; repeat < 3; ++repeat) {
-            Rig rig(incident_.bench, incident_.job);
+            KernelFixture fixture(incident_.context, incident_.job);
             Observation last;
-            for (const Conditions& conditions : incident_.history) {
-                last = rig.run(conditions);
+            for (const Trial& trial : incident_.history) {
+                last = fixture.run(trial);
             }
             if (last.comparison.wrong.empty()) {
                 return false;
@@ -165,45 +165,43 @@ private:
     }
 
     std::optional<Diagnosis> vary_poisons() const {
-        if (!differs(run_changed([&](Conditions& changed) {
-                changed.poisons = Conditions::poisoned(problem_, Poison::zero).poisons;
+        if (!differs(run_changed([&](Trial& changed) {
+                changed.poisons = Trial::poisoned(problem_, Poison::zero).poisons;
                 changed.workspace = Poison::zero;
             }))) {
             return std::nullopt;
         }
-        const Observation zeroed =
-            run_changed([](Conditions& changed) { changed.poisons.back().elements = Poison::zero; });
+        const Observation zeroed = run_changed([](Trial& changed) { changed.poisons.back().elements = Poison::zero; });
         if (differs(zeroed)) {
             return diagnose_old_output(zeroed);
         }
         // With several poisons reaching one output, removing one may change nothing; so each is tried alone among
         // zeros.
-        Conditions benign = failing_;
-        benign.poisons = Conditions::poisoned(problem_, Poison::zero).poisons;
+        Trial benign = failing_;
+        benign.poisons = Trial::poisoned(problem_, Poison::zero).poisons;
         benign.workspace = Poison::zero;
         const Observation baseline = run_fresh(benign);
         const auto matters = [&](auto restore) {
-            Conditions changed = benign;
+            Trial changed = benign;
             restore(changed);
             return !same_output(baseline, run_fresh(changed));
         };
         for (size_t index = 0; index < problem_.tensors.size(); ++index) {
-            if (matters(
-                    [&](Conditions& changed) { changed.poisons[index].padding = failing_.poisons[index].padding; })) {
+            if (matters([&](Trial& changed) { changed.poisons[index].padding = failing_.poisons[index].padding; })) {
                 const std::string& name = problem_.tensors[index].name;
                 return Diagnosis{
                     Reason::padding_read, name, {fmt::format("the result depends on what {}'s padding holds", name)}};
             }
         }
         for (size_t index = 0; index < problem_.tensors.size(); ++index) {
-            if (matters([&](Conditions& changed) { changed.poisons[index].bands = failing_.poisons[index].bands; })) {
+            if (matters([&](Trial& changed) { changed.poisons[index].bands = failing_.poisons[index].bands; })) {
                 const std::string& name = problem_.tensors[index].name;
                 return Diagnosis{Reason::out_of_bounds,
                                  name,
                                  {fmt::format("the result depends on memory outside {}'s buffer", name)}};
             }
         }
-        if (matters([&](Conditions& changed) { changed.workspace = failing_.workspace; })) {
+        if (matters([&](Trial& changed) { changed.workspace = failing_.workspace; })) {
             return Diagnosis{Reason::stale_state,
                              "workspace",
                              {"the result depends on workspace memory that the kernel never wrote"}};
@@ -213,8 +211,8 @@ private:
 
     Diagnosis diagnose_old_output(const Observation& zeroed) const {
         const int64_t item = output_.item_bytes();
-        const PoisonPattern first_prefill = incident_.rig.staged_output().pattern(failing_.poisons.back().elements);
-        const PoisonPattern second_prefill = incident_.rig.staged_output().pattern(Poison::zero);
+        const PoisonPattern first_prefill = incident_.fixture.staged_output().pattern(failing_.poisons.back().elements);
+        const PoisonPattern second_prefill = incident_.fixture.staged_output().pattern(Poison::zero);
         int64_t unwritten = 0;
         for (int64_t position = 0; position < output_.count(); ++position) {
             const std::byte* first = control_.output->data() + position * item;
@@ -233,15 +231,15 @@ private:
     }
 
     bool note_windows(Diagnosis& diagnosis) const {
-        const int64_t windows = failing_.audited_windows > 0 ? control_.windows : incident_.rig.planned_windows();
+        const int64_t windows = failing_.audited_windows > 0 ? control_.windows : incident_.fixture.planned_windows();
         if (windows == 1) {
             return false;
         }
         Job unsplit = incident_.job;
         unsplit.schedule.windows = 1;
-        Conditions conditions = failing_;
-        conditions.audited_windows = 0;
-        if (!Rig(incident_.bench, unsplit).run(conditions).comparison.wrong.empty()) {
+        Trial trial = failing_;
+        trial.audited_windows = 0;
+        if (!KernelFixture(incident_.context, unsplit).run(trial).comparison.wrong.empty()) {
             return false;
         }
         diagnosis.clauses.push_back(fmt::format("it is right as one window, and wrong as {}", windows));
@@ -253,16 +251,14 @@ private:
         if (note_windows(diagnosis)) {
             return diagnosis;
         }
-        if (failing_.edge == BufferRequest::Edge::back && run_changed([](Conditions& changed) {
-                                                              changed.edge = BufferRequest::Edge::front;
-                                                          }).comparison.wrong.empty()) {
+        if (failing_.edge == BufferRequest::Edge::back &&
+            run_changed([](Trial& changed) { changed.edge = BufferRequest::Edge::front; }).comparison.wrong.empty()) {
             diagnosis.clauses.emplace_back("it is right when each buffer starts on a page, so an alignment is assumed");
             return diagnosis;
         }
         const auto earlier = incident_.history.first(incident_.history.size() - 1);
-        if (std::any_of(earlier.begin(), earlier.end(), [&](const Conditions& passed) {
-                return !passed.decoy && passed.data_set == failing_.data_set;
-            })) {
+        if (std::any_of(earlier.begin(), earlier.end(),
+                        [&](const Trial& passed) { return !passed.decoy && passed.data_set == failing_.data_set; })) {
             return stale("the same data gave the right result in an earlier call, so something outlives that call");
         }
         return diagnosis;
@@ -271,7 +267,7 @@ private:
     const Incident& incident_;
     const Problem& problem_;
     const TensorDesc& output_;
-    Conditions failing_;
+    Trial failing_;
     Observation control_;
 };
 
@@ -279,10 +275,10 @@ private:
 
 Diagnosis diagnose(const Incident& incident) {
     const Observation& seen = incident.seen;
-    const Problem& problem = incident.rig.problem();
+    const Problem& problem = incident.fixture.problem();
     const std::vector<std::string> values =
         seen.comparison.wrong.empty() ? std::vector<std::string>{"all values are right"}
-                                      : describe_wrong_values(incident.op, problem, incident.rig.answer(), seen);
+                                      : describe_wrong_values(incident.op, problem, incident.fixture.answer(), seen);
     std::optional<Diagnosis> diagnosis = diagnose_damage(problem, seen);
     if (!diagnosis) {
         diagnosis = Experiments(incident).find_cause();

@@ -9,12 +9,12 @@ namespace aclbench {
 
 /// A run that went wrong.
 struct Incident {
-    Bench& bench;
+    WorkerContext& context;
     const Operator& op;
     const Job& job;
-    Rig& rig;
-    /// The rig's runs so far. All but the last were clean.
-    std::span<const Conditions> history;
+    KernelFixture& fixture;
+    /// The fixture's runs so far. All but the last were clean.
+    std::span<const Trial> history;
     const Observation& seen;
 };
 

@@ -6,7 +6,7 @@
 
 namespace aclbench {
 
-void dump_tensors(const Job& job, Rig& rig, const Observation& seen) {
+void dump_tensors(const Job& job, KernelFixture& fixture, const Observation& seen) {
     if (job.dump_folder.empty()) {
         return;
     }
@@ -16,16 +16,17 @@ void dump_tensors(const Job& job, Rig& rig, const Observation& seen) {
         write_npy(job.dump_folder + "/" + name + ".npy", dtype, shape,
                   {elements, static_cast<size_t>(element_count(shape) * item_size(dtype))});
     };
-    const Answer answer = rig.answer();
+    const Answer answer = fixture.answer();
     for (size_t input = 0; input < answer.set.inputs.size(); ++input) {
-        const TensorDesc& tensor = rig.problem().tensors[input];
+        const TensorDesc& tensor = fixture.problem().tensors[input];
         save(tensor.name, tensor.dtype, tensor.shape, answer.block + answer.set.inputs[input]);
     }
     const TensorDesc& output = answer.output;
     save(output.name, output.dtype, output.shape, seen.output->data());
-    save("expected", answer.set.slack < 0 ? output.dtype : DType::f64, output.shape, answer.block + answer.set.answer);
+    save("expected", answer.set.error_bound < 0 ? output.dtype : DType::f64, output.shape,
+         answer.block + answer.set.answer);
     if (output.span != output.count() && output.span / output.count() < 8192) {
-        Buffer& buffer = rig.staged_output().buffer();
+        Buffer& buffer = fixture.staged_output().buffer();
         save(output.name + "_buffer", output.dtype, {output.span}, buffer.map(Buffer::Access::read));
         buffer.unmap();
     }

@@ -31,7 +31,7 @@ bool resembles_answer(const Answer& answer, const std::byte* actual) {
 
 /// The liberties under which this run's values would be right, each of them alone.
 std::vector<std::string> liberties_for_errors(const Answer& answer, const Observation& seen) {
-    if (answer.set.slack < 0 || answer.tolerance || !resembles_answer(answer, seen.output->data())) {
+    if (answer.set.error_bound < 0 || answer.tolerance || !resembles_answer(answer, seen.output->data())) {
         return {};
     }
     const auto compare_with = [&](DType accumulator, double error_factor) {
@@ -62,15 +62,15 @@ std::vector<std::string> liberties_for_errors(const Answer& answer, const Observ
     return fitting;
 }
 
-std::vector<std::string> fitting_liberties(Reason reason, const Rig& rig, const Observation& seen) {
+std::vector<std::string> fitting_liberties(Reason reason, const KernelFixture& fixture, const Observation& seen) {
     if (!seen.comparison.wrong.empty()) {
-        return reason == Reason::mismatch ? liberties_for_errors(rig.answer(), seen) : std::vector<std::string>();
+        return reason == Reason::mismatch ? liberties_for_errors(fixture.answer(), seen) : std::vector<std::string>();
     }
     if (reason == Reason::race && seen.overlap && seen.overlap->equal_values) {
         return {"overlapping_writes: true"};
     }
     if (reason == Reason::padding_write) {
-        const bool in_output = !seen.damage[rig.problem().tensors.size() - 1].padding.empty();
+        const bool in_output = !seen.damage[fixture.problem().tensors.size() - 1].padding.empty();
         return {in_output ? "padding_write: true" : "input_padding_write: true"};
     }
     return {};
@@ -78,12 +78,12 @@ std::vector<std::string> fitting_liberties(Reason reason, const Rig& rig, const 
 
 }  // namespace
 
-std::vector<std::string> hints_for(Reason reason, const Rig& rig, const Observation& seen) {
+std::vector<std::string> hints_for(Reason reason, const KernelFixture& fixture, const Observation& seen) {
     std::vector<std::string> hints;
-    if (const std::vector<std::string> fitting = fitting_liberties(reason, rig, seen); !fitting.empty()) {
+    if (const std::vector<std::string> fitting = fitting_liberties(reason, fixture, seen); !fitting.empty()) {
         hints.push_back(fmt::format("if this is by design, declare the liberty `{}`", join(fitting, "` or `")));
     }
-    if (const Values values = rig.answer().set.values; values != Values::usual) {
+    if (const Values values = fixture.answer().set.values; values != Values::usual) {
         hints.push_back(fmt::format("this data comes with `values: {}`, and --set values=usual leaves it out",
                                     values == Values::wide ? "wide" : "special"));
     }

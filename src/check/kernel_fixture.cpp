@@ -20,22 +20,23 @@ Problem Job::problem_at_configure() const {
     return seen;
 }
 
-Conditions Conditions::poisoned(const Problem& problem, Poison poison) {
-    Conditions conditions;
-    conditions.poisons.assign(problem.tensors.size(), {poison, poison, poison});
-    conditions.workspace = poison;
-    return conditions;
+Trial Trial::poisoned(const Problem& problem, Poison poison) {
+    Trial trial;
+    trial.poisons.assign(problem.tensors.size(), {poison, poison, poison});
+    trial.workspace = poison;
+    return trial;
 }
 
-Rig::Rig(Bench& bench, const Job& job) : bench_(bench), job_(job), problem_(job.problem) {
+KernelFixture::KernelFixture(WorkerContext& context, const Job& job)
+    : context_(context), job_(job), problem_(job.problem) {
     const Problem configured = job.problem_at_configure();
     {
-        const CallMark call(bench.activity, Activity::Call::configure);
-        const double compiled_before = bench.device.compile_ns();
-        kernel_ = bench.backend.configure(configured, job.variant);
+        const CallMark call(context.activity, Activity::Call::configure);
+        const double compiled_before = context.device.compile_ns();
+        kernel_ = context.backend.configure(configured, job.variant);
         requirements_ = kernel_->requirements();
         settle_padding(configured);
-        times_.compile_ns = bench.device.compile_ns() - compiled_before;
+        times_.compile_ns = context.device.compile_ns() - compiled_before;
         times_.configure_ns = std::max(0.0, call.elapsed_ns() - times_.compile_ns);
     }
     const auto& extents = requirements_.grid.extents;
@@ -47,24 +48,24 @@ Rig::Rig(Bench& bench, const Job& job) : bench_(bench), job_(job), problem_(job.
     pack_.tensors.resize(problem_.tensors.size());
 }
 
-Rig::~Rig() {
-    const CallMark call(bench_.activity, Activity::Call::destroy);
+KernelFixture::~KernelFixture() {
+    const CallMark call(context_.activity, Activity::Call::destroy);
     kernel_.reset();
-    bench_.activity.region_count = 0;
+    context_.activity.region_count = 0;
 }
 
-void Rig::settle_padding(const Problem& configured) {
+void KernelFixture::settle_padding(const Problem& configured) {
     problem_.grow_padding(requirements_.padding);
     problem_.padding_is_final = true;
-    require(bench_.backend.validate(problem_, job_.variant));
+    require(context_.backend.validate(problem_, job_.variant));
     if (problem_.tensors != configured.tensors) {
         kernel_->adopt_final(problem_);
         requirements_ = kernel_->requirements();
     }
 }
 
-void Rig::require_memory() const {
-    const DeviceInfo& device = bench_.device.info();
+void KernelFixture::require_memory() const {
+    const DeviceInfo& device = context_.device.info();
     const auto size = [](int64_t bytes) { return format_bytes(static_cast<double>(bytes)); };
     int64_t total = requirements_.workspace_bytes;
     for (const TensorDesc& tensor : problem_.tensors) {
@@ -90,7 +91,7 @@ void Rig::require_memory() const {
     }
 }
 
-void Rig::move_to(BufferRequest::Edge edge) {
+void KernelFixture::move_to(BufferRequest::Edge edge) {
     just_moved_ = edge != staged_.edge && !current().empty();
     staged_.edge = edge;
     if (just_moved_) {
@@ -108,8 +109,8 @@ void Rig::move_to(BufferRequest::Edge edge) {
         const int salt = index + 1 < problem_.tensors.size() ? static_cast<int>(index % 22)
                          : problem_.in_place                 ? 0
                                                              : 23;
-        place.push_back(shared ? nullptr
-                               : std::make_unique<StagedTensor>(bench_.device, problem_.tensors[index], salt, request));
+        place.push_back(
+            shared ? nullptr : std::make_unique<StagedTensor>(context_.device, problem_.tensors[index], salt, request));
     }
     for (size_t index = 0; index < place.size(); ++index) {
         pack_.tensors[index] = {&problem_.tensors[index],
@@ -117,15 +118,15 @@ void Rig::move_to(BufferRequest::Edge edge) {
     }
 }
 
-const std::byte* Rig::staged_elements(size_t index) const {
+const std::byte* KernelFixture::staged_elements(size_t index) const {
     if (index + 1 == problem_.tensors.size()) {
         return problem_.in_place ? staged_elements(0) : nullptr;
     }
     const bool withheld = staged_.decoy && problem_.tensors[index].role != Role::constant;
-    return withheld ? nullptr : bench_.block + job_.data.sets[staged_.data_set].inputs[index];
+    return withheld ? nullptr : context_.block + job_.data.sets[staged_.data_set].inputs[index];
 }
 
-void Rig::load_tensor(size_t index) {
+void KernelFixture::load_tensor(size_t index) {
     StagedTensor::Poisons poisons = staged_.poisons[index];
     if (staged_.decoy && (problem_.in_place || problem_.tensors[index].role != Role::output)) {
         poisons.elements = Poison::zero;
@@ -135,24 +136,24 @@ void Rig::load_tensor(size_t index) {
     }
 }
 
-void Rig::stage(const Conditions& conditions) {
-    move_to(conditions.edge);
-    staged_ = conditions;
+void KernelFixture::stage(const Trial& trial) {
+    move_to(trial.edge);
+    staged_ = trial;
     for (size_t index = 0; index < problem_.tensors.size(); ++index) {
         load_tensor(index);
     }
-    if (conditions.prepare) {
+    if (trial.prepare) {
         prepare();
     } else {
         publish_regions();
     }
 }
 
-void Rig::restage_output() {
+void KernelFixture::restage_output() {
     load_tensor(problem_.tensors.size() - 1);
 }
 
-void Rig::prepare() {
+void KernelFixture::prepare() {
     if (requirements_.workspace_bytes > 0) {
         workspace_.reset();
         // As floats, the poisons are NaN, huge and hugely negative; as integers they are still far from zero.
@@ -161,21 +162,21 @@ void Rig::prepare() {
                                             {requirements_.workspace_bytes / (whole_floats ? 4 : 1)});
         const BufferRequest request{0, std::max<int64_t>(64, requirements_.alignment), staged_.edge,
                                     requirements_.liberties.overread_bytes};
-        workspace_ = std::make_unique<StagedTensor>(bench_.device, workspace_desc_, 22, request);
+        workspace_ = std::make_unique<StagedTensor>(context_.device, workspace_desc_, 22, request);
         workspace_->load(nullptr, {staged_.workspace, staged_.workspace, staged_.workspace});
         pack_.workspace = workspace_->buffer().handle();
     }
     publish_regions();
-    const CallMark call(bench_.activity, Activity::Call::prepare);
+    const CallMark call(context_.activity, Activity::Call::prepare);
     kernel_->prepare(pack_);
-    bench_.device.finish();
+    context_.device.finish();
     if (times_.prepare_ns == 0) {
         times_.prepare_ns = call.elapsed_ns();
     }
 }
 
-void Rig::publish_regions() {
-    Activity& activity = bench_.activity;
+void KernelFixture::publish_regions() {
+    Activity& activity = context_.activity;
     activity.region_count = 0;
     const auto publish = [&](const std::unique_ptr<StagedTensor>& staged, bool is_former) {
         if (staged && staged->buffer().host_address() != nullptr &&
@@ -197,26 +198,26 @@ void Rig::publish_regions() {
     }
 }
 
-Observation Rig::run(const Conditions& conditions) {
-    stage(conditions);
+Observation KernelFixture::run(const Trial& trial) {
+    stage(trial);
     WriteProtection protection;
-    for (size_t index = 0; conditions.read_only_inputs && index + 1 < current().size(); ++index) {
+    for (size_t index = 0; trial.read_only_inputs && index + 1 < current().size(); ++index) {
         if (const auto& input = current()[index]) {
             protection.protect(input->buffer().host_address(), input->desc().buffer_bytes());
         }
     }
     const bool first = times_.first_run_ns == 0;
-    if (conditions.audited_windows > 0) {
-        const std::vector<Window> windows = split_grid(requirements_.grid, conditions.audited_windows);
+    if (trial.audited_windows > 0) {
+        const std::vector<Window> windows = split_grid(requirements_.grid, trial.audited_windows);
         const int64_t workspace_bytes = requirements_.workspace_bytes;
         const bool watched = problem_.threads > 1 && workspace_bytes <= (int64_t{1} << 22) / std::ssize(windows);
         WorkspaceAudit workspace(pack_.workspace, watched ? workspace_bytes : 0);
         WindowAudit audit =
             audit_windows(staged_output(), std::ssize(windows), requirements_.liberties, [&](int64_t window) {
-                const CallMark call(bench_.activity, Activity::Call::run);
+                const CallMark call(context_.activity, Activity::Call::run);
                 const auto thread = static_cast<int>(window % problem_.threads);
                 kernel_->run(pack_, windows[window], thread);
-                bench_.device.finish();
+                context_.device.finish();
                 workspace.after_window(thread);
             });
         Observation seen = inspect();
@@ -227,17 +228,17 @@ Observation Rig::run(const Conditions& conditions) {
         return seen;
     }
     {
-        const CallMark call(bench_.activity, first ? Activity::Call::first_run : Activity::Call::run);
+        const CallMark call(context_.activity, first ? Activity::Call::first_run : Activity::Call::run);
         launch();
-        bench_.device.finish();
+        context_.device.finish();
         times_.first_run_ns = first ? call.elapsed_ns() : times_.first_run_ns;
     }
     return inspect();
 }
 
-Observation Rig::inspect() {
+Observation KernelFixture::inspect() {
     Observation seen;
-    seen.findings = bench_.device.take_findings();
+    seen.findings = context_.device.take_findings();
     seen.output = scratch_memory(problem_.output().count() * problem_.output().item_bytes());
     seen.damage.resize(problem_.tensors.size() + 1);
     // The output is read first, so that work which outlives the call has the least time to finish.
@@ -265,8 +266,9 @@ Observation Rig::inspect() {
     return seen;
 }
 
-Answer Rig::answer() const {
-    return {problem_.output(), job_.data.sets[staged_.data_set], bench_.block, job_.tolerance, requirements_.liberties};
+Answer KernelFixture::answer() const {
+    return {problem_.output(), job_.data.sets[staged_.data_set], context_.block, job_.tolerance,
+            requirements_.liberties};
 }
 
 }  // namespace aclbench

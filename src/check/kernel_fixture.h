@@ -29,7 +29,7 @@ struct Job {
 };
 
 /// What a worker keeps from one job to the next.
-struct Bench {
+struct WorkerContext {
     Backend& backend;
     Device& device;
     Scheduler& scheduler;
@@ -39,13 +39,13 @@ struct Bench {
 };
 
 /// The state of memory before one run.
-struct Conditions {
+struct Trial {
     size_t data_set = 0;
     /// Inputs that are not constant hold zeros, which a kernel must have forgotten by the next run.
     bool decoy = false;
     /// Buffers have one place for each edge, so changing the edge moves them.
     BufferRequest::Edge edge = BufferRequest::Edge::front;
-    /// Poison the workspace and call `prepare` first. Needed for a rig's first run and after changing `data_set`.
+    /// Poison the workspace and call `prepare` first. Needed for a fixture's first run and after changing `data_set`.
     bool prepare = true;
     /// One for each tensor.
     std::vector<StagedTensor::Poisons> poisons;
@@ -55,7 +55,7 @@ struct Conditions {
     /// Host memory only: a write to an input ends the process.
     bool read_only_inputs = false;
 
-    static Conditions poisoned(const Problem& problem, Poison poison);
+    static Trial poisoned(const Problem& problem, Poison poison);
 };
 
 /// Two windows wrote one element of the output's buffer.
@@ -94,22 +94,22 @@ struct SetUpTimes {
 };
 
 /// A configured kernel with its buffers.
-class Rig {
+class KernelFixture {
 public:
     /// Configures, settles the padding and validates again. Throws Refusal if the backend then refuses the case.
-    /// Both arguments must outlive the rig.
-    Rig(Bench& bench, const Job& job);
-    Rig(const Rig&) = delete;
-    Rig& operator=(const Rig&) = delete;
-    ~Rig();
+    /// Both arguments must outlive the fixture.
+    KernelFixture(WorkerContext& context, const Job& job);
+    KernelFixture(const KernelFixture&) = delete;
+    KernelFixture& operator=(const KernelFixture&) = delete;
+    ~KernelFixture();
 
     /// `stage`, one run, `inspect`.
-    Observation run(const Conditions& conditions);
+    Observation run(const Trial& trial);
 
-    void stage(const Conditions& conditions);
+    void stage(const Trial& trial);
     /// Starts one run on the staged buffers, and neither marks the call nor waits for the device: this is what is
     /// timed.
-    void launch() { bench_.scheduler.run(*kernel_, pack_, windows_, problem_.threads, job_.schedule.strategy); }
+    void launch() { context_.scheduler.run(*kernel_, pack_, windows_, problem_.threads, job_.schedule.strategy); }
     /// Stages the output alone again, so that `inspect` sees only what later runs write. In place, that is the input.
     void restage_output();
     Observation inspect();
@@ -139,7 +139,7 @@ private:
     Place& current() { return places_[static_cast<size_t>(staged_.edge)]; }
     Place& former() { return places_[1 - static_cast<size_t>(staged_.edge)]; }
 
-    Bench& bench_;
+    WorkerContext& context_;
     const Job& job_;
     Problem problem_;
     Requirements requirements_;
@@ -149,7 +149,7 @@ private:
     TensorDesc workspace_desc_;
     std::unique_ptr<StagedTensor> workspace_;
     TensorPack pack_;
-    Conditions staged_;
+    Trial staged_;
     bool just_moved_ = false;
     SetUpTimes times_;
     /// Last, so that it is destroyed while its buffers still exist.

@@ -13,8 +13,8 @@ namespace {
 using Edge = BufferRequest::Edge;
 
 /// Why no bound holds on this data for a kernel with the liberties that it has declared. Empty if one does.
-std::string reason_to_leave_out(const DataSet& set, const Rig& rig, const Operator& op) {
-    const Liberties& liberties = rig.requirements().liberties;
+std::string reason_to_leave_out(const DataSet& set, const KernelFixture& fixture, const Operator& op) {
+    const Liberties& liberties = fixture.requirements().liberties;
     // Winograd spreads rounding error across a tile, so a huge neighbour drowns a small result.
     if (set.traits.uneven && liberties.error_factor > 1) {
         return "error_factor";
@@ -23,7 +23,8 @@ std::string reason_to_leave_out(const DataSet& set, const Rig& rig, const Operat
         return {};
     }
     // In a narrow accumulator, a long sum of one sign stops growing.
-    const double steps_per_output = op.flops(rig.problem()) / static_cast<double>(rig.problem().output().count());
+    const double steps_per_output =
+        op.flops(fixture.problem()) / static_cast<double>(fixture.problem().output().count());
     const bool stagnates =
         set.one_signed && steps_per_output > std::ldexp(1.0, precision_bits(liberties.accumulator) - 2);
     const bool overflows = set.traits.needs_f32_range && liberties.accumulator == DType::f16;
@@ -31,15 +32,16 @@ std::string reason_to_leave_out(const DataSet& set, const Rig& rig, const Operat
 }
 
 /// 0 if the kernel's work is not split, or cannot be audited.
-int64_t audited_windows(const Rig& rig, const Bench& bench, int64_t wanted, std::vector<std::string>& omitted) {
-    const TensorDesc& output = rig.problem().output();
-    const int64_t windows = std::min(wanted, rig.requirements().grid.cells());
-    if (bench.backend.uses_opencl() || windows < 2) {
+int64_t audited_windows(const KernelFixture& fixture, const WorkerContext& context, int64_t wanted,
+                        std::vector<std::string>& omitted) {
+    const TensorDesc& output = fixture.problem().output();
+    const int64_t windows = std::min(wanted, fixture.requirements().grid.cells());
+    if (context.backend.uses_opencl() || windows < 2) {
         return 0;
     }
     // The audit keeps two copies of the output's buffer.
     constexpr int64_t largest_buffer = int64_t{1} << 30;
-    if (output.buffer_bytes() > largest_buffer || StagedTensor::is_sparse(output, bench.device.info())) {
+    if (output.buffer_bytes() > largest_buffer || StagedTensor::is_sparse(output, context.device.info())) {
         const std::string note = "the window audit, as the output's buffer is very large";
         if (std::find(omitted.begin(), omitted.end(), note) == omitted.end()) {
             omitted.push_back(note);
@@ -51,23 +53,23 @@ int64_t audited_windows(const Rig& rig, const Bench& bench, int64_t wanted, std:
 
 }  // namespace
 
-TrialPlan plan_trials(const Rig& rig, const Job& job, const Bench& bench, const Operator& op) {
+TrialPlan plan_trials(const KernelFixture& fixture, const Job& job, const WorkerContext& context, const Operator& op) {
     TrialPlan plan{{}, job.data.omitted};
     std::vector<size_t> sets;
     for (size_t index = 0; index < job.data.sets.size(); ++index) {
         const DataSet& set = job.data.sets[index];
-        if (const std::string liberty = reason_to_leave_out(set, rig, op); index > 0 && !liberty.empty()) {
+        if (const std::string liberty = reason_to_leave_out(set, fixture, op); index > 0 && !liberty.empty()) {
             plan.omitted.push_back(fmt::format("{} data, as the kernel declares {}", set.name, liberty));
         } else {
             sets.push_back(index);
         }
     }
-    const auto add = [&](size_t set, Poison poison, Edge edge, int64_t windows = 0) -> Conditions& {
-        Conditions& trial = plan.trials.emplace_back(Conditions::poisoned(rig.problem(), poison));
+    const auto add = [&](size_t set, Poison poison, Edge edge, int64_t windows = 0) -> Trial& {
+        Trial& trial = plan.trials.emplace_back(Trial::poisoned(fixture.problem(), poison));
         trial.data_set = sets[set % sets.size()];
         trial.edge = edge;
         const int64_t wanted = windows > 0 && job.schedule.windows > 0 ? job.schedule.windows : windows;
-        trial.audited_windows = audited_windows(rig, bench, wanted, plan.omitted);
+        trial.audited_windows = audited_windows(fixture, context, wanted, plan.omitted);
         return trial;
     };
 
@@ -77,7 +79,7 @@ TrialPlan plan_trials(const Rig& rig, const Job& job, const Bench& bench, const 
     // A run on other inputs comes first, so a kernel that keeps something of them fails the next run.
     add(1, Poison::low, Edge::back).decoy = true;
     add(1, Poison::low, Edge::back).prepare = false;
-    const int64_t own_windows = rig.problem().threads > 1 ? std::max<int64_t>(3, rig.planned_windows()) : 0;
+    const int64_t own_windows = fixture.problem().threads > 1 ? std::max<int64_t>(3, fixture.planned_windows()) : 0;
     StagedTensor::Poisons& output = add(2, Poison::high, Edge::back, own_windows).poisons.back();
     output.padding = output.bands = Poison::ordinary;
     for (size_t set = 3; set < sets.size(); ++set) {
@@ -85,15 +87,15 @@ TrialPlan plan_trials(const Rig& rig, const Job& job, const Bench& bench, const 
     }
     // Last, since a write that leaves a trace gets a fuller diagnosis from any run before.
     plan.trials.back().read_only_inputs =
-        !bench.backend.uses_opencl() && !rig.requirements().liberties.input_padding_write;
+        !context.backend.uses_opencl() && !fixture.requirements().liberties.input_padding_write;
     return plan;
 }
 
-TrialPlan plan_thread_audit(const Rig& rig, const Bench& bench) {
+TrialPlan plan_thread_audit(const KernelFixture& fixture, const WorkerContext& context) {
     TrialPlan plan;
-    Conditions trial = Conditions::poisoned(rig.problem(), Poison::high);
-    trial.audited_windows =
-        audited_windows(rig, bench, std::max<int64_t>(threads_for_audit, rig.planned_windows()), plan.omitted);
+    Trial trial = Trial::poisoned(fixture.problem(), Poison::high);
+    trial.audited_windows = audited_windows(
+        fixture, context, std::max<int64_t>(threads_for_audit, fixture.planned_windows()), plan.omitted);
     if (trial.audited_windows > 0) {
         plan.trials.push_back(std::move(trial));
     }

@@ -66,10 +66,10 @@ std::vector<PinnedKeys> pins_for(const Operators& ops, const std::vector<std::st
     return pins;
 }
 
-std::vector<Quarry> find_quarries(const HuntOptions& options, const Operators& ops, const std::vector<PinnedKeys>& pins,
-                                  const std::vector<Target>& targets) {
+std::vector<HuntTarget> find_quarries(const HuntOptions& options, const Operators& ops,
+                                      const std::vector<PinnedKeys>& pins, const std::vector<Target>& targets) {
     const std::string& impl = options.check.impl;
-    std::vector<Quarry> quarries;
+    std::vector<HuntTarget> quarries;
     for (size_t target = 0; target < targets.size(); ++target) {
         for (size_t op = 0; op < ops.size(); ++op) {
             const std::vector<std::string> names = targets[target].implementations_of(ops[op]->name());
@@ -161,7 +161,7 @@ int hunt_for_faults(const HuntOptions& options) {
     const Operators ops = hunted_operators(options.ops);
     const std::vector<PinnedKeys> pins = pins_for(ops, options.pins);
     const std::vector<Target> targets = options.check.find_targets();
-    const std::vector<Quarry> quarries = find_quarries(options, ops, pins, targets);
+    const std::vector<HuntTarget> quarries = find_quarries(options, ops, pins, targets);
     if (quarries.empty()) {
         return exit_no_verdict;
     }

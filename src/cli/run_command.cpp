@@ -58,8 +58,8 @@ int run_sweeps(const RunOptions& options) {
     if (tuning) {
         header.settings.set("tuning", tuning->fingerprint());
         tuning->note_other_drivers(targets);
-        tuner = [&](Lane& lane, const Case& checked, Outcome& outcome) {
-            tuning->apply(lane, checked, settings, outcome);
+        tuner = [&](CaseRunner& runner, const Case& checked, Outcome& outcome) {
+            tuning->apply(runner, checked, settings, outcome);
         };
     }
 

@@ -48,7 +48,7 @@ public:
           timing_(options.timing.settings()),
           path_(tuning_file_path(options.out)),
           recorder_(options.check.make_recorder(targets, settings.seed, options.timing.rerun_options())),
-          lane_(targets, settings) {
+          runner_(targets, settings) {
         // Also shows at once that the file can be read and written.
         update_tuning(path_, [&](const Tuning& tuning) { known_ = tuning; });
     }
@@ -105,9 +105,9 @@ private:
 
     bool has_parameters(const Case& tuned, size_t target) {
         const std::string impl =
-            impl_meant(targets_[target], tuned, lane_.offer(target, tuned, settings_.impl).front());
+            impl_meant(targets_[target], tuned, runner_.offer(target, tuned, settings_.impl).front());
         return settings_.impl == "all" ||
-               (tuned.validity.ok() && !impl.empty() && !tunables_of(lane_, target, tuned, impl).empty());
+               (tuned.validity.ok() && !impl.empty() && !tunables_of(runner_, target, tuned, impl).empty());
     }
 
     /// Each case gets an equal share of the time that is left, and divides it among the targets that can use it.
@@ -123,7 +123,7 @@ private:
                 std::max<int64_t>(1, std::count(tunable.begin() + static_cast<int64_t>(target), tunable.end(), true));
             const double now = show_progress();
             const TuningKey key = TuningKey::of(targets_[target], tuned, settings_.threads);
-            CaseTuner tuner(lane_, tuned, target, settings_, timing_, [this] { return show_progress(); });
+            CaseTuner tuner(runner_, tuned, target, settings_, timing_, [this] { return show_progress(); });
             const std::vector<Search> searches =
                 tuner.tune(known_[key], now + (end - now) / static_cast<double>(sharing));
             for (const Search& search : searches) {
@@ -134,7 +134,7 @@ private:
             if (had_entries || !known_[key].empty()) {
                 update_tuning(path_, [&](Tuning& tuning) { tuning[key] = known_[key]; });
             }
-            settle_worker(lane_, tuned, target);
+            settle_worker(runner_, tuned, target);
         }
     }
 
@@ -146,7 +146,7 @@ private:
     Tuning known_;
     Recorder recorder_;
     TuningReport report_{recorder_};
-    Lane lane_;
+    CaseRunner runner_;
     Progress progress_{"tune"};
     int64_t done_ = 0;
     int64_t total_ = 0;

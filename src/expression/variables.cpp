@@ -38,10 +38,10 @@ constexpr TensorInteger tensor_integers[] = {
 }  // namespace
 
 Problem sample_problem(const Operator& op) {
-    Dice dice(0);
+    ShapeRandom random(0);
     const DType dtype = op.dtypes().front();
     for (int attempt = 0; attempt < 100; ++attempt) {
-        Value keys = op.generate(dice, dtype, 256);
+        Value keys = op.generate(random, dtype, 256);
         for (const Key& key : op.keys()) {
             if (!keys.has(key.name) && !key.fallback.is(Value::Kind::null)) {
                 keys.set(key.name, key.fallback);

@@ -61,26 +61,26 @@ bool keeps_sizes(const Operator& op, const Value& accepted, const Value& drawn) 
 
 }  // namespace
 
-CaseSource::CaseSource(const Quarry& quarry, const std::string& impl, uint64_t seed, bool sparse)
-    : quarry_(quarry),
-      seed_(hash_combine(seed, hash_bytes(quarry.op.name()))),
+CaseSource::CaseSource(const HuntTarget& hunted, const std::string& impl, uint64_t seed, bool sparse)
+    : hunted_(hunted),
+      seed_(hash_combine(seed, hash_bytes(hunted.op.name()))),
       sparse_(sparse),
-      sizes_(quarry),
-      sibling_keys_(sibling_keys(quarry)) {
+      sizes_(hunted),
+      sibling_keys_(sibling_keys(hunted)) {
     if (impl == "all") {
-        for (const std::string& name : quarry.target.implementations_of(quarry.op.name())) {
+        for (const std::string& name : hunted.target.implementations_of(hunted.op.name())) {
             if (name == without_isa(name)) {
-                steerings_.emplace_back(quarry, name);
+                steerings_.emplace_back(hunted, name);
             }
         }
     }
     if (steerings_.empty()) {
-        steerings_.emplace_back(quarry, impl);
+        steerings_.emplace_back(hunted, impl);
     }
     reached_.resize(steerings_.size());
 }
 
-CaseSource::Order CaseSource::next_order(Dice& dice) {
+CaseSource::Order CaseSource::next_order(ShapeRandom& random) {
     if (orders_.empty()) {
         for (const auto& [count, order] : schedule) {
             orders_.insert(orders_.end(), count, order);
@@ -89,76 +89,77 @@ CaseSource::Order CaseSource::next_order(Dice& dice) {
     }
     // The first cases are small, since a kernel that fails at once should be told so at once.
     constexpr int64_t small_orders = 42;
-    const auto drawn = orders_.begin() + dice.between(0, draws_ <= 8 ? small_orders - 9 : std::ssize(orders_) - 1);
+    const auto drawn = orders_.begin() + random.between(0, draws_ <= 8 ? small_orders - 9 : std::ssize(orders_) - 1);
     Order order = *drawn;
     orders_.erase(drawn);
-    if (quarry_.target.device.simulated) {
+    if (hunted_.target.device.simulated) {
         const bool can_be_small = order.sizes == Sizes::round || order.sizes == Sizes::equal;
-        order = {can_be_small ? order.sizes : Sizes::edge, dice.pick({400, 400, 4000, 4000, 4000})};
+        order = {can_be_small ? order.sizes : Sizes::edge, random.pick({400, 400, 4000, 4000, 4000})};
     }
     return order;
 }
 
-Value CaseSource::draw_placement(const Case& dense, double dense_share, Dice& dice) const {
+Value CaseSource::draw_placement(const Case& dense, double dense_share, ShapeRandom& random) const {
     const Problem& problem = dense.problem;
-    const DeviceInfo& device = quarry_.target.device;
-    if (dice.chance(dense_share)) {
+    const DeviceInfo& device = hunted_.target.device;
+    if (random.chance(dense_share)) {
         return Value::mapping();
     }
-    if (device.has_guard_pages && dice.chance(sparse_ ? 0.3 : 0.07)) {
-        return sparse_placement(problem, quarry_.target.uses_opencl ? device.max_buffer_bytes : INT64_MAX, dice);
+    if (device.has_guard_pages && random.chance(sparse_ ? 0.3 : 0.07)) {
+        return sparse_placement(problem, hunted_.target.uses_opencl ? device.max_buffer_bytes : INT64_MAX, random);
     }
-    if (dice.chance(device.has_image_from_buffer ? 0.15 : 0.04)) {
-        return wide_placement(problem, dice);
+    if (random.chance(device.has_image_from_buffer ? 0.15 : 0.04)) {
+        return wide_placement(problem, random);
     }
-    const double roll = dice.unit();
-    Value placement = roll < 0.15   ? broadcast_placement(problem, dice)
-                      : roll < 0.27 ? unit_axis_placement(problem, dice)
-                                    : random_placement(problem, dice);
-    if (needs_flush_placement(device) && dice.chance(0.3)) {
-        if (const std::optional<Case> placed = quarry_.resolve(Value(dense.mapping).set("padding", placement))) {
+    const double roll = random.unit();
+    Value placement = roll < 0.15   ? broadcast_placement(problem, random)
+                      : roll < 0.27 ? unit_axis_placement(problem, random)
+                                    : random_placement(problem, random);
+    if (needs_flush_placement(device) && random.chance(0.3)) {
+        if (const std::optional<Case> placed = hunted_.resolve(Value(dense.mapping).set("padding", placement))) {
             placement = flush_placement(placed->problem, device);
         }
     }
     return placement;
 }
 
-void CaseSource::draw_values(const Case& dense, Value& keys, Dice& dice) const {
-    if (quarry_.pins.pins("values") || quarry_.op.moves_data() || !is_float(dense.problem.dtype())) {
+void CaseSource::draw_values(const Case& dense, Value& keys, ShapeRandom& random) const {
+    if (hunted_.pins.pins("values") || hunted_.op.moves_data() || !is_float(dense.problem.dtype())) {
         return;
     }
     // They about double a case's cost, and few faults need both such values and a large case.
-    const double often = steps_of(dense) < 100'000 && !quarry_.target.device.simulated ? 1 : 0.25;
-    if (const double roll = dice.unit(); roll < 0.65 * often) {
+    const double often = steps_of(dense) < 100'000 && !hunted_.target.device.simulated ? 1 : 0.25;
+    if (const double roll = random.unit(); roll < 0.65 * often) {
         keys.set("values", roll < 0.55 * often ? "wide" : "special");
     }
 }
 
-void CaseSource::draw_threading(Value& keys, Dice& dice) const {
+void CaseSource::draw_threading(Value& keys, ShapeRandom& random) const {
     const auto maybe = [&](const char* name, double probability, Value value) {
-        if (dice.chance(probability) && !quarry_.pins.pins(name)) {
+        if (random.chance(probability) && !hunted_.pins.pins(name)) {
             keys.set(name, std::move(value));
         }
     };
-    maybe("threads", 0.35, dice.chance(0.09) ? dice.pick({26, 66, 66}) : dice.pick({1, 1, 1, 2, 2, 3, 3, 4, 5, 7}));
+    maybe("threads", 0.35,
+          random.chance(0.09) ? random.pick({26, 66, 66}) : random.pick({1, 1, 1, 2, 2, 3, 3, 4, 5, 7}));
     maybe("schedule", 0.2, "dynamic");
-    maybe("windows", 0.3, dice.pick<int64_t>({2, 3, 5, 7, 26, 66, dice.between(2, 130)}));
+    maybe("windows", 0.3, random.pick<int64_t>({2, 3, 5, 7, 26, 66, random.between(2, 130)}));
 }
 
-bool CaseSource::is_accepted(Lane& lane, const Steering& steering, const Case& candidate) const {
-    return lane.offer(quarry_.target_index, candidate, steering.impl()).front().verdict.status !=
+bool CaseSource::is_accepted(CaseRunner& runner, const Steering& steering, const Case& candidate) const {
+    return runner.offer(hunted_.target_index, candidate, steering.impl()).front().verdict.status !=
            CaseStatus::unsupported;
 }
 
-std::optional<Case> CaseSource::place(Lane& lane, const Steering& steering, const Value& bare, Sizes sizes,
-                                      Dice& dice) const {
-    std::optional<Case> plain = quarry_.resolve(bare);
+std::optional<Case> CaseSource::place(CaseRunner& runner, const Steering& steering, const Value& bare, Sizes sizes,
+                                      ShapeRandom& random) const {
+    std::optional<Case> plain = hunted_.resolve(bare);
     if (!plain) {
         return plain;
     }
     Value keys = bare;
-    draw_values(*plain, keys, dice);
-    const bool pinned = quarry_.pins.pins("padding");
+    draw_values(*plain, keys, random);
+    const bool pinned = hunted_.pins.pins("padding");
     // A backend may take some paddings and not others.
     for (int attempt = 0; attempt < 8; ++attempt) {
         Value placed = keys;
@@ -168,38 +169,39 @@ std::optional<Case> CaseSource::place(Lane& lane, const Steering& steering, cons
                                        : sizes == Sizes::equal        ? 0.35
                                        : sizes == Sizes::large_output ? 0.85
                                                                       : 0.6;
-            placed.set("padding", draw_placement(*plain, dense_share, dice));
+            placed.set("padding", draw_placement(*plain, dense_share, random));
         }
-        if (is_quantized(plain->problem.dtype()) && !quarry_.pins.pins("quant") && dice.chance(0.35)) {
-            placed.set("quant", edge_quantization(plain->problem, dice));
+        if (is_quantized(plain->problem.dtype()) && !hunted_.pins.pins("quant") && random.chance(0.35)) {
+            placed.set("quant", edge_quantization(plain->problem, random));
         }
-        if (!quarry_.target.uses_opencl && attempt < 6) {
-            draw_threading(placed, dice);
+        if (!hunted_.target.uses_opencl && attempt < 6) {
+            draw_threading(placed, random);
         }
         // Asked of the padded tensors first: `configure` may accept dense ones, only for the case to be refused then.
-        std::optional<Case> candidate = quarry_.resolve(placed);
-        if (!candidate || (!pinned && is_mostly_padding(candidate->problem, quarry_.target.device)) ||
-            !is_accepted(lane, steering, *candidate)) {
+        std::optional<Case> candidate = hunted_.resolve(placed);
+        if (!candidate || (!pinned && is_mostly_padding(candidate->problem, hunted_.target.device)) ||
+            !is_accepted(runner, steering, *candidate)) {
             continue;
         }
-        if (candidate->mapping.has("padding") && !quarry_.pins.pins("padding_applied") && dice.chance(0.25)) {
-            return quarry_.resolve(placed.set("padding_applied", "after_configure"));
+        if (candidate->mapping.has("padding") && !hunted_.pins.pins("padding_applied") && random.chance(0.25)) {
+            return hunted_.resolve(placed.set("padding_applied", "after_configure"));
         }
         return candidate;
     }
-    return quarry_.resolve(keys);
+    return hunted_.resolve(keys);
 }
 
-bool CaseSource::admits_sibling(Lane& lane, const Steering& steering, const Case& sibling) {
-    return !seen_.contains(sibling.id) && !is_mostly_padding(sibling.problem, quarry_.target.device) &&
-           is_accepted(lane, steering, sibling) && seen_.insert(sibling.id).second;
+bool CaseSource::admits_sibling(CaseRunner& runner, const Steering& steering, const Case& sibling) {
+    return !seen_.contains(sibling.id) && !is_mostly_padding(sibling.problem, hunted_.target.device) &&
+           is_accepted(runner, steering, sibling) && seen_.insert(sibling.id).second;
 }
 
-std::optional<Case> CaseSource::next_sibling(Lane& lane, const Steering& steering, const Case& elder, Dice& dice) {
+std::optional<Case> CaseSource::next_sibling(CaseRunner& runner, const Steering& steering, const Case& elder,
+                                             ShapeRandom& random) {
     for (size_t tried = 0; tried < std::min<size_t>(sibling_keys_.size(), 4); ++tried) {
         const std::string& key = sibling_keys_[sibling_turn_++ % sibling_keys_.size()];
-        for (Case& sibling : siblings_of(quarry_, elder, key, dice)) {
-            if (admits_sibling(lane, steering, sibling)) {
+        for (Case& sibling : siblings_of(hunted_, elder, key, random)) {
+            if (admits_sibling(runner, steering, sibling)) {
                 return std::move(sibling);
             }
         }
@@ -207,46 +209,48 @@ std::optional<Case> CaseSource::next_sibling(Lane& lane, const Steering& steerin
     return std::nullopt;
 }
 
-std::optional<Case> CaseSource::placed_otherwise(Lane& lane, const Steering& steering, const Case& elder, Dice& dice) {
+std::optional<Case> CaseSource::placed_otherwise(CaseRunner& runner, const Steering& steering, const Case& elder,
+                                                 ShapeRandom& random) {
     Value keys = elder.mapping;
     keys.erase("padding");
-    const std::optional<Case> dense = quarry_.resolve(keys);
-    for (int attempt = 0; attempt < 4 && dense && !quarry_.pins.pins("padding"); ++attempt) {
-        std::optional<Case> sibling = quarry_.resolve(keys.set("padding", draw_placement(*dense, 0.1, dice)));
-        if (sibling && admits_sibling(lane, steering, *sibling)) {
+    const std::optional<Case> dense = hunted_.resolve(keys);
+    for (int attempt = 0; attempt < 4 && dense && !hunted_.pins.pins("padding"); ++attempt) {
+        std::optional<Case> sibling = hunted_.resolve(keys.set("padding", draw_placement(*dense, 0.1, random)));
+        if (sibling && admits_sibling(runner, steering, *sibling)) {
             return sibling;
         }
     }
     return std::nullopt;
 }
 
-std::optional<CaseGroup> CaseSource::fill_order(Lane& lane, Steering& steering, const Order& order, Dice& dice) {
+std::optional<CaseGroup> CaseSource::fill_order(CaseRunner& runner, Steering& steering, const Order& order,
+                                                ShapeRandom& random) {
     const int64_t turn = turns_[static_cast<size_t>(order.sizes)]++;
     std::optional<Value> drawn;
     const auto generate = [&](DType dtype) {
-        drawn = sizes_.draw(order.sizes, turn, dtype, order.max_steps, dice);
-        return drawn ? *drawn : quarry_.op.generate(dice, dtype, std::min<int64_t>(order.max_steps, 20'000));
+        drawn = sizes_.draw(order.sizes, turn, dtype, order.max_steps, random);
+        return drawn ? *drawn : hunted_.op.generate(random, dtype, std::min<int64_t>(order.max_steps, 20'000));
     };
-    const std::optional<Value> keys = steering.draw(lane, dice, generate, order.max_steps);
+    const std::optional<Value> keys = steering.draw(runner, random, generate, order.max_steps);
     if (!keys) {
         return std::nullopt;
     }
     reached_[&steering - steerings_.data()] = true;
     CaseGroup group;
     group.sizes =
-        drawn && keeps_sizes(quarry_.op, *keys, operator_keys(quarry_.op, *drawn)) ? order.sizes : Sizes::edge;
-    std::optional<Case> next = place(lane, steering, *keys, order.sizes, dice);
+        drawn && keeps_sizes(hunted_.op, *keys, operator_keys(hunted_.op, *drawn)) ? order.sizes : Sizes::edge;
+    std::optional<Case> next = place(runner, steering, *keys, order.sizes, random);
     if (!next || !seen_.insert(next->id).second) {
         return std::nullopt;
     }
     // Siblings of a small case cost little, and cross its sizes with more options and placements.
     const double steps = steps_of(*next);
-    const int siblings = steps > 400'000 ? 0 : steps > 80'000 ? 1 : quarry_.target.uses_opencl ? 2 : 4;
+    const int siblings = steps > 400'000 ? 0 : steps > 80'000 ? 1 : hunted_.target.uses_opencl ? 2 : 4;
     group.cases.push_back(std::move(*next));
     for (int sibling = 0; sibling < siblings; ++sibling) {
         const Case& elder = group.cases.back();
-        next = 2 * sibling < siblings ? next_sibling(lane, steering, elder, dice)
-                                      : placed_otherwise(lane, steering, elder, dice);
+        next = 2 * sibling < siblings ? next_sibling(runner, steering, elder, random)
+                                      : placed_otherwise(runner, steering, elder, random);
         if (next) {
             group.cases.push_back(std::move(*next));
         }
@@ -254,13 +258,13 @@ std::optional<CaseGroup> CaseSource::fill_order(Lane& lane, Steering& steering, 
     return group;
 }
 
-std::optional<CaseGroup> CaseSource::next(Lane& lane) {
+std::optional<CaseGroup> CaseSource::next(CaseRunner& runner) {
     for (int repeat = 0; repeat < most_repeats; ++repeat) {
         const uint64_t draw = draws_++;
-        Dice dice(hash_combine(seed_, draw));
-        const Order order = next_order(dice);
-        if (std::optional<CaseGroup> group = fill_order(lane, steerings_[draw % steerings_.size()], order, dice)) {
-            group->new_process = draw % draws_per_process == 0 && (draw == 0 || !quarry_.target.uses_opencl);
+        ShapeRandom random(hash_combine(seed_, draw));
+        const Order order = next_order(random);
+        if (std::optional<CaseGroup> group = fill_order(runner, steerings_[draw % steerings_.size()], order, random)) {
+            group->new_process = draw % draws_per_process == 0 && (draw == 0 || !hunted_.target.uses_opencl);
             return group;
         }
     }
@@ -282,9 +286,9 @@ std::vector<std::string> CaseSource::unreached() const {
         if (reached_[index]) {
             continue;
         }
-        const std::string name = steering.impl().empty() ? quarry_.target.name : steering.impl();
+        const std::string name = steering.impl().empty() ? hunted_.target.name : steering.impl();
         sentences.push_back(steering.refused() == 0
-                                ? fmt::format("no valid {} has the keys that --set pins", quarry_.op.name())
+                                ? fmt::format("no valid {} has the keys that --set pins", hunted_.op.name())
                                 : fmt::format("{} accepted none of {} candidates: {}", name, steering.refused(),
                                               join(steering.last_refusals(), "; or ")));
     }

@@ -20,12 +20,12 @@ struct CaseGroup {
 /// The cases of one hunt: distinct, accepted by the target, and the same for the same seed. Not thread-safe.
 class CaseSource {
 public:
-    /// `impl` as in CheckSettings. With `sparse`, many cases get huge strides and not a few. The quarry must outlive
-    /// it.
-    CaseSource(const Quarry& quarry, const std::string& impl, uint64_t seed, bool sparse);
+    /// `impl` as in CheckSettings. With `sparse`, many cases get huge strides and not a few. The hunt target must
+    /// outlive it.
+    CaseSource(const HuntTarget& hunted, const std::string& impl, uint64_t seed, bool sparse);
 
     /// Empty if no further case can be found.
-    std::optional<CaseGroup> next(Lane& lane);
+    std::optional<CaseGroup> next(CaseRunner& runner);
 
     int64_t refused() const;
     /// For each implementation that accepted nothing, a sentence with its refusals.
@@ -38,18 +38,22 @@ public:
     };
 
 private:
-    Order next_order(Dice& dice);
-    std::optional<CaseGroup> fill_order(Lane& lane, Steering& steering, const Order& order, Dice& dice);
-    std::optional<Case> place(Lane& lane, const Steering& steering, const Value& keys, Sizes sizes, Dice& dice) const;
-    Value draw_placement(const Case& dense, double dense_share, Dice& dice) const;
-    void draw_threading(Value& keys, Dice& dice) const;
-    void draw_values(const Case& dense, Value& keys, Dice& dice) const;
-    std::optional<Case> next_sibling(Lane& lane, const Steering& steering, const Case& elder, Dice& dice);
-    std::optional<Case> placed_otherwise(Lane& lane, const Steering& steering, const Case& elder, Dice& dice);
-    bool admits_sibling(Lane& lane, const Steering& steering, const Case& sibling);
-    bool is_accepted(Lane& lane, const Steering& steering, const Case& candidate) const;
+    Order next_order(ShapeRandom& random);
+    std::optional<CaseGroup> fill_order(CaseRunner& runner, Steering& steering, const Order& order,
+                                        ShapeRandom& random);
+    std::optional<Case> place(CaseRunner& runner, const Steering& steering, const Value& keys, Sizes sizes,
+                              ShapeRandom& random) const;
+    Value draw_placement(const Case& dense, double dense_share, ShapeRandom& random) const;
+    void draw_threading(Value& keys, ShapeRandom& random) const;
+    void draw_values(const Case& dense, Value& keys, ShapeRandom& random) const;
+    std::optional<Case> next_sibling(CaseRunner& runner, const Steering& steering, const Case& elder,
+                                     ShapeRandom& random);
+    std::optional<Case> placed_otherwise(CaseRunner& runner, const Steering& steering, const Case& elder,
+                                         ShapeRandom& random);
+    bool admits_sibling(CaseRunner& runner, const Steering& steering, const Case& sibling);
+    bool is_accepted(CaseRunner& runner, const Steering& steering, const Case& candidate) const;
 
-    const Quarry& quarry_;
+    const HuntTarget& hunted_;
     uint64_t seed_;
     bool sparse_;
     SizeSource sizes_;

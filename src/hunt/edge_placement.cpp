@@ -43,19 +43,19 @@ Padding random_sides(Random& random) {
 }
 
 /// Rows start on vector boundaries, which is when kernels take their fast paths.
-Padding aligned_sides(const TensorDesc& tensor, int64_t lanes, Random& random) {
+Padding aligned_sides(const TensorDesc& tensor, int64_t runners, Random& random) {
     const int64_t row = tensor.shape[tensor.memory_order.back()];
-    return {.left = lanes * random.pick({0, 0, 1}),
-            .right = round_up(row, lanes) - row + lanes * random.pick({0, 0, 1}),
+    return {.left = runners * random.pick({0, 0, 1}),
+            .right = round_up(row, runners) - row + runners * random.pick({0, 0, 1}),
             .top = random.pick({0, 0, 1}),
-            .offset = lanes * random.pick({0, 0, 1, 3})};
+            .offset = runners * random.pick({0, 0, 1, 3})};
 }
 
 Value aligned_placement(const Problem& problem, Random& random) {
     Value placement = Value::mapping();
-    const auto lanes = random.pick<int64_t>({4, 8, 16, 16});
+    const auto runners = random.pick<int64_t>({4, 8, 16, 16});
     for (const TensorDesc& tensor : placeable(problem)) {
-        place(placement, tensor, nonzero_sides(aligned_sides(tensor, lanes, random)));
+        place(placement, tensor, nonzero_sides(aligned_sides(tensor, runners, random)));
     }
     return placement;
 }

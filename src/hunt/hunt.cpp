@@ -21,19 +21,19 @@ constexpr std::chrono::milliseconds slow_case{30};
 constexpr int64_t tolerated_repeat_cost = 400;
 
 /// For half of the cases, other values of some tunable parameters, if `validate` accepts them.
-void vary_tuning(Lane& lane, const Case& checked, Outcome& offered) {
+void vary_tuning(CaseRunner& runner, const Case& checked, Outcome& offered) {
     Random random(checked.id);
     if (offered.verdict.status != CaseStatus::pass || random.chance(0.5)) {
         return;
     }
     Variant variant = offered.variant;
-    for (const Tunable& tunable : tunables_of(lane, offered.target, checked, variant.impl)) {
+    for (const Tunable& tunable : tunables_of(runner, offered.target, checked, variant.impl)) {
         if (const int64_t value = random.pick(tunable.values); value != tunable.values.front()) {
             variant.tuning.set(tunable.name, value);
         }
     }
     if (!variant.tuning.entries().empty()) {
-        Outcome tuned = offer_variant(lane, offered.target, checked, variant);
+        Outcome tuned = offer_variant(runner, offered.target, checked, variant);
         if (tuned.verdict.status != CaseStatus::unsupported) {
             offered = std::move(tuned);
         }
@@ -42,23 +42,23 @@ void vary_tuning(Lane& lane, const Case& checked, Outcome& offered) {
 
 }  // namespace
 
-Hunt::Hunt(const Quarry& quarry, const HuntLimits& limits, const CheckSettings& settings, Recorder& recorder,
+Hunt::Hunt(const HuntTarget& hunted, const HuntLimits& limits, const CheckSettings& settings, Recorder& recorder,
            ResultsWriter& writer)
-    : quarry_(quarry),
+    : hunted_(hunted),
       limits_(limits),
       settings_(settings),
       recorder_(recorder),
       writer_(writer),
-      source_(quarry, settings.impl, limits.seed, limits.sparse),
-      progress_(fmt::format("hunt {} on {}", quarry.op.name(), quarry.target.name)),
-      coverage_(quarry.op) {}
+      source_(hunted, settings.impl, limits.seed, limits.sparse),
+      progress_(fmt::format("hunt {} on {}", hunted.op.name(), hunted.target.name)),
+      coverage_(hunted.op) {}
 
 void Hunt::run(const std::vector<Target>& targets) {
-    work_in_lanes(targets, settings_, [this](Lane& lane) { return step(lane); });
+    work_in_jobs(targets, settings_, [this](CaseRunner& runner) { return step(runner); });
     progress_.clear();
 }
 
-std::optional<CaseGroup> Hunt::next_group(Lane& lane) {
+std::optional<CaseGroup> Hunt::next_group(CaseRunner& runner) {
     const std::lock_guard draw(drawing_);
     {
         const std::lock_guard lock(books_);
@@ -67,7 +67,7 @@ std::optional<CaseGroup> Hunt::next_group(Lane& lane) {
             return std::nullopt;
         }
     }
-    std::optional<CaseGroup> drawn = source_.next(lane);
+    std::optional<CaseGroup> drawn = source_.next(runner);
     drawn_ += drawn ? 1 : 0;
     const std::lock_guard lock(books_);
     if (!drawn && drawn_ > 0) {
@@ -76,19 +76,19 @@ std::optional<CaseGroup> Hunt::next_group(Lane& lane) {
     return drawn;
 }
 
-bool Hunt::step(Lane& lane) {
-    const std::optional<CaseGroup> group = next_group(lane);
+bool Hunt::step(CaseRunner& runner) {
+    const std::optional<CaseGroup> group = next_group(runner);
     if (!group) {
         return false;
     }
     if (group->new_process) {
-        lane.forget_earlier_cases(quarry_.target_index);
+        runner.forget_earlier_cases(hunted_.target_index);
     }
     for (size_t index = 0; index < group->cases.size(); ++index) {
         const auto start = std::chrono::steady_clock::now();
-        const bool passed = try_case(lane, *group, index);
+        const bool passed = try_case(runner, *group, index);
         // A kernel that is compiled or simulated for each case would make its siblings as costly as the hunt itself.
-        const bool was_slow = quarry_.target.uses_opencl && std::chrono::steady_clock::now() - start > slow_case &&
+        const bool was_slow = hunted_.target.uses_opencl && std::chrono::steady_clock::now() - start > slow_case &&
                               (index > 0 || group->cases[0].id % 4 != 0);
         if (!passed || was_slow) {
             break;
@@ -105,18 +105,18 @@ bool Hunt::step(Lane& lane) {
     return true;
 }
 
-bool Hunt::try_case(Lane& lane, const CaseGroup& group, size_t index) {
-    const Lane::InManner hunting(lane, hunting_manner());
+bool Hunt::try_case(CaseRunner& runner, const CaseGroup& group, size_t index) {
+    const CaseRunner::InConditions hunting(runner, hunting_conditions());
     const Case& drawn = group.cases[index];
     bool ran = false;
     bool failed = false;
-    for (Outcome& offered : lane.offer(quarry_.target_index, drawn, settings_.impl)) {
+    for (Outcome& offered : runner.offer(hunted_.target_index, drawn, settings_.impl)) {
         Failure tried{drawn, std::move(offered), index > 0 ? std::optional(group.cases[index - 1]) : std::nullopt};
         if (limits_.tunings) {
-            vary_tuning(lane, tried.failed, tried.outcome);
+            vary_tuning(runner, tried.failed, tried.outcome);
         }
-        lane.check(tried.failed, tried.outcome);
-        Value shrunk = is_unlisted_failure(tried) ? investigate(lane, tried) : Value();
+        runner.check(tried.failed, tried.outcome);
+        Value shrunk = is_unlisted_failure(tried) ? investigate(runner, tried) : Value();
         const CaseStatus status = tried.outcome.verdict.status;
         ran |= status == CaseStatus::pass || is_failure(status);
         failed |= is_failure(status);
@@ -136,20 +136,20 @@ bool Hunt::is_unlisted_failure(const Failure& tried) const {
 }
 
 /// Most of a special case's data is usual, and a failure on that is a fault like any other.
-Failure Hunt::without_special_values(Lane& lane, Failure failure) const {
-    if (!is_special(failure) || quarry_.pins.pins("values")) {
+Failure Hunt::without_special_values(CaseRunner& runner, Failure failure) const {
+    if (!is_special(failure) || hunted_.pins.pins("values")) {
         return failure;
     }
-    const std::optional<Case> usual = quarry_.resolve(Value(failure.failed.mapping).set("values", "usual"));
+    const std::optional<Case> usual = hunted_.resolve(Value(failure.failed.mapping).set("values", "usual"));
     Failure plain{usual.value_or(failure.failed), {}, failure.earlier};
-    plain.outcome = quarry_.check(lane, plain.failed, failure.outcome.variant);
+    plain.outcome = hunted_.check(runner, plain.failed, failure.outcome.variant);
     return is_unlisted_failure(plain) ? plain : failure;
 }
 
 /// Keeps the earlier sibling only if the case passes alone and fails after it.
-void Hunt::find_history(Lane& lane, Failure& failure) const {
+void Hunt::find_history(CaseRunner& runner, Failure& failure) const {
     const auto fails_after = [&](const Case* earlier) {
-        return is_failure(quarry_.check_after(lane, earlier, failure.failed, failure.outcome.variant).verdict.status);
+        return is_failure(hunted_.check_after(runner, earlier, failure.failed, failure.outcome.variant).verdict.status);
     };
     const bool is_suspect = failure.earlier || failure.outcome.verdict.reason == Reason::stale_state;
     failure.passes_alone = is_suspect && failure.outcome.verdict.status != CaseStatus::timeout && !fails_after(nullptr);
@@ -158,22 +158,22 @@ void Hunt::find_history(Lane& lane, Failure& failure) const {
     }
 }
 
-Value Hunt::investigate(Lane& lane, Failure& failure) {
+Value Hunt::investigate(CaseRunner& runner, Failure& failure) {
     const std::lock_guard investigation(investigating_);
-    Failure subject = without_special_values(lane, failure);
+    Failure subject = without_special_values(runner, failure);
     if (!ledger_.is_worth_shrinking(subject)) {
         note_repeat(subject.outcome.verdict);
         return ledger_.enter(subject).smallest.failed.mapping;
     }
-    find_history(lane, subject);
+    find_history(runner, subject);
     const double seconds = ledger_.explanation_of(subject) != nullptr ? later_shrink_seconds : first_shrink_seconds;
     const bool is_repeatable =
         subject.earlier || !subject.passes_alone || subject.outcome.verdict.reason == Reason::race;
-    Failure shrunk = is_repeatable ? shrink(quarry_, lane, recorder_, subject, seconds) : subject;
-    if (ledger_.is_news(shrunk) && !confirm(lane, shrunk)) {
+    Failure shrunk = is_repeatable ? shrink(hunted_, runner, recorder_, subject, seconds) : subject;
+    if (ledger_.is_news(shrunk) && !confirm(runner, shrunk)) {
         patient_ = true;
-        const Lane::InManner patient(lane, hunting_manner());
-        failure.outcome = quarry_.check(lane, failure.failed, failure.outcome.variant);
+        const CaseRunner::InConditions patient(runner, hunting_conditions());
+        failure.outcome = hunted_.check(runner, failure.failed, failure.outcome.variant);
         if (!is_unlisted_failure(failure)) {
             return {};
         }
@@ -186,10 +186,10 @@ Value Hunt::investigate(Lane& lane, Failure& failure) {
 }
 
 /// Checks a shrunk case once more, as `run` would. False if it was only a hurried call that made it time out.
-bool Hunt::confirm(Lane& lane, Failure& shrunk) const {
-    const Lane::InManner as_run_does(lane, {});
+bool Hunt::confirm(CaseRunner& runner, Failure& shrunk) const {
+    const CaseRunner::InConditions as_run_does(runner, {});
     const Case* earlier = shrunk.earlier ? &*shrunk.earlier : nullptr;
-    Outcome again = quarry_.check_after(lane, earlier, shrunk.failed, shrunk.outcome.variant);
+    Outcome again = hunted_.check_after(runner, earlier, shrunk.failed, shrunk.outcome.variant);
     if (earlier != nullptr && is_failure(again.verdict.status)) {
         shrunk.outcome = std::move(again);
         shrunk.outcome.verdict.detail +=
@@ -198,8 +198,8 @@ bool Hunt::confirm(Lane& lane, Failure& shrunk) const {
     }
     if (fail_alike(again.verdict, shrunk.outcome.verdict)) {
         shrunk.outcome = std::move(again);
-        lane.try_without_padding(shrunk.failed, shrunk.outcome);
-        look_for_other_symptoms(quarry_, lane, shrunk);
+        runner.try_without_padding(shrunk.failed, shrunk.outcome);
+        look_for_other_symptoms(hunted_, runner, shrunk);
         return true;
     }
     shrunk.outcome.verdict.detail += "; it does not fail this way every time";
@@ -208,7 +208,7 @@ bool Hunt::confirm(Lane& lane, Failure& shrunk) const {
 
 void Hunt::note_repeat(const Verdict& verdict) {
     const std::lock_guard lock(books_);
-    const bool opencl = quarry_.target.uses_opencl;
+    const bool opencl = hunted_.target.uses_opencl;
     costly_repeats_ += verdict.status == CaseStatus::timeout ? (opencl ? 200 : 30)
                        : verdict.status == CaseStatus::crash ? (opencl ? 20 : 1)
                                                              : 0;
@@ -237,11 +237,11 @@ void Hunt::record(const Case& checked, Outcome& outcome, Value shrunk) {
 
 /// What to try next.
 std::vector<std::string> Hunt::advice() const {
-    const Target& target = quarry_.target;
+    const Target& target = hunted_.target;
     const bool is_manifest = target.spec.kind == BackendSpec::Kind::manifest;
     const bool is_users = is_manifest || target.spec.kind == BackendSpec::Kind::plugin;
     std::vector<std::string> lines;
-    if (const size_t impls = target.implementations_of(quarry_.op.name()).size(); settings_.impl.empty() && impls > 1) {
+    if (const size_t impls = target.implementations_of(hunted_.op.name()).size(); settings_.impl.empty() && impls > 1) {
         lines.push_back(
             fmt::format("each case ran on the backend's choice of {} implementations; --impl all tries each", impls));
     }
@@ -263,11 +263,11 @@ std::vector<std::string> Hunt::advice() const {
 }
 
 std::string Hunt::summary() const {
-    const Target& target = quarry_.target;
+    const Target& target = hunted_.target;
     int64_t distinct = 0;
     int64_t differences = 0;
     for (const Fault& fault : faults()) {
-        const bool is_difference = is_special(fault.smallest) && !quarry_.pins.pins("values");
+        const bool is_difference = is_special(fault.smallest) && !hunted_.pins.pins("values");
         (is_difference ? differences : distinct) += cause_of(fault, faults()) == &fault ? 1 : 0;
     }
     const std::string result =
@@ -275,7 +275,7 @@ std::string Hunt::summary() const {
                     distinct == 0 ? "no fault" : plural(distinct, "fault"),
                     differences > 0 ? ", " + plural(differences, "difference") + " on special values" : "",
                     known_failures_ > 0 ? ", " + plural(known_failures_, "known failure") : "");
-    std::string text = visible_text(fmt::format("{} on {} ({}): {}", quarry_.op.name(), target.name, target.device_name,
+    std::string text = visible_text(fmt::format("{} on {} ({}): {}", hunted_.op.name(), target.name, target.device_name,
                                                 checked_ > 0 ? result : "nothing checked")) +
                        "\n";
     std::vector<std::string> lines = coverage_.lines();

@@ -21,11 +21,11 @@ struct HuntLimits {
     bool tunings = false;
 };
 
-/// Checks generated cases of one quarry, and shrinks what fails. What it found stays readable after an interruption.
+/// Checks generated cases of one hunted, and shrinks what fails. What it found stays readable after an interruption.
 class Hunt {
 public:
     /// Every reference must outlive it.
-    Hunt(const Quarry& quarry, const HuntLimits& limits, const CheckSettings& settings, Recorder& recorder,
+    Hunt(const HuntTarget& hunted, const HuntLimits& limits, const CheckSettings& settings, Recorder& recorder,
          ResultsWriter& writer);
 
     /// Throws InputError and Interrupted.
@@ -36,22 +36,22 @@ public:
     std::string summary() const;
 
 private:
-    bool step(Lane& lane);
-    std::optional<CaseGroup> next_group(Lane& lane);
+    bool step(CaseRunner& runner);
+    std::optional<CaseGroup> next_group(CaseRunner& runner);
     /// Checks one of a group's cases, and records it unless it is a sibling that passes. False if it fails.
-    bool try_case(Lane& lane, const CaseGroup& group, size_t index);
+    bool try_case(CaseRunner& runner, const CaseGroup& group, size_t index);
     bool is_unlisted_failure(const Failure& tried) const;
-    Lane::Manner hunting_manner() const { return {.impatient = !patient_, .dumps = false}; }
+    CaseRunner::RunConditions hunting_conditions() const { return {.impatient = !patient_, .dumps = false}; }
     /// Returns the smallest case of its fault, or null if the case passes after all or fails in a known way.
-    Value investigate(Lane& lane, Failure& failure);
-    Failure without_special_values(Lane& lane, Failure failure) const;
-    void find_history(Lane& lane, Failure& failure) const;
-    bool confirm(Lane& lane, Failure& shrunk) const;
+    Value investigate(CaseRunner& runner, Failure& failure);
+    Failure without_special_values(CaseRunner& runner, Failure failure) const;
+    void find_history(CaseRunner& runner, Failure& failure) const;
+    bool confirm(CaseRunner& runner, Failure& shrunk) const;
     std::vector<std::string> advice() const;
     void note_repeat(const Verdict& verdict);
     void record(const Case& checked, Outcome& outcome, Value shrunk);
 
-    const Quarry& quarry_;
+    const HuntTarget& hunted_;
     HuntLimits limits_;
     const CheckSettings& settings_;
     Recorder& recorder_;

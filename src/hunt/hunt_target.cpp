@@ -5,7 +5,7 @@
 
 namespace aclbench {
 
-std::optional<Case> Quarry::resolve(const Value& keys) const {
+std::optional<Case> HuntTarget::resolve(const Value& keys) const {
     try {
         Case resolved = resolve_case(keys, catalogue, 0);
         return resolved.validity.ok() ? std::optional(std::move(resolved)) : std::nullopt;
@@ -14,22 +14,23 @@ std::optional<Case> Quarry::resolve(const Value& keys) const {
     }
 }
 
-Outcome Quarry::check(Lane& lane, const Case& checked, const Variant& variant) const {
-    Outcome outcome = offer_variant(lane, target_index, checked, variant);
-    lane.check(checked, outcome);
+Outcome HuntTarget::check(CaseRunner& runner, const Case& checked, const Variant& variant) const {
+    Outcome outcome = offer_variant(runner, target_index, checked, variant);
+    runner.check(checked, outcome);
     return outcome;
 }
 
-Outcome Quarry::check_after(Lane& lane, const Case* earlier, const Case& checked, const Variant& variant) const {
+Outcome HuntTarget::check_after(CaseRunner& runner, const Case* earlier, const Case& checked,
+                                const Variant& variant) const {
     // Among OpenCL backends, only a plugin has code of its own that can keep something.
     if (target.uses_opencl && target.spec.kind == BackendSpec::Kind::plugin) {
-        lane.retire_worker(target_index);
+        runner.retire_worker(target_index);
     }
-    lane.forget_earlier_cases(target_index);
+    runner.forget_earlier_cases(target_index);
     if (earlier != nullptr) {
-        check(lane, *earlier, variant);
+        check(runner, *earlier, variant);
     }
-    return check(lane, checked, variant);
+    return check(runner, checked, variant);
 }
 
 double steps_of(const Case& checked) {

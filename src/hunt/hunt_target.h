@@ -10,11 +10,11 @@
 namespace aclbench {
 
 /// What one hunt is after: one operator on one target.
-struct Quarry {
+struct HuntTarget {
     const Catalogue& catalogue;
     const Operator& op;
     const Target& target;
-    /// The target's place among the lanes' targets.
+    /// The target's place among the runners' targets.
     size_t target_index = 0;
     PinnedKeys pins;
 
@@ -23,9 +23,9 @@ struct Quarry {
     std::optional<Case> resolve(const Value& keys) const;
 
     /// Asks `validate`, and checks the case if it is accepted.
-    Outcome check(Lane& lane, const Case& checked, const Variant& variant) const;
+    Outcome check(CaseRunner& runner, const Case& checked, const Variant& variant) const;
     /// The same in a new process, which first runs `earlier` unless that is null.
-    Outcome check_after(Lane& lane, const Case* earlier, const Case& checked, const Variant& variant) const;
+    Outcome check_after(CaseRunner& runner, const Case* earlier, const Case& checked, const Variant& variant) const;
 };
 
 /// What checking a case costs, in about the units of Operator::generate's `max_steps`.

@@ -31,9 +31,9 @@ std::set<int64_t> smaller_numbers(int64_t number) {
 
 class Shrinker {
 public:
-    Shrinker(const Quarry& quarry, Lane& lane, const Recorder& recorder, Failure failure, double seconds)
-        : quarry_(quarry),
-          lane_(lane),
+    Shrinker(const HuntTarget& hunted, CaseRunner& runner, const Recorder& recorder, Failure failure, double seconds)
+        : hunted_(hunted),
+          runner_(runner),
           recorder_(recorder),
           best_(std::move(failure)),
           tried_{best_.failed.id},
@@ -42,7 +42,7 @@ public:
     Failure run() && {
         simplify();
         // A library's cache may have let a candidate that passed hide the fault from those after it.
-        if (!quarry_.target.uses_opencl && !best_.earlier && has_time() &&
+        if (!hunted_.target.uses_opencl && !best_.earlier && has_time() &&
             !fail_alike(check(best_.failed).verdict, best_.outcome.verdict)) {
             checks_afresh_ = true;
             tried_ = {best_.failed.id};
@@ -82,33 +82,33 @@ private:
                 }
             }
         }
-        return quarry_.resolve(earlier);
+        return hunted_.resolve(earlier);
     }
 
     Outcome check(const Case& candidate) {
         if (best_.earlier) {
             const std::optional<Case> earlier = earlier_than(candidate);
             return earlier && earlier->id != candidate.id
-                       ? quarry_.check_after(lane_, &*earlier, candidate, best_.outcome.variant)
+                       ? hunted_.check_after(runner_, &*earlier, candidate, best_.outcome.variant)
                        : Outcome();
         }
         if (checks_afresh_) {
-            lane_.forget_earlier_cases(best_.outcome.target);
+            runner_.forget_earlier_cases(best_.outcome.target);
         }
-        return quarry_.check(lane_, candidate, best_.outcome.variant);
+        return hunted_.check(runner_, candidate, best_.outcome.variant);
     }
 
     bool has_time() const {
         return std::chrono::steady_clock::now() - start_ < std::chrono::duration<double>(seconds_);
     }
-    bool is_free(const std::string& name) const { return name != "op" && !quarry_.pins.pins(name); }
+    bool is_free(const std::string& name) const { return name != "op" && !hunted_.pins.pins(name); }
     const Value& mapping() const { return best_.failed.mapping; }
 
     /// The best case, spelt so that each number stands alone.
     Value keys() const {
         Value spelt = mapping();
         for (Value::Entry& entry : spelt.entries()) {
-            if (const Key* key = find_key(quarry_.op, entry.first); key != nullptr && is_free(entry.first)) {
+            if (const Key* key = find_key(hunted_.op, entry.first); key != nullptr && is_free(entry.first)) {
                 entry.second =
                     entry.first == "padding" ? placement_of(best_.failed.problem) : full_form(*key, entry.second);
             }
@@ -152,16 +152,16 @@ private:
                 candidate.set(name, value);
             }
         }
-        const std::optional<Case> resolved = quarry_.resolve(candidate);
+        const std::optional<Case> resolved = hunted_.resolve(candidate);
         if (still_fails(resolved)) {
             return true;
         }
         // With other sizes, it takes other offsets for a tensor to end at a guard page.
         const bool flushes = resolved && best_.outcome.verdict.reason == Reason::out_of_bounds && is_free("padding") &&
-                             needs_flush_placement(quarry_.target.device) &&
+                             needs_flush_placement(hunted_.target.device) &&
                              steps_of(*resolved) < steps_of(best_.failed);
-        return flushes && still_fails(quarry_.resolve(
-                              candidate.set("padding", flush_placement(resolved->problem, quarry_.target.device))));
+        return flushes && still_fails(hunted_.resolve(
+                              candidate.set("padding", flush_placement(resolved->problem, hunted_.target.device))));
     }
 
     static Value without(Value keys, const std::string& name) {
@@ -173,12 +173,12 @@ private:
     void take_the_plainest() {
         Value plain = keys();
         std::erase_if(plain.entries(), [&](const Value::Entry& entry) {
-            const Key* own = find_key(quarry_.op, entry.first);
+            const Key* own = find_key(hunted_.op, entry.first);
             const bool defaulted = own != nullptr && !own->fallback.is(Value::Kind::null);
             return defaulted || entry.first == "padding" || entry.first == "threads" || entry.first == "windows";
         });
         Value smallest = plain;
-        for (const Key& key : quarry_.op.keys()) {
+        for (const Key& key : hunted_.op.keys()) {
             if (Value* value = smallest.find(key.name);
                 value != nullptr && key.kind != KeyKind::permutation && key.kind != KeyKind::axes) {
                 for (Value* number : integers_in(*value)) {
@@ -195,7 +195,7 @@ private:
         const Value before = best_.outcome.variant.tuning;
         for (const auto& entry : before.entries()) {
             const Variant plainer{best_.outcome.variant.impl, without(best_.outcome.variant.tuning, entry.first)};
-            Outcome outcome = quarry_.check(lane_, best_.failed, plainer);
+            Outcome outcome = hunted_.check(runner_, best_.failed, plainer);
             if (fail_alike(outcome.verdict, best_.outcome.verdict)) {
                 best_.outcome = std::move(outcome);
             }
@@ -212,9 +212,9 @@ private:
     void follow_the_operator() {
         for (bool moved = true; moved;) {
             moved = false;
-            for (const Value& simpler : quarry_.op.simplify(operator_keys(quarry_.op, mapping()))) {
+            for (const Value& simpler : hunted_.op.simplify(operator_keys(hunted_.op, mapping()))) {
                 Value candidate = keys();
-                for (const Key& key : quarry_.op.keys()) {
+                for (const Key& key : hunted_.op.keys()) {
                     candidate.erase(key.name);
                 }
                 for (const auto& [name, value] : simpler.entries()) {
@@ -259,7 +259,7 @@ private:
     }
 
     void lower_equal_numbers() {
-        Value own = operator_keys(quarry_.op, mapping());
+        Value own = operator_keys(hunted_.op, mapping());
         std::multiset<int64_t> numbers;
         for (const Value* number : integers_in(own)) {
             numbers.insert(number->integer());
@@ -270,7 +270,7 @@ private:
             }
             for (const int64_t smaller : smaller_numbers(number)) {
                 Value candidate = keys();
-                for (const Key& key : quarry_.op.keys()) {
+                for (const Key& key : hunted_.op.keys()) {
                     if (Value* value = candidate.find(key.name); value != nullptr && key.kind != KeyKind::permutation) {
                         replace_integer(*value, number, smaller);
                     }
@@ -291,8 +291,8 @@ private:
                 }
             }
         };
-        try_words("dtype", dtype_names(quarry_.op.dtypes()));
-        for (const Key& key : quarry_.op.keys()) {
+        try_words("dtype", dtype_names(hunted_.op.dtypes()));
+        for (const Key& key : hunted_.op.keys()) {
             if (key.kind == KeyKind::choice) {
                 try_words(key.name, key.words);
             }
@@ -323,8 +323,8 @@ private:
         }
     }
 
-    const Quarry& quarry_;
-    Lane& lane_;
+    const HuntTarget& hunted_;
+    CaseRunner& runner_;
     const Recorder& recorder_;
     Failure best_;
     std::unordered_set<uint64_t> tried_;
@@ -335,8 +335,9 @@ private:
 
 }  // namespace
 
-Failure shrink(const Quarry& quarry, Lane& lane, const Recorder& recorder, Failure failure, double seconds) {
-    return Shrinker(quarry, lane, recorder, std::move(failure), seconds).run();
+Failure shrink(const HuntTarget& hunted, CaseRunner& runner, const Recorder& recorder, Failure failure,
+               double seconds) {
+    return Shrinker(hunted, runner, recorder, std::move(failure), seconds).run();
 }
 
 }  // namespace aclbench

@@ -8,6 +8,6 @@ namespace aclbench {
 
 /// A case that fails alike on the same implementation, and that no single simplification leaves failing, unless
 /// `seconds` run out first. Pinned keys keep their values, and the case never turns into a known failure.
-Failure shrink(const Quarry& quarry, Lane& lane, const Recorder& recorder, Failure failure, double seconds);
+Failure shrink(const HuntTarget& hunted, CaseRunner& runner, const Recorder& recorder, Failure failure, double seconds);
 
 }  // namespace aclbench

@@ -11,45 +11,45 @@ namespace aclbench {
 namespace {
 
 /// Another value of one of the operator's own keys: that of another case, or this one with its numbers moved about.
-Value other_own_value(const Quarry& quarry, const Case& elder, const std::string& name, Dice& dice) {
-    const Value own = operator_keys(quarry.op, elder.mapping);
+Value other_own_value(const HuntTarget& hunted, const Case& elder, const std::string& name, ShapeRandom& random) {
+    const Value own = operator_keys(hunted.op, elder.mapping);
     Value value = own.has(name) ? own.at(name) : Value();
     const std::vector<Value*> numbers = integers_in(value);
-    const Key& key = *find_key(quarry.op, name);
+    const Key& key = *find_key(hunted.op, name);
     if (key.kind == KeyKind::boolean) {
         return !value.boolean();
     }
     if (key.kind == KeyKind::choice) {
-        return dice.pick(key.words);
+        return random.pick(key.words);
     }
-    if (numbers.empty() || dice.chance(0.25)) {
-        const Value other = quarry.op.generate(dice, elder.problem.dtype(), 4000);
+    if (numbers.empty() || random.chance(0.25)) {
+        const Value other = hunted.op.generate(random, elder.problem.dtype(), 4000);
         return other.has(name) ? other.at(name) : value;
     }
-    Value& first = *dice.pick(numbers);
-    Value& second = *dice.pick(numbers);
-    const double roll = dice.unit();
+    Value& first = *random.pick(numbers);
+    Value& second = *random.pick(numbers);
+    const double roll = random.unit();
     if (roll < 0.35) {
         std::swap(first, second);
     } else {
-        const int64_t step = dice.pick({-1, 1});
+        const int64_t step = random.pick({-1, 1});
         first = first.integer() + step;
         second = second.integer() - (roll < 0.65 ? step : 0);
     }
     return value;
 }
 
-Value other_value(const Quarry& quarry, const Case& elder, const std::string& name, Dice& dice) {
+Value other_value(const HuntTarget& hunted, const Case& elder, const std::string& name, ShapeRandom& random) {
     if (name == "dtype") {
-        return dtype_name(dice.pick(quarry.op.dtypes()));
+        return dtype_name(random.pick(hunted.op.dtypes()));
     }
     if (name == "quant") {
-        return is_quantized(elder.problem.dtype()) ? edge_quantization(elder.problem, dice) : Value();
+        return is_quantized(elder.problem.dtype()) ? edge_quantization(elder.problem, random) : Value();
     }
     if (name == "in_place") {
         return !elder.problem.in_place;
     }
-    return name == "threads" ? Value(dice.between(1, 4)) : other_own_value(quarry, elder, name, dice);
+    return name == "threads" ? Value(random.between(1, 4)) : other_own_value(hunted, elder, name, random);
 }
 
 bool has_shapes_of(const Case& elder, const Case& sibling) {
@@ -59,11 +59,11 @@ bool has_shapes_of(const Case& elder, const Case& sibling) {
 
 }  // namespace
 
-std::vector<std::string> sibling_keys(const Quarry& quarry) {
+std::vector<std::string> sibling_keys(const HuntTarget& hunted) {
     std::vector<std::string> names;
     // The operator's options come most often.
     for (int round = 0; round < 3; ++round) {
-        for (const Key& key : quarry.op.keys()) {
+        for (const Key& key : hunted.op.keys()) {
             // Other sizes make other shapes, which few caches confuse.
             if (!is_size(key) || round == 0) {
                 names.push_back(key.name);
@@ -71,20 +71,21 @@ std::vector<std::string> sibling_keys(const Quarry& quarry) {
         }
     }
     names.insert(names.end(), {"dtype", "quant", "in_place"});
-    if (!quarry.target.uses_opencl) {
+    if (!hunted.target.uses_opencl) {
         names.emplace_back("threads");
     }
-    std::erase_if(names, [&](const std::string& name) { return quarry.pins.pins(name); });
+    std::erase_if(names, [&](const std::string& name) { return hunted.pins.pins(name); });
     return names;
 }
 
-std::vector<Case> siblings_of(const Quarry& quarry, const Case& elder, const std::string& key, Dice& dice) {
+std::vector<Case> siblings_of(const HuntTarget& hunted, const Case& elder, const std::string& key,
+                              ShapeRandom& random) {
     std::vector<Case> siblings;
-    const bool wants_shapes = dice.chance(0.8);
+    const bool wants_shapes = random.chance(0.8);
     for (int attempt = 0; attempt < 6; ++attempt) {
-        const Value value = other_value(quarry, elder, key, dice);
+        const Value value = other_value(hunted, elder, key, random);
         std::optional<Case> sibling =
-            value.is(Value::Kind::null) ? std::nullopt : quarry.resolve(Value(elder.mapping).set(key, value));
+            value.is(Value::Kind::null) ? std::nullopt : hunted.resolve(Value(elder.mapping).set(key, value));
         if (!sibling || sibling->id == elder.id || steps_of(*sibling) > 8 * steps_of(elder) + 4000) {
             continue;
         }

@@ -7,10 +7,10 @@
 namespace aclbench {
 
 /// The keys in which a sibling may differ: the operator's own, and the common ones that a kernel sees, padding aside.
-std::vector<std::string> sibling_keys(const Quarry& quarry);
+std::vector<std::string> sibling_keys(const HuntTarget& hunted);
 
 /// Valid cases that differ from `elder` in `key` alone, the most telling first. Those are the ones whose tensors keep
 /// their shapes, since nearly every cache is keyed on shapes.
-std::vector<Case> siblings_of(const Quarry& quarry, const Case& elder, const std::string& key, Dice& dice);
+std::vector<Case> siblings_of(const HuntTarget& hunted, const Case& elder, const std::string& key, ShapeRandom& random);
 
 }  // namespace aclbench

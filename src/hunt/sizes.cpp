@@ -26,8 +26,8 @@ struct Number {
 /// A valid case's own keys, with the means to change its numbers and keep it valid.
 class Draft {
 public:
-    Draft(const Quarry& quarry, DType dtype, const Value& keys)
-        : quarry_(&quarry), dtype_(dtype), keys_(operator_keys(quarry.op, keys)) {
+    Draft(const HuntTarget& hunted, DType dtype, const Value& keys)
+        : hunted_(&hunted), dtype_(dtype), keys_(operator_keys(hunted.op, keys)) {
         measure();
     }
 
@@ -39,7 +39,7 @@ public:
     /// In a fixed order. They point into this draft.
     std::vector<Number> numbers() {
         std::vector<Number> found;
-        for (const Key& key : quarry_->op.keys()) {
+        for (const Key& key : hunted_->op.keys()) {
             Value* value = keys_.find(key.name);
             if (value == nullptr) {
                 continue;
@@ -126,13 +126,13 @@ public:
 private:
     void measure() {
         const std::optional<Case> resolved =
-            quarry_->resolve(Value(keys_).set("op", quarry_->op.name()).set("dtype", dtype_name(dtype_)));
+            hunted_->resolve(Value(keys_).set("op", hunted_->op.name()).set("dtype", dtype_name(dtype_)));
         steps_ = resolved ? steps_of(*resolved) : 0;
         output_bytes_ = resolved ? resolved->problem.output().buffer_bytes() : 0;
         count_ = numbers().size();
     }
 
-    const Quarry* quarry_;
+    const HuntTarget* hunted_;
     DType dtype_;
     Value keys_;
     double steps_ = 0;
@@ -141,13 +141,14 @@ private:
 };
 
 /// Halves extents, the large ones first, until the case is affordable. `spared` is the index of one to leave alone.
-std::optional<Draft> cropped(Draft draft, int64_t max_steps, int64_t spared, Dice& dice) {
+std::optional<Draft> cropped(Draft draft, int64_t max_steps, int64_t spared, ShapeRandom& random) {
     const Dims extents = draft.indices(false);
     for (int attempt = 0; attempt < 60 && draft.steps() > static_cast<double>(max_steps); ++attempt) {
         const std::vector<Number> all = draft.numbers();
         const auto size_at = [&](int64_t index) { return index == spared ? 0 : all[index].get(); };
-        const int64_t index = std::max({dice.pick(extents), dice.pick(extents), dice.pick(extents), dice.pick(extents)},
-                                       [&](int64_t left, int64_t right) { return size_at(left) < size_at(right); });
+        const int64_t index =
+            std::max({random.pick(extents), random.pick(extents), random.pick(extents), random.pick(extents)},
+                     [&](int64_t left, int64_t right) { return size_at(left) < size_at(right); });
         std::optional<Draft> smaller =
             size_at(index) > 1 ? draft.resized(index, (size_at(index) + 1) / 2) : std::nullopt;
         if (smaller && (spared < 0 || smaller->numbers()[spared].get() == all[spared].get())) {
@@ -157,12 +158,12 @@ std::optional<Draft> cropped(Draft draft, int64_t max_steps, int64_t spared, Dic
     return draft.steps() <= static_cast<double>(max_steps) ? std::optional(std::move(draft)) : std::nullopt;
 }
 
-std::optional<Draft> with_equal_sizes(Draft draft, Dice& dice) {
+std::optional<Draft> with_equal_sizes(Draft draft, ShapeRandom& random) {
     const Dims extents = draft.indices(false);
     const Dims options = draft.indices(true);
-    const int64_t from = dice.pick(extents);
-    const int64_t to = dice.pick(options.empty() || dice.chance(0.6) ? extents : options);
-    const double roll = dice.unit();
+    const int64_t from = random.pick(extents);
+    const int64_t to = random.pick(options.empty() || random.chance(0.6) ? extents : options);
+    const double roll = random.unit();
     const std::optional<Draft> equal = draft.changed([&](const std::vector<Number>& all) {
         std::vector<std::array<Value*, 2>> pairs;  // Heights and widths.
         for (size_t index = 1; index < all.size(); ++index) {
@@ -172,13 +173,13 @@ std::optional<Draft> with_equal_sizes(Draft draft, Dice& dice) {
             }
         }
         if (roll < 0.5 && !options.empty()) {
-            const auto [source, target] = std::pair(dice.pick(pairs), dice.pick(pairs));
+            const auto [source, target] = std::pair(random.pick(pairs), random.pick(pairs));
             *target[0] = source[0]->integer();
             *target[1] = source[1]->integer();
         } else if (roll < 0.7) {
             const int64_t size = std::max<int64_t>(all[from].get(), 2);
             for (const Number& number : all) {
-                if (!number.is_window() && (number.get() > 1 || dice.chance(0.5))) {
+                if (!number.is_window() && (number.get() > 1 || random.chance(0.5))) {
                     *number.value = size;
                 }
             }
@@ -190,28 +191,28 @@ std::optional<Draft> with_equal_sizes(Draft draft, Dice& dice) {
 }
 
 /// Limits are mostly those of a block (1,024), of a grid or a 16-bit counter (65,535), or of a table of taps (128).
-std::optional<Draft> with_long_axis(Draft draft, int64_t turn, int64_t max_steps, Dice& dice) {
+std::optional<Draft> with_long_axis(Draft draft, int64_t turn, int64_t max_steps, ShapeRandom& random) {
     const Dims extents = draft.indices(false);
     const Dims options = draft.indices(true);
     const int64_t index =
-        !options.empty() && dice.chance(0.12) ? dice.pick(options) : extents[turn % std::ssize(extents)];
-    const int64_t limit = draft.numbers()[index].is_window() ? dice.pick({128, 256})
+        !options.empty() && random.chance(0.12) ? random.pick(options) : extents[turn % std::ssize(extents)];
+    const int64_t limit = draft.numbers()[index].is_window() ? random.pick({128, 256})
                           : max_steps > (1 << 22)            ? 1 << 20
                           : max_steps > (1 << 19)            ? 1 << 16
-                                                             : dice.pick({1024, 4096, 8192});
-    const int64_t size = limit + dice.pick<int64_t>({1, 2, 3, limit / 16, dice.between(1, limit / 8)});
+                                                             : random.pick({1024, 4096, 8192});
+    const int64_t size = limit + random.pick<int64_t>({1, 2, 3, limit / 16, random.between(1, limit / 8)});
     const std::optional<Draft> grown = draft.resized(index, size);
-    return grown ? cropped(*grown, max_steps, index, dice) : std::nullopt;
+    return grown ? cropped(*grown, max_steps, index, random) : std::nullopt;
 }
 
 /// Kernels switch to streaming stores, or split their work, where the output leaves a cache.
-std::optional<Draft> with_large_output(Draft draft, int64_t turn, Dice& dice) {
+std::optional<Draft> with_large_output(Draft draft, int64_t turn, ShapeRandom& random) {
     const int64_t bytes = int64_t{4 << 20} << (turn % 10 == 4 ? 1 : 0);
     const Dims extents = draft.indices(false);
     for (int attempt = 0; attempt < 80 && draft.output_bytes() < bytes; ++attempt) {
-        const int64_t index = dice.pick(extents);
+        const int64_t index = random.pick(extents);
         const double missing = static_cast<double>(bytes) / static_cast<double>(draft.output_bytes());
-        const double factor = std::min(missing, static_cast<double>(dice.between(2, 40)));
+        const double factor = std::min(missing, static_cast<double>(random.between(2, 40)));
         // An odd size leaves a tail for every vector width.
         const auto size = static_cast<int64_t>(std::ceil(static_cast<double>(draft.numbers()[index].get()) * factor));
         std::optional<Draft> grown = draft.resized(index, turn % 4 == 3 ? size : size | 1);
@@ -229,15 +230,15 @@ std::optional<Draft> with_large_output(Draft draft, int64_t turn, Dice& dice) {
 }
 
 /// An affordable part of a layer. Half of the time, some of its sizes are off by one.
-std::optional<Draft> near_layer(Draft draft, int64_t max_steps, Dice& dice) {
-    std::optional<Draft> layer = draft.valid() ? cropped(std::move(draft), max_steps, -1, dice) : std::nullopt;
-    if (!layer || dice.chance(0.5)) {
+std::optional<Draft> near_layer(Draft draft, int64_t max_steps, ShapeRandom& random) {
+    std::optional<Draft> layer = draft.valid() ? cropped(std::move(draft), max_steps, -1, random) : std::nullopt;
+    if (!layer || random.chance(0.5)) {
         return layer;
     }
     for (const int64_t index : layer->indices(false)) {
         const int64_t size = layer->numbers()[index].get();
-        if (size > 3 && dice.chance(0.5)) {
-            layer = layer->resized(index, size + dice.pick({-1, 1})).value_or(*layer);
+        if (size > 3 && random.chance(0.5)) {
+            layer = layer->resized(index, size + random.pick({-1, 1})).value_or(*layer);
         }
     }
     return layer;
@@ -254,47 +255,48 @@ Value with_options_of(const Value& generated, Value layer, const Operator& op) {
 
 }  // namespace
 
-SizeSource::SizeSource(const Quarry& quarry) : quarry_(quarry) {
+SizeSource::SizeSource(const HuntTarget& hunted) : hunted_(hunted) {
     SweepSelection selection;
-    for (const std::string& layer : quarry.op.real_layers()) {
-        selection.cases.push_back(fmt::format("{{op: {}, {}}}", quarry.op.name(), layer));
+    for (const std::string& layer : hunted.op.real_layers()) {
+        selection.cases.push_back(fmt::format("{{op: {}, {}}}", hunted.op.name(), layer));
     }
     if (!selection.cases.empty()) {
-        CaseStream stream(selection, quarry.catalogue);
+        CaseStream stream(selection, hunted.catalogue);
         while (const std::optional<Case> layer = stream.next()) {
             layers_.push_back(layer->mapping);
         }
     }
 }
 
-std::optional<Value> SizeSource::draw(Sizes sizes, int64_t turn, DType dtype, int64_t max_steps, Dice& dice) const {
-    const Operator& op = quarry_.op;
+std::optional<Value> SizeSource::draw(Sizes sizes, int64_t turn, DType dtype, int64_t max_steps,
+                                      ShapeRandom& random) const {
+    const Operator& op = hunted_.op;
     if (sizes == Sizes::edge || sizes == Sizes::round || sizes == Sizes::large) {
-        dice.set_extents(sizes == Sizes::round   ? Dice::Extents::round
-                         : sizes == Sizes::large ? Dice::Extents::large
-                                                 : Dice::Extents::independent);
-        Value keys = op.generate(dice, dtype, max_steps);
-        dice.set_extents(Dice::Extents::independent);
+        random.set_extents(sizes == Sizes::round   ? ShapeRandom::Extents::round
+                           : sizes == Sizes::large ? ShapeRandom::Extents::large
+                                                   : ShapeRandom::Extents::independent);
+        Value keys = op.generate(random, dtype, max_steps);
+        random.set_extents(ShapeRandom::Extents::independent);
         return keys;
     }
     constexpr int64_t small_steps = 150;
     for (int attempt = 0; attempt < 20; ++attempt) {
-        const Draft start(quarry_, dtype,
-                          op.generate(dice, dtype, sizes == Sizes::equal ? max_steps / 4 : small_steps));
+        const Draft start(hunted_, dtype,
+                          op.generate(random, dtype, sizes == Sizes::equal ? max_steps / 4 : small_steps));
         std::optional<Draft> draft;
         if (!start.valid()) {
             continue;
         }
         if (sizes == Sizes::equal) {
-            draft = with_equal_sizes(start, dice);
+            draft = with_equal_sizes(start, random);
             draft = draft && draft->steps() <= 8 * static_cast<double>(max_steps) ? draft : std::nullopt;
         } else if (sizes == Sizes::long_axis) {
-            draft = with_long_axis(start, turn, max_steps, dice);
+            draft = with_long_axis(start, turn, max_steps, random);
         } else if (sizes == Sizes::large_output) {
-            draft = with_large_output(start, turn, dice);
+            draft = with_large_output(start, turn, random);
         } else if (!layers_.empty()) {
-            draft =
-                near_layer({quarry_, dtype, with_options_of(start.keys(), dice.pick(layers_), op)}, max_steps, dice);
+            draft = near_layer({hunted_, dtype, with_options_of(start.keys(), random.pick(layers_), op)}, max_steps,
+                               random);
         }
         if (draft) {
             return draft->keys();

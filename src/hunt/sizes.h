@@ -24,14 +24,14 @@ constexpr std::array<const char*, 7> sizes_names{"edge",      "round",        "l
 /// operator's generator, changes the numbers, and asks the operator whether the case is still valid.
 class SizeSource {
 public:
-    /// The quarry must outlive it.
-    explicit SizeSource(const Quarry& quarry);
+    /// The hunt target must outlive it.
+    explicit SizeSource(const HuntTarget& hunted);
 
     /// `turn` counts the cases of this kind, so that axes and layers take turns. Empty if no such case was found.
-    std::optional<Value> draw(Sizes sizes, int64_t turn, DType dtype, int64_t max_steps, Dice& dice) const;
+    std::optional<Value> draw(Sizes sizes, int64_t turn, DType dtype, int64_t max_steps, ShapeRandom& random) const;
 
 private:
-    const Quarry& quarry_;
+    const HuntTarget& hunted_;
     std::vector<Value> layers_;
 };
 

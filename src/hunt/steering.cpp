@@ -26,34 +26,34 @@ void copy_key(Value& keys, const std::string& name, const Value& from) {
 }
 
 /// One change of the kinds that narrow kernels ask for. `hints` are numbers that the refusal quotes.
-void tame(Value& keys, const Key& key, const Value& other, const Dims& hints, Dice& dice) {
+void tame(Value& keys, const Key& key, const Value& other, const Dims& hints, ShapeRandom& random) {
     Value* value = keys.find(key.name);
     const std::vector<Value*> numbers = value != nullptr ? integers_in(*value) : std::vector<Value*>();
-    const bool hinted = !hints.empty() && dice.chance(0.5);
-    const double roll = dice.unit();
+    const bool hinted = !hints.empty() && random.chance(0.5);
+    const double roll = random.unit();
     if (numbers.empty() || roll < 0.2) {
         copy_key(keys, key.name, other);
     } else if (is_size(key) && roll < 0.85) {
-        Value* number = dice.pick(numbers);
+        Value* number = random.pick(numbers);
         const int64_t size = number->integer();
-        const int64_t multiple = hinted ? std::max<int64_t>(dice.pick(hints), 1) : int64_t{1} << dice.between(0, 7);
-        const auto rounded = dice.pick<int64_t>(
-            {1, dice.pick(numbers)->integer(), dice.between(2, 4), multiple, round_up(size, multiple)});
-        if (size > 1 && dice.chance(0.3)) {
+        const int64_t multiple = hinted ? std::max<int64_t>(random.pick(hints), 1) : int64_t{1} << random.between(0, 7);
+        const auto rounded = random.pick<int64_t>(
+            {1, random.pick(numbers)->integer(), random.between(2, 4), multiple, round_up(size, multiple)});
+        if (size > 1 && random.chance(0.3)) {
             replace_integer(keys, size, rounded);
         } else {
             *number = rounded;
         }
     } else if (is_size(key)) {
-        const int64_t multiple = int64_t{1} << dice.between(1, 5);
+        const int64_t multiple = int64_t{1} << random.between(1, 5);
         for (Value* number : numbers) {
             *number = round_up(number->integer(), multiple);
         }
     } else if (roll < 0.5) {
         keys.erase(key.name);
     } else {
-        const int64_t wanted = hinted ? dice.pick(hints) : dice.pick<int64_t>({0, 1, 1, 2, 3, 3, 5, 7});
-        for (Value* number : roll < 0.85 ? numbers : std::vector{dice.pick(numbers)}) {
+        const int64_t wanted = hinted ? random.pick(hints) : random.pick<int64_t>({0, 1, 1, 2, 3, 3, 5, 7});
+        for (Value* number : roll < 0.85 ? numbers : std::vector{random.pick(numbers)}) {
             *number = wanted;
         }
     }
@@ -61,37 +61,37 @@ void tame(Value& keys, const Key& key, const Value& other, const Dims& hints, Di
 
 }  // namespace
 
-Steering::Steering(const Quarry& quarry, std::string impl) : quarry_(quarry), impl_(std::move(impl)) {}
+Steering::Steering(const HuntTarget& hunted, std::string impl) : hunted_(hunted), impl_(std::move(impl)) {}
 
-Value Steering::fresh_keys(Dice& dice, const Generator& generate, double f32_share) const {
-    const Operator& op = quarry_.op;
+Value Steering::fresh_keys(ShapeRandom& random, const Generator& generate, double f32_share) const {
+    const Operator& op = hunted_.op;
     std::vector<DType> dtypes = op.dtypes();
-    if (!accepted_.empty() && dice.chance(0.85)) {
+    if (!accepted_.empty() && random.chance(0.85)) {
         std::erase_if(dtypes,
                       [&](DType dtype) { return dtype_refusals_.contains(dtype) && dtype_refusals_.at(dtype) > 8; });
     }
-    const bool favourite = dice.chance(f32_share) && std::count(dtypes.begin(), dtypes.end(), DType::f32) > 0;
-    DType dtype = favourite ? DType::f32 : dice.pick(dtypes);
+    const bool favourite = random.chance(f32_share) && std::count(dtypes.begin(), dtypes.end(), DType::f32) > 0;
+    DType dtype = favourite ? DType::f32 : random.pick(dtypes);
     // Keys that go with a type are only drawn if the generator knows the type.
-    if (quarry_.pins.pins("dtype")) {
-        Value pinned = op.generate(dice, dtype, exploring_steps);
-        Random random(pin_seed_);
-        quarry_.pins.draw(pinned, random);
+    if (hunted_.pins.pins("dtype")) {
+        Value pinned = op.generate(random, dtype, exploring_steps);
+        Random pin_random(pin_seed_);
+        hunted_.pins.draw(pinned, pin_random);
         dtype = parse_dtype(pinned.at("dtype").text()).value_or(dtype);
     }
     Value keys = operator_keys(op, generate(dtype));
     keys.set("op", op.name()).set("dtype", dtype_name(dtype));
-    return keys.set("in_place", op.can_run_in_place() && dice.chance(0.25));
+    return keys.set("in_place", op.can_run_in_place() && random.chance(0.25));
 }
 
-bool Steering::accepts(Lane& lane, Value& keys) {
+bool Steering::accepts(CaseRunner& runner, Value& keys) {
     try {
-        Random random(pin_seed_);
-        quarry_.pins.draw(keys, random);
+        Random pin_random(pin_seed_);
+        hunted_.pins.draw(keys, pin_random);
     } catch (const InputError&) {
         return false;
     }
-    const std::optional<Case> candidate = quarry_.resolve(keys);
+    const std::optional<Case> candidate = hunted_.resolve(keys);
     if (!candidate) {
         return false;
     }
@@ -101,7 +101,7 @@ bool Steering::accepts(Lane& lane, Value& keys) {
     } else if (steps > std::max(step_limit_, 8 * fewest_accepted_steps_) && !accepted_.empty()) {
         return false;
     }
-    const Verdict verdict = lane.offer(quarry_.target_index, *candidate, impl_).front().verdict;
+    const Verdict verdict = runner.offer(hunted_.target_index, *candidate, impl_).front().verdict;
     int& dtype_refusals = dtype_refusals_[candidate->problem.dtype()];
     if (verdict.status == CaseStatus::unsupported) {
         ++refused_;
@@ -121,12 +121,12 @@ bool Steering::accepts(Lane& lane, Value& keys) {
     return true;
 }
 
-std::optional<Value> Steering::explore(Lane& lane, Dice& dice) {
+std::optional<Value> Steering::explore(CaseRunner& runner, ShapeRandom& random) {
     const Value other = fresh_keys(
-        dice, [&](DType dtype) { return quarry_.op.generate(dice, dtype, exploring_steps); }, usual_f32_share);
+        random, [&](DType dtype) { return hunted_.op.generate(random, dtype, exploring_steps); }, usual_f32_share);
     Value keys = other;
     std::string refusal;
-    if (!obstacles_.empty() && dice.chance(0.85)) {
+    if (!obstacles_.empty() && random.chance(0.85)) {
         Obstacle& least_tried = std::min_element(obstacles_.begin(), obstacles_.end(), [](auto& left, auto& right) {
                                     return left.second.tries < right.second.tries;
                                 })->second;
@@ -135,24 +135,24 @@ std::optional<Value> Steering::explore(Lane& lane, Dice& dice) {
         refusal = least_tried.example;
     }
     // Where one sentence stands for every rule, only a case that is plain in most respects gets through.
-    const double boldness = dice.pick({0.0, 0.0, 0.0, 0.0, 0.3, 0.9});
-    for (const Key& key : quarry_.op.keys()) {
-        if (dice.chance(boldness) && !key.fallback.is(Value::Kind::null)) {
+    const double boldness = random.pick({0.0, 0.0, 0.0, 0.0, 0.3, 0.9});
+    for (const Key& key : hunted_.op.keys()) {
+        if (random.chance(boldness) && !key.fallback.is(Value::Kind::null)) {
             keys.erase(key.name);
         }
     }
     std::vector<const Key*> suspects;
-    for (const Key& key : quarry_.op.keys()) {
+    for (const Key& key : hunted_.op.keys()) {
         suspects.insert(suspects.end(), refusal.find(key.name) != std::string::npos ? 8 : is_size(key) ? 3 : 1, &key);
     }
     const Dims hints = read_refusal(refusal).numbers;
-    for (int change = dice.pick({1, 1, 2, 3}); change > 0; --change) {
-        tame(keys, *dice.pick(suspects), other, hints, dice);
+    for (int change = random.pick({1, 1, 2, 3}); change > 0; --change) {
+        tame(keys, *random.pick(suspects), other, hints, random);
     }
-    if (dice.chance(0.15)) {
+    if (random.chance(0.15)) {
         keys.set("dtype", other.at("dtype")).set("in_place", other.at("in_place"));
     }
-    return accepts(lane, keys) ? std::optional(std::move(keys)) : std::nullopt;
+    return accepts(runner, keys) ? std::optional(std::move(keys)) : std::nullopt;
 }
 
 int64_t Steering::common_divisor(const std::string& name, size_t index) {
@@ -164,9 +164,9 @@ int64_t Steering::common_divisor(const std::string& name, size_t index) {
     return std::max<int64_t>(divisor, 1);
 }
 
-void Steering::approach_key(Lane& lane, Value& keys, const std::string& name, const Value& wanted) {
+void Steering::approach_key(CaseRunner& runner, Value& keys, const std::string& name, const Value& wanted) {
     const auto adopt = [&](Value candidate) {
-        const bool moved = candidate != keys && accepts(lane, candidate);
+        const bool moved = candidate != keys && accepts(runner, candidate);
         if (moved) {
             keys = std::move(candidate);
         }
@@ -179,7 +179,7 @@ void Steering::approach_key(Lane& lane, Value& keys, const std::string& name, co
     }
     Value goal = wanted.at(name);
     const std::vector<Value*> goals = integers_in(goal);
-    const bool rounds = is_size(*find_key(quarry_.op, name));
+    const bool rounds = is_size(*find_key(hunted_.op, name));
     for (size_t index = 0; !goals.empty() && index < integers_in(*keys.find(name)).size(); ++index) {
         const int64_t size = goals[index % goals.size()]->integer();
         int64_t tried = -1;
@@ -202,14 +202,14 @@ void Steering::approach_key(Lane& lane, Value& keys, const std::string& name, co
     }
 }
 
-Value Steering::approach(Lane& lane, Dice& dice, const Value& wanted) {
-    const Value anchor = dice.pick(accepted_);
+Value Steering::approach(CaseRunner& runner, ShapeRandom& random, const Value& wanted) {
+    const Value anchor = random.pick(accepted_);
     // Sizes are given up last, and in a block: they are the edge cases, and other keys depend on them.
     std::vector<std::string> names{"dtype", "in_place"};
     std::vector<std::string> sizes;
-    for (const Key& key : quarry_.op.keys()) {
+    for (const Key& key : hunted_.op.keys()) {
         std::vector<std::string>& list = is_size(key) ? sizes : names;
-        list.insert(list.begin() + dice.between(0, std::ssize(list)), key.name);
+        list.insert(list.begin() + random.between(0, std::ssize(list)), key.name);
     }
     Value keys = wanted;
     std::vector<std::string> given_up;
@@ -219,7 +219,7 @@ Value Steering::approach(Lane& lane, Dice& dice, const Value& wanted) {
         copy_key(keys, *name, anchor);
         if (keys != before) {
             given_up.push_back(*name);
-            accepted = accepts(lane, keys);
+            accepted = accepts(runner, keys);
         }
     }
     if (!accepted) {
@@ -227,33 +227,34 @@ Value Steering::approach(Lane& lane, Dice& dice, const Value& wanted) {
         given_up.insert(given_up.begin(), sizes.begin(), sizes.end());
     }
     for (const std::string& name : given_up) {
-        approach_key(lane, keys, name, wanted);
+        approach_key(runner, keys, name, wanted);
     }
     return keys;
 }
 
-void Steering::remember(const Value& keys, Dice& dice) {
+void Steering::remember(const Value& keys, ShapeRandom& random) {
     if (accepted_.size() < remembered_cases) {
         accepted_.push_back(keys);
     } else {
-        accepted_[dice.between(0, remembered_cases - 1)] = keys;
+        accepted_[random.between(0, remembered_cases - 1)] = keys;
     }
 }
 
-std::optional<Value> Steering::draw(Lane& lane, Dice& dice, const Generator& generate, int64_t max_steps) {
+std::optional<Value> Steering::draw(CaseRunner& runner, ShapeRandom& random, const Generator& generate,
+                                    int64_t max_steps) {
     if (hopeless_) {
         return std::nullopt;
     }
-    pin_seed_ = dice.bits();
+    pin_seed_ = random.bits();
     Value keys;
     for (int attempt = 0; attempt < 3; ++attempt) {
         // A large output of a narrow type has up to four times the elements to check.
-        keys = fresh_keys(dice, generate, max_steps > 10'000'000 ? 0.7 : usual_f32_share);
+        keys = fresh_keys(random, generate, max_steps > 10'000'000 ? 0.7 : usual_f32_share);
         step_limit_ = 0;
-        if (accepts(lane, keys)) {
+        if (accepts(runner, keys)) {
             // Other cases start from those remembered, and must not inherit a great size.
             if (max_steps <= 10 * exploring_steps || accepted_.empty()) {
-                remember(keys, dice);
+                remember(keys, random);
             }
             return keys;
         }
@@ -261,18 +262,18 @@ std::optional<Value> Steering::draw(Lane& lane, Dice& dice, const Generator& gen
     step_limit_ = std::max(step_limit_, 4 * static_cast<double>(max_steps));
     // The search goes on a little after its first success, as what is accepted may lie in separate regions.
     for (int attempt = 0; attempt < (accepted_.empty() ? first_search_tries : 2); ++attempt) {
-        pin_seed_ = accepted_.empty() ? dice.bits() : pin_seed_;
-        if (const std::optional<Value> found = explore(lane, dice)) {
-            remember(*found, dice);
+        pin_seed_ = accepted_.empty() ? random.bits() : pin_seed_;
+        if (const std::optional<Value> found = explore(runner, random)) {
+            remember(*found, random);
         }
     }
     hopeless_ = accepted_.empty();
     if (hopeless_) {
         return std::nullopt;
     }
-    keys = approach(lane, dice, keys);
+    keys = approach(runner, random, keys);
     if (max_steps <= 10 * exploring_steps) {
-        remember(keys, dice);
+        remember(keys, random);
     }
     return keys;
 }

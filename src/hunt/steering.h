@@ -14,15 +14,15 @@ namespace aclbench {
 /// which to approach a refused one.
 class Steering {
 public:
-    /// An empty `impl` is the backend's choice. The quarry must outlive it.
-    Steering(const Quarry& quarry, std::string impl);
+    /// An empty `impl` is the backend's choice. The hunt target must outlive it.
+    Steering(const HuntTarget& hunted, std::string impl);
 
     /// Draws the operator's own keys for a type.
     using Generator = std::function<Value(DType)>;
 
     /// The keys of an accepted case as near as can be to one of `generate`'s, pinned keys included. Such a case takes
     /// about `max_steps`. Empty if none can be found.
-    std::optional<Value> draw(Lane& lane, Dice& dice, const Generator& generate, int64_t max_steps);
+    std::optional<Value> draw(CaseRunner& runner, ShapeRandom& random, const Generator& generate, int64_t max_steps);
 
     const std::string& impl() const { return impl_; }
     int64_t refused() const { return refused_; }
@@ -38,16 +38,16 @@ private:
         int64_t tries = 0;
     };
 
-    Value fresh_keys(Dice& dice, const Generator& generate, double f32_share) const;
-    bool accepts(Lane& lane, Value& keys);
-    std::optional<Value> explore(Lane& lane, Dice& dice);
-    Value approach(Lane& lane, Dice& dice, const Value& wanted);
+    Value fresh_keys(ShapeRandom& random, const Generator& generate, double f32_share) const;
+    bool accepts(CaseRunner& runner, Value& keys);
+    std::optional<Value> explore(CaseRunner& runner, ShapeRandom& random);
+    Value approach(CaseRunner& runner, ShapeRandom& random, const Value& wanted);
     /// Of one number of a key, over the accepted cases.
     int64_t common_divisor(const std::string& name, size_t index);
-    void approach_key(Lane& lane, Value& keys, const std::string& name, const Value& wanted);
-    void remember(const Value& keys, Dice& dice);
+    void approach_key(CaseRunner& runner, Value& keys, const std::string& name, const Value& wanted);
+    void remember(const Value& keys, ShapeRandom& random);
 
-    const Quarry& quarry_;
+    const HuntTarget& hunted_;
     std::string impl_;
     std::vector<Value> accepted_;
     /// How often each type has been refused; -1 once it was accepted.

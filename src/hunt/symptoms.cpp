@@ -47,16 +47,16 @@ bool is_symptom_of(const Fault& fault, const Fault& other) {
 
 }  // namespace
 
-void look_for_other_symptoms(const Quarry& quarry, Lane& lane, Failure& shrunk) {
+void look_for_other_symptoms(const HuntTarget& hunted, CaseRunner& runner, Failure& shrunk) {
     if (!may_be_stray(shrunk.outcome.verdict)) {
         return;
     }
-    const Lane::InManner unsaved(lane, {.dumps = false});
+    const CaseRunner::InConditions unsaved(runner, {.dumps = false});
     const auto verdict_with = [&](const Value& keys) {
-        const std::optional<Case> changed = quarry.resolve(keys);
+        const std::optional<Case> changed = hunted.resolve(keys);
         Verdict invalid;
         invalid.status = CaseStatus::invalid;
-        return changed ? quarry.check(lane, *changed, shrunk.outcome.variant).verdict : invalid;
+        return changed ? hunted.check(runner, *changed, shrunk.outcome.variant).verdict : invalid;
     };
     const Value& mapping = shrunk.failed.mapping;
     const Reason reason = shrunk.outcome.verdict.reason;

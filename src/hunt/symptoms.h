@@ -8,7 +8,7 @@
 namespace aclbench {
 
 /// Tries a shrunk failure with its memory arranged otherwise, and notes how it fails then.
-void look_for_other_symptoms(const Quarry& quarry, Lane& lane, Failure& shrunk);
+void look_for_other_symptoms(const HuntTarget& hunted, CaseRunner& runner, Failure& shrunk);
 
 /// Of the `faults` that seem to have one cause with this one, the one that shows it best. That may be this one.
 const Fault* cause_of(const Fault& fault, const std::vector<Fault>& faults);

@@ -10,7 +10,7 @@
 
 namespace aclbench {
 
-class Dice;
+class ShapeRandom;
 class Random;
 struct ReferenceJob;
 
@@ -64,7 +64,7 @@ public:
     virtual bool touches_border(const Problem& /*problem*/, const Dims& /*coordinates*/) const { return false; }
 
     /// Keys of a random edge case, nearly always valid for `dtype`, whose reference takes up to about `max_steps`.
-    virtual Value generate(Dice& dice, DType dtype, int64_t max_steps) const = 0;
+    virtual Value generate(ShapeRandom& random, DType dtype, int64_t max_steps) const = 0;
     /// Layers of real networks, each in the grammar of `--case` but without `op`. A hunt tries them and their
     /// neighbours.
     virtual std::vector<std::string> real_layers() const { return {}; }

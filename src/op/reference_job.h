@@ -27,7 +27,7 @@ struct ReferenceJob {
     /// For each result, the absolute error that correct f32 arithmetic may make. It starts as zero, and leaves out
     /// the rounding to the output's type, which the checker adds. Infinity means that correct kernels can give
     /// anything.
-    std::span<float> slack = {};
+    std::span<float> error_bound = {};
 
     /// The inputs are the checker's random ones and not the user's, so rounding errors do not line up.
     bool random_inputs = true;

@@ -5,7 +5,7 @@
 
 namespace aclbench {
 
-int64_t Dice::extent(int64_t limit) {
+int64_t ShapeRandom::extent(int64_t limit) {
     limit = std::max<int64_t>(limit, 1);
     const double roll = unit();
     int64_t size = 1;
@@ -27,7 +27,7 @@ int64_t Dice::extent(int64_t limit) {
     return size <= limit ? size : between(1, limit);
 }
 
-Dims Dice::independent_shape(int rank, int64_t max_elements) {
+Dims ShapeRandom::independent_shape(int rank, int64_t max_elements) {
     Dims extents;
     for (int axis = 0; axis < rank; ++axis) {
         // Leaving room for two elements on each later axis keeps the first draw from flattening the others.
@@ -38,7 +38,7 @@ Dims Dice::independent_shape(int rank, int64_t max_elements) {
     return extents;
 }
 
-Dims Dice::round_shape(int rank, int64_t max_elements) {
+Dims ShapeRandom::round_shape(int rank, int64_t max_elements) {
     // A multiple of 128 is one of 16 too, so wide tiles are preferred where they fit.
     Dims extents(rank, pick<int64_t>({8, 16, 32, 64, 64, 128, 128, 256}));
     const bool evenly = chance(0.6);
@@ -53,7 +53,7 @@ Dims Dice::round_shape(int rank, int64_t max_elements) {
     return extents;
 }
 
-Dims Dice::large_shape(int rank, int64_t max_elements) {
+Dims ShapeRandom::large_shape(int rank, int64_t max_elements) {
     // Thresholds are powers of two, so each extent goes a little past one.
     Dims extents(rank, 1);
     for (int64_t axis = between(0, rank - 1); 2 * element_count(extents) <= max_elements; axis = (axis + 1) % rank) {
@@ -65,12 +65,12 @@ Dims Dice::large_shape(int rank, int64_t max_elements) {
     return extents;
 }
 
-void Dice::set_extents(Extents extents) {
+void ShapeRandom::set_extents(Extents extents) {
     extents_ = extents;
     shapes_drawn_ = 0;
 }
 
-Dims Dice::shape(int rank, int64_t max_elements) {
+Dims ShapeRandom::shape(int rank, int64_t max_elements) {
     max_elements = std::max<int64_t>(max_elements, 1);
     // A generator draws again until its own rules hold, which they may never do for related extents.
     constexpr int most_related_shapes = 20;

@@ -6,7 +6,7 @@
 namespace aclbench {
 
 /// Random choices for an operator's edge-case generator, biased to where kernels go wrong.
-class Dice : public Random {
+class ShapeRandom : public Random {
 public:
     using Random::Random;
 

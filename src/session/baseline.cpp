@@ -70,8 +70,9 @@ Baseline add_baseline(std::vector<Target>& targets, std::vector<Target> wanted, 
     return baseline;
 }
 
-std::vector<Heat> plan_heats(const std::vector<Target>& targets, const Baseline& baseline,
-                             std::vector<Outcome>& outcomes, const std::function<std::string(size_t)>& default_impl) {
+std::vector<TimingGroup> plan_timing_groups(const std::vector<Target>& targets, const Baseline& baseline,
+                                            std::vector<Outcome>& outcomes,
+                                            const std::function<std::string(size_t)>& default_impl) {
     const auto passes = [&](const Outcome& outcome) {
         return outcome.verdict.status == CaseStatus::pass && !targets[outcome.target].device.simulated;
     };
@@ -95,24 +96,24 @@ std::vector<Heat> plan_heats(const std::vector<Target>& targets, const Baseline&
         return chosen != nullptr && chosen != &outcome && passes(*chosen) ? chosen : nullptr;
     };
 
-    std::vector<Heat> heats;
-    const auto heat_led_by = [&](Outcome* first) -> Heat& {
-        const auto found =
-            std::find_if(heats.begin(), heats.end(), [&](const Heat& heat) { return heat.outcomes.front() == first; });
-        return found != heats.end() ? *found : heats.emplace_back(Heat{{first}});
+    std::vector<TimingGroup> groups;
+    const auto group_led_by = [&](Outcome* first) -> TimingGroup& {
+        const auto found = std::find_if(groups.begin(), groups.end(),
+                                        [&](const TimingGroup& group) { return group.outcomes.front() == first; });
+        return found != groups.end() ? *found : groups.emplace_back(TimingGroup{{first}});
     };
     for (Outcome& outcome : outcomes) {
         if (!passes(outcome)) {
             continue;
         }
         Outcome* leader = baseline_of(outcome);
-        Heat& heat = heat_led_by(leader != nullptr ? leader : &outcome);
+        TimingGroup& group = group_led_by(leader != nullptr ? leader : &outcome);
         if (leader != nullptr) {
-            heat.outcomes.push_back(&outcome);
-            heat.has_baseline = true;
+            group.outcomes.push_back(&outcome);
+            group.has_baseline = true;
         }
     }
-    return heats;
+    return groups;
 }
 
 }  // namespace aclbench

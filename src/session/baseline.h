@@ -22,15 +22,16 @@ struct Baseline {
 Baseline add_baseline(std::vector<Target>& targets, std::vector<Target> wanted, bool all_impls);
 
 /// Outcomes that are timed in turn.
-struct Heat {
+struct TimingGroup {
     std::vector<Outcome*> outcomes;
     /// The first is the others' baseline.
     bool has_baseline = false;
 };
 
-/// Puts each passing outcome into one heat. Its baseline is on its own device if one is, and has its implementation's
+/// Puts each passing outcome into one group. Its baseline is on its own device if one is, and has its implementation's
 /// name if one has, or else is the one that `default_impl` names for that target.
-std::vector<Heat> plan_heats(const std::vector<Target>& targets, const Baseline& baseline,
-                             std::vector<Outcome>& outcomes, const std::function<std::string(size_t)>& default_impl);
+std::vector<TimingGroup> plan_timing_groups(const std::vector<Target>& targets, const Baseline& baseline,
+                                            std::vector<Outcome>& outcomes,
+                                            const std::function<std::string(size_t)>& default_impl);
 
 }  // namespace aclbench

@@ -47,10 +47,10 @@ std::string folder_name(std::string text) {
 
 }  // namespace
 
-Lane::Lane(const std::vector<Target>& targets, const CheckSettings& settings)
+CaseRunner::CaseRunner(const std::vector<Target>& targets, const CheckSettings& settings)
     : targets_(targets), settings_(settings), slots_(targets.size()), experience_(targets.size()) {}
 
-CallLimits Lane::limits_for(const Target& target, const Case& checked) const {
+CallLimits CaseRunner::limits_for(const Target& target, const Case& checked) const {
     // Slower than any kernel worth testing: a naive one does 50 times as much on one core.
     constexpr double slowest_steps_per_second = 2e7;
     const double slowdown = target.device.simulated                              ? 2000
@@ -68,14 +68,14 @@ CallLimits Lane::limits_for(const Target& target, const Case& checked) const {
         limits.configure_grace = target.uses_opencl ? 20 + 4 * limits.seconds : 0;
         limits.first_launch_grace = std::min(limits.first_launch_grace, 5 + limits.seconds);
     }
-    if (manner_.impatient) {
+    if (conditions_.impatient) {
         limits.seconds = std::min(limits.seconds, base / 40 + work);
         limits.first_launch_grace = std::min(limits.first_launch_grace, 2.0);
     }
     return limits;
 }
 
-Wire Lane::ask(size_t target, const Case& checked, const Wire& request) {
+Wire CaseRunner::ask(size_t target, const Case& checked, const Wire& request) {
     const Target& chosen = targets_[target];
     Slot& slot = slots_[target];
     if (!slot.process || !slot.process->alive()) {
@@ -96,13 +96,14 @@ Wire Lane::ask(size_t target, const Case& checked, const Wire& request) {
     return slot.process->ask(request, limits_for(chosen, checked));
 }
 
-Job Lane::job_without_data(const Case& checked, const Variant& variant) const {
+Job CaseRunner::job_without_data(const Case& checked, const Variant& variant) const {
     Job job{checked.problem, variant, checked.padded_after_configure, checked.schedule, checked.tolerance, {}, {}};
     job.problem.threads = checked.threads > 0 ? checked.threads : settings_.threads;
     return job;
 }
 
-std::vector<Outcome> Lane::offer(size_t target, const Case& checked, const std::string& impl, const Value& tuning) {
+std::vector<Outcome> CaseRunner::offer(size_t target, const Case& checked, const std::string& impl,
+                                       const Value& tuning) {
     const auto only = [&](Verdict verdict, const std::string& name = {}) {
         return std::vector<Outcome>{{target, {name}, std::move(verdict), {}, {}}};
     };
@@ -131,7 +132,7 @@ std::vector<Outcome> Lane::offer(size_t target, const Case& checked, const std::
     }
 }
 
-void Lane::make_data_for(const Case& checked, std::optional<DType> accumulator) {
+void CaseRunner::make_data_for(const Case& checked, std::optional<DType> accumulator) {
     DataLayout layout;
     int64_t needed = 0;
     if (const Status sized = verdict_of([&] {
@@ -159,14 +160,14 @@ void Lane::make_data_for(const Case& checked, std::optional<DType> accumulator) 
     layout_ = std::move(layout);
 }
 
-Job Lane::job_for(const Case& checked, const Variant& variant) {
+Job CaseRunner::job_for(const Case& checked, const Variant& variant) {
     make_data_for(checked, std::nullopt);
     Job job = job_without_data(checked, variant);
     job.data = *layout_;
     return job;
 }
 
-CheckResult Lane::run_job(size_t target, const Case& checked, const Job& job) {
+CheckResult CaseRunner::run_job(size_t target, const Case& checked, const Job& job) {
     CheckResult result;
     try {
         ask(target, checked, Wire::of(Request::check, job)).get(result);
@@ -211,7 +212,7 @@ CheckResult Lane::run_job(size_t target, const Case& checked, const Job& job) {
     return result;
 }
 
-void Lane::check(const Case& checked, Outcome& outcome) {
+void CaseRunner::check(const Case& checked, Outcome& outcome) {
     last_kind_ = nullptr;
     spared_fresh_process_ = false;
     if (outcome.verdict.status != CaseStatus::pass) {
@@ -227,7 +228,7 @@ void Lane::check(const Case& checked, Outcome& outcome) {
     }
 }
 
-void Lane::check_on_data_for(DType accumulator, const Case& checked, Outcome& outcome) {
+void CaseRunner::check_on_data_for(DType accumulator, const Case& checked, Outcome& outcome) {
     Job job;
     try {
         make_data_for(checked, accumulator);
@@ -245,7 +246,7 @@ void Lane::check_on_data_for(DType accumulator, const Case& checked, Outcome& ou
     }
     const Target& target = targets_[outcome.target];
     std::string dumped;
-    if (!settings_.dump_folder.empty() && manner_.dumps) {
+    if (!settings_.dump_folder.empty() && conditions_.dumps) {
         dumped =
             fmt::format("{}/{:016x}-{}", settings_.dump_folder, checked.id,
                         folder_name(fmt::format("{}-{}-{}", target.name, target.device_index, outcome.variant.impl)));
@@ -277,7 +278,7 @@ void Lane::check_on_data_for(DType accumulator, const Case& checked, Outcome& ou
 
 /// A worker's last case is recorded before the worker ends. So that a fault in `release` fails a case, as it does when
 /// that case is rerun alone, workers are ended after a pass until one has ended cleanly.
-void Lane::try_release(size_t target, const Case& checked, const Job& job, Verdict& verdict) {
+void CaseRunner::try_release(size_t target, const Case& checked, const Job& job, Verdict& verdict) {
     if (!slots_[target].has_release_step || experience_[target].releases_cleanly) {
         return;
     }
@@ -295,7 +296,7 @@ void Lane::try_release(size_t target, const Case& checked, const Job& job, Verdi
     }
 }
 
-std::optional<Verdict> Lane::release_worker(size_t target) {
+std::optional<Verdict> CaseRunner::release_worker(size_t target) {
     const Slot slot = std::exchange(slots_[target], {});
     try {
         if (slot.has_release_step && slot.process->alive()) {
@@ -308,20 +309,20 @@ std::optional<Verdict> Lane::release_worker(size_t target) {
     return std::nullopt;
 }
 
-void Lane::retire_worker(size_t target) {
+void CaseRunner::retire_worker(size_t target) {
     if (const std::optional<Verdict> fault = release_worker(target)) {
         experience_[target].releases_cleanly = false;
         experience_[target].release_fault = fault->detail;
     }
 }
 
-void Lane::forget_earlier_cases(size_t target) {
+void CaseRunner::forget_earlier_cases(size_t target) {
     if (slots_[target].past.has_run_a_case && !targets_[target].uses_opencl) {
         retire_worker(target);
     }
 }
 
-void Lane::finish() {
+void CaseRunner::finish() {
     for (size_t target = 0; target < targets_.size(); ++target) {
         retire_worker(target);
         if (const std::string& fault = experience_[target].release_fault; !fault.empty()) {

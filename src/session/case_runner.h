@@ -20,7 +20,7 @@ struct CheckSettings {
     double timeout_seconds = 0;
     /// Where `--dump` saves failing cases; empty for nowhere.
     std::string dump_folder;
-    /// How many lanes share the host's memory.
+    /// How many runners share the host's memory.
     int jobs = 1;
     bool will_time = false;
 };
@@ -35,12 +35,12 @@ struct Outcome {
     std::optional<Timing> time;
 };
 
-/// Checks one case at a time: it holds that case's data, and a worker for each target. `--jobs` is the number of lanes.
-/// Every function may throw InputError and Interrupted.
-class Lane {
+/// Checks one case at a time: it holds that case's data, and a worker for each target. `--jobs` is the number of
+/// runners. Every function may throw InputError and Interrupted.
+class CaseRunner {
 public:
     /// Both must outlive it.
-    Lane(const std::vector<Target>& targets, const CheckSettings& settings);
+    CaseRunner(const std::vector<Target>& targets, const CheckSettings& settings);
 
     /// Asks `validate`. Gives a pass for each implementation that is to run, or one outcome that says why none does.
     std::vector<Outcome> offer(size_t target, const Case& checked, const std::string& impl,
@@ -56,21 +56,22 @@ public:
     void finish();
 
     /// A hunt, which may meet thousands of failures, waits only briefly for each and saves only the last.
-    struct Manner {
+    struct RunConditions {
         bool impatient = false;
         bool dumps = true;
     };
-    /// Sets a lane's manner for as long as it lives.
-    class InManner {
+    /// Sets a runner's conditions for as long as it lives.
+    class InConditions {
     public:
-        InManner(Lane& lane, Manner manner) : lane_(lane), before_(std::exchange(lane.manner_, manner)) {}
-        InManner(const InManner&) = delete;
-        InManner& operator=(const InManner&) = delete;
-        ~InManner() { lane_.manner_ = before_; }
+        InConditions(CaseRunner& runner, RunConditions conditions)
+            : runner_(runner), before_(std::exchange(runner.conditions_, conditions)) {}
+        InConditions(const InConditions&) = delete;
+        InConditions& operator=(const InConditions&) = delete;
+        ~InConditions() { runner_.conditions_ = before_; }
 
     private:
-        Lane& lane_;
-        Manner before_;
+        CaseRunner& runner_;
+        RunConditions before_;
     };
 
     // For those who go on to time a checked case.
@@ -128,7 +129,7 @@ private:
 
     const std::vector<Target>& targets_;
     const CheckSettings& settings_;
-    Manner manner_;
+    RunConditions conditions_;
     bool spares_simulator_ = false;
     SharedMemory block_;
     std::optional<DataLayout> layout_;

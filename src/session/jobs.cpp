@@ -7,19 +7,19 @@
 
 namespace aclbench {
 
-void work_in_lanes(const std::vector<Target>& targets, const CheckSettings& settings,
-                   const std::function<bool(Lane&)>& step) {
+void work_in_jobs(const std::vector<Target>& targets, const CheckSettings& settings,
+                  const std::function<bool(CaseRunner&)>& step) {
     std::atomic<bool> stopping = false;
     std::exception_ptr first_error;
     const auto work = [&] {
         try {
-            Lane lane(targets, settings);
-            while (!stopping && step(lane)) {
+            CaseRunner runner(targets, settings);
+            while (!stopping && step(runner)) {
                 if (stop_signal() != 0) {
                     throw Interrupted();
                 }
             }
-            lane.finish();
+            runner.finish();
         } catch (...) {
             if (!stopping.exchange(true)) {
                 first_error = std::current_exception();

@@ -5,10 +5,10 @@
 
 namespace aclbench {
 
-/// Lets lanes check side by side, and gives the whole machine to one that times.
+/// Lets runners check side by side, and gives the whole machine to one that times.
 class MachineTurns {
 public:
-    /// One lane's stay for one case. It starts as a share, once no lane times or waits to.
+    /// One runner's stay for one case. It starts as a share, once no runner times or waits to.
     class Turn {
     public:
         explicit Turn(MachineTurns& turns);
@@ -16,7 +16,7 @@ public:
         Turn& operator=(const Turn&) = delete;
         ~Turn();
 
-        /// Waits until no other lane works, and keeps them out for the rest of the turn.
+        /// Waits until no other runner works, and keeps them out for the rest of the turn.
         void take_whole_machine();
         /// Waits until every other turn has ended, or waits here too.
         void outwait_all();

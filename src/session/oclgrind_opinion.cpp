@@ -20,10 +20,10 @@ std::string oclgrind_opinion(Target target, CheckSettings settings, const Case& 
     const std::vector<Target> targets{std::move(target)};
     Outcome simulated;
     try {
-        Lane lane(targets, settings);
-        simulated = lane.offer(0, crashed, variant.impl, variant.tuning).front();
+        CaseRunner runner(targets, settings);
+        simulated = runner.offer(0, crashed, variant.impl, variant.tuning).front();
         simulated.variant.tuning = variant.tuning;
-        lane.check(crashed, simulated);
+        runner.check(crashed, simulated);
     } catch (const InputError&) {
         return {};
     }

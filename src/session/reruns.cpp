@@ -1,5 +1,5 @@
-// What a lane adds to a worker's diagnosis, by running the case again: in a fresh process, with its padding changed, or
-// under Oclgrind.
+// What a runner adds to a worker's diagnosis, by running the case again: in a fresh process, with its padding changed,
+// or under Oclgrind.
 
 #include <algorithm>
 
@@ -8,7 +8,7 @@
 
 namespace aclbench {
 
-void Lane::diagnose_further(const Case& checked, const Job& job, Past past, Outcome& outcome) {
+void CaseRunner::diagnose_further(const Case& checked, const Job& job, Past past, Outcome& outcome) {
     const size_t target = outcome.target;
     Verdict& verdict = outcome.verdict;
     const bool needs_no_rerun = verdict.reason == Reason::race || verdict.reason == Reason::accepts_invalid;
@@ -53,7 +53,7 @@ void Lane::diagnose_further(const Case& checked, const Job& job, Past past, Outc
 }
 
 /// If not, the verdict says what the failure depends on.
-bool Lane::fails_alone(const Case& checked, const Job& job, Past past, Outcome& outcome) {
+bool CaseRunner::fails_alone(const Case& checked, const Job& job, Past past, Outcome& outcome) {
     const size_t target = outcome.target;
     Verdict& verdict = outcome.verdict;
     if (past.has_run_a_case) {
@@ -85,7 +85,7 @@ bool Lane::fails_alone(const Case& checked, const Job& job, Past past, Outcome& 
     return true;
 }
 
-bool Lane::passes_each_data_set_alone(size_t target, const Case& checked, Job job) {
+bool CaseRunner::passes_each_data_set_alone(size_t target, const Case& checked, Job job) {
     const std::vector<DataSet> sets = job.data.sets;
     return sets.size() > 1 && std::all_of(sets.begin(), sets.end(), [&](const DataSet& set) {
                job.data.sets = {set};
@@ -94,7 +94,7 @@ bool Lane::passes_each_data_set_alone(size_t target, const Case& checked, Job jo
            });
 }
 
-void Lane::try_padding_before_configure(size_t target, const Case& checked, Job job, Verdict& verdict) {
+void CaseRunner::try_padding_before_configure(size_t target, const Case& checked, Job job, Verdict& verdict) {
     if (std::exchange(job.padded_after_configure, false) && verdict.reason != Reason::error &&
         run_job(target, checked, job).verdict.status == CaseStatus::pass) {
         verdict.reason = Reason::stale_state;
@@ -104,10 +104,10 @@ void Lane::try_padding_before_configure(size_t target, const Case& checked, Job 
 }
 
 /// A hunt asks only about the cases that it will show, which are those that it would dump.
-void Lane::ask_oclgrind(const Case& checked, Outcome& outcome) {
+void CaseRunner::ask_oclgrind(const Case& checked, Outcome& outcome) {
     const Target& target = targets_[outcome.target];
     int& left = experience_[outcome.target].simulations_left;
-    if (target.device.simulated || !manner_.dumps || left == 0 || !is_small_enough_to_simulate(checked)) {
+    if (target.device.simulated || !conditions_.dumps || left == 0 || !is_small_enough_to_simulate(checked)) {
         return;
     }
     const std::string opinion = oclgrind_opinion(target, settings_, checked, outcome.variant);
@@ -115,7 +115,7 @@ void Lane::ask_oclgrind(const Case& checked, Outcome& outcome) {
     outcome.verdict.detail += opinion.empty() ? "" : "; " + opinion;
 }
 
-void Lane::try_without_padding(const Case& checked, Outcome& outcome) {
+void CaseRunner::try_without_padding(const Case& checked, Outcome& outcome) {
     const std::vector<TensorDesc>& tensors = checked.problem.tensors;
     const bool padded = std::any_of(tensors.begin(), tensors.end(), [](const TensorDesc& tensor) {
         return !tensor.is_dense() || tensor.span != tensor.count();

@@ -33,26 +33,27 @@ double height_of(const StreamRates& rates) {
 /// Noise can only lower a limit, so one below `reached` is measured again, a few times in a run. Zeros if the device
 /// cannot run the harness's kernels: the case's own time still stands.
 template <class Limit>
-Limit limit_above(double reached, std::pair<Limit, int>& known, Lane& lane, const Case& checked, size_t target,
+Limit limit_above(double reached, std::pair<Limit, int>& known, CaseRunner& runner, const Case& checked, size_t target,
                   const Wire& request) {
     auto& [limit, measurements] = known;
     try {
         for (; measurements < most_measurements && height_of(limit) < reached; ++measurements) {
-            const auto again = lane.ask(target, checked, request).get<Limit>();
+            const auto again = runner.ask(target, checked, request).get<Limit>();
             limit = height_of(again) > height_of(limit) ? again : limit;
         }
     } catch (const InputError&) {
         throw;
     } catch (const std::runtime_error& error) {
         measurements = most_measurements;
-        warn_once(fmt::format("no roofline on {}: {}", lane.targets()[target].device_name, error.what()));
+        warn_once(fmt::format("no roofline on {}: {}", runner.targets()[target].device_name, error.what()));
     }
     return limit;
 }
 
-int threads_of(const Lane& lane, const Case& checked, const Outcome& outcome) {
-    return lane.targets()[outcome.target].uses_opencl ? 1
-                                                      : lane.job_without_data(checked, outcome.variant).problem.threads;
+int threads_of(const CaseRunner& runner, const Case& checked, const Outcome& outcome) {
+    return runner.targets()[outcome.target].uses_opencl
+               ? 1
+               : runner.job_without_data(checked, outcome.variant).problem.threads;
 }
 
 /// The bytes that every kernel must move. Strides and padding can leave most of an input unread, so an input counts
@@ -99,14 +100,15 @@ constexpr bool host_loops_are_fast = false;
 
 }  // namespace
 
-std::optional<std::string> Rooflines::find_impossible_time(Lane& lane, const Case& checked, const Outcome& outcome) {
+std::optional<std::string> Rooflines::find_impossible_time(CaseRunner& runner, const Case& checked,
+                                                           const Outcome& outcome) {
     const Problem& problem = checked.problem;
     if (problem.in_place || !outcome.time) {  // In place, a function that changes no value needs no work at all.
         return std::nullopt;
     }
-    const Target& target = lane.targets()[outcome.target];
+    const Target& target = runner.targets()[outcome.target];
     const DeviceKey device = target.uses_opencl ? target.device_index : -1;
-    const int threads = threads_of(lane, checked, outcome);
+    const int threads = threads_of(runner, checked, outcome);
     // A library may use every core, whatever it was told.
     const double cores =
         target.uses_opencl ? 1 : std::max(1.0, static_cast<double>(target.device.compute_units) / threads);
@@ -114,11 +116,11 @@ std::optional<std::string> Rooflines::find_impossible_time(Lane& lane, const Cas
 
     // The limit, if `rate` lies above it even after it has been measured anew, at other moments. Otherwise 0.
     const auto limit_below = [&](double rate, auto& known, const Wire& request) {
-        double limit = height_of(limit_above(rate, known, lane, checked, outcome.target, request));
+        double limit = height_of(limit_above(rate, known, runner, checked, outcome.target, request));
         for (int repeat = 0; repeat < 3 && limit > 0 && limit < rate; ++repeat) {
             std::this_thread::sleep_for(std::chrono::milliseconds(50));
             known.second = most_measurements - 1;
-            limit = height_of(limit_above(rate, known, lane, checked, outcome.target, request));
+            limit = height_of(limit_above(rate, known, runner, checked, outcome.target, request));
         }
         return limit < rate ? limit : 0;
     };
@@ -150,16 +152,16 @@ std::optional<std::string> Rooflines::find_impossible_time(Lane& lane, const Cas
     return std::nullopt;
 }
 
-void Rooflines::complete(Lane& lane, const Case& checked, Outcome& outcome, CacheState cache) {
-    const Target& target = lane.targets()[outcome.target];
+void Rooflines::complete(CaseRunner& runner, const Case& checked, Outcome& outcome, CacheState cache) {
+    const Target& target = runner.targets()[outcome.target];
     const DeviceKey device = target.uses_opencl ? target.device_index : -1;
-    const int threads = threads_of(lane, checked, outcome);
+    const int threads = threads_of(runner, checked, outcome);
     const double bytes = checked.op->bytes(checked.problem);
     Timing& time = *outcome.time;
 
     const StreamQuery query =
         StreamQuery::like(bytes, traffic_of(checked.problem, bytes), threads, cache, target.device);
-    const StreamRates rates = limit_above(time.gbps, streams_[{device, query}], lane, checked, outcome.target,
+    const StreamRates rates = limit_above(time.gbps, streams_[{device, query}], runner, checked, outcome.target,
                                           timing_request(TimingStep::streams, query));
     time.peak_gbps = rates.best_gbps;
     time.memcpy_gbps = rates.memcpy_gbps;
@@ -170,7 +172,7 @@ void Rooflines::complete(Lane& lane, const Case& checked, Outcome& outcome, Cach
     }
     if (time.gflops > 0) {
         const DType dtype = checked.problem.dtype();
-        time.peak_gflops = limit_above(time.gflops, peaks_[{device, dtype, threads}], lane, checked, outcome.target,
+        time.peak_gflops = limit_above(time.gflops, peaks_[{device, dtype, threads}], runner, checked, outcome.target,
                                        timing_request(TimingStep::peak, dtype, threads));
     }
     if (time.peak_gbps > 0 && (time.gflops == 0 || time.peak_gflops > 0)) {

@@ -11,9 +11,9 @@ namespace aclbench {
 class Rooflines {
 public:
     /// Adds the limits, and the share of them that was reached, to a timed outcome.
-    void complete(Lane& lane, const Case& checked, Outcome& outcome, CacheState cache);
+    void complete(CaseRunner& runner, const Case& checked, Outcome& outcome, CacheState cache);
     /// Says which limit a timed outcome exceeds, if it does so by more than any kernel that does the work could.
-    std::optional<std::string> find_impossible_time(Lane& lane, const Case& checked, const Outcome& outcome);
+    std::optional<std::string> find_impossible_time(CaseRunner& runner, const Case& checked, const Outcome& outcome);
 
 private:
     /// An OpenCL device's index, or -1 for the host.

@@ -60,7 +60,7 @@ void SweepRun::count(const CaseRecord& record) {
     uncompared_ += record.time && !record.time->versus && !is_baseline ? 1 : 0;
 }
 
-void SweepRun::check_on(Lane& lane, const Case& checked, size_t target, const Tuner& tuner,
+void SweepRun::check_on(CaseRunner& runner, const Case& checked, size_t target, const Tuner& tuner,
                         std::vector<Outcome>& outcomes) const {
     // A record that is still missing needs its baseline beside it, even one that has been recorded.
     const bool is_needed = baseline_.has(target) && (!outcomes.empty() || baseline_.targets.size() == targets_.size());
@@ -69,34 +69,34 @@ void SweepRun::check_on(Lane& lane, const Case& checked, size_t target, const Tu
     }
     const std::string op = checked.op->name();
     std::vector<Outcome> offered =
-        lane.offer(target, checked, baseline_.impl_for(targets_, target, op, settings_.impl));
+        runner.offer(target, checked, baseline_.impl_for(targets_, target, op, settings_.impl));
     const auto kept = [&](const Outcome& outcome) { return is_kept(checked, target, outcome.variant.impl); };
     if (!is_needed || (outcomes.empty() && std::all_of(offered.begin(), offered.end(), kept))) {
         std::erase_if(offered, kept);
     }
     for (Outcome& outcome : offered) {
         if (tuner && !(baseline_.is_control && baseline_.has(target))) {
-            tuner(lane, checked, outcome);
+            tuner(runner, checked, outcome);
         }
         // A case expected to be unsupported goes on too, as its final descriptors may yet be refused.
         if (outcome.verdict.status == CaseStatus::pass && checked.expected_status != ExpectedStatus::invalid) {
-            lane.check(checked, outcome);
-            lane.try_without_padding(checked, outcome);
+            runner.check(checked, outcome);
+            runner.try_without_padding(checked, outcome);
         }
         hold_to_expected_status(checked.expected_status, outcome.verdict);
         outcomes.push_back(std::move(outcome));
     }
     if (settings_.will_time && (settings_.jobs > 1 || targets_.size() > 1) && !offered.empty()) {
-        settle_worker(lane, checked, target);
+        settle_worker(runner, checked, target);
     }
 }
 
-std::vector<Outcome> SweepRun::check_everywhere(Lane& lane, const Case& checked, const Tuner& tuner) const {
+std::vector<Outcome> SweepRun::check_everywhere(CaseRunner& runner, const Case& checked, const Tuner& tuner) const {
     std::vector<Outcome> outcomes;
     for (const bool baselines : {false, true}) {
         for (size_t target = 0; target < targets_.size(); ++target) {
             if (baseline_.has(target) == baselines) {
-                check_on(lane, checked, target, tuner, outcomes);
+                check_on(runner, checked, target, tuner, outcomes);
             }
         }
     }
@@ -111,23 +111,23 @@ void SweepRun::run(CaseStream& cases, ResultsWriter& writer, const Tuner& tuner,
     std::mutex books;
     MachineTurns turns;
 
-    work_in_lanes(targets_, settings_, [&](Lane& lane) {
+    work_in_jobs(targets_, settings_, [&](CaseRunner& runner) {
         MachineTurns::Turn turn(turns);
         const std::optional<Case> checked = [&] {
             const std::lock_guard lock(books);
             return cases.next();
         }();
         if (!checked) {
-            turn.outwait_all();  // Ending this lane's workers is work too.
+            turn.outwait_all();  // Ending this runner's workers is work too.
             return false;
         }
-        std::vector<Outcome> outcomes = check_everywhere(lane, *checked, tuner);
+        std::vector<Outcome> outcomes = check_everywhere(runner, *checked, tuner);
         const bool any_passed = std::any_of(outcomes.begin(), outcomes.end(), [](const Outcome& outcome) {
             return outcome.verdict.status == CaseStatus::pass;
         });
         if (timer != nullptr && checked->timed && checked->expected_status == ExpectedStatus::runs && any_passed) {
             turn.take_whole_machine();
-            timer->time(lane, *checked, outcomes);
+            timer->time(runner, *checked, outcomes);
         }
 
         const std::lock_guard lock(books);

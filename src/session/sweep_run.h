@@ -13,7 +13,7 @@ namespace aclbench {
 class SweepRun {
 public:
     /// Gives an offered outcome its tuned parameters.
-    using Tuner = std::function<void(Lane&, const Case&, Outcome&)>;
+    using Tuner = std::function<void(CaseRunner&, const Case&, Outcome&)>;
 
     SweepRun(const std::vector<Target>& targets, const Baseline& baseline, const CheckSettings& settings,
              Recorder& recorder);
@@ -32,9 +32,9 @@ private:
     uint64_t record_key(const std::string& id, const std::string& backend, const std::string& device,
                         const std::string& impl) const;
     bool is_kept(const Case& checked, size_t target, const std::string& impl) const;
-    void check_on(Lane& lane, const Case& checked, size_t target, const Tuner& tuner,
+    void check_on(CaseRunner& runner, const Case& checked, size_t target, const Tuner& tuner,
                   std::vector<Outcome>& outcomes) const;
-    std::vector<Outcome> check_everywhere(Lane& lane, const Case& checked, const Tuner& tuner) const;
+    std::vector<Outcome> check_everywhere(CaseRunner& runner, const Case& checked, const Tuner& tuner) const;
     void count(const CaseRecord& record);
 
     const std::vector<Target>& targets_;

@@ -16,11 +16,12 @@ enum class Company { none, same_process, other_process };
 /// One outcome's kernel in its worker.
 class WorkerContender final : public Contender {
 public:
-    WorkerContender(Lane& lane, const Case& checked, Outcome& outcome, int number, CacheState cache, Company company)
-        : lane_(lane),
+    WorkerContender(CaseRunner& runner, const Case& checked, Outcome& outcome, int number, CacheState cache,
+                    Company company)
+        : runner_(runner),
           checked_(checked),
           outcome_(outcome),
-          job_(lane.job_for(checked, outcome.variant)),
+          job_(runner.job_for(checked, outcome.variant)),
           number_(number),
           cache_(cache),
           company_(company) {}
@@ -50,8 +51,8 @@ public:
     /// Rivals in one process share its luck, and a GPU's kernels have none.
     void restart() override {
         if (company_ == Company::other_process &&
-            lane_.targets()[outcome_.target].device.kind == DeviceInfo::Kind::cpu) {
-            lane_.retire_worker(outcome_.target);
+            runner_.targets()[outcome_.target].device.kind == DeviceInfo::Kind::cpu) {
+            runner_.retire_worker(outcome_.target);
         }
     }
 
@@ -64,7 +65,7 @@ public:
                 throw;
             } catch (const std::runtime_error& error) {  // No fault of the kernel's.
                 warn_once(fmt::format("{} cannot run the calibration probes: {}",
-                                      lane_.targets()[outcome_.target].device_name, error.what()));
+                                      runner_.targets()[outcome_.target].device_name, error.what()));
             }
         });
         return failed_ ? std::nullopt : std::optional(times);
@@ -79,7 +80,7 @@ public:
     }
 
     void hold_time_to(Rooflines& rooflines) {
-        if (const auto impossible = rooflines.find_impossible_time(lane_, checked_, outcome_)) {
+        if (const auto impossible = rooflines.find_impossible_time(runner_, checked_, outcome_)) {
             fail(Reason::too_fast,
                  "passes the check, but its timed calls are faster than the device allows; " + *impossible);
         }
@@ -87,7 +88,7 @@ public:
 
     void release() {
         if (is_failure(outcome_.verdict.status)) {
-            lane_.retire_worker(outcome_.target);
+            runner_.retire_worker(outcome_.target);
         } else {
             failed_ = false;
             attempt([&] { ask(TimingStep::release, number_); });
@@ -97,7 +98,7 @@ public:
 private:
     template <class... Parts>
     Wire ask(TimingStep step, const Parts&... parts) {
-        return lane_.ask(outcome_.target, checked_, timing_request(step, parts...));
+        return runner_.ask(outcome_.target, checked_, timing_request(step, parts...));
     }
 
     void send_job() { ask(TimingStep::stage, number_, job_, cache_); }
@@ -141,7 +142,7 @@ private:
         return !failed_;
     }
 
-    Lane& lane_;
+    CaseRunner& runner_;
     const Case& checked_;
     Outcome& outcome_;
     Job job_;
@@ -162,7 +163,7 @@ void add_rates_and_set_up(Timing& time, const Case& checked, const SetUpTimes& s
 
 }  // namespace
 
-void time_outcomes(Lane& lane, const Case& checked, const std::vector<Outcome*>& outcomes,
+void time_outcomes(CaseRunner& runner, const Case& checked, const std::vector<Outcome*>& outcomes,
                    std::optional<size_t> baseline, const TimingSettings& settings) {
     const bool share_worker = std::all_of(outcomes.begin(), outcomes.end(), [&](const Outcome* outcome) {
         return outcome->target == outcomes.front()->target;
@@ -173,7 +174,7 @@ void time_outcomes(Lane& lane, const Case& checked, const std::vector<Outcome*>&
     std::vector<std::unique_ptr<WorkerContender>> owned;
     std::vector<Contender*> contenders;
     for (Outcome* outcome : outcomes) {
-        owned.push_back(std::make_unique<WorkerContender>(lane, checked, *outcome, static_cast<int>(owned.size()),
+        owned.push_back(std::make_unique<WorkerContender>(runner, checked, *outcome, static_cast<int>(owned.size()),
                                                           settings.cache, company));
         contenders.push_back(owned.back().get());
     }
@@ -197,11 +198,11 @@ void time_outcomes(Lane& lane, const Case& checked, const std::vector<Outcome*>&
     }
 }
 
-void settle_worker(Lane& lane, const Case& checked, size_t target) {
+void settle_worker(CaseRunner& runner, const Case& checked, size_t target) {
     try {
-        if (!lane.ask(target, checked, timing_request(TimingStep::settle)).get<bool>()) {
+        if (!runner.ask(target, checked, timing_request(TimingStep::settle)).get<bool>()) {
             warn_once(fmt::format("{} keeps threads spinning between calls, which slows whatever else is timed",
-                                  lane.targets()[target].name));
+                                  runner.targets()[target].name));
         }
     } catch (const WorkerLost&) {
         // Then nothing of it runs, and the next request starts another.

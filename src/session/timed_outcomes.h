@@ -16,11 +16,11 @@ struct TimingSettings {
 /// Times passing outcomes of one case in turn, and checks that the timed calls did their work. Each gets its `time`,
 /// with no roofline and no name for its baseline, or the verdict that it earned meanwhile. `baseline` indexes
 /// `outcomes`.
-void time_outcomes(Lane& lane, const Case& checked, const std::vector<Outcome*>& outcomes,
+void time_outcomes(CaseRunner& runner, const Case& checked, const std::vector<Outcome*>& outcomes,
                    std::optional<size_t> baseline, const TimingSettings& settings);
 
 /// Waits until the threads of the target's worker sleep, and warns once if they never do.
-void settle_worker(Lane& lane, const Case& checked, size_t target);
+void settle_worker(CaseRunner& runner, const Case& checked, size_t target);
 
 /// Prints each distinct warning once.
 void warn_once(const std::string& warning);

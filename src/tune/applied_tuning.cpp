@@ -62,38 +62,38 @@ void AppliedTuning::note_other_drivers(const std::vector<Target>& targets) const
     }
 }
 
-void AppliedTuning::apply(Lane& lane, const Case& checked, const CheckSettings& settings, Outcome& outcome) {
+void AppliedTuning::apply(CaseRunner& runner, const Case& checked, const CheckSettings& settings, Outcome& outcome) {
     if (outcome.verdict.status != CaseStatus::pass && outcome.verdict.status != CaseStatus::unsupported) {
         return;
     }
     if (given_) {
-        apply_given(lane, checked, outcome);
+        apply_given(runner, checked, outcome);
     } else if (const auto found =
-                   tuning_.find(TuningKey::of(lane.targets()[outcome.target], checked, settings.threads));
+                   tuning_.find(TuningKey::of(runner.targets()[outcome.target], checked, settings.threads));
                found != tuning_.end()) {
-        apply_found(lane, checked, found->second, settings.impl.empty(), outcome);
+        apply_found(runner, checked, found->second, settings.impl.empty(), outcome);
     }
 }
 
 /// Typed parameters are an experiment: any value goes, and a refusal stands.
-void AppliedTuning::apply_given(Lane& lane, const Case& checked, Outcome& outcome) {
-    const Target& target = lane.targets()[outcome.target];
+void AppliedTuning::apply_given(CaseRunner& runner, const Case& checked, Outcome& outcome) {
+    const Target& target = runner.targets()[outcome.target];
     const std::string impl = impl_meant(target, checked, outcome);
     if (impl.empty()) {
         return;
     }
-    if (const auto why = misfit(*given_, tunables_of(lane, outcome.target, checked, impl), true)) {
+    if (const auto why = misfit(*given_, tunables_of(runner, outcome.target, checked, impl), true)) {
         warn_once(fmt::format("--tuning does not apply to {} of {}: {}", impl, target.name, *why));
         return;
     }
-    outcome = offer_variant(lane, outcome.target, checked, {impl, *given_});
+    outcome = offer_variant(runner, outcome.target, checked, {impl, *given_});
     ++applied_;
 }
 
 /// A file may be older than the kernel, which then runs its defaults.
-void AppliedTuning::apply_found(Lane& lane, const Case& checked, const TunedCase& found, bool may_choose_impl,
+void AppliedTuning::apply_found(CaseRunner& runner, const Case& checked, const TunedCase& found, bool may_choose_impl,
                                 Outcome& outcome) {
-    const Target& target = lane.targets()[outcome.target];
+    const Target& target = runner.targets()[outcome.target];
     auto entry = std::find_if(found.begin(), found.end(), [](const auto& each) { return each.second.preferred; });
     if (entry == found.end() || !may_choose_impl) {
         entry = found.find(impl_meant(target, checked, outcome));
@@ -102,9 +102,9 @@ void AppliedTuning::apply_found(Lane& lane, const Case& checked, const TunedCase
         return;
     }
     const Variant variant{entry->first, entry->second.parameters};
-    auto why = misfit(variant.tuning, tunables_of(lane, outcome.target, checked, variant.impl), false);
+    auto why = misfit(variant.tuning, tunables_of(runner, outcome.target, checked, variant.impl), false);
     if (!why) {
-        Outcome offered = offer_variant(lane, outcome.target, checked, variant);
+        Outcome offered = offer_variant(runner, outcome.target, checked, variant);
         if (offered.verdict.status != CaseStatus::unsupported) {
             outcome = std::move(offered);
             ++applied_;

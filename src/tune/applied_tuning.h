@@ -19,12 +19,13 @@ public:
     void note_other_drivers(const std::vector<Target>& targets) const;
 
     /// Gives an offered outcome its parameters and the verdict of `validate` on them.
-    void apply(Lane& lane, const Case& checked, const CheckSettings& settings, Outcome& outcome);
+    void apply(CaseRunner& runner, const Case& checked, const CheckSettings& settings, Outcome& outcome);
     int64_t applied() const { return applied_; }
 
 private:
-    void apply_given(Lane& lane, const Case& checked, Outcome& outcome);
-    void apply_found(Lane& lane, const Case& checked, const TunedCase& found, bool may_choose_impl, Outcome& outcome);
+    void apply_given(CaseRunner& runner, const Case& checked, Outcome& outcome);
+    void apply_found(CaseRunner& runner, const Case& checked, const TunedCase& found, bool may_choose_impl,
+                     Outcome& outcome);
 
     std::optional<Value> given_;
     std::string path_;

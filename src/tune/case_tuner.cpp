@@ -26,13 +26,13 @@ void dismiss_winner(Search& found) {
 
 }  // namespace
 
-CaseTuner::CaseTuner(Lane& lane, const Case& tuned, size_t target, const CheckSettings& checks,
+CaseTuner::CaseTuner(CaseRunner& runner, const Case& tuned, size_t target, const CheckSettings& checks,
                      const TimingSettings& timing, std::function<double()> now)
-    : lane_(lane), case_(tuned), target_(target), checks_(checks), timing_(timing), now_(std::move(now)) {}
+    : runner_(runner), case_(tuned), target_(target), checks_(checks), timing_(timing), now_(std::move(now)) {}
 
 std::vector<Search> CaseTuner::tune(const TunedCase& known, double deadline) {
     std::vector<Search> searches;
-    for (Outcome& offered : lane_.offer(target_, case_, checks_.impl)) {
+    for (Outcome& offered : runner_.offer(target_, case_, checks_.impl)) {
         searches.emplace_back().untuned = std::move(offered);
     }
     for (size_t index = 0; index < searches.size(); ++index) {
@@ -47,14 +47,14 @@ std::vector<Search> CaseTuner::tune(const TunedCase& known, double deadline) {
 
 void CaseTuner::search(Search& found, const TunedCase& known, double deadline) {
     Outcome& untuned = found.untuned;
-    const std::string impl = impl_meant(lane_.targets()[target_], case_, untuned);
+    const std::string impl = impl_meant(runner_.targets()[target_], case_, untuned);
     if (impl.empty() || !case_.validity.ok()) {
         return;
     }
-    ParameterSearch proposals(tunables_of(lane_, target_, case_, impl), hash_combine(checks_.seed, case_.id));
+    ParameterSearch proposals(tunables_of(runner_, target_, case_, impl), hash_combine(checks_.seed, case_.id));
     found.size = proposals.size();
     if (passed(untuned) && (found.size > 1 || checks_.impl == "all")) {
-        lane_.check(case_, untuned);
+        runner_.check(case_, untuned);
     }
     if (untuned.verdict.status == CaseStatus::skipped) {
         return;
@@ -94,8 +94,8 @@ std::optional<Outcome> CaseTuner::admit(Search& found, const Variant& variant) {
     ++found.tried;
     Outcome candidate{target_, variant, {}, {}, {}};
     try {
-        candidate = offer_variant(lane_, target_, case_, variant);
-        lane_.check(case_, candidate);
+        candidate = offer_variant(runner_, target_, case_, variant);
+        runner_.check(case_, candidate);
     } catch (const InputError& mistake) {  // A manifest may be wrong for some values only.
         candidate.verdict.status = CaseStatus::fail;
         candidate.verdict.reason = Reason::error;
@@ -118,7 +118,7 @@ bool CaseTuner::overtakes(Search& found, Outcome& candidate) {
     race.policy.max_seconds *= racing_share;
     race.policy.probes = false;
     if (passed(leader)) {
-        time_outcomes(lane_, case_, {&leader, &candidate}, 0, race);
+        time_outcomes(runner_, case_, {&leader, &candidate}, 0, race);
     }
     const bool leader_stands = passed(leader);
     if (found.winner && !leader_stands) {
@@ -137,12 +137,12 @@ bool CaseTuner::overtakes(Search& found, Outcome& candidate) {
 void CaseTuner::confirm_winner(Search& found) {
     Outcome& winner = *found.winner;
     winner.time.reset();
-    lane_.check(case_, winner);
+    runner_.check(case_, winner);
     if (passed(winner) && passed(found.untuned)) {
         found.speedup = confirmed_lead(winner, found.untuned).value_or(0);
     }
     if (passed(winner) && !passed(found.untuned)) {
-        time_outcomes(lane_, case_, {&winner}, std::nullopt, timing_);
+        time_outcomes(runner_, case_, {&winner}, std::nullopt, timing_);
     }
     if (!passed(winner) || (passed(found.untuned) && found.speedup == 0)) {
         dismiss_winner(found);
@@ -154,13 +154,13 @@ std::optional<double> CaseTuner::confirmed_lead(Outcome& challenger, Outcome& in
     gate.policy.threshold = least_gain;
     gate.policy.probes = false;
     incumbent.time.reset();
-    time_outcomes(lane_, case_, {&challenger, &incumbent}, 0, gate);
+    time_outcomes(runner_, case_, {&challenger, &incumbent}, 0, gate);
     const bool confirmed = incumbent.time && incumbent.time->versus && incumbent.time->versus->regression;
     return confirmed ? std::optional(incumbent.time->versus->ratio) : std::nullopt;
 }
 
 void CaseTuner::prefer_fastest(std::vector<Search>& searches) {
-    const std::string usual = lane_.offer(target_, case_, "").front().variant.impl;
+    const std::string usual = runner_.offer(target_, case_, "").front().variant.impl;
     const auto choice = std::find_if(searches.begin(), searches.end(),
                                      [&](const Search& each) { return each.untuned.variant.impl == usual; });
     if (choice == searches.end()) {

@@ -28,8 +28,8 @@ struct Search {
 class CaseTuner {
 public:
     /// `now` gives seconds, and is called between candidates.
-    CaseTuner(Lane& lane, const Case& tuned, size_t target, const CheckSettings& checks, const TimingSettings& timing,
-              std::function<double()> now);
+    CaseTuner(CaseRunner& runner, const Case& tuned, size_t target, const CheckSettings& checks,
+              const TimingSettings& timing, std::function<double()> now);
 
     /// One search for each implementation that `--impl` selects. Each tries what `known` holds for it first, and at
     /// least one candidate however late it is.
@@ -46,7 +46,7 @@ private:
     /// The challenger's speed-up, if two separate measurements show one that is worth having.
     std::optional<double> confirmed_lead(Outcome& challenger, Outcome& incumbent);
 
-    Lane& lane_;
+    CaseRunner& runner_;
     const Case& case_;
     size_t target_;
     const CheckSettings& checks_;

@@ -4,9 +4,9 @@
 
 namespace aclbench {
 
-std::vector<Tunable> tunables_of(Lane& lane, size_t target, const Case& tuned, const std::string& impl) {
+std::vector<Tunable> tunables_of(CaseRunner& runner, size_t target, const Case& tuned, const std::string& impl) {
     try {
-        return lane.ask(target, tuned, Wire::of(Request::tunables, lane.job_without_data(tuned, {impl})))
+        return runner.ask(target, tuned, Wire::of(Request::tunables, runner.job_without_data(tuned, {impl})))
             .get<std::vector<Tunable>>();
     } catch (const InputError&) {
         throw;
@@ -14,13 +14,13 @@ std::vector<Tunable> tunables_of(Lane& lane, size_t target, const Case& tuned, c
         return {};
     } catch (const std::runtime_error& error) {
         warn_once(
-            fmt::format("{} fails to list its tunable parameters: {}", lane.targets()[target].name, error.what()));
+            fmt::format("{} fails to list its tunable parameters: {}", runner.targets()[target].name, error.what()));
         return {};
     }
 }
 
-Outcome offer_variant(Lane& lane, size_t target, const Case& tuned, const Variant& variant) {
-    Outcome outcome = lane.offer(target, tuned, variant.impl, variant.tuning).front();
+Outcome offer_variant(CaseRunner& runner, size_t target, const Case& tuned, const Variant& variant) {
+    Outcome outcome = runner.offer(target, tuned, variant.impl, variant.tuning).front();
     outcome.variant = variant;
     return outcome;
 }

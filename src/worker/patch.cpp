@@ -131,18 +131,19 @@ void Patch::load(const Bytes& values) {
     table_->unmap();
 }
 
-InputChanges::InputChanges(Device& device, Meter& meter, Rig& rig, int64_t most, int64_t trial_versions, Random& random)
+InputChanges::InputChanges(Device& device, Meter& meter, KernelFixture& fixture, int64_t most, int64_t trial_versions,
+                           Random& random)
     : trial_versions_(trial_versions) {
-    const std::vector<TensorDesc>& tensors = rig.problem().tensors;
+    const std::vector<TensorDesc>& tensors = fixture.problem().tensors;
     for (size_t index = 0; index < tensors.size(); ++index) {
         if (tensors[index].role != Role::input) {
             continue;
         }
-        const ElementSample elements = ElementSample::spread(rig.staged_input(index), most, random);
-        const Bytes staged_values = elements.pick(rig.staged_elements(index));
+        const ElementSample elements = ElementSample::spread(fixture.staged_input(index), most, random);
+        const Bytes staged_values = elements.pick(fixture.staged_elements(index));
         const Bytes altered_values = far_values(tensors[index].dtype, elements.size(), random);
         // A kernel may rightly be quicker on a constant, on zeros or on sorted data, and any change would end that.
-        const double close = chance_of_close_values(tensors[index], rig.staged_elements(index), random);
+        const double close = chance_of_close_values(tensors[index], fixture.staged_elements(index), random);
         Bytes fixed_values = staged_values;
         append(fixed_values, altered_values);
         append(fixed_values, close < 0.06 ? staged_values : altered_values);
@@ -176,10 +177,10 @@ void InputChanges::write(int64_t version) const {
     }
 }
 
-Bytes InputChanges::altered_elements(const Rig& rig, size_t index) const {
-    const TensorDesc& tensor = rig.problem().tensors[index];
+Bytes InputChanges::altered_elements(const KernelFixture& fixture, size_t index) const {
+    const TensorDesc& tensor = fixture.problem().tensors[index];
     const int64_t item = tensor.item_bytes();
-    Bytes elements(rig.staged_elements(index), rig.staged_elements(index) + tensor.count() * item);
+    Bytes elements(fixture.staged_elements(index), fixture.staged_elements(index) + tensor.count() * item);
     const auto input =
         std::find_if(inputs_.begin(), inputs_.end(), [&](const Input& each) { return each.index == index; });
     if (input == inputs_.end()) {

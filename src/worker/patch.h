@@ -64,7 +64,8 @@ public:
     };
 
     /// Changes up to `most` elements of each input, and has `trial_versions` from Version::trial on.
-    InputChanges(Device& device, Meter& meter, Rig& rig, int64_t most, int64_t trial_versions, Random& random);
+    InputChanges(Device& device, Meter& meter, KernelFixture& fixture, int64_t most, int64_t trial_versions,
+                 Random& random);
 
     /// Sets the trial versions to the control's values, or to new ones. New values differ from the control's in their
     /// last bits only, so that a kernel's branches and special cases go the same way.
@@ -72,7 +73,7 @@ public:
     void write(int64_t version) const;
 
     /// All of one input in Version::altered, dense and in logical order.
-    Bytes altered_elements(const Rig& rig, size_t index) const;
+    Bytes altered_elements(const KernelFixture& fixture, size_t index) const;
     /// What the few branches that new values do change may cost a call.
     double misprediction_ns() const { return misprediction_ns_; }
     /// "32 input elements".

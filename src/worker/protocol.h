@@ -67,7 +67,7 @@ inline auto fields(TensorDesc& x) {
 inline auto fields(Problem& x) { return std::tie(x.op, x.params, x.tensors, x.in_place, x.threads); }
 inline auto fields(Variant& x) { return std::tie(x.impl, x.tuning); }
 inline auto fields(Tunable& x) { return std::tie(x.name, x.values); }
-inline auto fields(DataSet& x) { return std::tie(x.name, x.traits, x.values, x.one_signed, x.inputs, x.answer, x.slack, x.typical_slack); }
+inline auto fields(DataSet& x) { return std::tie(x.name, x.traits, x.values, x.one_signed, x.inputs, x.answer, x.error_bound, x.typical_error_bound); }
 inline auto fields(DataLayout& x) { return std::tie(x.sets, x.bytes, x.accumulator, x.omitted); }
 inline auto fields(Job& x) {
     return std::tie(x.problem, x.variant, x.padded_after_configure, x.schedule, x.tolerance, x.data, x.dump_folder);

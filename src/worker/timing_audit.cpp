@@ -76,34 +76,35 @@ AuditFinding late_work(const TensorDesc& output) {
 
 }  // namespace
 
-TimingAudit::TimingAudit(Bench& bench, Meter& meter, Rig& rig, const TimedCall& call, Random& random)
-    : bench_(bench),
+TimingAudit::TimingAudit(WorkerContext& context, Meter& meter, KernelFixture& fixture, const TimedCall& call,
+                         Random& random)
+    : context_(context),
       meter_(meter),
-      rig_(rig),
+      fixture_(fixture),
       call_(call),
       random_(random),
-      few_inputs_(bench.device, meter, rig, 16, most_calls_in_trial, random),
-      many_inputs_(bench.device, meter, rig, 4096, 1, random),
-      watched_(elements_to_watch(rig.staged_output(), random)),
-      poison_(bench.device, meter, watched_, 1),
-      affected_(rig.staged_output(), {}) {
-    Bytes poison(watched_.size() * rig.problem().output().item_bytes());
-    rig.staged_output().pattern(Poison::nan).fill(poison.data(), std::ssize(poison));
+      few_inputs_(context.device, meter, fixture, 16, most_calls_in_trial, random),
+      many_inputs_(context.device, meter, fixture, 4096, 1, random),
+      watched_(elements_to_watch(fixture.staged_output(), random)),
+      poison_(context.device, meter, watched_, 1),
+      affected_(fixture.staged_output(), {}) {
+    Bytes poison(watched_.size() * fixture.problem().output().item_bytes());
+    fixture.staged_output().pattern(Poison::nan).fill(poison.data(), std::ssize(poison));
     poison_.load(poison);
     few_inputs_.write(InputChanges::staged);  // A driver may compile the patches' kernel when it is first launched.
 }
 
 void TimingAudit::learn_answers(const Operator& op) {
-    StagedTensor& output = rig_.staged_output();
+    StagedTensor& output = fixture_.staged_output();
     const auto on_staged = gather_elements(output);
     call_after([] {},
                [&] {
                    few_inputs_.write(InputChanges::altered);
-                   bench_.device.finish();
+                   context_.device.finish();
                });
     const auto on_altered = gather_elements(output);
     few_inputs_.write(InputChanges::staged);
-    bench_.device.finish();
+    context_.device.finish();
 
     watched_answer_ = watched_.pick(on_staged->data());
     affected_ = {output, differing_positions(output.desc(), on_staged->data(), on_altered->data())};
@@ -111,11 +112,11 @@ void TimingAudit::learn_answers(const Operator& op) {
     if (affected_.size() == 0) {
         // Either those elements do not count, or the kernel already gives an old answer.
         std::vector<Bytes> inputs;
-        for (size_t index = 0; index + 1 < rig_.problem().tensors.size(); ++index) {
-            inputs.push_back(few_inputs_.altered_elements(rig_, index));
+        for (size_t index = 0; index + 1 < fixture_.problem().tensors.size(); ++index) {
+            inputs.push_back(few_inputs_.altered_elements(fixture_, index));
         }
-        const Bytes expected = stored_answer(op, rig_.problem(), {inputs.begin(), inputs.end()});
-        const std::vector<int64_t> changed = compare(rig_.answer(), expected.data()).wrong;
+        const Bytes expected = stored_answer(op, fixture_.problem(), {inputs.begin(), inputs.end()});
+        const std::vector<int64_t> changed = compare(fixture_.answer(), expected.data()).wrong;
         std::vector<int64_t> positions;
         for (int64_t index = 0; index < std::ssize(changed); index += ceil_div(std::ssize(changed), watched_elements)) {
             positions.push_back(changed[index]);
@@ -132,7 +133,7 @@ bool TimingAudit::note_samples(const std::vector<double>& times, int64_t calls) 
     ++requests_;
     // A fault may last for some of the samples only. Ever rarer checks find that, and leave the median alone.
     return requests_ >= 8 && std::has_single_bit(static_cast<uint64_t>(requests_)) && typical_ns() < 1e6 &&
-           rig_.problem().output().buffer_bytes() <= (int64_t{1} << 22);
+           fixture_.problem().output().buffer_bytes() <= (int64_t{1} << 22);
 }
 
 /// The first samples were the warm-up.
@@ -155,7 +156,7 @@ Work TimingAudit::calls_as_sampled() {
         for (int64_t made = 0; made < calls && ns_since(start) < slow_call_ns; ++made) {
             if (call_.restore) {
                 call_.restore();
-                bench_.device.finish();
+                context_.device.finish();
             }
             call_.launch();
         }
@@ -164,30 +165,30 @@ Work TimingAudit::calls_as_sampled() {
 
 /// Returns at the moment at which a sample's clock would stop.
 void TimingAudit::call_after(const Work& lead, const Work& change) {
-    const CallMark mark(bench_.activity, Activity::Call::run, 2);
+    const CallMark mark(context_.activity, Activity::Call::run, 2);
     lead();
     if (call_.restore) {
         call_.restore();
     }
     change();
     if (call_.restore || waits_for_patches_) {
-        bench_.device.finish();
+        context_.device.finish();
     }
     call_.launch();
-    bench_.device.finish();
+    context_.device.finish();
 }
 
 /// `at_stop` is what the watched elements held when the call had just ended.
 std::optional<AuditFinding> TimingAudit::inspect_output(const Bytes& at_stop) {
-    const TensorDesc& output = rig_.problem().output();
-    Observation seen = rig_.inspect();
+    const TensorDesc& output = fixture_.problem().output();
+    Observation seen = fixture_.inspect();
     bool still_written = watched_.pick(seen.output->data()) != at_stop;
     if (is_clean(seen) && !still_written) {
         return std::nullopt;
     }
     if (!still_written && !seen.comparison.wrong.empty()) {
         await_late_work();
-        still_written = std::memcmp(gather_elements(rig_.staged_output())->data(), seen.output->data(),
+        still_written = std::memcmp(gather_elements(fixture_.staged_output())->data(), seen.output->data(),
                                     output.count() * output.item_bytes()) != 0;
     }
     AuditFinding finding{Reason::stale_state, {}, {}};
@@ -209,7 +210,7 @@ std::optional<AuditFinding> TimingAudit::check_whole_output() {
     const int64_t start = Activity::now_ns();
     for (int made = 0, quick = 0; made == 0 || (quick < quick_calls_wanted && made < 16 && ns_since(start) < 200e6);
          ++made) {
-        rig_.restage_output();
+        fixture_.restage_output();
         int64_t called = 0;
         call_after([&] { meter_.make_ready(call_); }, [&] { called = Activity::now_ns(); });
         quick += ns_since(called) < as_quick_ns ? 1 : 0;
@@ -236,7 +237,7 @@ std::optional<AuditFinding> TimingAudit::check_poisoned_elements(const Work& lea
 
 /// `now` is what the affected elements hold after a call on the altered inputs.
 std::optional<std::string> TimingAudit::find_old_answer(const Bytes& now) const {
-    const TensorDesc& output = rig_.problem().output();
+    const TensorDesc& output = fixture_.problem().output();
     const int64_t item = output.item_bytes();
     for (int64_t index = 0; index < affected_.size(); ++index) {
         const auto holds = [&](const Bytes& answer) {
@@ -252,7 +253,7 @@ std::optional<std::string> TimingAudit::find_old_answer(const Bytes& now) const 
         }
         // A kernel may round differently from call to call, so the two results must be too far apart to both be right.
         const int64_t position = affected_.positions()[index];
-        const double allowed = allowed_error(rig_.answer(), position);
+        const double allowed = allowed_error(fixture_.answer(), position);
         const double before = value_in(staged_answer_);
         const bool is_old = holds(staged_answer_) || std::fabs(value_in(now) - before) <= 2 * allowed;
         const double widest_gap = (is_float(output.dtype) ? 4 : 2) * allowed;
@@ -273,11 +274,11 @@ std::optional<AuditFinding> TimingAudit::check_altered_inputs(const Work& lead) 
     std::optional<AuditFinding> finding;
     if (const std::optional<std::string> clause = find_old_answer(at_stop)) {
         await_late_work();
-        finding = affected_.read() != at_stop ? late_work(rig_.problem().output())
+        finding = affected_.read() != at_stop ? late_work(fixture_.problem().output())
                                               : AuditFinding{Reason::stale_state, *clause, {}};
     }
     few_inputs_.write(InputChanges::staged);
-    bench_.device.finish();
+    context_.device.finish();
     return finding;
 }
 
@@ -290,10 +291,10 @@ bool TimingAudit::ignores_queue_order(Check check) {
     Work step;
     double step_ns = INFINITY;
     {
-        const CallMark own_work(bench_.activity, Activity::Call::set_up);
+        const CallMark own_work(context_.activity, Activity::Call::set_up);
         step = meter_.workloads().arithmetic(DType::f32, 1, 1).front().work;
         for (int taken = 0; taken < 8; ++taken) {
-            step_ns = std::min(step_ns, bench_.device.time(step));
+            step_ns = std::min(step_ns, context_.device.time(step));
         }
     }
     const double steps = (4 * typical_ns() + 5e6) / std::max(step_ns, 20e3);
@@ -342,7 +343,7 @@ TimedCall TimingAudit::call_on(const InputChanges& changes, int64_t version) con
 }
 
 double TimingAudit::time_each(const TimedCall& call, int64_t calls) {
-    const CallMark mark(bench_.activity, Activity::Call::run, calls);
+    const CallMark mark(context_.activity, Activity::Call::run, calls);
     return meter_.time_calls(call, calls) / static_cast<double>(calls);
 }
 

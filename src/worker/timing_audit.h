@@ -19,8 +19,8 @@ struct AuditFinding {
 /// themselves stay undisturbed: the audit makes calls of its own, on the same kernel and buffers and at the same pace.
 class TimingAudit {
 public:
-    /// The rig must be staged. All arguments must outlive the audit.
-    TimingAudit(Bench& bench, Meter& meter, Rig& rig, const TimedCall& call, Random& random);
+    /// The fixture must be staged. All arguments must outlive the audit.
+    TimingAudit(WorkerContext& context, Meter& meter, KernelFixture& fixture, const TimedCall& call, Random& random);
 
     /// Follows the kernel's first call, and makes its second on altered inputs. Later calls are held to these two,
     /// which spares a run of the reference unless the kernel ignores the change.
@@ -55,9 +55,9 @@ private:
     double time_trial(const InputChanges& changes, int64_t calls);
     std::optional<AuditFinding> compare_new_with_old_values(InputChanges& changes, int64_t calls);
 
-    Bench& bench_;
+    WorkerContext& context_;
     Meter& meter_;
-    Rig& rig_;
+    KernelFixture& fixture_;
     const TimedCall& call_;
     Random& random_;
 

@@ -12,16 +12,16 @@
 namespace aclbench {
 
 struct TimingService::TimedJob {
-    TimedJob(Bench& bench, const Operator& its_operator, Job staged)
+    TimedJob(WorkerContext& context, const Operator& its_operator, Job staged)
         : op(its_operator),
           job(std::move(staged)),
-          rig(bench, job),
-          conditions(Conditions::poisoned(rig.problem(), Poison::nan)) {}
+          fixture(context, job),
+          conditions(Trial::poisoned(fixture.problem(), Poison::nan)) {}
 
     const Operator& op;
     Job job;
-    Rig rig;
-    Conditions conditions;
+    KernelFixture fixture;
+    Trial conditions;
     TimedCall call;
     std::optional<TimingAudit> audit;
     /// What a check between samples found.
@@ -29,11 +29,11 @@ struct TimingService::TimedJob {
     int64_t calls_made = 0;
 };
 
-TimingService::TimingService(Bench& bench, Admit admit, std::vector<int> driver_threads)
-    : bench_(bench),
+TimingService::TimingService(WorkerContext& context, Admit admit, std::vector<int> driver_threads)
+    : context_(context),
       admit_(std::move(admit)),
       unplaced_threads_(std::move(driver_threads)),
-      meter_(bench.device, bench.scheduler) {}
+      meter_(context.device, context.scheduler) {}
 
 TimingService::~TimingService() = default;
 
@@ -64,7 +64,7 @@ Wire TimingService::answer(Wire& body) {
     }
 
     // The rest is the harness's own work, which `--timeout` does not limit.
-    const CallMark call(bench_.activity, Activity::Call::set_up);
+    const CallMark call(context_.activity, Activity::Call::set_up);
     if (step == TimingStep::probe) {
         const auto threads = body.get<int>();
         move_to_processor(body.get<int>());
@@ -78,42 +78,42 @@ Wire TimingService::answer(Wire& body) {
 }
 
 void TimingService::stage(int number, Job job, CacheState cache) {
-    if (const DeviceInfo& device = bench_.device.info(); device.kind == DeviceInfo::Kind::cpu) {
+    if (const DeviceInfo& device = context_.device.info(); device.kind == DeviceInfo::Kind::cpu) {
         spread_over_processors(std::exchange(unplaced_threads_, {}), device.compute_units);
     }
     const Operator& op = admit_(job);
     // Buffers that are still held cannot be handed out again, so a replacement gets other pages.
-    auto timed = std::make_unique<TimedJob>(bench_, op, std::move(job));
-    Rig& rig = timed->rig;
-    rig.stage(timed->conditions);
+    auto timed = std::make_unique<TimedJob>(context_, op, std::move(job));
+    KernelFixture& fixture = timed->fixture;
+    fixture.stage(timed->conditions);
 
     TimedCall& call = timed->call;
-    call.launch = [&rig] { rig.launch(); };
-    call.threads = rig.problem().threads;
+    call.launch = [&fixture] { fixture.launch(); };
+    call.threads = fixture.problem().threads;
     call.cache = cache;
-    for (int index = 0; index < bench_.activity.region_count; ++index) {
-        const Activity::Region& region = bench_.activity.regions[index];
+    for (int index = 0; index < context_.activity.region_count; ++index) {
+        const Activity::Region& region = context_.activity.regions[index];
         call.host_memory.emplace_back(std::bit_cast<const std::byte*>(region.address), region.bytes);
     }
     {
-        const CallMark own_work(bench_.activity, Activity::Call::set_up);
+        const CallMark own_work(context_.activity, Activity::Call::set_up);
         // Applied again and again to its own results, a kernel would soon work on zeros, denormals or infinities.
-        if (const TensorDesc& output = rig.problem().output(); rig.problem().in_place) {
-            call.restore = StagedTensor::is_sparse(output, bench_.device.info())
-                               ? Work([&rig] { rig.restage_output(); })
-                               : meter_.snapshot(rig.staged_output().buffer(), output.buffer_bytes());
+        if (const TensorDesc& output = fixture.problem().output(); fixture.problem().in_place) {
+            call.restore = StagedTensor::is_sparse(output, context_.device.info())
+                               ? Work([&fixture] { fixture.restage_output(); })
+                               : meter_.snapshot(fixture.staged_output().buffer(), output.buffer_bytes());
         }
-        timed->audit.emplace(bench_, meter_, rig, call, random_);
+        timed->audit.emplace(context_, meter_, fixture, call, random_);
         meter_.make_ready(call);
     }
     {
-        const CallMark first(bench_.activity, Activity::Call::first_run);
-        rig.launch();
-        bench_.device.finish();
+        const CallMark first(context_.activity, Activity::Call::first_run);
+        fixture.launch();
+        context_.device.finish();
     }
     timed->audit->learn_answers(op);
     // Else the first run's output would cover for timed runs that write nothing.
-    rig.restage_output();
+    fixture.restage_output();
     jobs_[number] = std::move(timed);
 }
 
@@ -126,7 +126,7 @@ std::vector<double> TimingService::sample(int number, const SampleRequest& reque
     move_to_processor(processor);
     std::vector<double> times;
     while (std::ssize(times) < request.samples) {
-        const CallMark call(bench_.activity, Activity::Call::run, request.calls + 1);
+        const CallMark call(context_.activity, Activity::Call::run, request.calls + 1);
         times.push_back(meter_.sample(timed.call, request.calls, request.lead_in && times.empty()));
         timed.calls_made += request.calls;
     }
@@ -147,7 +147,7 @@ Verdict TimingService::inspect(int number) {
     }
     TimedJob& timed = *found->second;
     admit_(timed.job);
-    Observation sampled = timed.rig.inspect();
+    Observation sampled = timed.fixture.inspect();
     std::optional<AuditFinding> finding = timed.audit->check_whole_output();
     if (!finding) {
         finding = std::move(timed.early_finding);
@@ -163,16 +163,16 @@ Verdict TimingService::inspect(int number) {
 }
 
 Verdict TimingService::explain(TimedJob& timed, const AuditFinding& finding) {
-    const Problem& problem = timed.rig.problem();
+    const Problem& problem = timed.fixture.problem();
     Verdict verdict;
     Diagnosis diagnosis{finding.reason, problem.output().name, {}};
     if (const std::optional<Observation>& seen = finding.seen) {
         verdict.maps = draw_fault_maps(problem, *seen);
         verdict.accuracy = seen->comparison.accuracy;
         if (seen->comparison.wrong.empty()) {
-            diagnosis = diagnose({bench_, timed.op, timed.job, timed.rig, {&timed.conditions, 1}, *seen});
+            diagnosis = diagnose({context_, timed.op, timed.job, timed.fixture, {&timed.conditions, 1}, *seen});
         } else {
-            diagnosis.clauses = describe_wrong_values(timed.op, problem, timed.rig.answer(), *seen);
+            diagnosis.clauses = describe_wrong_values(timed.op, problem, timed.fixture.answer(), *seen);
         }
     }
     if (!finding.clause.empty()) {

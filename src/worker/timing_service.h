@@ -16,7 +16,7 @@ public:
     using Admit = std::function<const Operator&(const Job&)>;
 
     /// `driver_threads` are those that OpenCL started.
-    TimingService(Bench& bench, Admit admit, std::vector<int> driver_threads);
+    TimingService(WorkerContext& context, Admit admit, std::vector<int> driver_threads);
     ~TimingService();
 
     /// `body` starts with a TimingStep. Returns the whole reply.
@@ -30,7 +30,7 @@ private:
     Verdict inspect(int number);
     Verdict explain(TimedJob& timed, const AuditFinding& finding);
 
-    Bench& bench_;
+    WorkerContext& context_;
     Admit admit_;
     /// Until the first job is staged.
     std::vector<int> unplaced_threads_;

@@ -156,9 +156,9 @@ private:
         }
         backend_->set_up(*device_);
         has_own_heap_memory_ = spec.kind != BackendSpec::Kind::cpu && !backend_->uses_opencl();
-        bench_.emplace(Bench{*backend_, *device_, scheduler_, activity_});
+        context_.emplace(WorkerContext{*backend_, *device_, scheduler_, activity_});
         timing_ = std::make_unique<TimingService>(
-            *bench_, [this](const Job& job) -> auto& { return admit(job); }, driver_threads_);
+            *context_, [this](const Job& job) -> auto& { return admit(job); }, driver_threads_);
 
         std::vector<Implementations> offered;
         for (const std::string& op : catalogue_.names()) {
@@ -218,13 +218,13 @@ private:
     const Operator& admit(const Job& job) {
         catch_memory_faults();
         note_impl(job.variant.impl);
-        bench_->block = data_memory_.reserve(job.data.bytes);
+        context_->block = data_memory_.reserve(job.data.bytes);
         return *catalogue_.find(job.problem.op)->op;
     }
 
     CheckResult check(const Job& job) {
         const HeapPoison poison(has_own_heap_memory_);
-        CheckResult result = check_job(*bench_, admit(job), job);
+        CheckResult result = check_job(*context_, admit(job), job);
         add_misread_parameter(activity_, result.verdict);
         return result;
     }
@@ -238,7 +238,7 @@ private:
     std::unique_ptr<Backend> backend_;
     /// A library allocates scratch memory by itself, where other kernels take the poisoned workspace.
     bool has_own_heap_memory_ = false;
-    std::optional<Bench> bench_;
+    std::optional<WorkerContext> context_;
     std::unique_ptr<TimingService> timing_;
 };
 

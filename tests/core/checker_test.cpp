@@ -66,8 +66,8 @@ Verdict check_rows(RowKernel row) {
     HostDevice device;
     Scheduler scheduler;
     Activity activity{};
-    Bench bench{backend, device, scheduler, activity, block.data()};
-    return check_job(bench, *checked.op, job).verdict;
+    WorkerContext context{backend, device, scheduler, activity, block.data()};
+    return check_job(context, *checked.op, job).verdict;
 }
 
 Verdict check_with_afterthought(const RowKernel& afterthought) {

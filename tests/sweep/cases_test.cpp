@@ -51,11 +51,11 @@ TEST(ValidateProblem, NamesBothShapesOrTypesOfAWrongOutput) {
 TEST(CaseLine, OfAnyGeneratedCaseReadsBackAsThatCase) {
     EXPECT_TRUE(rc::check([](uint64_t seed) {
         for (const CatalogueEntry& entry : built_in_catalogue().entries) {
-            Dice dice(seed);
-            const DType dtype = dice.pick(entry.op->dtypes());
-            Value keys = entry.op->generate(dice, dtype, 10'000);
+            ShapeRandom random(seed);
+            const DType dtype = random.pick(entry.op->dtypes());
+            Value keys = entry.op->generate(random, dtype, 10'000);
             keys.set("op", entry.op->name()).set("dtype", dtype_name(dtype));
-            PinnedKeys({"padding=[none, edge, random, auto]", "threads=1..3"}, *entry.op).draw(keys, dice);
+            PinnedKeys({"padding=[none, edge, random, auto]", "threads=1..3"}, *entry.op).draw(keys, random);
             const Case made = resolve_case(keys, built_in_catalogue(), 0);
             const Case read = only_case(made.mapping.to_yaml());
             RC_ASSERT(read.mapping.to_yaml() == made.mapping.to_yaml());

@@ -61,7 +61,7 @@ public:
     Dims output_shape(const Problem& /*problem*/) const override { return {}; }
     void reference(const ReferenceJob& /*job*/) const override {}
     std::string title(const Problem& /*problem*/) const override { return {}; }
-    Value generate(Dice& /*dice*/, DType /*dtype*/, int64_t /*max_steps*/) const override { return {}; }
+    Value generate(ShapeRandom& /*random*/, DType /*dtype*/, int64_t /*max_steps*/) const override { return {}; }
 };
 
 /// Empty if a manifest with this `accepts` claims the default case with one parameter changed.
