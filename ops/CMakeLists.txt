@@ -9,8 +9,5 @@ set_source_files_properties(${references} PROPERTIES COMPILE_OPTIONS "-ftree-vec
 
 # A product of two floats is exact in a double, so fusing it with the addition changes no sum.
 set_source_files_properties(spec/reference.cpp PROPERTIES COMPILE_OPTIONS "-ftree-vectorize;-ffp-contract=fast")
-
-file(GLOB kernels CONFIGURE_DEPENDS */*.cl kernels/opencl/*.cl)
-aclbench_embed(aclbench_ops embedded_kernel ${kernels})
 file(GLOB starters CONFIGURE_DEPENDS */starter/*)
 aclbench_embed(aclbench_ops embedded_starter ${starters})

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "base/arithmetic.h"
-#include "ops/kernels/opencl/embedded_program.h"
+#include "op/embedded_program.h"
 #include "ops/kernels/opencl/packets.h"
 #include "ops/permute/permute.h"
 

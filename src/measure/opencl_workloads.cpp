@@ -3,7 +3,7 @@
 
 #include "base/arithmetic.h"
 #include "measure/workloads.h"
-#include "ops/kernels/opencl/embedded_program.h"
+#include "op/embedded_program.h"
 
 namespace aclbench {
 namespace {

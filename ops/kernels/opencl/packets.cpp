@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "base/arithmetic.h"
-#include "ops/kernels/opencl/embedded_program.h"
+#include "op/embedded_program.h"
 
 namespace aclbench::packets {
 namespace {

@@ -5,7 +5,7 @@
 #include <cfloat>
 
 #include "base/arithmetic.h"
-#include "ops/kernels/opencl/embedded_program.h"
+#include "op/embedded_program.h"
 
 namespace aclbench::product {
 namespace {

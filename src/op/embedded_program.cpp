@@ -1,4 +1,4 @@
-#include "ops/kernels/opencl/embedded_program.h"
+#include "op/embedded_program.h"
 
 #include <fmt/core.h>
 
