@@ -3,6 +3,16 @@ list(FILTER folders EXCLUDE REGEX "[.]|^adapters$")
 aclbench_library(ops FOLDERS ${folders} kernels/cpu kernels/opencl USES aclbench_op HIDES aclbench_highway)
 target_include_directories(aclbench_ops PUBLIC ${PROJECT_SOURCE_DIR})
 
+# Every folder with a schema is an operator. Lists show these first, and the others in alphabetical order.
+set(operators permute conv2d matmul pool2d binary activation softmax reduce concat)
+file(GLOB schemas CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */schema.cpp)
+list(TRANSFORM schemas REPLACE "/.*" "")
+list(APPEND operators ${schemas})
+list(REMOVE_DUPLICATES operators)
+list(JOIN operators ") OPERATOR(" operators)
+file(CONFIGURE OUTPUT operators.inc CONTENT "#define ACLBENCH_OPERATORS(OPERATOR) OPERATOR(${operators})\n")
+target_include_directories(aclbench_ops PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
 # GCC's -O2 vectorises no loop of unknown length, and the references are most of a check's time.
 file(GLOB references CONFIGURE_DEPENDS */reference.cpp)
 set_source_files_properties(${references} PROPERTIES COMPILE_OPTIONS "-ftree-vectorize;-ffp-contract=off")

@@ -1,33 +1,24 @@
 #include "ops/catalogue.h"
 
-// One line an operator: the name of its folder and of its namespace.
-// clang-format off
-#define ACLBENCH_OPERATORS(OPERATOR) \
-    OPERATOR(permute) \
-    OPERATOR(conv2d) \
-    OPERATOR(matmul) \
-    OPERATOR(pool2d) \
-    OPERATOR(binary) \
-    OPERATOR(activation) \
-    OPERATOR(softmax) \
-    OPERATOR(reduce) \
-    OPERATOR(concat) \
-    /* end */
-// clang-format on
+#include "ops/kernels/cpu/convert_tensor.h"
+#include "ops/kernels/opencl/convert_tensor.h"
 
 namespace aclbench {
 
+// The build defines ACLBENCH_OPERATORS, with the name of each folder of ops/ that has a schema.cpp.
 #define ACLBENCH_DECLARE(op)                                    \
     namespace op {                                              \
-    const Operator& spec();                                     \
+    Operator schema();                                          \
     std::vector<CpuImplementation> cpu_implementations();       \
     std::vector<OpenClImplementation> opencl_implementations(); \
     }
+#include "operators.inc"
 ACLBENCH_OPERATORS(ACLBENCH_DECLARE)
 
 const Catalogue& built_in_catalogue() {
-#define ACLBENCH_ENTRY(op) {&op::spec(), op::cpu_implementations(), op::opencl_implementations()},
-    static const Catalogue catalogue{{ACLBENCH_OPERATORS(ACLBENCH_ENTRY)}};
+#define ACLBENCH_ENTRY(op) \
+    {std::make_shared<Operator>(op::schema()), op::cpu_implementations(), op::opencl_implementations()},
+    static const Catalogue catalogue{{ACLBENCH_OPERATORS(ACLBENCH_ENTRY)}, cpu::make_conversion, opencl_conversion};
     return catalogue;
 }
 

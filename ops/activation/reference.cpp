@@ -51,14 +51,16 @@ BoundedValue exact_activation(Function function, double x, double alpha) {
 void reference(const ReferenceJob& job) {
     const Function function = function_of(job.problem);
     const double alpha = alpha_of(job.problem);
-    parallel_ranges(std::ssize(job.result), 8, [&](int64_t begin, int64_t end) {
+    parallel_ranges(std::ssize(job.outputs[0].values), 8, [&](int64_t begin, int64_t end) {
         for (int64_t position = begin; position < end; ++position) {
             const double x = job.values[0][position];
             const BoundedValue exact = exact_activation(function, x, alpha);
-            job.result[position] = exact.value;
+            job.outputs[0].values[position] = exact.value;
             // At -inf, the formulas that multiply x by a factor of 0 give NaN, and kernels that select give 0.
             const bool undefined = std::isnan(exact.value) && !std::isnan(x);
-            job.error_bound[position] = undefined ? HUGE_VAL : std::isfinite(exact.error_bound) ? exact.error_bound : 0;
+            job.outputs[0].error_bounds[position] = undefined                          ? HUGE_VAL
+                                                    : std::isfinite(exact.error_bound) ? exact.error_bound
+                                                                                       : 0;
         }
     });
 }

@@ -49,8 +49,9 @@ void reference(const ReferenceJob& job) {
             const double* b = &job.values[1][row_start(row, shape, b_steps)];
             for (int64_t column = 0; column < columns; ++column) {
                 const double value = exact_result(function, a[column * a_steps.back()], b[column * b_steps.back()]);
-                job.result[row * columns + column] = value;
-                job.error_bound[row * columns + column] = std::isfinite(value) ? relative_error * std::fabs(value) : 0;
+                job.outputs[0].values[row * columns + column] = value;
+                job.outputs[0].error_bounds[row * columns + column] =
+                    std::isfinite(value) ? relative_error * std::fabs(value) : 0;
             }
         }
     });

@@ -7,6 +7,7 @@ namespace aclbench::concat {
 
 /// One input's way into the output, in words whose size divides the element's.
 struct Copy {
+    int input;
     StridedAxes axes;
     /// From the start of the output's buffer, and of the input's.
     PerTensor offsets;

@@ -45,8 +45,8 @@ public:
         : word_bytes_(std::min<int64_t>(problem.output().item_bytes(), 4)),
           cells_(ceil_div(problem.output().count(), cell)),
           cells_per_turn_(turn_bytes / cell / problem.output().item_bytes() * std::ssize(problem.tensors)) {
-        for (const Copy& copy : copies_of(problem, word_bytes_)) {
-            offsets_.push_back(copy.offsets);
+        copies_ = copies_of(problem, word_bytes_);
+        for (const Copy& copy : copies_) {
             maps_.push_back({copy.axes, word_bytes_, HWY_DYNAMIC_DISPATCH(copy_routine)(word_bytes_),
                              rowwise::streams_output(problem)});
         }
@@ -62,8 +62,9 @@ public:
         for (int64_t first = window.begin[0]; first < window.end[0]; first += cells_per_turn_) {
             for (size_t input = 0; input < maps_.size(); ++input) {
                 const rowwise::Map& map = maps_[input];
-                auto* dst = static_cast<std::byte*>(pack.output().buffer) + offsets_[input][0] * word_bytes_;
-                const auto* src = static_cast<std::byte*>(pack[input].buffer) + offsets_[input][1] * word_bytes_;
+                auto* dst = static_cast<std::byte*>(pack.output().buffer) + copies_[input].offsets[0] * word_bytes_;
+                const auto* src = static_cast<std::byte*>(pack[copies_[input].input].buffer) +
+                                  copies_[input].offsets[1] * word_bytes_;
                 map.run(dst, src, src, start_of(map, first),
                         start_of(map, std::min(first + cells_per_turn_, window.end[0])));
             }
@@ -87,7 +88,7 @@ private:
     int64_t word_bytes_;
     int64_t cells_;
     int64_t cells_per_turn_;
-    std::vector<PerTensor> offsets_;
+    std::vector<Copy> copies_;
     std::vector<rowwise::Map> maps_;
 };
 

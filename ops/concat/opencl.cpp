@@ -9,7 +9,7 @@ LaunchPlan plan(const PlanRequest& request, packets::Style style) {
     const DType word = packets::word_for(problem.output().item_bytes());
     LaunchPlan planned;
     for (const Copy& copy : copies_of(problem, item_size(word))) {
-        const auto input = static_cast<int>(planned.launches.size());
+        const int input = copy.input;
         const int64_t words = problem.tensors[input].buffer_bytes() / item_size(word);
         planned.launches.push_back(
             packets::map_launch(request, style, {{"copy.cl"}, word, {input}, copy.axes, {copy.offsets, {0, words}}}));

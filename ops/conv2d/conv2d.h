@@ -1,6 +1,7 @@
 #pragma once
 
 #include "op/operator.h"
+#include "op/shape_random.h"
 
 namespace aclbench::conv2d {
 
@@ -8,8 +9,6 @@ enum class Activation { none, relu, relu6 };
 
 /// A problem's sizes and parameters. Its tensors are src [batch, in_channels, in_h, in_w], weights (constant)
 /// [out_channels, in_channels / group, kernel_h, kernel_w], bias (constant) [out_channels] if it has one, and dst.
-/// The bias has the case's type, or is s32 with scale src_scale * weights_scale if that is quantized. Per-channel
-/// weights are qasymm8_signed with zero point 0.
 struct Geometry {
     int64_t batch, in_channels, in_h, in_w;
     int64_t out_channels, out_h, out_w;
@@ -22,6 +21,10 @@ struct Geometry {
 };
 
 Geometry geometry(const Problem& problem);
+
+/// See Operator::generate and Operator::simplify.
+Value generate(ShapeRandom& random, DType dtype, int64_t max_steps);
+std::vector<Value> simplify(const Value& keys);
 
 void reference(const ReferenceJob& job);
 

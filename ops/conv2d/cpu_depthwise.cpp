@@ -20,7 +20,7 @@ public:
           quantized_(is_quantized(problem.dtype())),
           widening_(problem.dtype(), DType::f32, problem.tensors[0].quant.zero_point),
           weights_widening_(problem.tensors[1].dtype, DType::f32, problem.tensors[1].quant.zero_point),
-          narrowing_(DType::f32, problem.dtype(), problem.output().quant.zero_point),
+          narrowing_(DType::f32, problem.output().dtype, problem.output().quant.zero_point),
           bounds_(cpu::bounds_of(c_, problem.output())),
           in_place_(problem.dtype() == DType::f32 && c_.src.group == float_bytes && c_.dst.group == float_bytes &&
                     c_.groups >= routines_.lanes),
@@ -257,6 +257,7 @@ void require_depthwise(const Problem& problem) {
     const Dims& filter = problem.tensors[1].shape;
     require(filter[1] == 1, "depthwise takes one input channel in each group, not {}", filter[1]);
     constexpr int64_t most_exact_taps = 256;
+    require(problem.output().dtype != DType::s32, "it gives no s32 sums");
     require(!is_quantized(problem.dtype()) || filter[2] * filter[3] <= most_exact_taps,
             "depthwise adds 8-bit products in f32, which is exact for {} taps, not {}", most_exact_taps,
             filter[2] * filter[3]);

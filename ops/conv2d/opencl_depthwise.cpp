@@ -69,6 +69,7 @@ DepthwiseItem usual_item(const DeviceInfo& device, const product::Product& group
 LaunchPlan plan_depthwise(const PlanRequest& request, const product::Product& grouped) {
     using indexing::Divisor;
     require(grouped.channels == 1, "it takes one input channel in each group, not {}", grouped.channels);
+    require(!grouped.gives_sums, "it gives no s32 sums");
     require(!is_quantized(grouped.dtype) || grouped.taps() <= product::longest_integer_sum,
             "a sum of {} taps could overflow 32 bits", grouped.taps());
     const DepthwiseItem item = usual_item(request.device.info(), grouped);

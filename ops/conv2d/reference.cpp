@@ -44,7 +44,7 @@ void leave_border_open(const Geometry& g, int64_t terms, const ReferenceJob& job
     const bool has_border = g.pad_top + g.pad_left + g.pad_bottom + g.pad_right > 0;
     for (int64_t filter = 0; has_border && filter < g.out_channels; ++filter) {
         // One weight that is not finite leaves none of its filter's results finite.
-        if (std::isfinite(job.result[filter * pixels]) ||
+        if (std::isfinite(job.outputs[0].values[filter * pixels]) ||
             std::ranges::all_of(job.values[1].subspan(filter * terms, terms),
                                 [](double w) { return std::isfinite(w); })) {
             continue;
@@ -52,7 +52,8 @@ void leave_border_open(const Geometry& g, int64_t terms, const ReferenceJob& job
         for (int64_t pixel = 0; pixel < g.batch * pixels; ++pixel) {
             if (window.rows.touches_border(pixel % pixels / g.out_w) ||
                 window.columns.touches_border(pixel % g.out_w)) {
-                job.error_bound[(pixel / pixels * g.out_channels + filter) * pixels + pixel % pixels] = HUGE_VALF;
+                job.outputs[0].error_bounds[(pixel / pixels * g.out_channels + filter) * pixels + pixel % pixels] =
+                    HUGE_VALF;
             }
         }
     }
@@ -69,11 +70,11 @@ void reference(const ReferenceJob& job) {
     // One product for each group of each image: its filters times its windows.
     MatrixProducts products{
         .matrices = g.batch * g.group, .rows = filters, .columns = g.out_h * g.out_w, .terms = terms};
-    products.left = [&](int64_t matrix) { return &job.values[1][matrix % g.group * filters * terms]; };
+    products.left = [&](int64_t matrix) { return job.values[1].data() + matrix % g.group * filters * terms; };
     products.left_row_step = terms;
     products.left_term_step = 1;
     products.right = [&](Panel& panel) {
-        gather_taps(g, &job.values[0][panel.matrix * channels * g.in_h * g.in_w], panel);
+        gather_taps(g, job.values[0].data() + panel.matrix * channels * g.in_h * g.in_w, panel);
     };
     if (g.has_bias) {
         products.bias = [&](int64_t matrix) { return &job.values[2][matrix % g.group * filters]; };
@@ -82,9 +83,9 @@ void reference(const ReferenceJob& job) {
     multiply(products, job);
     leave_border_open(g, terms, job);
 
-    if (g.activation != Activation::none) {
+    if (g.activation != Activation::none && !job.sums_only) {
         const double ceiling = g.activation == Activation::relu6 ? 6 : HUGE_VAL;
-        for (double& value : job.result) {
+        for (double& value : job.outputs[0].values) {
             value = std::clamp(value, 0.0, ceiling);
         }
     }

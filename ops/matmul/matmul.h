@@ -6,7 +6,6 @@ namespace aclbench::matmul {
 
 /// A problem's sizes and parameters. Its tensors are a [batch, m, k] (transposed: [batch, k, m]), b [batch, k, n]
 /// (transposed: [batch, n, k]; constant under `constant_b`), bias (constant) [n] if it has one, and dst [batch, m, n].
-/// The bias has the case's type, or is s32 with scale a_scale * b_scale if that is quantized.
 struct Geometry {
     int64_t batch, m, n, k;
     bool transpose_a;

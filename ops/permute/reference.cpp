@@ -15,7 +15,7 @@ void permute_elements(const ReferenceJob& job) {
     const int64_t columns = shape.back();
     const int64_t column_step = source_strides[perm.back()];
     const std::byte* source = job.stored[0].data();
-    std::byte* result = job.moved.data();
+    std::byte* result = job.outputs[0].moved.data();
 
     parallel_ranges(element_count(shape) / columns, columns, [&](int64_t first_row, int64_t end_row) {
         for (int64_t row = first_row; row < end_row; ++row) {

@@ -1,5 +1,6 @@
 #include "ops/pool2d/geometry.h"
 
+#include "base/status.h"
 #include "ops/pool2d/pool2d.h"
 
 namespace aclbench::pool2d {

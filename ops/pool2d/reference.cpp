@@ -45,7 +45,7 @@ void reference(const ReferenceJob& job) {
     const int64_t down = job.problem.integer("dilation_h") * shape[3];
     const int64_t across = job.problem.integer("dilation_w");
     const bool average = averages(job.problem);
-    const bool counts_border = job.problem.params.at("count_include_pad").boolean();
+    const bool counts_border = job.problem.flag("count_include_pad");
     const int64_t pixels = std::ssize(rows) * std::ssize(columns);
     const auto pool = [&](const double* plane, const ListedTaps& row, const ListedTaps& column, int64_t position,
                           std::pair<int64_t, SumError>& last_error) {
@@ -63,7 +63,7 @@ void reference(const ReferenceJob& job) {
                 largest = std::max(largest, value);
                 has_nan |= std::isnan(value);
             });
-            job.result[position] = has_nan ? NAN : largest;
+            job.outputs[0].values[position] = has_nan ? NAN : largest;
             return;
         }
         double sum = 0;
@@ -77,8 +77,8 @@ void reference(const ReferenceJob& job) {
             last_error = {terms, SumError(job, terms)};
         }
         const auto divisor = static_cast<double>(counts_border ? row.bordered * column.bordered : terms);
-        job.result[position] = sum / divisor;
-        job.error_bound[position] = last_error.second.of_mean(sum, magnitude, divisor);
+        job.outputs[0].values[position] = sum / divisor;
+        job.outputs[0].error_bounds[position] = last_error.second.of_mean(sum, magnitude, divisor);
     };
     parallel_ranges(shape[0] * shape[1], shape[2] * shape[3] + pixels * 8, [&](int64_t first_plane, int64_t end_plane) {
         std::pair last_error{int64_t{0}, SumError(job, 0)};

@@ -14,6 +14,7 @@ constexpr double negligible_term = 0x1p-64;
 void normalise_line(const ReferenceJob& job, int64_t first, int64_t length, int64_t step, bool logarithm) {
     const int64_t end = first + length * step;
     const std::span<const double> x = job.values[0];
+    const std::span<double> results = job.outputs[0].values;
     double largest = -HUGE_VAL;
     for (int64_t at = first; at < end; at += step) {
         largest = larger_of(largest, x[at]);
@@ -23,10 +24,10 @@ void normalise_line(const ReferenceJob& job, int64_t first, int64_t length, int6
     double terms_error = 0;
     int64_t terms = 1;
     for (int64_t at = first; at < end; at += step) {
-        job.result[at] = std::exp(x[at] - largest);
-        sum += job.result[at];
-        terms_error += job.result[at] > 0 ? job.result[at] * term_error(at) : 0;
-        terms += job.result[at] > negligible_term ? 1 : 0;
+        results[at] = std::exp(x[at] - largest);
+        sum += results[at];
+        terms_error += results[at] > 0 ? results[at] * term_error(at) : 0;
+        terms += results[at] > negligible_term ? 1 : 0;
     }
     // A kernel may rescale its sum as it meets larger values. The answer does not depend on an offset that the whole
     // line shares, so neither does the bound.
@@ -34,11 +35,11 @@ void normalise_line(const ReferenceJob& job, int64_t first, int64_t length, int6
     const double shared_error = (terms_error + SumError(job, std::min(terms, length)).of_sum(sum, sum)) / sum +
                                 f32_rounding * (8 + 7 * log_sum);
     for (int64_t at = first; at < end; at += step) {
-        const double y = logarithm ? x[at] - largest - log_sum : job.result[at] / sum;
+        const double y = logarithm ? x[at] - largest - log_sum : results[at] / sum;
         const double error_bound = logarithm ? shared_error + 2 * f32_rounding * std::fabs(y)
                                              : y * (shared_error + term_error(at) + division_error) + exp_floor;
-        job.result[at] = y;
-        job.error_bound[at] = std::isfinite(error_bound) ? error_bound : exp_floor;
+        results[at] = y;
+        job.outputs[0].error_bounds[at] = std::isfinite(error_bound) ? error_bound : exp_floor;
     }
 }
 
@@ -49,7 +50,7 @@ void reference(const ReferenceJob& job) {
     const int64_t axis = job.problem.integer("axis");
     const int64_t length = shape[axis];
     const int64_t step = dense_strides(shape)[axis];
-    const bool logarithm = job.problem.params.at("log").boolean();
+    const bool logarithm = job.problem.flag("log");
     parallel_ranges(element_count(shape) / length, length * 8, [&](int64_t first_line, int64_t end_line) {
         for (int64_t line = first_line; line < end_line; ++line) {
             normalise_line(job, line / step * step * length + line % step, length, step, logarithm);

@@ -12,7 +12,7 @@ namespace {
 
 std::vector<DataRecipe> wide_sum_recipes(DType dtype, int64_t terms) {
     const auto [tiny, huge] = wide_exponents(dtype);
-    const double top = dtype == DType::f16 ? huge : huge - std::ilogb(static_cast<double>(terms));
+    const double top = has_short_range(dtype) ? huge : huge - std::ilogb(static_cast<double>(terms));
     const Distribution offset{Distribution::Kind::normal, dtype == DType::f32 ? 1e5 : 1000, 8};
     return {{"huge", {any_scale(top - 2, top)}, {.needs_f32_range = true}},
             {"tiny", {any_scale(tiny, tiny + 4)}, {.needs_f32_range = true}},
@@ -41,6 +41,7 @@ DataRecipes sum_recipes(DType dtype, int64_t terms, bool averaged, DType accumul
                  {"high", {{Kind::integers, high - 63, high}}},
                  {"low", {{Kind::integers, low, low + 63}}}}};
     }
+    terms = std::max<int64_t>(terms, 1);
     const auto count = static_cast<double>(terms);
     // Nearly all sums should stay where the output type tells neighbouring integers apart, and all partial sums where
     // f32 does.
@@ -48,7 +49,7 @@ DataRecipes sum_recipes(DType dtype, int64_t terms, bool averaged, DType accumul
     const double limit =
         std::clamp(std::floor(std::min(distinct_up_to / (2 * std::sqrt(count)), 0x1p24 / count)), 1.0, 9.0);
     // A mean fits f16 even where the sum behind it does not.
-    const double top = averaged ? 4096 : std::min(1.0, 32768 / count);
+    const double top = averaged ? std::min(4096.0, high / 2) : std::min(1.0, std::min(32768.0, 0.75 * high) / count);
     std::vector<DataRecipe> narrow = narrow_sum_recipes(terms, accumulator, averaged ? 256 : 1, terms);
     if (averaged) {
         narrow.erase(narrow.begin());  // A mean is not exact.

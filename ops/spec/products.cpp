@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/random.h"
+#include "base/status.h"
 #include "ops/spec/fold_data.h"
 #include "ops/spec/keys.h"
 #include "ops/spec/quantization.h"
@@ -17,7 +18,18 @@ constexpr double operand_deviation = 64;
 /// Of quantized outputs, in steps.
 constexpr double output_deviation = 32;
 
+bool is_plain_byte(DType dtype) {
+    return dtype == DType::u8 || dtype == DType::s8;
+}
+
+bool is_byte(DType dtype) {
+    return is_plain_byte(dtype) || is_quantized(dtype);
+}
+
 Distribution around_zero_point(const TensorDesc& tensor) {
+    if (is_plain_byte(tensor.dtype)) {
+        return full_range(tensor.dtype);
+    }
     return {Distribution::Kind::normal, static_cast<double>(tensor.quant.zero_point), operand_deviation};
 }
 
@@ -95,7 +107,7 @@ std::vector<DataRecipe> float_product_recipes(DType dtype, int64_t terms, bool c
     const double limit = std::clamp(std::floor(std::sqrt(square)), 1.0, 5.0);
     const Distribution whole{Kind::nonzero, -limit, limit};
 
-    const double largest_sum = clipped ? 8 : 16384;
+    const double largest_sum = clipped ? 8 : std::min(16384.0, highest_value(dtype) / 2);
     const double top = std::min(1.0, std::sqrt(largest_sum / count));
     const Distribution positive{Kind::uniform, top / 4, top};
     return {{"normal", {normal, normal, {Kind::normal, 0, 1}}},
@@ -105,9 +117,10 @@ std::vector<DataRecipe> float_product_recipes(DType dtype, int64_t terms, bool c
 
 std::vector<DataRecipe> wide_product_recipes(DType dtype, int64_t terms) {
     using Kind = Distribution::Kind;
-    const bool half = dtype == DType::f16;
-    // In f16, about a third of the huge sums lie beyond the type's range.
-    const Distribution huge{Kind::normal, 0, half ? std::sqrt(65504 / std::sqrt(static_cast<double>(terms))) : 0x1p48};
+    const bool half = has_short_range(dtype);
+    // In f16 and f8, about a third of the huge sums lie beyond the type's range.
+    const Distribution huge{Kind::normal, 0,
+                            half ? std::sqrt(highest_value(dtype) / std::sqrt(static_cast<double>(terms))) : 0x1p48};
     const Distribution tiny = half ? any_scale(-9, -5) : any_scale(-50, -40);
     const Distribution anything = half ? any_scale(-14, 16) : any_scale(-50, 50);
     const DataTraits traits{.needs_f32_range = true};
@@ -131,7 +144,8 @@ std::vector<DataRecipe> narrow_product_recipes(int64_t terms, bool clipped, DTyp
 }
 
 void require_per_channel_weights(const TensorDesc& weights) {
-    require_dtype(weights, DType::qasymm8_signed);
+    require(weights.dtype == DType::qasymm8_signed, "{} is {}, but per_channel needs qasymm8_signed", weights.name,
+            dtype_name(weights.dtype));
     const Quantization& quant = weights.quant;
     require(quant.scales.size() <= 1 || std::ssize(quant.scales) == weights.shape[0],
             "{} has {} scales, but per_channel needs one for each of the {} filters", weights.name, quant.scales.size(),
@@ -144,14 +158,52 @@ void require_per_channel_weights(const TensorDesc& weights) {
     }
 }
 
-void require_product_quantizations(const Problem& problem, bool per_channel) {
-    require_per_tensor_quantization(problem.tensors[0]);
-    require_per_tensor_quantization(problem.output());
-    if (per_channel) {
-        require_per_channel_weights(problem.tensors[1]);
+void require_product_types(const Problem& problem) {
+    const auto require_that = [](bool holds, const TensorDesc& tensor, const char* rule) {
+        if (!holds) {
+            throw Refusal(fmt::format("{} is {}, but {}", tensor.name, dtype_name(tensor.dtype), rule));
+        }
+    };
+    const auto is_real = [](const TensorDesc& tensor) { return is_float(tensor.dtype) && tensor.dtype != DType::f64; };
+    const TensorDesc& first = problem.tensors[0];
+    const TensorDesc& second = problem.tensors[1];
+    const TensorDesc& bias = problem.inputs().back();
+    const TensorDesc& dst = problem.output();
+    const bool has_bias = problem.flag("has_bias");
+    if (is_plain_byte(first.dtype)) {
+        require_that(is_plain_byte(second.dtype), second, "u8 and s8 multiply only each other");
+        require_that(dst.dtype == DType::s32 || dst.dtype == DType::f32, dst,
+                     "u8 and s8 have no scale, so their product is s32 or f32");
+    } else if (is_quantized(first.dtype)) {
+        require_that(is_quantized(second.dtype), second, "a quantized first operand needs a quantized second one");
+        require_that(is_quantized(dst.dtype) || dst.dtype == DType::s32 || is_real(dst), dst,
+                     "a quantized product is quantized, s32 or a float of up to 32 bits");
     } else {
-        require_dtype(problem.tensors[1], problem.dtype());
-        require_per_tensor_quantization(problem.tensors[1]);
+        require_that(is_real(first) || is_block_type(first.dtype), first,
+                     "an operand is a float of up to 32 bits, an 8-bit integer or a block type");
+        require_that(is_real(second) || is_block_type(second.dtype) || is_quantized(second.dtype), second,
+                     "floats multiply floats of up to 32 bits, quantized types and block types");
+        require_that(is_real(dst), dst, "a product of floats is a float of up to 32 bits");
+        require_that(!has_bias || is_real(bias), bias, "the bias of a product of floats is a float of up to 32 bits");
+    }
+    require_that(!has_bias || !is_byte(first.dtype) || bias.dtype == DType::s32, bias,
+                 "the bias of an 8-bit product is s32");
+}
+
+/// Exact sums and counts of terms cannot be arranged where an operand is not drawn element by element, or is scaled.
+void fit_to_packed_operands(const Problem& problem, DataRecipes& recipes) {
+    const TensorDesc& second = problem.tensors[1];
+    if (is_quantized(second.dtype)) {
+        recipes.wide.clear();
+    }
+    if (is_block_type(problem.dtype())) {
+        recipes.narrow.clear();
+    }
+    for (std::vector<DataRecipe>* group : {&recipes.usual, &recipes.wide, &recipes.narrow}) {
+        for (DataRecipe& recipe : *group) {
+            recipe.traits.exact_bits = 0;
+            recipe.inputs[1] = is_quantized(second.dtype) ? around_zero_point(second) : recipe.inputs[1];
+        }
     }
 }
 
@@ -172,38 +224,82 @@ void quantize_bias(TensorDesc& bias, const TensorDesc& first, const TensorDesc& 
 
 }  // namespace
 
-DType bias_dtype(DType dtype) {
-    return is_quantized(dtype) ? DType::s32 : dtype;
+Key bias_key() {
+    Key key = flag_key("bias", {"has_bias", "use_bias"});
+    key.parameter = "has_bias";
+    return key;
 }
 
-void require_product_operands(const Problem& problem, int64_t bias_length, bool per_channel) {
-    const bool has_bias = problem.params.at("has_bias").boolean();
-    require(problem.tensors.size() == (has_bias ? 4 : 3), "{} takes {} tensors here, but has {}", problem.op,
-            has_bias ? 4 : 3, problem.tensors.size());
-    if (has_bias) {
-        require_shape(problem.tensor("bias"), {bias_length});
-        require_dtype(problem.tensor("bias"), bias_dtype(problem.dtype()));
-    }
-    require_product_quantizations(problem, per_channel);
+TensorSpec bias_tensor() {
+    return {.name = "bias",
+            .role = Role::constant,
+            .present_if = "bias",
+            .usual_type = [](DType first, const Value& /*settings*/) { return is_byte(first) ? DType::s32 : first; }};
+}
+
+std::vector<std::array<DType, 3>> product_mixes() {
+    using enum DType;
+    return {{f32, f16, f32},
+            {f32, bf16, f32},
+            {f16, f16, f32},
+            {bf16, bf16, f32},
+            {f32, f32, f16},
+            {f32, q4_0, f32},
+            {f32, q8_0, f32},
+            {f16, q4_0, f16},
+            {q8_0, q4_0, f32},
+            {q4_0, f32, f32},
+            {f32, qasymm8_signed, f32},
+            {f8e4m3, f8e4m3, bf16},
+            {f8e5m2, f8e4m3, f32},
+            {f16, f8e4m3, f16},
+            {qasymm8, qasymm8_signed, qasymm8},
+            {qasymm8_signed, qasymm8_signed, qasymm8},
+            {qasymm8, qasymm8_signed, f32},
+            {qasymm8, qasymm8, s32},
+            {qasymm8_signed, qasymm8_signed, s32},
+            {u8, s8, s32},
+            {s8, s8, s32},
+            {u8, u8, s32},
+            {u8, s8, f32}};
+}
+
+bool multiplies_integers(const Problem& problem) {
+    return is_byte(problem.dtype());
+}
+
+void require_product_operands(const Problem& problem, bool per_channel) {
+    require_product_types(problem);
+    require_per_tensor_quantization(problem.tensors[0]);
+    require_per_tensor_quantization(problem.output());
+    (per_channel ? require_per_channel_weights : require_per_tensor_quantization)(problem.tensors[1]);
 }
 
 void quantize_products(Problem& problem, int64_t terms, bool per_channel, Random& random) {
-    require_product_quantizations(problem, per_channel);
+    require_product_operands(problem, per_channel);
+    terms = std::max<int64_t>(terms, 1);
     TensorDesc& first = problem.tensors[0];
     TensorDesc& second = problem.tensors[1];
-    TensorDesc& output = problem.tensors.back();
     const bool second_is_given = !second.quant.scales.empty();
-    quantize_if_unset(first, random);
+    if (is_quantized(first.dtype)) {
+        quantize_if_unset(first, random);
+    }
     quantize_if_unset(second, random);
     if (per_channel) {
         constexpr int64_t most_scales = int64_t{1} << 24;
         require(second.shape[0] <= most_scales, "per_channel takes at most {} filters, not {}", most_scales,
                 second.shape[0]);
         second.quant.zero_point = 0;
-        second.quant.scales.resize(second.shape[0], second.quant.scale());
+        second.quant.scales.resize(std::max<int64_t>(second.shape[0], 1), second.quant.scale());
     }
 
-    const double balance = first.quant.scale() * sum_spread(problem, terms) / output_deviation;
+    // An output that has no scale still gets results of the size that a quantized one would.
+    TensorDesc stand_in = TensorDesc::dense("dst", Role::output, DType::qasymm8, {1});
+    TensorDesc& output = is_quantized(problem.output().dtype) ? problem.tensors.back() : stand_in;
+    const double spread = is_quantized(first.dtype)
+                              ? sum_spread(problem, terms)
+                              : operand_deviation * std::pow(3.0 * 3.0 * static_cast<double>(terms), 0.25);
+    const double balance = first.quant.scale() * spread / output_deviation;
     std::vector<float>& scales = second.quant.scales;
     if (second_is_given) {
         quantize_if_unset(output, balance * *std::max_element(scales.begin(), scales.end()), random);
@@ -214,18 +310,26 @@ void quantize_products(Problem& problem, int64_t terms, bool per_channel, Random
             scale = static_cast<float>(variation * output.quant.scale() / balance);
         }
     }
-    if (problem.tensors.size() == 4) {
+    if (problem.flag("has_bias") && is_quantized(first.dtype)) {
         quantize_bias(problem.tensors[2], first, second);
     }
-    set_requantization(problem, double{first.quant.scale()} * second.quant.scale() / output.quant.scale());
+    if (is_quantized(problem.output().dtype)) {
+        set_requantization(problem, double{first.quant.scale()} * second.quant.scale() / output.quant.scale());
+    }
 }
 
 DataRecipes product_recipes(const Problem& problem, int64_t terms, bool clipped, DType accumulator) {
-    if (is_quantized(problem.dtype())) {
+    terms = std::max<int64_t>(terms, 1);
+    if (multiplies_integers(problem)) {
         return {quantized_product_recipes(problem, terms)};
     }
-    return {float_product_recipes(problem.dtype(), terms, clipped), wide_product_recipes(problem.dtype(), terms),
-            narrow_product_recipes(terms, clipped, accumulator)};
+    const DType dtype = narrowest_type(problem);
+    DataRecipes recipes{float_product_recipes(dtype, terms, clipped), wide_product_recipes(dtype, terms),
+                        narrow_product_recipes(terms, clipped, accumulator)};
+    if (!is_float(problem.tensors[0].dtype) || !is_float(problem.tensors[1].dtype)) {
+        fit_to_packed_operands(problem, recipes);
+    }
+    return recipes;
 }
 
 }  // namespace aclbench

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/random.h"
+#include "base/status.h"
 
 namespace aclbench {
 namespace {
@@ -57,28 +58,6 @@ void quantize_to_hold(TensorDesc& tensor, RealRange range, Random& random) {
     tensor.quant = {{usable_scale(width / 255 * (0.97 + 0.06 * random.unit()))}, zero_point != 0 ? zero_point : 3};
 }
 
-void require_per_tensor_quantization(const TensorDesc& tensor) {
-    const Quantization& quant = tensor.quant;
-    if (quant.scales.empty()) {
-        return;
-    }
-    require(quant.scales.size() == 1, "{} has {} scales, but takes one; only per_channel weights take more",
-            tensor.name, quant.scales.size());
-    require(quant.scale() > 0 && std::isfinite(quant.scale()), "{} has a scale of {}; scales are positive and finite",
-            tensor.name, quant.scale());
-    require(quant.zero_point >= lowest_value(tensor.dtype) && quant.zero_point <= highest_value(tensor.dtype),
-            "{} has a zero point of {}, but holds {} to {}", tensor.name, quant.zero_point, lowest_value(tensor.dtype),
-            highest_value(tensor.dtype));
-}
-
-void require_shared_quantization(const Problem& problem) {
-    for (const TensorDesc& tensor : problem.tensors) {
-        require_per_tensor_quantization(tensor);
-        require(tensor.quant == problem.tensors[0].quant, "the tensors of {} share one quantization, but {}'s differs",
-                problem.op, tensor.name);
-    }
-}
-
 double largest_integer_sum(const Problem& problem, int64_t terms) {
     const auto largest_step = [](const TensorDesc& tensor) {
         const double zero = tensor.quant.zero_point;
@@ -88,7 +67,7 @@ double largest_integer_sum(const Problem& problem, int64_t terms) {
 }
 
 void require_sums_fit_32_bits(const Problem& problem, int64_t terms) {
-    require(!is_quantized(problem.dtype()) || largest_integer_sum(problem, terms) <= INT32_MAX,
+    require(is_float(problem.dtype()) || largest_integer_sum(problem, terms) <= INT32_MAX,
             "it sums in 32 bits, which at these zero points hold {} products of 8 bits, not {}",
             static_cast<int64_t>(INT32_MAX / largest_integer_sum(problem, 1)), terms);
 }

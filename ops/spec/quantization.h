@@ -1,6 +1,7 @@
 #pragma once
 
 #include "op/operator.h"
+#include "op/quantization.h"
 
 namespace aclbench {
 
@@ -22,12 +23,6 @@ struct RealRange {
 RealRange real_range(const TensorDesc& tensor);
 /// Unless the user gave one, a quantization that holds about this range, which must include 0.
 void quantize_to_hold(TensorDesc& tensor, RealRange range, Random& random);
-
-/// The tensor has at most one scale, which is positive, and a zero point that its type can hold.
-void require_per_tensor_quantization(const TensorDesc& tensor);
-
-/// For operators that pass stored values on unchanged.
-void require_shared_quantization(const Problem& problem);
 
 /// The largest magnitude that a sum of `terms` products of the first two tensors can have, in their integer steps.
 double largest_integer_sum(const Problem& problem, int64_t terms);

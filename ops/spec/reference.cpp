@@ -114,10 +114,10 @@ void write_row(const MatrixProducts& products, const ReferenceJob& job, const Su
         }
     }
     const int64_t first = (panel.matrix * products.rows + row) * products.columns + panel.first_column;
-    std::copy_n(sums.values, panel.columns, &job.result[first]);
-    if (!is_quantized(job.problem.dtype())) {
+    std::copy_n(sums.values, panel.columns, &job.outputs[0].values[first]);
+    if (is_float(job.problem.output().dtype)) {
         for (int64_t column = 0; column < panel.columns; ++column) {
-            job.error_bound[first + column] =
+            job.outputs[0].error_bounds[first + column] =
                 static_cast<float>(error.of_sum(sums.values[column], sums.magnitudes[column]));
         }
     }
@@ -144,12 +144,14 @@ int64_t row_start(int64_t row, const Dims& shape, const Dims& steps) {
 void multiply(const MatrixProducts& products, const ReferenceJob& job) {
     const int64_t row_blocks = ceil_div(products.rows, rows_per_block);
     const int64_t column_blocks = ceil_div(products.columns, Panel::max_columns);
-    const SumError error(job, products.terms);
+    // A kernel that works in floats rounds the dequantized operands and the bias too.
+    const bool dequantizes = !job.problem.tensors[1].quant.scales.empty();
+    const SumError error(job, products.terms + (dequantizes ? 3 : 0));
     const int64_t block_steps = std::min(products.rows, rows_per_block) * products.terms * 4;
     parallel_ranges(products.matrices * row_blocks * column_blocks, block_steps, [&](int64_t begin, int64_t end) {
         Panel panel;
         Magnitudes magnitudes;
-        const bool bounded = !is_quantized(job.problem.dtype()) && !job.one_signed;
+        const bool bounded = is_float(job.problem.output().dtype) && !job.one_signed;
         std::fill_n(&panel.values[0][0], std::min(products.terms, Panel::max_terms) * Panel::max_columns, 0.0);
         std::vector<RowSums> sums;
         RowSums few_sums;

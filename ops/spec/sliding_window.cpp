@@ -18,6 +18,8 @@ Value border_value(int64_t top, int64_t left, int64_t bottom, int64_t right) {
 
 void require_image(const Dims& shape) {
     require(shape.size() == 4, "src has rank {}, but an image has the four axes N, C, H, W", shape.size());
+    require(shape[2] > 0 && shape[3] > 0, "src's images are {}x{}, but a window needs at least one pixel", shape[2],
+            shape[3]);
 }
 
 WindowAxis axis_without_border(const Value& keys, int64_t input, const char* axis) {
@@ -100,14 +102,6 @@ SlidingWindow SlidingWindow::of(const Problem& problem) {
              problem.integer("pad_left"), problem.integer("pad_right")}};
 }
 
-void SlidingWindow::write_params(Value& params) const {
-    params.set("kernel_h", rows.kernel).set("kernel_w", columns.kernel);
-    params.set("stride_h", rows.stride).set("stride_w", columns.stride);
-    params.set("dilation_h", rows.dilation).set("dilation_w", columns.dilation);
-    params.set("pad_top", rows.before).set("pad_left", columns.before);
-    params.set("pad_bottom", rows.after).set("pad_right", columns.after);
-}
-
 void SlidingWindow::write_keys(Value& keys) const {
     Value::List& shape = keys.find("shape")->list();
     shape[2] = rows.input;
@@ -167,11 +161,11 @@ Key layout_key() {
             .fallback = "nchw",
             .words = {"nchw", "nhwc"},
             .affects_values = false,
-            .known_as = {"data_format", "data_layout", "format"}};
+            .known_as = {"data_format", "data_layout"}};
 }
 
 Key batch_key() {
-    return {.name = "batch", .optional = true, .known_as = {"batch_size", "mb"}};
+    return {.name = "batch", .minimum = 0, .optional = true, .known_as = {"batch_size", "mb"}};
 }
 
 void resolve_window_keys(Value& keys) {
@@ -189,8 +183,13 @@ void resolve_window_keys(Value& keys) {
     }
 }
 
-Dims image_order(const Value& keys) {
-    return keys.at("layout").is_word("nhwc") ? Dims{0, 2, 3, 1} : Dims{0, 1, 2, 3};
+void add_batch_parameter(Problem& problem) {
+    problem.params.set("batch", problem.tensors[0].shape[0]);
+}
+
+bool window_touches_border(const Problem& problem, const Dims& coordinates) {
+    const SlidingWindow window = SlidingWindow::of(problem);
+    return window.rows.touches_border(coordinates[2]) || window.columns.touches_border(coordinates[3]);
 }
 
 SlidingWindow random_window(ShapeRandom& random, int64_t max_taps) {

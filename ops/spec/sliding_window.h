@@ -34,7 +34,6 @@ struct SlidingWindow {
     static SlidingWindow of_keys(const Value& keys);
     static SlidingWindow of(const Problem& problem);
 
-    void write_params(Value& params) const;
     void write_keys(Value& keys) const;
     /// "3x3 stride 2 pad 1".
     std::string title() const;
@@ -50,8 +49,9 @@ Key batch_key();
 /// Moves `batch` into `shape`, and turns `same`, `same_lower` and `valid` into numbers.
 void resolve_window_keys(Value& keys);
 
-/// TensorDesc::memory_order for the key `layout`.
-Dims image_order(const Value& keys);
+void add_batch_parameter(Problem& problem);
+/// See Operator::touches_border.
+bool window_touches_border(const Problem& problem, const Dims& coordinates);
 
 /// Half the time a window that networks use, so that specialised paths are hit; otherwise an awkward one.
 /// The inputs are left at 1.

@@ -130,7 +130,7 @@ BackendSpec parse_backend(const std::string& typed) {
 std::unique_ptr<Backend> load_backend(const BackendSpec& spec, const Catalogue& catalogue) {
     std::unique_ptr<Backend> backend = construct(spec, catalogue);
     require(backend->supported());
-    if (!spec.device.empty() && !backend->uses_opencl()) {
+    if (!spec.device.empty() && backend->api() == DeviceApi::host) {
         throw InputError(
             fmt::format("--backend {}: {} runs on the host, so it takes no device", spec.text(), backend->name()));
     }

@@ -1,225 +1,150 @@
 #include "check/case_data.h"
 
 #include <algorithm>
-#include <cmath>
+#include <atomic>
 #include <cstring>
-#include <memory>
-#include <unordered_map>
 
+#include <bit>
 #include "base/arithmetic.h"
 #include "base/hash.h"
 #include "base/parallel.h"
-#include "base/text.h"
-#include "base/vectors.h"
-#include "check/compare.h"
-#include "check/data_sets.h"
-#include "check/draw.h"
-#include "check/strided.h"
-#include "op/operator.h"
-#include "op/reference_job.h"
-#include "tensor/npy.h"
 
 namespace aclbench {
 namespace {
 
-constexpr std::string_view expect_set_name = "the expect file's";
-
-/// Under a view that overlaps itself, elements that share a place must share a value.
-void reconcile_aliases(const TensorDesc& tensor, std::byte* elements) {
-    const int64_t bytes = tensor.item_bytes();
-    // Only a huge span needs a map.
-    if (tensor.span <= 4 * tensor.count()) {
-        std::vector<std::byte> buffer(tensor.buffer_bytes());
-        scatter(tensor, elements, buffer.data());
-        return gather(tensor, buffer.data(), elements);
-    }
-    std::unordered_map<int64_t, int64_t> first_position;
-    for_each_element(tensor, [&](int64_t position, int64_t index) {
-        const int64_t first = first_position.try_emplace(index, position).first->second;
-        std::memmove(elements + position * bytes, elements + first * bytes, bytes);
-    });
-}
-
-void fill_input(const TensorDesc& tensor, const InputSource& source, const Distribution& fallback, bool zero_rich,
-                uint64_t seed, std::byte* elements) {
-    if (source.file.empty()) {
-        draw_elements(source.fill.value_or(fallback), tensor.dtype, tensor.count(), seed, elements);
-        edit_lines(source.fill ? LineEdit{} : fallback.lines, tensor, mix64(seed), elements);
-        // The kinds that keep away from zero are those of divisors.
-        if (zero_rich && !source.fill && fallback.kind != Distribution::Kind::either_sign &&
-            fallback.kind != Distribution::Kind::nonzero) {
-            plant_zeros_and_ties(tensor.dtype, tensor.count(), mix64(seed), elements);
-        }
-    } else {
-        const std::vector<std::byte> stored = read_npy(source.file, tensor);
-        std::copy(stored.begin(), stored.end(), elements);
-    }
-    if (tensor.is_view && tensor.overlaps_itself()) {
-        reconcile_aliases(tensor, elements);
-    }
-}
-
-void dequantize(const TensorDesc& tensor, const std::byte* stored, double* values) {
-    const int64_t per_channel = tensor.count() / (tensor.quant.scales.size() > 1 ? tensor.shape[0] : 1);
-    const double zero_point = tensor.quant.zero_point;
-    parallel_ranges(tensor.count(), 2, [&](int64_t begin, int64_t end) {
-        decode(tensor.dtype, stored + begin * tensor.item_bytes(), end - begin, values + begin);
-        for (int64_t position = begin; position < end && !tensor.quant.scales.empty();) {
-            const int64_t channel = position / per_channel;
-            const double scale = tensor.quant.scale(channel);
-            for (const int64_t last = std::min(end, (channel + 1) * per_channel); position < last; ++position) {
-                values[position] = scale * (values[position] - zero_point);
+/// About as quick as reading the memory. A change to one word always changes it.
+uint64_t hash_of_memory(const std::byte* memory, int64_t bytes) {
+    constexpr int64_t chunk = 1 << 16;
+    std::atomic<uint64_t> total = 0;
+    parallel_ranges(ceil_div(bytes, chunk), chunk / 8, [&](int64_t first, int64_t end) {
+        for (int64_t index = first; index < end; ++index) {
+            std::array<uint64_t, 4> lanes{};
+            int64_t at = index * chunk;
+            const int64_t last = std::min(at + chunk, bytes);
+            for (; at + 32 <= last; at += 32) {
+                std::array<uint64_t, 4> words;
+                std::memcpy(words.data(), memory + at, 32);
+                for (size_t lane = 0; lane < lanes.size(); ++lane) {
+                    lanes[lane] = std::rotl((lanes[lane] ^ words[lane]) * 0x9e3779b97f4a7c15ULL, 29);
+                }
             }
+            uint64_t hash =
+                hash_bytes({reinterpret_cast<const char*>(memory + at), static_cast<size_t>(last - at)}, index);
+            for (const uint64_t lane : lanes) {
+                hash = hash_combine(hash, lane);
+            }
+            total += hash;
         }
     });
-}
-
-ACLBENCH_WIDEST_VECTORS
-void convert_to_stored_units(const TensorDesc& output, std::span<double> results) {
-    const double scale = output.quant.scale();
-    const double zero_point = output.quant.zero_point;
-    const double lowest = lowest_value(output.dtype);
-    const double highest = highest_value(output.dtype);
-    for (double& result : results) {
-        const double exact = std::clamp(result / scale + zero_point, lowest, highest);
-        // The reference's own rounding must not turn a whole number into one with two neighbours.
-        result = std::fabs(exact - std::rint(exact)) < 1e-9 ? std::rint(exact) : exact;
-    }
-}
-
-/// `job` comes with its stored inputs and the room for its results. `scratch` holds a double for each input element.
-void run_reference(const Operator& op, ReferenceJob& job, double* scratch) {
-    for (size_t input = 0; input < job.stored.size() && !op.moves_data(); ++input) {
-        const TensorDesc& tensor = job.problem.tensors[input];
-        dequantize(tensor, job.stored[input].data(), scratch);
-        job.values.emplace_back(scratch, tensor.count());
-        scratch += tensor.count();
-    }
-    std::fill(job.result.begin(), job.result.end(), 0);
-    std::fill(job.error_bound.begin(), job.error_bound.end(), 0);
-    op.reference(job);
-    if (!is_float(job.problem.output().dtype)) {
-        convert_to_stored_units(job.problem.output(), job.result);
-    }
-}
-
-void make_answer(const Case& checked, const DataSet& set, double* scratch, std::byte* block) {
-    const Problem& problem = checked.problem;
-    const auto outputs = static_cast<size_t>(problem.output().count());
-    ReferenceJob job{problem};
-    job.random_inputs = !set.traits.correlated && !has_aliased_input(problem) &&
-                        std::none_of(checked.inputs.begin(), checked.inputs.end(), is_given);
-    job.one_signed = set.one_signed;
-    job.nonzero_terms = set.traits.nonzero_terms;
-    for (size_t input = 0; input < set.inputs.size(); ++input) {
-        const TensorDesc& tensor = problem.tensors[input];
-        job.stored.emplace_back(block + set.inputs[input], tensor.count() * tensor.item_bytes());
-    }
-    if (set.error_bound < 0) {
-        job.moved = {block + set.answer, outputs * problem.output().item_bytes()};
-    } else {
-        job.result = {reinterpret_cast<double*>(block + set.answer), outputs};
-        job.error_bound = {reinterpret_cast<float*>(block + set.error_bound), outputs};
-    }
-    run_reference(*checked.op, job, scratch);
-}
-
-std::string hold_reference_to_file(const Case& checked, const DataLayout& layout, std::byte* block) {
-    const TensorDesc& output = checked.problem.output();
-    const std::vector<std::byte> wanted = read_npy(checked.expect_file, output);
-    if (layout.sets.size() > 1) {
-        decode(output.dtype, wanted.data(), output.count(), reinterpret_cast<double*>(block + layout.sets[1].answer));
-    }
-    const Answer answer{output, layout.sets.front(), block, checked.tolerance, {}};
-    const Comparison comparison = compare(answer, wanted.data());
-    if (comparison.wrong.empty()) {
-        return {};
-    }
-    const int64_t first = comparison.wrong.front();
-    return fmt::format("the reference differs from {} in {}, the first at [{}]: the file has {}, the reference {}",
-                       checked.expect_file, plural(std::ssize(comparison.wrong), "element"),
-                       join(coordinates_of(first, output.shape), ","), format_stored(answer, wanted.data(), first),
-                       format_expected(answer, first));
+    return total;
 }
 
 }  // namespace
 
-std::vector<std::byte> stored_answer(const Operator& op, const Problem& problem,
-                                     const std::vector<std::span<const std::byte>>& inputs) {
-    const TensorDesc& output = problem.output();
-    std::vector<std::byte> answer(output.count() * output.item_bytes());
-    std::vector<double> results(op.moves_data() ? 0 : output.count());
-    std::vector<float> error_bound(results.size());
-    std::vector<double> scratch;
-    for (size_t input = 0; input < inputs.size() && !op.moves_data(); ++input) {
-        scratch.resize(scratch.size() + problem.tensors[input].count());
+CaseData::CaseData(const Operator& op, Problem problem, DataLayout layout, const std::byte* const& block)
+    : op_(op), problem_(std::move(problem)), layout_(std::move(layout)), block_(block) {
+    if (layout_.is_streamed) {
+        slices_ = slices_of(op_, problem_);
+        slice_inputs_.resize(problem_.input_count());
+        compared_.resize(layout_.sets.size());
     }
-    ReferenceJob job{
-        .problem = problem, .stored = inputs, .moved = answer, .result = results, .error_bound = error_bound};
-    run_reference(op, job, scratch.data());
-    encode(output.dtype, results.data(), std::ssize(results), answer.data());
-    return answer;
 }
 
-DataLayout plan_data(const Case& checked, DType accumulator) {
-    const Problem& problem = checked.problem;
-    const bool moves = checked.op->moves_data();
-    DataLayout layout;
-    const auto reserve = [&](int64_t count, int64_t item_bytes) {
-        const int64_t start = layout.bytes;
-        layout.bytes = checked_add(start, checked_add(checked_mul(count, item_bytes), 63) / 64 * 64);
-        return start;
-    };
-    const int64_t outputs = problem.output().count();
-    const bool any_given = std::any_of(checked.inputs.begin(), checked.inputs.end(), is_given);
-    ChosenRecipes chosen = choose_recipes(checked, accumulator);
-    layout.accumulator = accumulator;
-    layout.omitted = std::move(chosen.omitted);
-    for (const ChosenRecipe& recipe : chosen.sets) {
-        DataSet& set = layout.sets.emplace_back();
-        set.name = recipe.name;
-        set.traits = recipe.traits;
-        set.traits.exact_bits = any_given ? 0 : recipe.traits.exact_bits;
-        set.values = recipe.values;
-        set.one_signed = !any_given && is_one_signed(recipe);
-        for (size_t input = 0; input < checked.inputs.size(); ++input) {
-            set.inputs.push_back(reserve(problem.tensors[input].count(), problem.tensors[input].item_bytes()));
+const std::byte* CaseData::input(size_t set, size_t index) {
+    const std::vector<DataSet::Input>& wanted = layout_.sets[set].inputs;
+    if (!layout_.is_streamed) {
+        return block_ + wanted[index].offset;
+    }
+    for (size_t each = 0; drawn_set_ != set && each < wanted.size(); ++each) {
+        if (each == drawn_inputs_.size()) {
+            drawn_inputs_.push_back(scratch_memory(problem_.tensors[each].dense_bytes()));
         }
-        set.answer = reserve(outputs, moves ? problem.output().item_bytes() : 8);
-        set.error_bound = moves ? -1 : reserve(outputs, 4);
-        set.typical_error_bound = set.traits.zero_rich ? layout.sets.front().error_bound : set.error_bound;
+        make_input(problem_.tensors[each], wanted[each], drawn_inputs_[each]->data());
     }
-    // Under the derived bound, agreeing with the reference implies agreeing with the file. A tolerance does not.
-    if (!checked.expect_file.empty() && checked.tolerance && !moves) {
-        DataSet from_file = layout.sets.front();
-        from_file.name = expect_set_name;
-        from_file.answer = reserve(outputs, 8);
-        layout.sets.push_back(from_file);
-    }
-
-    layout.key = checked.expect_file.empty() && !has_aliased_input(problem)
-                     ? hash_combine(checked.logical_id, static_cast<uint64_t>(checked.values))
-                     : checked.id;
-    for (size_t input = 0; input < checked.inputs.size(); ++input) {
-        layout.scratch_bytes =
-            checked_add(layout.scratch_bytes, checked_mul(problem.tensors[input].count(), moves ? 0 : 8));
-    }
-    return layout;
+    drawn_set_ = set;
+    return drawn_inputs_[index]->data();
 }
 
-std::string make_data(const Case& checked, uint64_t seed, const DataLayout& layout, std::byte* block) {
-    const std::vector<ChosenRecipe> recipes = choose_recipes(checked, layout.accumulator).sets;
-    const auto scratch = std::make_unique_for_overwrite<double[]>(layout.scratch_bytes / 8);
-    for (size_t index = 0; index < recipes.size(); ++index) {
-        const DataSet& set = layout.sets[index];
-        const uint64_t set_seed = hash_combine(hash_combine(seed, checked.logical_id), index);
-        for (size_t input = 0; input < set.inputs.size(); ++input) {
-            fill_input(checked.problem.tensors[input], checked.inputs[input], recipes[index].inputs[input],
-                       set.traits.zero_rich, hash_combine(set_seed, input), block + set.inputs[input]);
-        }
-        make_answer(checked, set, scratch.get(), block);
+std::vector<const std::byte*> CaseData::inputs(size_t set) {
+    std::vector<const std::byte*> items(problem_.input_count());
+    for (size_t index = 0; index < items.size(); ++index) {
+        items[index] = input(set, index);
     }
-    return checked.expect_file.empty() ? std::string() : hold_reference_to_file(checked, layout, block);
+    return items;
+}
+
+std::vector<Answer> CaseData::answers(size_t set, const Allowance& allowance) {
+    const DataSet& data = layout_.sets[set];
+    return layout_.is_streamed ? own_answers_.compute(op_, problem_, data, layout_.precision, inputs(set), allowance)
+                               : answers_in(op_, problem_, data, inputs(set), block_, allowance);
+}
+
+std::vector<Answer> CaseData::slice_answers(size_t set, const Slice& slice, const Allowance& allowance) {
+    std::vector<const std::byte*> parts = inputs(set);
+    for (size_t index = 0; index < parts.size(); ++index) {
+        parts[index] = slice.part_of(problem_, index, parts[index], slice_inputs_[index]);
+    }
+    return own_answers_.compute(op_, slice.problem, layout_.sets[set], layout_.precision, parts, allowance);
+}
+
+std::vector<Comparison> CaseData::compare_slices(size_t set, const std::vector<const std::byte*>& outputs,
+                                                 const Allowance& allowance) {
+    std::vector<Comparison> totals(outputs.size());
+    std::vector<std::byte> copy;
+    for (const Slice& slice : slices_) {
+        const std::vector<Answer> expected = slice_answers(set, slice, allowance);
+        for (size_t index = 0; index < outputs.size(); ++index) {
+            const size_t tensor = problem_.input_count() + index;
+            Comparison part = aclbench::compare(expected[index], slice.part_of(problem_, tensor, outputs[index], copy));
+            for (int64_t& position : part.wrong) {
+                position = slice.position_in_whole(problem_, tensor, position);
+            }
+            totals[index].add(part);
+        }
+    }
+    // An answer that could not be cut would otherwise stay beside the next run's buffers.
+    own_answers_ = {};
+    return totals;
+}
+
+std::vector<Comparison> CaseData::compare(size_t set, const std::vector<const std::byte*>& outputs,
+                                          const Allowance& allowance) {
+    if (!layout_.is_streamed) {
+        std::vector<Comparison> results;
+        for (const Answer& answer : answers(set, allowance)) {
+            results.push_back(aclbench::compare(answer, outputs[results.size()]));
+        }
+        return results;
+    }
+    uint64_t hash = 0;
+    for (size_t index = 0; index < outputs.size(); ++index) {
+        hash = hash_combine(hash, hash_of_memory(outputs[index], problem_.output(index).dense_bytes()));
+    }
+    std::optional<Compared>& last = compared_[set];
+    if (!last || last->outputs_hash != hash || last->allowance != allowance) {
+        last = {hash, allowance, compare_slices(set, outputs, allowance)};
+    }
+    return last->results;
+}
+
+Strength CaseData::strength(size_t set, size_t output, const Allowance& allowance) {
+    if (!layout_.is_streamed) {
+        return strength_of(answers(set, allowance)[output]);
+    }
+    Strength best = op_.moves_data ? Strength::real : Strength::zeros_are_right;
+    for (auto slice = slices_.begin(); slice != slices_.end() && best != Strength::real; ++slice) {
+        best = std::max(best, strength_of(slice_answers(set, *slice, allowance)[output]));
+    }
+    return best;
+}
+
+double CaseData::allowed_error(size_t set, size_t output, int64_t position, const Allowance& allowance) {
+    for (const Slice& slice : slices_) {
+        if (const int64_t own = slice.position_in_part(problem_, problem_.input_count() + output, position); own >= 0) {
+            return op_.moves_data ? 0 : aclbench::allowed_error(slice_answers(set, slice, allowance)[output], own);
+        }
+    }
+    return aclbench::allowed_error(answers(set, allowance)[output], position);
 }
 
 }  // namespace aclbench

@@ -1,59 +1,60 @@
 #pragma once
 
-#include <cstddef>
-#include <string>
+#include <memory>
+#include <optional>
 #include <vector>
 
-#include <span>
-#include "op/case.h"
-#include "op/kernel.h"
+#include "check/answers.h"
+#include "check/slices.h"
+#include "device/host/guarded_memory.h"
 
 namespace aclbench {
 
-/// One set of inputs with its answer, as byte offsets into a block that the supervisor shares with its workers.
-/// Everything is dense and in logical order.
-struct DataSet {
-    std::string name;
-    DataTraits traits;
-    /// The value of the case key `values` that brought it in.
-    Values values = Values::usual;
-    /// The terms of its sums have one sign.
-    bool one_signed = false;
-    std::vector<int64_t> inputs;
-    /// Stored elements if `error_bound` is -1, to be compared as bits; otherwise doubles in stored units.
-    int64_t answer = 0;
-    /// A float for each output: see ReferenceJob::error_bound.
-    int64_t error_bound = -1;
-    /// The error_bound of a set whose terms have the same scale, and of which none is zero.
-    int64_t typical_error_bound = -1;
+/// A case's inputs and answers as a worker sees them, whether they lie in the shared block or are streamed.
+class CaseData {
+public:
+    /// `block` is read at each use, since the shared memory may move. It and the operator must outlive this.
+    CaseData(const Operator& op, Problem problem, DataLayout layout, const std::byte* const& block);
+
+    const Operator& op() const { return op_; }
+    const DataLayout& layout() const { return layout_; }
+
+    /// Dense and in logical order. If the data is streamed, they last only until another set is used.
+    const std::byte* input(size_t set, size_t index);
+    std::vector<const std::byte*> inputs(size_t set);
+
+    /// One for each of `outputs`, which are dense and in logical order.
+    std::vector<Comparison> compare(size_t set, const std::vector<const std::byte*>& outputs,
+                                    const Allowance& allowance);
+    Strength strength(size_t set, size_t output, const Allowance& allowance);
+    /// The largest error that passes at one element; 0 if it is compared as bits.
+    double allowed_error(size_t set, size_t output, int64_t position, const Allowance& allowance);
+    /// One for each whole output, valid until the next call. For streamed data this takes much memory.
+    std::vector<Answer> answers(size_t set, const Allowance& allowance);
+
+private:
+    /// A streamed set's last comparison. Equal outputs spare running the reference again.
+    struct Compared {
+        uint64_t outputs_hash;
+        Allowance allowance;
+        std::vector<Comparison> results;
+    };
+
+    std::vector<Answer> slice_answers(size_t set, const Slice& slice, const Allowance& allowance);
+    std::vector<Comparison> compare_slices(size_t set, const std::vector<const std::byte*>& outputs,
+                                           const Allowance& allowance);
+
+    const Operator& op_;
+    Problem problem_;
+    DataLayout layout_;
+    const std::byte* const& block_;
+
+    std::vector<Slice> slices_;
+    std::optional<size_t> drawn_set_;
+    std::vector<std::unique_ptr<GuardedMemory>> drawn_inputs_;
+    std::vector<std::vector<std::byte>> slice_inputs_;
+    OwnAnswers own_answers_;
+    std::vector<std::optional<Compared>> compared_;
 };
-
-struct DataLayout {
-    std::vector<DataSet> sets;
-    int64_t bytes = 0;
-    /// See `accumulator_for_data`.
-    DType accumulator = DType::f32;
-    /// For Verdict::omitted_checks.
-    std::vector<std::string> omitted;
-    /// What `make_data` needs besides.
-    int64_t scratch_bytes = 0;
-    /// Cases with equal keys have equal data under one seed and one accumulator.
-    uint64_t key = 0;
-};
-
-/// A narrow accumulator gets data sets of its own. All others get those of f32.
-inline DType accumulator_for_data(const Liberties& liberties) {
-    return is_narrow(liberties.accumulator) ? liberties.accumulator : DType::f32;
-}
-
-/// What the reference gives for these stored inputs, rounded to the output's type. All is dense and in logical order.
-std::vector<std::byte> stored_answer(const Operator& op, const Problem& problem,
-                                     const std::vector<std::span<const std::byte>>& inputs);
-
-DataLayout plan_data(const Case& checked, DType accumulator = DType::f32);
-
-/// Fills the inputs and runs the reference. Returns how the reference differs from the case's `expect` file, or
-/// nothing if it agrees or there is none.
-std::string make_data(const Case& checked, uint64_t seed, const DataLayout& layout, std::byte* block);
 
 }  // namespace aclbench

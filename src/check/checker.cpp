@@ -8,19 +8,20 @@
 #include "check/fault_map.h"
 #include "check/hints.h"
 #include "check/trials.h"
-#include "op/opencl_device.h"
+#include "op/launcher.h"
+#include "op/schema.h"
 
 namespace aclbench {
 namespace {
 
 /// A backend that claims to check descriptors must refuse an output of the wrong shape or type.
-std::optional<std::string> find_accepted_breakage(WorkerContext& context, const Job& job) {
+std::optional<std::string> find_accepted_breakage(WorkerContext& context, const Job& job, size_t tensor) {
     Problem broken = job.problem;
-    broken.in_place = false;
-    const TensorDesc& right = job.problem.output();
+    broken.aliases.clear();
+    const TensorDesc& right = job.problem.tensors[tensor];
     const auto accepts = [&](const Dims& shape, DType dtype) {
-        broken.tensors.back() = TensorDesc::dense(right.name, right.role, dtype, shape, right.memory_order);
-        broken.tensors.back().quant = right.quant;
+        broken.tensors[tensor] = TensorDesc::dense(right.name, right.role, dtype, shape, right.memory_order);
+        broken.tensors[tensor].quant = right.quant;
         const CallMark call(context.activity, Activity::Call::validate);
         return context.backend.validate(broken, job.variant).ok();
     };
@@ -54,35 +55,40 @@ bool passes_trials(WorkerContext& context, const Operator& op, const Job& job, K
     std::optional<Observation> decoy_failure;
     for (size_t trial = 0; trial < trials.size(); ++trial) {
         Observation seen = fixture.run(trials[trial]);
-        if (trials[trial].decoy && !is_clean(seen)) {
+        if (trials[trial].decoy && !seen.is_clean()) {
             // The next run has the same poison and real data, and so gives the fuller story, if it fails as well.
             decoy_failure = std::move(seen);
             continue;
         }
-        if (decoy_failure && is_clean(seen)) {
+        if (decoy_failure && seen.is_clean()) {
             seen = std::move(*decoy_failure);
         }
         // Absolute errors on the other sets' huge or whole numbers would drown those on ordinary data.
-        const bool ordinary = trials[trial].data_set == 0 || !is_clean(seen);
+        const bool ordinary = trials[trial].data_set == 0 || !seen.is_clean();
         verdict.accuracy = verdict.accuracy.value_or(Accuracy{});
-        merge_accuracy(*verdict.accuracy,
-                       ordinary ? seen.comparison.accuracy : Accuracy{0, 0, 0, seen.comparison.accuracy.bound_used});
-        if (!is_clean(seen)) {
-            if (job.data.sets.front().error_bound < 0 && !seen.comparison.wrong.empty()) {
-                verdict.accuracy.reset();  // Bits that differ have no size of error, and 0 would read as exact.
+        merge_accuracy(*verdict.accuracy, ordinary ? seen.accuracy() : Accuracy{0, 0, 0, seen.accuracy().bound_used});
+        if (!seen.is_clean()) {
+            if (!seen.has_right_values() &&
+                (op.moves_data || !spec_of(op, job.problem.output(seen.first_wrong_output())).indices_along.empty())) {
+                verdict.accuracy
+                    .reset();  // Bits or indices that differ have no size of error, and 0 would read as exact.
             }
             verdict.maps = draw_fault_maps(fixture.problem(), seen);
             dump_tensors(job, fixture, seen);
             Diagnosis diagnosis = diagnose({context, op, job, fixture, {trials.data(), trial + 1}, seen});
             diagnosis.clauses.insert(diagnosis.clauses.end(), note.empty() ? 0 : 1, note);
             std::ranges::move(hints_for(diagnosis.reason, fixture, seen), std::back_inserter(diagnosis.clauses));
+            verdict.has_wrong_values = !seen.has_right_values();
+            verdict.simulator_failure = diagnosis.simulator_failure;
             fail(verdict, diagnosis.reason, join(diagnosis.clauses, "; "), diagnosis.tensor);
             return false;
         }
         if (trial + 1 < trials.size() && trials[trial + 1].data_set == trials[trial].data_set) {
             continue;  // The same roundings again are no new evidence.
         }
-        rounding.add(seen.comparison.rounding);
+        for (const Observation::Output& output : seen.outputs) {
+            rounding.add(output.comparison.rounding);
+        }
         if (const auto bias = rounding.bias(); bias && verdict.liberties.error_factor <= 1) {
             dump_tensors(job, fixture, seen);
             fail(verdict, Reason::mismatch, *bias, fixture.problem().output().name);
@@ -95,20 +101,20 @@ bool passes_trials(WorkerContext& context, const Operator& op, const Job& job, K
 /// Why passing these trials proves nothing, if it does not.
 std::optional<std::string> find_empty_pass(const KernelFixture& fixture, const Job& job,
                                            const std::vector<Trial>& trials) {
-    const Answer last = fixture.answer();
+    const Allowance allowance = fixture.allowance();
     bool empty = false;
-    for (const Trial& trial : trials) {
-        const Strength strength =
-            strength_of({last.output, job.data.sets[trial.data_set], last.block, last.tolerance, last.liberties});
-        if (strength == Strength::real) {
-            return std::nullopt;
+    for (size_t output = 0; output < job.problem.outputs().size() && !empty; ++output) {
+        // The last set comes first, since streamed data has just been drawn for it.
+        Strength best = Strength::zeros_are_right;
+        for (auto trial = trials.rbegin(); trial != trials.rend() && best != Strength::real; ++trial) {
+            best = std::max(best, job.data->strength(trial->data_set, output, allowance));
         }
-        empty |= strength == Strength::empty;
+        empty = best == Strength::empty;
     }
     if (!empty) {
         return std::nullopt;
     }
-    const Liberties& liberties = last.liberties;
+    const Liberties& liberties = allowance.liberties;
     const std::string bound = job.tolerance                      ? "the case's tolerance"
                               : liberties.error_factor > 1       ? "the declared error_factor"
                               : is_narrow(liberties.accumulator) ? "the declared accumulator"
@@ -140,11 +146,11 @@ void run_checks(WorkerContext& context, const Operator& op, const Job& job, Chec
         KernelFixture fixture(context, job);
         verdict.liberties = fixture.requirements().liberties;
         for (const TensorDesc& tensor : fixture.problem().tensors) {
-            verdict.tensors.push_back({tensor.name, tensor.strides, tensor.offset});
+            verdict.tensors.push_back({tensor.name, tensor.strides, tensor.offset, tensor.format_tag()});
         }
-        if (accumulator_for_data(verdict.liberties) != job.data.accumulator) {
+        if (Precision::of(verdict.liberties) != job.layout.precision) {
             verdict.status = CaseStatus::skipped;  // The supervisor makes the right data, and asks again.
-            verdict.detail = "the accumulator that it declares changes from one configure to the next";
+            verdict.detail = "the precision that it declares changes from one configure to the next";
             return;
         }
         TrialPlan plan = plan_trials(fixture, job, context, op);
@@ -156,13 +162,17 @@ void run_checks(WorkerContext& context, const Operator& op, const Job& job, Chec
         }
         empty_pass = find_empty_pass(fixture, job, plan.trials);
     }
-    if (job.problem.threads == 1 && !context.backend.uses_opencl() && !passes_thread_audit(context, op, job, verdict)) {
+    if (job.problem.threads == 1 && context.device.info().capabilities.splits_windows &&
+        !passes_thread_audit(context, op, job, verdict)) {
         return;
     }
-    if (const auto accepted =
-            context.backend.checks_descriptors() ? find_accepted_breakage(context, job) : std::nullopt) {
-        fail(verdict, Reason::accepts_invalid, *accepted, job.problem.output().name);
-    } else if (empty_pass) {
+    for (size_t index = job.problem.input_count();
+         context.backend.checks_descriptors() && index < job.problem.tensors.size(); ++index) {
+        if (const auto accepted = find_accepted_breakage(context, job, index)) {
+            return fail(verdict, Reason::accepts_invalid, *accepted, job.problem.tensors[index].name);
+        }
+    }
+    if (empty_pass) {
         verdict.status = CaseStatus::skipped;
         verdict.detail = *empty_pass;
     }
@@ -175,14 +185,6 @@ std::string first_error_line(const std::string& log) {
 }
 
 }  // namespace
-
-bool is_clean(const Observation& seen) {
-    const auto harmless = [](const Damage& damage) {
-        return damage.padding.empty() && damage.modified.empty() && damage.before.count + damage.after.count == 0;
-    };
-    return seen.findings.empty() && !seen.overlap && !seen.shared_workspace_byte && seen.comparison.wrong.empty() &&
-           std::all_of(seen.damage.begin(), seen.damage.end(), harmless);
-}
 
 CheckResult check_job(WorkerContext& context, const Operator& op, const Job& job) {
     CheckResult result;

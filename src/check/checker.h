@@ -15,7 +15,4 @@ struct CheckResult {
 /// Runs one job under every detector, and diagnoses the first failure. Only InputError escapes.
 CheckResult check_job(WorkerContext& context, const Operator& op, const Job& job);
 
-/// Whether a run did nothing wrong.
-bool is_clean(const Observation& seen);
-
 }  // namespace aclbench

@@ -10,16 +10,13 @@
 #include <mutex>
 #include <span>
 
+#include <utility>
 #include "base/arithmetic.h"
 #include "base/parallel.h"
 #include "base/vectors.h"
 
 namespace aclbench {
 namespace {
-
-const double* expected_values(const Answer& answer) {
-    return reinterpret_cast<const double*>(answer.block + answer.set.answer);
-}
 
 /// Of the finite values above zero, or zero if there is none.
 double mean_of_positive(std::span<const float> values) {
@@ -37,14 +34,14 @@ double mean_of_positive(std::span<const float> values) {
 class Bound {
 public:
     explicit Bound(const Answer& answer)
-        : error_bounds_(reinterpret_cast<const float*>(answer.block + answer.set.error_bound)),
-          tolerance_(answer.tolerance),
+        : error_bounds_(answer.error_bounds),
+          tolerance_(answer.allowance.tolerance),
           is_float_(is_float(answer.output.dtype)),
           step_(is_float_ ? std::ldexp(1.0, 1 - precision_bits(answer.output.dtype)) : 0),
           smallest_normal_(smallest_normal(answer.output.dtype)),
           least_spacing_(is_float_ ? smallest_normal_ * step_ : 1),
-          factor_(answer.liberties.error_factor) {
-        const DType accumulator = answer.liberties.accumulator;
+          factor_(answer.allowance.liberties.error_factor) {
+        const DType accumulator = answer.allowance.liberties.accumulator;
         const int lost_bits = is_float(accumulator) ? std::max(0, 24 - precision_bits(accumulator)) : 0;
         const int exact_bits = answer.set.traits.exact_bits;
         const bool exact = exact_bits > 0 && exact_bits <= 24 - lost_bits && factor_ <= 1;
@@ -54,13 +51,13 @@ public:
             lost_bits > 0 ? std::ldexp(smallest_normal(accumulator), 1 - precision_bits(accumulator)) : 0x1p-149;
         if (factor_ > 1) {
             // An algorithm such as Winograd mixes neighbours, so an element with few or small terms gets their error.
-            const auto* typical = reinterpret_cast<const float*>(answer.block + answer.set.typical_error_bound);
-            least_error_bound_ = mean_of_positive({typical, static_cast<size_t>(answer.output.count())});
+            least_error_bound_ =
+                mean_of_positive({answer.typical_error_bounds, static_cast<size_t>(answer.output.count())});
         }
     }
 
     /// Whether correct kernels can give anything here, as where the order of a sum decides if it overflows.
-    bool is_open(int64_t position) const { return is_float_ && error_bounds_[position] == HUGE_VALF; }
+    bool is_open(int64_t position) const { return error_bounds_[position] == HUGE_VALF; }
 
     /// The distance between neighbouring stored values around `value`.
     double spacing(double value) const {
@@ -132,6 +129,14 @@ private:
     double underflow_ = 0;
 };
 
+/// Where a result passes the range of an f8 type, some conversions saturate. Others give an infinity, or a NaN if the
+/// type has none.
+bool is_f8_overflow(double actual, double expected, double allowed, DType dtype) {
+    const double limit = highest_value(dtype);
+    return is_f8(dtype) && (std::isinf(expected) || std::fabs(expected) + allowed > limit) &&
+           (actual == std::copysign(limit, expected) || (std::isnan(actual) && dtype == DType::f8e4m3));
+}
+
 bool agree_beyond_finite(double actual, double expected, double allowed, const Answer& answer) {
     const DType dtype = answer.output.dtype;
     // Wide data promises results within f32's range. Where a mask of -inf breaks that promise, libraries differ by
@@ -166,8 +171,8 @@ ACLBENCH_WIDEST_VECTORS
 Comparison compare_values(const Answer& answer, const Bound& bound, const std::byte* stored, int64_t begin,
                           int64_t end) {
     const DType dtype = answer.output.dtype;
-    const bool tallied = is_quantized(dtype) && !answer.tolerance;
-    const double* expected_at = expected_values(answer);
+    const bool tallied = is_quantized(dtype) && !answer.allowance.tolerance;
+    const double* expected_at = answer.exact();
     Comparison result;
     Accuracy worst;
     // A bias shows among a few thousand roundings, so a large output gives only some of its runs.
@@ -188,7 +193,7 @@ Comparison compare_values(const Answer& answer, const Bound& bound, const std::b
             }
             const double error = std::fabs(actual - expected);
             const double allowed = bound.at(position, expected);
-            if (bound.is_open(position)) {
+            if (bound.is_open(position) || is_f8_overflow(actual, expected, allowed, dtype)) {
                 continue;
             }
             if (!std::isfinite(error)) {
@@ -224,7 +229,7 @@ Comparison compare_values(const Answer& answer, const Bound& bound, const std::b
 
 Comparison compare_bits(const Answer& answer, const std::byte* actual, int64_t begin, int64_t end) {
     const int64_t bytes = answer.output.item_bytes();
-    const std::byte* expected = answer.block + answer.set.answer;
+    const std::byte* expected = answer.values;
     Comparison result;
     if (std::memcmp(actual + begin * bytes, expected + begin * bytes, (end - begin) * bytes) != 0) {
         for (int64_t position = begin; position < end; ++position) {
@@ -236,22 +241,81 @@ Comparison compare_bits(const Answer& answer, const std::byte* actual, int64_t b
     return result;
 }
 
+/// `first` and `end` count lines along the indexed axis.
+Comparison compare_indices(const Answer& answer, const std::byte* actual, int64_t first, int64_t end) {
+    const auto& [tensor, elements, axis] = answer.indexed;
+    const int64_t length = tensor->shape[axis];
+    const int64_t step = dense_strides(tensor->shape)[axis];
+    const int64_t chosen = answer.output.count() / (tensor->count() / length);
+    Comparison result;
+    Dims last_line_with(length, -1);
+    for (int64_t line = first; line < end; ++line) {
+        const auto value_at = [&](double index) {
+            double value = 0;
+            const int64_t position = (line / step * length + static_cast<int64_t>(index)) * step + line % step;
+            decode(tensor->dtype, elements + position * tensor->item_bytes(), 1, &value);
+            return value;
+        };
+        for (int64_t rank = 0; rank < chosen; ++rank) {
+            const int64_t position = (line / step * chosen + rank) * step + line % step;
+            double index = 0;
+            decode(answer.output.dtype, actual + position * answer.output.item_bytes(), 1, &index);
+            bool is_right = index >= 0 && index < static_cast<double>(length) &&
+                            std::exchange(last_line_with[static_cast<int64_t>(index)], line) != line;
+            if (is_right && index != answer.exact()[position]) {
+                const double wanted = value_at(answer.exact()[position]);
+                is_right = value_at(index) == wanted || (std::isnan(wanted) && std::isnan(value_at(index)));
+            }
+            if (!is_right) {
+                result.wrong.push_back(position);
+            }
+        }
+    }
+    std::ranges::sort(result.wrong);
+    return result;
+}
+
+std::string format_stored(const Answer& answer, const std::byte* elements, int64_t position) {
+    const int64_t bytes = answer.output.item_bytes();
+    if (answer.kind == Expectation::bits) {
+        uint64_t bits = 0;
+        std::memcpy(&bits, elements + position * bytes, bytes);
+        return fmt::format("0x{:0{}x}", bits, 2 * bytes);
+    }
+    double value = 0;
+    decode(answer.output.dtype, elements + position * bytes, 1, &value);
+    return is_float(answer.output.dtype) ? fmt::format("{:.9g}", value) : fmt::format("{:.0f}", value);
+}
+
+std::string format_expected(const Answer& answer, int64_t position) {
+    if (answer.kind == Expectation::bits) {
+        return format_stored(answer, answer.values, position);
+    }
+    const double exact = answer.exact()[position];
+    const std::string number = is_float(answer.output.dtype) || std::fabs(exact) < 1e9 ? fmt::format("{:.9g}", exact)
+                                                                                       : fmt::format("{:.0f}", exact);
+    return answer.kind == Expectation::indices ? number + " or another unused index of the same value" : number;
+}
+
 /// Judged by every `step`-th element.
 Strength strength_of_every(int64_t step, const Answer& answer) {
     const Bound bound(answer);
     const TensorDesc& output = answer.output;
     // Below this, rounding or flushing alone can turn a result into zero.
-    const double resolution = is_float(output.dtype) ? 2 * smallest_normal(output.dtype) : 2;
+    const double resolution = is_float(output.dtype)       ? 2 * smallest_normal(output.dtype)
+                              : is_quantized(output.dtype) ? 2
+                                                           : 0;
     int64_t nonzero = 0;
     int64_t resolved = 0;
     int64_t caught = 0;
     for (int64_t position = 0; position < output.count(); position += step) {
-        const double expected = expected_values(answer)[position];
+        const double expected = answer.exact()[position];
         const double size = std::fabs(expected - output.quant.zero_point);
         nonzero += size != 0 ? 1 : 0;
         if (size > resolution || std::isnan(size)) {
             ++resolved;
-            caught += !bound.is_open(position) && (!std::isfinite(size) || size / 2 > bound.at(position, expected));
+            caught += !bound.is_open(position) && (!std::isfinite(size) || size / 2 > bound.at(position, expected) ||
+                                                   (resolution == 0 && !answer.allowance.tolerance));
         }
     }
     if (resolved > 0) {
@@ -294,30 +358,50 @@ void merge_accuracy(Accuracy& total, const Accuracy& part) {
              std::max(total.max_ulp, part.max_ulp), std::max(total.bound_used, part.bound_used)};
 }
 
+void Comparison::add(const Comparison& part) {
+    if (!part.wrong.empty() && (wrong.empty() || part.wrong.front() < wrong.front())) {
+        first_wrong = part.first_wrong;
+    }
+    const auto added = wrong.insert(wrong.end(), part.wrong.begin(), part.wrong.end());
+    if (added != wrong.end()) {
+        std::inplace_merge(std::lower_bound(wrong.begin(), added, *added), added, wrong.end());
+    }
+    merge_accuracy(accuracy, part.accuracy);
+    rounding.add(part.rounding);
+}
+
 Comparison compare(const Answer& answer, const std::byte* actual) {
-    const bool as_bits = answer.set.error_bound < 0;
-    const std::optional<Bound> bound = as_bits ? std::nullopt : std::optional(Bound(answer));
     Comparison total;
     std::mutex merging;
-    const int64_t count = answer.output.count();
-    parallel_ranges(ceil_div(count, run_length), run_length, [&](int64_t first_run, int64_t end_run) {
-        const int64_t begin = first_run * run_length;
-        const int64_t end = std::min(end_run * run_length, count);
-        const Comparison part =
-            as_bits ? compare_bits(answer, actual, begin, end) : compare_values(answer, *bound, actual, begin, end);
+    const auto merge = [&](const Comparison& part) {
         const std::lock_guard lock(merging);
-        if (!part.wrong.empty()) {
-            total.wrong.insert(std::lower_bound(total.wrong.begin(), total.wrong.end(), begin), part.wrong.begin(),
-                               part.wrong.end());
-        }
-        merge_accuracy(total.accuracy, part.accuracy);
-        total.rounding.add(part.rounding);
-    });
+        total.add(part);
+    };
+    const int64_t count = answer.output.count();
+    if (count > 0 && answer.kind == Expectation::indices) {
+        const int64_t lines = answer.indexed.tensor->count() / answer.indexed.tensor->shape[answer.indexed.axis];
+        parallel_ranges(lines, count / lines * 8,
+                        [&](int64_t first, int64_t end) { merge(compare_indices(answer, actual, first, end)); });
+    } else if (count > 0) {
+        const std::optional<Bound> bound =
+            answer.kind == Expectation::bits ? std::nullopt : std::optional(Bound(answer));
+        parallel_ranges(ceil_div(count, run_length), run_length, [&](int64_t first_run, int64_t end_run) {
+            const int64_t begin = first_run * run_length;
+            const int64_t end = std::min(end_run * run_length, count);
+            merge(bound ? compare_values(answer, *bound, actual, begin, end)
+                        : compare_bits(answer, actual, begin, end));
+        });
+    }
+    if (!total.wrong.empty()) {
+        const int64_t first = total.wrong.front();
+        total.first_wrong = {format_expected(answer, first), format_stored(answer, actual, first),
+                             allowed_error(answer, first)};
+    }
     return total;
 }
 
 Strength strength_of(const Answer& answer) {
-    if (answer.set.error_bound < 0) {
+    if (answer.kind == Expectation::bits || answer.kind == Expectation::indices) {
         return Strength::real;
     }
     // A sample settles nearly every case.
@@ -326,25 +410,9 @@ Strength strength_of(const Answer& answer) {
                                                                          : strength_of_every(1, answer);
 }
 
-std::string format_stored(const Answer& answer, const std::byte* elements, int64_t position) {
-    const int64_t bytes = answer.output.item_bytes();
-    if (answer.set.error_bound < 0) {
-        uint64_t bits = 0;
-        std::memcpy(&bits, elements + position * bytes, bytes);
-        return fmt::format("0x{:0{}x}", bits, 2 * bytes);
-    }
-    double value = 0;
-    decode(answer.output.dtype, elements + position * bytes, 1, &value);
-    return fmt::format("{:.9g}", value);
-}
-
-std::string format_expected(const Answer& answer, int64_t position) {
-    return answer.set.error_bound < 0 ? format_stored(answer, answer.block + answer.set.answer, position)
-                                      : fmt::format("{:.9g}", expected_values(answer)[position]);
-}
-
 double allowed_error(const Answer& answer, int64_t position) {
-    return answer.set.error_bound < 0 ? 0 : Bound(answer).at(position, expected_values(answer)[position]);
+    const bool is_exact = answer.kind == Expectation::bits || answer.kind == Expectation::indices;
+    return is_exact ? 0 : Bound(answer).at(position, answer.exact()[position]);
 }
 
 }  // namespace aclbench

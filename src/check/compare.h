@@ -4,18 +4,47 @@
 #include <string>
 #include <vector>
 
-#include "check/case_data.h"
+#include "check/data_layout.h"
 #include "check/verdict.h"
 
 namespace aclbench {
 
-/// What an output must be, and how far from it a kernel may land.
-struct Answer {
-    const TensorDesc& output;
-    const DataSet& set;
-    const std::byte* block;
+/// What is expected of an output.
+enum class Expectation {
+    bits,       ///< The same stored bits.
+    bounded,    ///< Floats within a bound of the exact values.
+    quantized,  ///< Integers that are either neighbour of the exact values.
+    indices,    ///< The same indices, or those of equal values, and none twice in a line.
+};
+
+/// How far from the answer a case and a kernel's declarations let it land.
+struct Allowance {
     std::optional<Tolerance> tolerance;
-    Liberties liberties;
+    Liberties liberties = {};
+
+    bool operator==(const Allowance&) const = default;
+};
+
+/// What one output must be. All arrays are dense and in logical order: see DataSet::Output.
+struct Answer {
+    /// The input whose elements an output of indices points to.
+    struct Indexed {
+        const TensorDesc* tensor = nullptr;
+        const std::byte* elements = nullptr;
+        int64_t axis = 0;
+    };
+
+    const TensorDesc& output;
+    Expectation kind;
+    const DataSet& set;
+    const std::byte* values;
+    const float* error_bounds;
+    const float* typical_error_bounds;
+    Allowance allowance;
+    Indexed indexed = {};
+
+    /// Unless bits are expected.
+    const double* exact() const { return reinterpret_cast<const double*>(values); }
 };
 
 /// Which way a quantized output's roundings went, over the elements that lie clearly between two integers.
@@ -33,8 +62,17 @@ struct RoundingTally {
 struct Comparison {
     /// Positions in logical order, rising.
     std::vector<int64_t> wrong;
+    /// The values at the first of them.
+    struct {
+        std::string expected;
+        std::string actual;
+        double allowed = 0;
+    } first_wrong;
     Accuracy accuracy;
     RoundingTally rounding;
+
+    /// Takes in the comparison of other elements of the same output.
+    void add(const Comparison& part);
 };
 
 /// `actual` is dense and in logical order. No share of the elements may be wrong, and NaN never matches a number.
@@ -51,8 +89,6 @@ Strength strength_of(const Answer& answer);
 /// Keeps the worse of each figure.
 void merge_accuracy(Accuracy& total, const Accuracy& part);
 
-std::string format_stored(const Answer& answer, const std::byte* elements, int64_t position);
-std::string format_expected(const Answer& answer, int64_t position);
 /// The largest error that passes at one element; 0 if it is compared as bits.
 double allowed_error(const Answer& answer, int64_t position);
 

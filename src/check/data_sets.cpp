@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "check/input_rounding.h"
 #include "op/kernel.h"
 #include "op/operator.h"
 
@@ -17,25 +18,61 @@ constexpr double most_bytes_for_all_sets = 1 << 28;
 
 /// The operator's first set, with each kind of special value planted in it in turn.
 std::vector<DataRecipe> special_recipes(const Problem& problem, const DataRecipe& ordinary) {
-    const DType dtype = problem.dtype();
-    const double high = highest_value(dtype);
-    const double normal = smallest_normal(dtype);
-    const double least = std::ldexp(normal, 1 - precision_bits(dtype));
-    const auto with = [&](const char* name, const std::vector<double>& values, double share, bool uneven) {
-        DataRecipe recipe{name, ordinary.inputs, {.correlated = true, .uneven = uneven, .needs_f32_range = uneven}};
-        for (Distribution& input : recipe.inputs) {
-            input.lines = {LineEdit::Kind::mask, values, -1, share};
+    // Few lines get an infinity or a NaN, since each spoils every sum that it enters.
+    constexpr std::array<std::pair<const char*, double>, 4> kinds{
+        {{"infinite", 0.03}, {"NaN", 0.03}, {"subnormal", 0.7}, {"overflowing", 0.2}}};
+    std::vector<DataRecipe> recipes;
+    for (size_t kind = 0; kind < kinds.size(); ++kind) {
+        const bool uneven = kind >= 2;
+        DataRecipe& recipe = recipes.emplace_back(DataRecipe{
+            kinds[kind].first, ordinary.inputs, {.correlated = true, .uneven = uneven, .needs_f32_range = uneven}});
+        for (size_t index = 0; index < problem.input_count(); ++index) {
+            const DType dtype = problem.tensors[index].dtype;
+            const double high = highest_value(dtype);
+            const double normal = smallest_normal(dtype);
+            const double least = std::ldexp(normal, 1 - precision_bits(dtype));
+            const std::array<std::vector<double>, 4> values{{{HUGE_VAL, -HUGE_VAL},
+                                                             {NAN},
+                                                             {0.0, -0.0, least, -least, normal / 2, -0.75 * normal},
+                                                             {high, -high, high / 2, -0.75 * high}}};
+            if (is_float(dtype)) {
+                recipe.inputs[index].lines = {LineEdit::Kind::mask, values[kind], -1, kinds[kind].second};
+            }
+        }
+    }
+    return recipes;
+}
+
+/// For an operator that has no recipes of its own.
+DataRecipes default_recipes(const Operator& op, const Problem& problem) {
+    using Kind = Distribution::Kind;
+    const auto for_floats = [&](const char* name, const Distribution& floats, DataTraits traits = {}) {
+        DataRecipe recipe{name, {}, traits};
+        for (const TensorDesc& input : problem.inputs()) {
+            recipe.inputs.push_back(is_float(input.dtype) && !op.moves_data ? floats : Distribution{});
         }
         return recipe;
     };
-    // Few lines get an infinity or a NaN, since each spoils every sum that it enters.
-    return {with("infinite", {HUGE_VAL, -HUGE_VAL}, 0.03, false), with("NaN", {NAN}, 0.03, false),
-            with("subnormal", {0.0, -0.0, least, -least, normal / 2, -0.75 * normal}, 0.7, true),
-            with("overflowing", {high, -high, high / 2, -0.75 * high}, 0.2, true)};
+    if (op.moves_data || !is_float(problem.dtype())) {
+        return {{for_floats("random-bit", {})}};
+    }
+    return {{for_floats("normal", {Kind::normal, 0, 2}), for_floats("large", {Kind::either_sign, 5, 120})},
+            {for_floats("mixed-scale", {Kind::any_scale, -14, 15}, {.uneven = true, .needs_f32_range = true})}};
 }
 
-}  // namespace
+/// Operands of one magnitude lose nothing when they are quantized, so the check keeps the bound of f32.
+DataRecipe recipe_for_quantizing(const Problem& problem, DataRecipe recipe) {
+    recipe.name = "one-magnitude";
+    recipe.traits.survives_quantization = true;
+    for (size_t operand = 0; operand < 2; ++operand) {
+        if (is_float(problem.tensors[operand].dtype)) {
+            recipe.inputs[operand] = {Distribution::Kind::either_sign, 127.0 / 128, 127.0 / 128};
+        }
+    }
+    return recipe;
+}
 
+/// Whether each input is drawn with one sign throughout, and without zeros.
 bool is_one_signed(const DataRecipe& recipe) {
     return std::ranges::all_of(recipe.inputs, [](const Distribution& drawn) {
         using Kind = Distribution::Kind;
@@ -44,24 +81,44 @@ bool is_one_signed(const DataRecipe& recipe) {
     });
 }
 
+/// Whether the user chose this input's data.
 bool is_given(const InputSource& source) {
     return source.fill || !source.file.empty();
 }
 
-bool has_aliased_input(const Problem& problem) {
-    return std::any_of(problem.tensors.begin(), problem.tensors.end(),
-                       [](const TensorDesc& tensor) { return tensor.is_view && tensor.overlaps_itself(); });
+/// Takes back what a recipe promises of its data if the case or the kernel breaks the promise.
+ChosenRecipe as_drawn(const Case& checked, const Precision& precision, DataRecipe recipe, Values values) {
+    const std::span<const TensorDesc> inputs = checked.problem.inputs();
+    const bool any_given = std::ranges::any_of(checked.inputs, is_given);
+    const bool has_blocks = std::ranges::any_of(inputs, is_block_type, &TensorDesc::dtype);
+    const bool quantizes = checked.op->is_product && is_block_type(precision.input_rounding);
+    DataTraits& traits = recipe.traits;
+    traits.exact_bits = any_given || quantizes ? 0 : traits.exact_bits;
+    traits.survives_quantization &= !any_given;
+    // An f8 type has so few values that many terms of a sum are equal.
+    traits.correlated |=
+        any_given || has_aliased_input(checked.problem) || (is_f8(inputs[0].dtype) && !checked.op->is_product);
+    const bool one_signed = !any_given && !has_blocks && is_one_signed(recipe);
+    return {std::move(recipe), values, one_signed};
 }
 
-ChosenRecipes choose_recipes(const Case& checked, DType accumulator) {
+}  // namespace
+
+bool has_aliased_input(const Problem& problem) {
+    return std::ranges::any_of(problem.tensors, &TensorDesc::overlaps_itself);
+}
+
+ChosenRecipes choose_recipes(const Case& checked, const Precision& precision) {
     const Problem& problem = checked.problem;
-    DataRecipes recipes = checked.op->data_recipes(problem, accumulator);
+    const Operator& op = *checked.op;
+    DataRecipes recipes =
+        op.data_recipes ? op.data_recipes(problem, precision.accumulator) : default_recipes(op, problem);
     const DataRecipe ordinary = recipes.usual.front();
-    if (!checked.expect_file.empty() || std::all_of(checked.inputs.begin(), checked.inputs.end(), is_given)) {
-        return {{{{"the given", ordinary.inputs}}}, {}};
+    if (!checked.expect_files.empty() || std::all_of(checked.inputs.begin(), checked.inputs.end(), is_given)) {
+        return {{as_drawn(checked, precision, {"the given", ordinary.inputs}, Values::usual)}, {}};
     }
 
-    const bool computes_floats = !checked.op->moves_data() && is_float(problem.dtype());
+    const bool computes_floats = !op.moves_data && std::ranges::any_of(problem.inputs(), is_float, &TensorDesc::dtype);
     constexpr int64_t few_outputs = 1 << 20;
     if (recipes.usual.size() == 1 && problem.output().count() < few_outputs) {
         recipes.usual.push_back(ordinary);  // A second draw: one byte is right by chance once in 256 times.
@@ -83,24 +140,27 @@ ChosenRecipes choose_recipes(const Case& checked, DType accumulator) {
     }
 
     ChosenRecipes chosen;
-    if (checked.op->flops(problem) > most_flops_for_all_sets || checked.op->bytes(problem) > most_bytes_for_all_sets) {
+    if (checked.op->flops(problem) > most_flops_for_all_sets || problem.bytes() > most_bytes_for_all_sets) {
         for (; recipes.usual.size() > 2; recipes.usual.pop_back()) {
             chosen.omitted.push_back(fmt::format("{} data, as the case is very large", recipes.usual.back().name));
         }
     }
     const auto add = [&](const std::vector<DataRecipe>& more, Values values) {
         for (const DataRecipe& recipe : more) {
-            chosen.sets.push_back({recipe, values});
+            chosen.sets.push_back(as_drawn(checked, precision, recipe, values));
         }
     };
     add(recipes.usual, Values::usual);
+    if (op.is_product && computes_floats && is_block_type(precision.input_rounding)) {
+        add({recipe_for_quantizing(problem, ordinary)}, Values::usual);
+    }
     if (checked.values == Values::wide) {
         add(recipes.wide, Values::wide);
     } else if (checked.values == Values::special && computes_floats) {
         add(special_recipes(problem, ordinary), Values::special);
     }
     // These sets count on terms that are drawn independently.
-    if (is_narrow(accumulator) && !has_aliased_input(problem) &&
+    if (is_narrow(precision.accumulator) && !has_aliased_input(problem) &&
         std::none_of(checked.inputs.begin(), checked.inputs.end(), is_given)) {
         add(recipes.narrow, Values::usual);
     }

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "check/data_layout.h"
 #include "op/case.h"
 
 namespace aclbench {
@@ -10,6 +11,8 @@ namespace aclbench {
 /// A recipe, with the value of the case key `values` that brought it in.
 struct ChosenRecipe : DataRecipe {
     Values values = Values::usual;
+    /// See DataSet.
+    bool one_signed = false;
 };
 
 struct ChosenRecipes {
@@ -18,14 +21,8 @@ struct ChosenRecipes {
     std::vector<std::string> omitted;
 };
 
-/// The data sets on which a case is checked, for a kernel that sums in `accumulator`.
-ChosenRecipes choose_recipes(const Case& checked, DType accumulator);
-
-/// Whether each input is drawn with one sign throughout, and without zeros.
-bool is_one_signed(const DataRecipe& recipe);
-
-/// Whether the user chose this input's data.
-bool is_given(const InputSource& source);
+/// The data sets on which a case is checked, for a kernel of that precision.
+ChosenRecipes choose_recipes(const Case& checked, const Precision& precision);
 
 /// Whether some input is a view in which several elements share one place.
 bool has_aliased_input(const Problem& problem);

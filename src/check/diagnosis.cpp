@@ -28,10 +28,13 @@ std::optional<Diagnosis> diagnose_damage(const Problem& problem, const Observati
         // A stray access or a race also leaves values uninitialised, so the kinds are ranked.
         const auto worst = std::min_element(seen.findings.begin(), seen.findings.end(),
                                             [](const auto& a, const auto& b) { return a.kind < b.kind; });
-        return Diagnosis{reason_for(worst->kind), {}, {worst->message}};
+        return Diagnosis{reason_for(worst->kind),
+                         {},
+                         {worst->message},
+                         worst->kind == DeviceFinding::Kind::simulator_failure ? worst->message : ""};
     }
-    const std::string& output = problem.output().name;
-    if (seen.wrote_former_output) {
+    if (seen.outputs[seen.first_wrong_output()].wrote_former_buffer) {
+        const std::string& output = problem.output(seen.first_wrong_output()).name;
         return Diagnosis{Reason::stale_state,
                          output,
                          {fmt::format("after {} had moved, the kernel wrote to its former buffer", output)}};
@@ -41,6 +44,13 @@ std::optional<Diagnosis> diagnose_damage(const Problem& problem, const Observati
         if (!seen.damage[index].padding.empty()) {
             return Diagnosis{
                 Reason::padding_write, tensor.name, {describe_padding_writes(tensor, seen.damage[index].padding)}};
+        }
+        if (const std::vector<int64_t>& lanes = seen.damage[index].nonzero_tail; !lanes.empty()) {
+            return Diagnosis{Reason::padding_write,
+                             tensor.name,
+                             {fmt::format("{} of {} {} not zero, as zero_tail_lanes demands, the first {}",
+                                          plural(std::ssize(lanes), "tail lane"), tensor.name,
+                                          lanes.size() == 1 ? "is" : "are", describe_index(tensor, lanes.front()))}};
         }
     }
     for (size_t index = 0; index < seen.damage.size(); ++index) {
@@ -60,15 +70,16 @@ std::optional<Diagnosis> diagnose_damage(const Problem& problem, const Observati
                 name,
                 {fmt::format("{} of the input {} changed, the first at [{}]",
                              plural(std::ssize(damage.modified), "element"), name,
-                             join(coordinates_of(damage.modified.front(), problem.tensors[index].shape), ","))}};
+                             join(coordinates_of(damage.modified.front(), problem.tensors[index].item_shape()), ","))}};
         }
     }
     if (seen.overlap) {
+        const std::string& output = problem.output(seen.overlap->output).name;
         return Diagnosis{Reason::race,
                          output,
                          {fmt::format("windows {} and {} of {} both write {} {}", seen.overlap->first_window,
                                       seen.overlap->second_window, seen.windows, output,
-                                      describe_index(problem.output(), seen.overlap->index))}};
+                                      describe_index(problem.output(seen.overlap->output), seen.overlap->index))}};
     }
     if (seen.shared_workspace_byte) {
         return Diagnosis{Reason::race,
@@ -84,7 +95,8 @@ public:
     explicit Experiments(const Incident& incident)
         : incident_(incident),
           problem_(incident.fixture.problem()),
-          output_(problem_.output()),
+          wrong_(incident.seen.first_wrong_output()),
+          output_(problem_.output(wrong_)),
           failing_(incident.history.back()) {
         failing_.prepare = true;
     }
@@ -101,7 +113,7 @@ public:
                 return varying();
             }
         }
-        if (control_.comparison.wrong.empty()) {
+        if (control_.has_right_values()) {
             return history_repeats()
                        ? stale("it is right on a freshly configured kernel, so something is kept from an earlier call")
                        : varying();
@@ -118,7 +130,8 @@ private:
     }
 
     bool same_output(const Observation& a, const Observation& b) const {
-        return std::memcmp(a.output->data(), b.output->data(), output_.count() * output_.item_bytes()) == 0;
+        return std::memcmp(a.outputs[wrong_].elements->data(), b.outputs[wrong_].elements->data(),
+                           output_.dense_bytes()) == 0;
     }
 
     bool differs(const Observation& other) const { return !same_output(control_, other); }
@@ -146,7 +159,7 @@ private:
             trial.audited_windows = trial.audited_windows > 0 ? trial.audited_windows : windows;
             last = fixture.run(trial);
         }
-        return last.comparison.wrong.empty();
+        return last.has_right_values();
     }
 
     /// A race fails now and then; state that is carried over fails each time at the same point.
@@ -157,7 +170,7 @@ private:
             for (const Trial& trial : incident_.history) {
                 last = fixture.run(trial);
             }
-            if (last.comparison.wrong.empty()) {
+            if (last.has_right_values()) {
                 return false;
             }
         }
@@ -171,7 +184,8 @@ private:
             }))) {
             return std::nullopt;
         }
-        const Observation zeroed = run_changed([](Trial& changed) { changed.poisons.back().elements = Poison::zero; });
+        const Observation zeroed = run_changed(
+            [&](Trial& changed) { changed.poisons[problem_.input_count() + wrong_].elements = Poison::zero; });
         if (differs(zeroed)) {
             return diagnose_old_output(zeroed);
         }
@@ -211,12 +225,13 @@ private:
 
     Diagnosis diagnose_old_output(const Observation& zeroed) const {
         const int64_t item = output_.item_bytes();
-        const PoisonPattern first_prefill = incident_.fixture.staged_output().pattern(failing_.poisons.back().elements);
-        const PoisonPattern second_prefill = incident_.fixture.staged_output().pattern(Poison::zero);
+        const PoisonPattern first_prefill =
+            incident_.fixture.staged_output(wrong_).pattern(failing_.poisons[problem_.input_count() + wrong_].elements);
+        const PoisonPattern second_prefill = incident_.fixture.staged_output(wrong_).pattern(Poison::zero);
         int64_t unwritten = 0;
         for (int64_t position = 0; position < output_.count(); ++position) {
-            const std::byte* first = control_.output->data() + position * item;
-            const std::byte* second = zeroed.output->data() + position * item;
+            const std::byte* first = control_.outputs[wrong_].elements->data() + position * item;
+            const std::byte* second = zeroed.outputs[wrong_].elements->data() + position * item;
             if (first_prefill.covers(first, item) && second_prefill.covers(second, item)) {
                 ++unwritten;
             } else if (std::memcmp(first, second, item) != 0) {
@@ -239,7 +254,7 @@ private:
         unsplit.schedule.windows = 1;
         Trial trial = failing_;
         trial.audited_windows = 0;
-        if (!KernelFixture(incident_.context, unsplit).run(trial).comparison.wrong.empty()) {
+        if (!KernelFixture(incident_.context, unsplit).run(trial).has_right_values()) {
             return false;
         }
         diagnosis.clauses.push_back(fmt::format("it is right as one window, and wrong as {}", windows));
@@ -252,7 +267,7 @@ private:
             return diagnosis;
         }
         if (failing_.edge == BufferRequest::Edge::back &&
-            run_changed([](Trial& changed) { changed.edge = BufferRequest::Edge::front; }).comparison.wrong.empty()) {
+            run_changed([](Trial& changed) { changed.edge = BufferRequest::Edge::front; }).has_right_values()) {
             diagnosis.clauses.emplace_back("it is right when each buffer starts on a page, so an alignment is assumed");
             return diagnosis;
         }
@@ -266,6 +281,8 @@ private:
 
     const Incident& incident_;
     const Problem& problem_;
+    /// The output whose values are wrong.
+    size_t wrong_;
     const TensorDesc& output_;
     Trial failing_;
     Observation control_;
@@ -276,9 +293,8 @@ private:
 Diagnosis diagnose(const Incident& incident) {
     const Observation& seen = incident.seen;
     const Problem& problem = incident.fixture.problem();
-    const std::vector<std::string> values =
-        seen.comparison.wrong.empty() ? std::vector<std::string>{"all values are right"}
-                                      : describe_wrong_values(incident.op, problem, incident.fixture.answer(), seen);
+    const std::vector<std::string> values = seen.has_right_values() ? std::vector<std::string>{"all values are right"}
+                                                                    : describe_wrong_values(incident.fixture, seen);
     std::optional<Diagnosis> diagnosis = diagnose_damage(problem, seen);
     if (!diagnosis) {
         diagnosis = Experiments(incident).find_cause();

@@ -22,6 +22,8 @@ struct Diagnosis {
     Reason reason = Reason::mismatch;
     std::string tensor;
     std::vector<std::string> clauses;
+    /// See Verdict.
+    std::string simulator_failure = {};
 };
 
 /// Damage to memory names its own cause. Wrong values do not, so the run is repeated on fresh kernels with one thing

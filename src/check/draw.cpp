@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstring>
 
+#include <numeric>
 #include "base/arithmetic.h"
 #include "base/parallel.h"
 #include "base/random.h"
@@ -40,6 +41,9 @@ void draw_bits(DType dtype, int64_t count, Random& random, std::byte* elements) 
     }
     const uint64_t last = random.bits();
     std::memcpy(elements + done, &last, bytes - done);
+    for (int64_t index = 0; dtype == DType::boolean && index < count; ++index) {
+        elements[index] &= std::byte{1};
+    }
     if (item_size(dtype) > 1) {
         plant_fragile_patterns(dtype, count, random, elements);
     }
@@ -81,6 +85,16 @@ void draw_numbers(const Distribution& distribution, DType dtype, int64_t count, 
     for (int64_t index = 0; distribution.density < 1 && index < count; ++index) {
         values[index] = random.chance(distribution.density) ? values[index] : 0;
     }
+}
+
+/// Recipes are written for wider types, and must not fill an f8 tensor with NaNs or infinities.
+void encode_drawn(DType dtype, double* values, int64_t count, std::byte* stored) {
+    for (int64_t index = 0; is_f8(dtype) && index < count; ++index) {
+        if (std::isfinite(values[index]) || (dtype == DType::f8e4m3 && std::isinf(values[index]))) {
+            values[index] = std::clamp(values[index], lowest_value(dtype), highest_value(dtype));
+        }
+    }
+    encode(dtype, values, count, stored);
 }
 
 double ramp_at(const Distribution& ramp, int64_t position, int64_t count) {
@@ -142,7 +156,7 @@ void edit_lines(const LineEdit& edit, const TensorDesc& tensor, uint64_t seed, s
                 decode(tensor.dtype, element, 1, &edited);
                 edited += value;
             }
-            encode(tensor.dtype, &edited, 1, element);
+            encode_drawn(tensor.dtype, &edited, 1, element);
         }
     }
 }
@@ -157,11 +171,41 @@ void plant_zeros_and_ties(DType dtype, int64_t count, uint64_t seed, std::byte* 
             previous = words[position] = choices[random.between(0, 3)];
         }
     };
-    if (item_size(dtype) == 2) {
+    if (item_size(dtype) == 1) {
+        plant(reinterpret_cast<uint8_t*>(elements));
+    } else if (item_size(dtype) == 2) {
         plant(reinterpret_cast<uint16_t*>(elements));
     } else {
         plant(reinterpret_cast<uint32_t*>(elements));
     }
+}
+
+void draw_blocks(const Distribution& distribution, DType dtype, int64_t count, uint64_t seed, std::byte* blocks) {
+    const int64_t bytes = item_size(dtype);
+    draw_elements({}, DType::u8, count * bytes, seed, blocks);
+    // No quantizer gives -128, whose negation a byte cannot hold, and kernels count on that.
+    std::replace(blocks, blocks + count * bytes, std::byte{0x80}, std::byte{0x81});
+    parallel_ranges(
+        ceil_div(count, draw_chunk), draw_chunk * item_length(dtype), [&](int64_t first_chunk, int64_t end_chunk) {
+            std::vector<double> elements(item_length(dtype));
+            for (int64_t chunk = first_chunk; chunk < end_chunk; ++chunk) {
+                Random random(hash_combine(mix64(seed), chunk));
+                for (int64_t index = chunk * draw_chunk; index < std::min(count, (chunk + 1) * draw_chunk); ++index) {
+                    std::byte* block = blocks + index * bytes;
+                    double scale = 1;
+                    encode(DType::f16, &scale, 1, block + block_scale_offset(dtype));
+                    decode(dtype, block, 1, elements.data());
+                    const double squares = std::inner_product(elements.begin(), elements.end(), elements.begin(), 1.0);
+                    draw_numbers(distribution, DType::f32, 1, random, &scale);
+                    const double size = std::fabs(scale) / std::sqrt(squares / static_cast<double>(elements.size()));
+                    scale = scale == 0
+                                ? 0
+                                : std::copysign(
+                                      std::clamp(size, smallest_normal(DType::f16), highest_value(DType::f16)), scale);
+                    encode(DType::f16, &scale, 1, block + block_scale_offset(dtype));
+                }
+            }
+        });
 }
 
 void draw_elements(const Distribution& distribution, DType dtype, int64_t count, uint64_t seed, std::byte* elements) {
@@ -177,10 +221,10 @@ void draw_elements(const Distribution& distribution, DType dtype, int64_t count,
                 for (int64_t index = 0; index < size; ++index) {
                     values[index] = ramp_at(distribution, chunk * draw_chunk + index, count);
                 }
-                encode(dtype, values.data(), size, target);
+                encode_drawn(dtype, values.data(), size, target);
             } else {
                 draw_numbers(distribution, dtype, size, random, values.data());
-                encode(dtype, values.data(), size, target);
+                encode_drawn(dtype, values.data(), size, target);
             }
         }
     });

@@ -12,23 +12,26 @@ void dump_tensors(const Job& job, KernelFixture& fixture, const Observation& see
     }
     std::error_code ignored;  // Writing the first file reports it.
     std::filesystem::create_directories(job.dump_folder, ignored);
-    const auto save = [&](const std::string& name, DType dtype, const Dims& shape, const std::byte* elements) {
-        write_npy(job.dump_folder + "/" + name + ".npy", dtype, shape,
-                  {elements, static_cast<size_t>(element_count(shape) * item_size(dtype))});
+    const auto save = [&](const std::string& name, const TensorDesc& tensor, const std::byte* items) {
+        write_npy(job.dump_folder + "/" + name + ".npy", tensor, items);
     };
-    const Answer answer = fixture.answer();
-    for (size_t input = 0; input < answer.set.inputs.size(); ++input) {
-        const TensorDesc& tensor = fixture.problem().tensors[input];
-        save(tensor.name, tensor.dtype, tensor.shape, answer.block + answer.set.inputs[input]);
+    const Problem& problem = fixture.problem();
+    for (size_t index = 0; index < problem.input_count(); ++index) {
+        save(problem.tensors[index].name, problem.tensors[index], job.data->input(fixture.staged_set(), index));
     }
-    const TensorDesc& output = answer.output;
-    save(output.name, output.dtype, output.shape, seen.output->data());
-    save("expected", answer.set.error_bound < 0 ? output.dtype : DType::f64, output.shape,
-         answer.block + answer.set.answer);
-    if (output.span != output.count() && output.span / output.count() < 8192) {
-        Buffer& buffer = fixture.staged_output().buffer();
-        save(output.name + "_buffer", output.dtype, {output.span}, buffer.map(Buffer::Access::read));
-        buffer.unmap();
+    const std::vector<Answer> answers = job.data->answers(fixture.staged_set(), fixture.allowance());
+    for (size_t index = 0; index < answers.size(); ++index) {
+        const TensorDesc& output = problem.output(index);
+        save(output.name, output, seen.outputs[index].elements->data());
+        TensorDesc exact = output;
+        exact.dtype = answers[index].kind == Expectation::bits ? output.dtype : DType::f64;
+        save(answers.size() == 1 ? "expected" : "expected_" + output.name, exact, answers[index].values);
+        if (output.span != output.count() && output.span < 8192 * std::max<int64_t>(output.count(), 1)) {
+            Buffer& buffer = fixture.staged_output(index).buffer();
+            save(output.name + "_buffer", TensorDesc::dense(output.name, output.role, output.dtype, {output.span}),
+                 buffer.map(Buffer::Access::read));
+            buffer.unmap();
+        }
     }
 }
 

@@ -14,17 +14,20 @@ std::string side_of(const TensorDesc& tensor, int64_t index) {
     if (tensor.is_view) {
         return "in-between";
     }
+    index /= tensor.items_in_block();
     if (index < sides.offset) {
         return "offset";
     }
-    const int64_t columns = tensor.shape[tensor.memory_order.back()];
+    const Dims outer = tensor.outer_shape();
+    const int64_t columns = outer[tensor.memory_order.back()];
     const int64_t pitch = sides.left + columns + sides.right;
-    const int64_t rows = tensor.rank() > 1 ? tensor.shape[tensor.memory_order[tensor.rank() - 2]] : 1;
+    const int64_t rows = tensor.rank() > 1 ? outer[tensor.memory_order[tensor.rank() - 2]] : 1;
     const int64_t row = (index - sides.offset) / pitch % (sides.top + rows + sides.bottom);
     if (row < sides.top || row >= sides.top + rows) {
         return row < sides.top ? "top" : "bottom";
     }
-    return (index - sides.offset) % pitch < sides.left ? "left" : "right";
+    const int64_t column = (index - sides.offset) % pitch;
+    return column < sides.left ? "left" : column < sides.left + columns ? "tail-lane" : "right";
 }
 
 /// The stretch of one axis that holds every wrong element, where that is a small part of the axis.
@@ -45,11 +48,12 @@ std::optional<std::string> describe_stretch(const std::string& name, int64_t ext
 }
 
 std::vector<std::string> common_ground(const Operator& op, const Problem& problem, const Observation& seen) {
-    const TensorDesc& output = problem.output();
-    const std::vector<int64_t>& wrong = seen.comparison.wrong;
+    const TensorDesc& output = problem.output(seen.first_wrong_output());
+    const Observation::Output& result = seen.outputs[seen.first_wrong_output()];
+    const std::vector<int64_t>& wrong = result.comparison.wrong;
     Dims low = output.shape;
     Dims high(low.size(), 0);
-    bool all_on_border = true;
+    bool all_on_border = static_cast<bool>(op.touches_border);
     std::vector<int32_t> writers;
     for (const int64_t position : wrong) {
         const Dims at = coordinates_of(position, output.shape);
@@ -58,9 +62,9 @@ std::vector<std::string> common_ground(const Operator& op, const Problem& proble
             high[axis] = std::max(high[axis], at[axis]);
         }
         all_on_border = all_on_border && op.touches_border(problem, at);
-        if (!seen.writers.empty() && writers.size() < 2 &&
-            (writers.empty() || writers[0] != seen.writers[output.index_of(at)])) {
-            writers.push_back(seen.writers[output.index_of(at)]);
+        if (!result.writers.empty() && writers.size() < 2 &&
+            (writers.empty() || writers[0] != result.writers[output.index_of(at)])) {
+            writers.push_back(result.writers[output.index_of(at)]);
         }
     }
 
@@ -68,7 +72,7 @@ std::vector<std::string> common_ground(const Operator& op, const Problem& proble
     if (all_on_border) {
         places.emplace_back("the border");
     }
-    const std::vector<std::string> names = op.axis_names(problem);
+    const std::vector<std::string>& names = op.axis_names;
     for (size_t axis = 0; axis < low.size(); ++axis) {
         const std::string name = axis < names.size()      ? names[axis]
                                  : axis + 1 == low.size() ? "column"
@@ -86,6 +90,9 @@ std::vector<std::string> common_ground(const Operator& op, const Problem& proble
 }  // namespace
 
 std::string describe_index(const TensorDesc& tensor, int64_t index) {
+    if (tensor.count() == 0) {
+        return fmt::format("at index {} of the empty tensor's buffer", index);
+    }
     int64_t nearest_index = -1;
     int64_t nearest_position = 0;
     for_each_element(tensor, [&](int64_t position, int64_t candidate) {
@@ -98,7 +105,7 @@ std::string describe_index(const TensorDesc& tensor, int64_t index) {
                        nearest_index == index ? "at"
                        : nearest_index < 0    ? "before"
                                               : "after",
-                       join(coordinates_of(nearest_position, tensor.shape), ","));
+                       join(coordinates_of(nearest_position, tensor.item_shape()), ","));
 }
 
 std::string describe_padding_writes(const TensorDesc& tensor, const std::vector<int64_t>& indices) {
@@ -113,18 +120,20 @@ std::string describe_padding_writes(const TensorDesc& tensor, const std::vector<
                        describe_index(tensor, indices.front()));
 }
 
-std::vector<std::string> describe_wrong_values(const Operator& op, const Problem& problem, const Answer& answer,
-                                               const Observation& seen) {
-    const TensorDesc& output = problem.output();
-    const int64_t count = std::ssize(seen.comparison.wrong);
-    const int64_t first = seen.comparison.wrong.front();
-    const double allowed = allowed_error(answer, first);
+std::vector<std::string> describe_wrong_values(const KernelFixture& fixture, const Observation& seen) {
+    const Operator& op = fixture.data().op();
+    const Problem& problem = fixture.problem();
+    const TensorDesc& output = problem.output(seen.first_wrong_output());
+    const Comparison& comparison = seen.outputs[seen.first_wrong_output()].comparison;
+    const int64_t count = std::ssize(comparison.wrong);
+    const auto& [expected, actual, allowed] = comparison.first_wrong;
     std::vector<std::string> clauses{fmt::format(
         "{} of {} in {} {} wrong on {} data, the first at [{}]: expected {}{}, got {}", count,
-        plural(output.count(), "value"), output.name, count == 1 ? "is" : "are", answer.set.name,
-        join(coordinates_of(first, output.shape), ","), format_expected(answer, first),
+        plural(output.count(), "value"), output.name, count == 1 ? "is" : "are",
+        fixture.data().layout().sets[fixture.staged_set()].name,
+        join(coordinates_of(comparison.wrong.front(), output.shape), ","), expected,
         allowed > 0 && std::isfinite(allowed) && is_float(output.dtype) ? fmt::format(" within {:.2g}", allowed) : "",
-        format_stored(answer, seen.output->data(), first))};
+        actual)};
     if (count < output.count()) {
         if (const std::vector<std::string> places = common_ground(op, problem, seen); !places.empty()) {
             clauses.push_back(fmt::format("{} in {}", count == 1 ? "it lies" : "they all lie", join(places)));

@@ -12,7 +12,6 @@ std::string describe_index(const TensorDesc& tensor, int64_t index);
 std::string describe_padding_writes(const TensorDesc& tensor, const std::vector<int64_t>& indices);
 
 /// Clauses: how many values are wrong, with the first one; and what they have in common, if anything.
-std::vector<std::string> describe_wrong_values(const Operator& op, const Problem& problem, const Answer& answer,
-                                               const Observation& seen);
+std::vector<std::string> describe_wrong_values(const KernelFixture& fixture, const Observation& seen);
 
 }  // namespace aclbench

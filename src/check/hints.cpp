@@ -7,6 +7,8 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "check/input_rounding.h"
+#include "check/strided.h"
 
 namespace aclbench {
 namespace {
@@ -20,7 +22,7 @@ bool resembles_answer(const Answer& answer, const std::byte* actual) {
     for (int64_t position = 0; position < output.count(); ++position) {
         double value = 0;
         decode(output.dtype, actual + position * output.item_bytes(), 1, &value);
-        const double expected = reinterpret_cast<const double*>(answer.block + answer.set.answer)[position];
+        const double expected = answer.exact()[position];
         if (std::isfinite(expected)) {
             squared_errors += std::pow(value - expected, 2);
             squared_results += std::pow(expected - output.quant.zero_point, 2);
@@ -29,18 +31,50 @@ bool resembles_answer(const Answer& answer, const std::byte* actual) {
     return 16 * squared_errors <= squared_results;
 }
 
+/// The first rounding of its operands under which a product's values would be right, if there is one.
+std::optional<DType> fitting_input_rounding(const KernelFixture& fixture, const std::byte* actual) {
+    CaseData& data = fixture.data();
+    for (const DType rounding : {DType::f16, DType::bf16, DType::q8_0}) {
+        // Only kernels for block types quantize, and the wide bound of that would excuse real mistakes in others.
+        const bool is_plausible =
+            is_float(rounding) ? fixture.problem().tensors[1].dtype == rounding
+                               : std::ranges::any_of(fixture.problem().tensors, is_block_type, &TensorDesc::dtype);
+        if (!is_plausible || !data.op().is_product || data.layout().precision.input_rounding != DType::f32) {
+            continue;
+        }
+        OwnAnswers freer;
+        const Precision precision{data.layout().precision.accumulator, rounding};
+        const DataSet& set = data.layout().sets[fixture.staged_set()];
+        if (compare(freer.compute(data.op(), fixture.problem(), set, precision, data.inputs(fixture.staged_set()),
+                                  fixture.allowance())[0],
+                    actual)
+                .wrong.empty()) {
+            return rounding;
+        }
+    }
+    return std::nullopt;
+}
+
 /// The liberties under which this run's values would be right, each of them alone.
-std::vector<std::string> liberties_for_errors(const Answer& answer, const Observation& seen) {
-    if (answer.set.error_bound < 0 || answer.tolerance || !resembles_answer(answer, seen.output->data())) {
+std::vector<std::string> liberties_for_errors(const KernelFixture& fixture, const Observation& seen) {
+    if (fixture.data().layout().is_streamed || fixture.allowance().tolerance) {
         return {};
+    }
+    const Answer answer = fixture.data().answers(fixture.staged_set(), fixture.allowance())[seen.first_wrong_output()];
+    const std::byte* actual = seen.outputs[seen.first_wrong_output()].elements->data();
+    if (answer.kind == Expectation::bits || answer.kind == Expectation::indices || !resembles_answer(answer, actual)) {
+        return {};
+    }
+    if (const std::optional<DType> rounding = fitting_input_rounding(fixture, actual)) {
+        return {"input_rounding: " + dtype_name(*rounding)};
     }
     const auto compare_with = [&](DType accumulator, double error_factor) {
         Answer freer = answer;
-        freer.liberties.accumulator = accumulator;
-        freer.liberties.error_factor = error_factor;
-        return compare(freer, seen.output->data());
+        freer.allowance.liberties.accumulator = accumulator;
+        freer.allowance.liberties.error_factor = error_factor;
+        return compare(freer, actual);
     };
-    const Liberties& declared = answer.liberties;
+    const Liberties& declared = answer.allowance.liberties;
     const bool is_real = is_float(answer.output.dtype);
     std::vector<std::string> fitting;
     // Errors far beyond the bound are mistakes. A shrunk case only just fails, so the factor is given much room.
@@ -62,18 +96,44 @@ std::vector<std::string> liberties_for_errors(const Answer& answer, const Observ
     return fitting;
 }
 
+/// Whether the tensors have tail lanes, and no other padding was written.
+bool may_want_zero_tails(const Problem& problem, const Observation& seen) {
+    bool has_tails = false;
+    bool only_tails = true;
+    for (size_t index = 0; index < problem.tensors.size(); ++index) {
+        const std::vector<int64_t>& written = seen.damage[index].padding;
+        int64_t in_tails = 0;
+        for_each_tail(problem.tensors[index], [&](int64_t begin, int64_t end) {
+            has_tails = true;
+            in_tails += std::ranges::lower_bound(written, end) - std::ranges::lower_bound(written, begin);
+        });
+        only_tails &= in_tails == std::ssize(written);
+    }
+    return has_tails && only_tails;
+}
+
 std::vector<std::string> fitting_liberties(Reason reason, const KernelFixture& fixture, const Observation& seen) {
-    if (!seen.comparison.wrong.empty()) {
-        return reason == Reason::mismatch ? liberties_for_errors(fixture.answer(), seen) : std::vector<std::string>();
+    const Problem& problem = fixture.problem();
+    const bool has_blocks =
+        !std::ranges::all_of(problem.tensors, [](const TensorDesc& tensor) { return tensor.inner_blocks.empty(); });
+    std::vector<std::string> fitting;
+    if ((reason == Reason::padding_write || reason == Reason::padding_read) && has_blocks &&
+        !fixture.requirements().liberties.zero_tail_lanes && may_want_zero_tails(problem, seen)) {
+        fitting.emplace_back("zero_tail_lanes: true");
+    }
+    if (!seen.has_right_values()) {
+        return reason == Reason::mismatch ? liberties_for_errors(fixture, seen) : fitting;
     }
     if (reason == Reason::race && seen.overlap && seen.overlap->equal_values) {
         return {"overlapping_writes: true"};
     }
-    if (reason == Reason::padding_write) {
-        const bool in_output = !seen.damage[fixture.problem().tensors.size() - 1].padding.empty();
-        return {in_output ? "padding_write: true" : "input_padding_write: true"};
+    const auto written = std::ranges::find_if(seen.damage.rbegin(), seen.damage.rend(),
+                                              [](const Damage& damage) { return !damage.padding.empty(); });
+    if (reason == Reason::padding_write && written != seen.damage.rend()) {
+        const bool in_output = problem.tensors[seen.damage.rend() - written - 1].role == Role::output;
+        fitting.emplace_back(in_output ? "padding_write: true" : "input_padding_write: true");
     }
-    return {};
+    return fitting;
 }
 
 }  // namespace
@@ -83,7 +143,7 @@ std::vector<std::string> hints_for(Reason reason, const KernelFixture& fixture, 
     if (const std::vector<std::string> fitting = fitting_liberties(reason, fixture, seen); !fitting.empty()) {
         hints.push_back(fmt::format("if this is by design, declare the liberty `{}`", join(fitting, "` or `")));
     }
-    if (const Values values = fixture.answer().set.values; values != Values::usual) {
+    if (const Values values = fixture.data().layout().sets[fixture.staged_set()].values; values != Values::usual) {
         hints.push_back(fmt::format("this data comes with `values: {}`, and --set values=usual leaves it out",
                                     values == Values::wide ? "wide" : "special"));
     }

@@ -13,6 +13,13 @@ uint64_t poisoned_element(Poison poison, DType dtype, int salt) {
     if (poison == Poison::zero) {
         return 0;
     }
+    if (is_f8(dtype)) {
+        // These types have too few codes to give each tensor poisons of its own.
+        const uint64_t largest = dtype == DType::f8e4m3 ? 0x7e : 0x7b;
+        return poison == Poison::nan        ? 0x7f | shade % 2 * sign
+               : poison == Poison::ordinary ? 0xb0 + shade % 8
+                                            : (largest - shade % 8) | (poison == Poison::low ? sign : 0);
+    }
     if (is_float(dtype)) {
         const int fraction = precision_bits(dtype) - 1;
         const uint64_t infinity = (sign - 1) >> fraction << fraction;
@@ -32,6 +39,7 @@ uint64_t poisoned_element(Poison poison, DType dtype, int salt) {
 }  // namespace
 
 PoisonPattern::PoisonPattern(Poison poison, DType dtype, int salt) {
+    dtype = is_block_type(dtype) ? DType::f16 : dtype;  // Wherever a block's scale lies, it is then poisoned.
     const int64_t bits = 8 * item_size(dtype);
     const uint64_t element = poisoned_element(poison, dtype, salt) << (64 - bits) >> (64 - bits);
     for (int64_t shift = 0; shift < 64; shift += bits) {

@@ -23,13 +23,17 @@ Damage::Band audit_band(const PoisonPattern& poison, const std::byte* band, int6
 }  // namespace
 
 bool StagedTensor::is_sparse(const TensorDesc& tensor, const DeviceInfo& device) {
-    return device.has_guard_pages && tensor.buffer_bytes() > (int64_t{1} << 27) && tensor.span / tensor.count() > 8192;
+    return device.has_guard_pages && tensor.buffer_bytes() > (int64_t{1} << 27) &&
+           tensor.span / std::max<int64_t>(tensor.count(), 1) > 8192;
 }
 
-StagedTensor::StagedTensor(Device& device, const TensorDesc& tensor, int salt, BufferRequest request)
-    : tensor_(tensor), salt_(salt), sparse_(is_sparse(tensor, device.info())) {
+StagedTensor::StagedTensor(Device& device, const TensorDesc& tensor, int salt, BufferRequest request, TailLanes tail)
+    : tensor_(tensor),
+      salt_(salt),
+      sparse_(is_sparse(tensor, device.info())),
+      tail_(tensor.inner_blocks.empty() ? TailLanes::poison : tail) {
     request.bytes = tensor.buffer_bytes();
-    request.alignment = std::max(request.alignment, tensor.item_bytes());
+    request.alignment = std::max(request.alignment, item_alignment(tensor.dtype));
     request.sparse = sparse_;
     buffer_ = device.allocate(request);
 }
@@ -45,10 +49,10 @@ int64_t StagedTensor::band_after() const {
 template <class Visitor>
 void StagedTensor::for_each_watched_gap(Visitor visit) const {
     constexpr int64_t watched = 256;
-    if (tensor_.span == tensor_.count() && !tensor_.is_view) {
+    if (tensor_.span == tensor_.items() && !tensor_.is_view) {
         return;
     }
-    for_each_gap(tensor_, [&](int64_t begin, int64_t end) {
+    for_each_gap(tail_ == TailLanes::poison ? tensor_ : with_whole_blocks(tensor_), [&](int64_t begin, int64_t end) {
         if (sparse_ && end - begin > 2 * watched) {
             visit(begin, begin + watched);
             begin = end - watched;
@@ -59,6 +63,7 @@ void StagedTensor::for_each_watched_gap(Visitor visit) const {
 
 void StagedTensor::load(const std::byte* elements, const Poisons& poisons) {
     poisons_ = poisons;
+    discarded_ = false;
     const int64_t item = tensor_.item_bytes();
     std::byte* memory = buffer_->map(Buffer::Access::overwrite);
     if (elements != nullptr) {
@@ -73,10 +78,27 @@ void StagedTensor::load(const std::byte* elements, const Poisons& poisons) {
     const PoisonPattern padding = pattern(poisons.padding);
     for_each_watched_gap(
         [&](int64_t begin, int64_t end) { padding.fill(memory + begin * item, (end - begin) * item); });
+    if (tail_ != TailLanes::poison) {
+        const PoisonPattern tail = tail_ == TailLanes::zeros ? pattern(Poison::zero) : padding;
+        for_each_tail(tensor_,
+                      [&](int64_t begin, int64_t end) { tail.fill(memory + begin * item, (end - begin) * item); });
+    }
     const PoisonPattern bands = pattern(poisons.bands);
     bands.fill(memory - band_before(), band_before());
     bands.fill(memory + tensor_.buffer_bytes(), band_after());
     buffer_->unmap();
+}
+
+void StagedTensor::audit_tail_lanes(const std::byte* memory, Damage& damage) const {
+    for_each_tail(tensor_, [&](int64_t begin, int64_t end) {
+        for (int64_t index = begin; index < end; ++index) {
+            double value = 0;
+            decode(tensor_.dtype, memory + index * tensor_.item_bytes(), 1, &value);
+            if (value != 0) {
+                damage.nonzero_tail.push_back(index);
+            }
+        }
+    });
 }
 
 Damage StagedTensor::audit(const std::byte* unchanged, std::byte* gathered) {
@@ -98,6 +120,9 @@ Damage StagedTensor::audit(const std::byte* unchanged, std::byte* gathered) {
             }
         }
     });
+    if (tail_ != TailLanes::poison) {
+        audit_tail_lanes(memory, damage);
+    }
     if (unchanged != nullptr && !holds_elements(tensor_, memory, unchanged)) {
         for_each_element(tensor_, [&](int64_t position, int64_t index) {
             if (std::memcmp(memory + index * item, unchanged + position * item, item) != 0) {
@@ -113,7 +138,18 @@ Damage StagedTensor::audit(const std::byte* unchanged, std::byte* gathered) {
     return damage;
 }
 
+void StagedTensor::abandon(bool frees_memory) {
+    if (frees_memory && buffer_->discard()) {
+        discarded_ = true;
+    } else {
+        load(nullptr, {});
+    }
+}
+
 bool StagedTensor::is_untouched() {
+    if (discarded_ || tail_ == TailLanes::zeros) {
+        return true;  // It holds no single poison to compare with.
+    }
     const std::byte* memory = buffer_->map(Buffer::Access::read);
     const bool untouched = sparse_ || pattern(poisons_.elements).covers(memory, tensor_.buffer_bytes());
     buffer_->unmap();

@@ -20,8 +20,14 @@ struct Damage {
     };
     Band before;
     Band after;
+    /// Indices of tail lanes that had to be zero and are not, rising.
+    std::vector<int64_t> nonzero_tail;
     /// Positions of an input's changed elements.
     std::vector<int64_t> modified;
+
+    bool is_none() const {
+        return padding.empty() && nonzero_tail.empty() && modified.empty() && before.count + after.count == 0;
+    }
 };
 
 /// A tensor's buffer on a device, every byte of which is either an element or poison.
@@ -34,13 +40,19 @@ public:
         Poison elements = Poison::nan;
     };
 
+    /// What a format's tail lanes hold before a run, and must hold after it.
+    enum class TailLanes { poison, zeros, poison_then_zeros };
+
     /// `request` gives all but the size. `tensor` must outlive this.
-    StagedTensor(Device& device, const TensorDesc& tensor, int salt, BufferRequest request);
+    StagedTensor(Device& device, const TensorDesc& tensor, int salt, BufferRequest request,
+                 TailLanes tail = TailLanes::poison);
 
     /// `elements` are dense and in logical order, or null for poison.
     void load(const std::byte* elements, const Poisons& poisons);
     /// Finds what changed since `load`. Elements are held to `unchanged`, and copied to `gathered`, where not null.
     Damage audit(const std::byte* unchanged, std::byte* gathered);
+    /// Leaves nothing of use in the buffer. With `frees_memory` it gives up its pages, if the device can.
+    void abandon(bool frees_memory);
     /// Whether everything, elements included, is still the poison that `load` put there.
     bool is_untouched();
 
@@ -53,12 +65,15 @@ public:
 private:
     template <class Visitor>
     void for_each_watched_gap(Visitor visit) const;
+    void audit_tail_lanes(const std::byte* memory, Damage& damage) const;
     int64_t band_before() const;
     int64_t band_after() const;
 
     const TensorDesc& tensor_;
     int salt_;
     bool sparse_;
+    TailLanes tail_;
+    bool discarded_ = false;
     std::unique_ptr<Buffer> buffer_;
     Poisons poisons_;
 };

@@ -3,105 +3,78 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include "base/arithmetic.h"
+#include "tensor/boxes.h"
 
 namespace aclbench {
 namespace {
 
-/// A tensor's axes in memory order, innermost first, with those merged that follow each other both in the buffer and in
-/// logical order.
-class RowWalk {
-public:
-    struct Axis {
-        int64_t extent = 1;
-        int64_t stride = 1;
-        int64_t logical_stride = 1;
-    };
-
-    explicit RowWalk(const TensorDesc& tensor) : offset_(tensor.offset) {
-        int64_t logical_stride = 1;
-        for (int axis = tensor.rank(); axis-- > 0; logical_stride *= tensor.shape[axis]) {
-            if (tensor.shape[axis] == 1) {
-                continue;
-            }
-            if (rank_ > 0 && tensor.strides[axis] == axes_[rank_ - 1].stride * axes_[rank_ - 1].extent) {
-                axes_[rank_ - 1].extent *= tensor.shape[axis];
-            } else {
-                axes_[rank_++] = {tensor.shape[axis], tensor.strides[axis], logical_stride};
-            }
+/// Each axis steps past all of those inside it, so a walk meets the items in rising order.
+bool rises(const Box& box) {
+    int64_t reach = 0;
+    for (const Box::Axis& axis : box.axes) {
+        if (axis.stride <= reach) {
+            return false;
         }
-        std::partial_sort(axes_.begin(), axes_.begin() + rank_, axes_.begin() + rank_,
-                          [](const Axis& a, const Axis& b) { return a.stride < b.stride; });
+        reach += axis.stride * (axis.extent - 1);
     }
+    return true;
+}
 
-    const Axis& row() const { return axes_[0]; }
-
-    /// Each axis steps past all of those inside it, so the walk meets the elements in rising order.
-    bool rises() const {
-        int64_t reach = 0;
-        for (int axis = 0; axis < rank_; ++axis) {
-            if (axes_[axis].stride <= reach) {
-                return false;
+/// Calls `visit(position, index)` with the first item of each row, which runs along the box's first axis.
+template <class Visitor>
+void for_each_row(const Box& box, Visitor visit) {
+    std::array<int64_t, max_box_rank> counters{};
+    int64_t position = box.plain_index;
+    int64_t index = box.index;
+    for (size_t axis = 0; axis < box.axes.size();) {
+        visit(position, index);
+        for (axis = 1; axis < box.axes.size(); ++axis) {
+            const Box::Axis& outer = box.axes[axis];
+            const int64_t steps = ++counters[axis] < outer.extent ? 1 : 1 - outer.extent;
+            position += steps * outer.plain_stride;
+            index += steps * outer.stride;
+            if (steps == 1) {
+                break;
             }
-            reach += axes_[axis].stride * (axes_[axis].extent - 1);
-        }
-        return true;
-    }
-
-    /// Calls `visit(position, index)` with the first element of each row.
-    template <class Visitor>
-    void for_each_row(Visitor visit) const {
-        std::array<int64_t, max_rank> counters{};
-        int64_t position = 0;
-        int64_t index = offset_;
-        for (int axis = 0; axis < std::max(rank_, 1);) {
-            visit(position, index);
-            for (axis = 1; axis < rank_; ++axis) {
-                const Axis& outer = axes_[axis];
-                const int64_t steps = ++counters[axis] < outer.extent ? 1 : 1 - outer.extent;
-                position += steps * outer.logical_stride;
-                index += steps * outer.stride;
-                if (steps == 1) {
-                    break;
-                }
-                counters[axis] = 0;
-            }
+            counters[axis] = 0;
         }
     }
+}
 
-private:
-    std::array<Axis, max_rank> axes_;
-    int rank_ = 0;
-    int64_t offset_;
-};
+std::vector<Box> logical_boxes(const TensorDesc& tensor) {
+    return boxes_of(tensor, dense_strides(tensor.item_shape()));
+}
 
 /// Calls `visit(logical byte, buffer byte, bytes)` for pieces that together are all the elements.
-template <int64_t Bytes, class Visitor>
-void for_each_piece_of(const RowWalk& walk, Visitor visit) {
-    const RowWalk::Axis row = walk.row();
-    if (row.stride == 1 && row.logical_stride == 1) {
-        walk.for_each_row(
-            [=](int64_t position, int64_t index) { visit(position * Bytes, index * Bytes, row.extent * Bytes); });
+template <class Bytes, class Visitor>
+void for_each_piece_of(const Box& box, Bytes bytes, Visitor visit) {
+    const Box::Axis row = box.axes[0];
+    if (row.stride == 1 && row.plain_stride == 1) {
+        for_each_row(
+            box, [=](int64_t position, int64_t index) { visit(position * bytes, index * bytes, row.extent * bytes); });
         return;
     }
-    walk.for_each_row([=](int64_t position, int64_t index) {
+    for_each_row(box, [=](int64_t position, int64_t index) {
         for (int64_t step = 0; step < row.extent; ++step) {
-            visit((position + step * row.logical_stride) * Bytes, (index + step * row.stride) * Bytes, Bytes);
+            visit((position + step * row.plain_stride) * bytes, (index + step * row.stride) * bytes, bytes);
         }
     });
 }
 
 template <class Visitor>
 void for_each_piece(const TensorDesc& tensor, Visitor visit) {
-    const RowWalk walk(tensor);
-    switch (tensor.item_bytes()) {
-        case 1:
-            return for_each_piece_of<1>(walk, visit);
-        case 2:
-            return for_each_piece_of<2>(walk, visit);
-        case 4:
-            return for_each_piece_of<4>(walk, visit);
-        default:
-            return for_each_piece_of<8>(walk, visit);
+    // With a constant size, a copy is one instruction.
+    for (const Box& box : logical_boxes(tensor)) {
+        if (const int64_t bytes = tensor.item_bytes(); bytes == 4) {
+            for_each_piece_of(box, std::integral_constant<int64_t, 4>(), visit);
+        } else if (bytes == 2) {
+            for_each_piece_of(box, std::integral_constant<int64_t, 2>(), visit);
+        } else if (bytes == 1) {
+            for_each_piece_of(box, std::integral_constant<int64_t, 1>(), visit);
+        } else {
+            for_each_piece_of(box, bytes, visit);
+        }
     }
 }
 
@@ -133,39 +106,63 @@ void for_each_gap(const TensorDesc& tensor, const std::function<void(int64_t, in
         if (index > covered) {
             visit(covered, index);
         }
-        covered = index + count;
+        covered = std::max(covered, index + count);
     };
-    // An axis of stride 0 adds no place.
-    TensorDesc places = tensor;
-    for (int axis = 0; axis < tensor.rank(); ++axis) {
-        places.shape[axis] = tensor.strides[axis] == 0 ? 1 : tensor.shape[axis];
+    // An axis of stride 0 adds no place. Without a plain copy to keep to, more axes merge.
+    std::vector<Box> boxes = boxes_of(tensor, Dims(tensor.rank(), 0));
+    for (Box& box : boxes) {
+        std::erase_if(box.axes, [](const Box::Axis& axis) { return axis.stride == 0; });
+        box.axes.resize(std::max<size_t>(box.axes.size(), 1));
     }
-    const RowWalk walk(places);
-    if (walk.rises()) {
-        walk.for_each_row([&, row = walk.row()](int64_t /*position*/, int64_t index) {
+    const bool in_order = boxes.size() == 1 && rises(boxes[0]);
+    std::vector<std::pair<int64_t, int64_t>> runs;
+    for (const Box& box : boxes) {
+        for_each_row(box, [&, row = box.axes[0]](int64_t /*position*/, int64_t index) {
             const int64_t run = row.stride == 1 ? row.extent : 1;
             for (int64_t step = 0; step < row.extent; step += run) {
-                pass_elements(index + step * row.stride, run);
+                in_order ? pass_elements(index + step * row.stride, run)
+                         : runs.push_back({index + step * row.stride, run});
             }
         });
-    } else {
-        std::vector<int64_t> indices;
-        for_each_element(places, [&](int64_t /*position*/, int64_t index) { indices.push_back(index); });
-        std::sort(indices.begin(), indices.end());
-        for (const int64_t index : indices) {
-            pass_elements(index, 1);
-        }
+    }
+    std::ranges::sort(runs);
+    for (const auto& [index, count] : runs) {
+        pass_elements(index, count);
     }
     pass_elements(tensor.span, 0);
 }
 
-void for_each_element(const TensorDesc& tensor, const std::function<void(int64_t, int64_t)>& visit) {
-    const RowWalk walk(tensor);
-    walk.for_each_row([&, row = walk.row()](int64_t position, int64_t index) {
-        for (int64_t step = 0; step < row.extent; ++step) {
-            visit(position + step * row.logical_stride, index + step * row.stride);
+TensorDesc with_whole_blocks(TensorDesc tensor) {
+    for (int axis = 0; axis < tensor.rank(); ++axis) {
+        tensor.shape[axis] = round_up(tensor.shape[axis], tensor.block_length(axis));
+    }
+    return tensor;
+}
+
+void for_each_tail(const TensorDesc& tensor, const std::function<void(int64_t, int64_t)>& visit) {
+    std::vector<std::pair<int64_t, int64_t>> outside;
+    for_each_gap(with_whole_blocks(tensor), [&](int64_t begin, int64_t end) { outside.emplace_back(begin, end); });
+    auto next = outside.begin();
+    for_each_gap(tensor, [&](int64_t begin, int64_t end) {
+        for (; next != outside.end() && next->first < end; begin = next++->second) {
+            if (next->first > begin) {
+                visit(begin, next->first);
+            }
+        }
+        if (begin < end) {
+            visit(begin, end);
         }
     });
+}
+
+void for_each_element(const TensorDesc& tensor, const std::function<void(int64_t, int64_t)>& visit) {
+    for (const Box& box : logical_boxes(tensor)) {
+        for_each_row(box, [&, row = box.axes[0]](int64_t position, int64_t index) {
+            for (int64_t step = 0; step < row.extent; ++step) {
+                visit(position + step * row.plain_stride, index + step * row.stride);
+            }
+        });
+    }
 }
 
 }  // namespace aclbench

@@ -19,6 +19,10 @@ std::string reason_to_leave_out(const DataSet& set, const KernelFixture& fixture
     if (set.traits.uneven && liberties.error_factor > 1) {
         return "error_factor";
     }
+    const bool rounds_to_f16_range = liberties.input_rounding != DType::f32 && liberties.input_rounding != DType::bf16;
+    if (set.traits.needs_f32_range && op.is_product && rounds_to_f16_range) {
+        return "input_rounding: " + dtype_name(liberties.input_rounding);
+    }
     if (!is_narrow(liberties.accumulator)) {
         return {};
     }
@@ -34,14 +38,15 @@ std::string reason_to_leave_out(const DataSet& set, const KernelFixture& fixture
 /// 0 if the kernel's work is not split, or cannot be audited.
 int64_t audited_windows(const KernelFixture& fixture, const WorkerContext& context, int64_t wanted,
                         std::vector<std::string>& omitted) {
-    const TensorDesc& output = fixture.problem().output();
     const int64_t windows = std::min(wanted, fixture.requirements().grid.cells());
-    if (context.backend.uses_opencl() || windows < 2) {
+    if (!context.device.info().capabilities.splits_windows || windows < 2) {
         return 0;
     }
     // The audit keeps two copies of the output's buffer.
     constexpr int64_t largest_buffer = int64_t{1} << 30;
-    if (output.buffer_bytes() > largest_buffer || StagedTensor::is_sparse(output, context.device.info())) {
+    if (std::ranges::any_of(fixture.problem().outputs(), [&](const TensorDesc& output) {
+            return output.buffer_bytes() > largest_buffer || StagedTensor::is_sparse(output, context.device.info());
+        })) {
         const std::string note = "the window audit, as the output's buffer is very large";
         if (std::find(omitted.begin(), omitted.end(), note) == omitted.end()) {
             omitted.push_back(note);
@@ -54,10 +59,10 @@ int64_t audited_windows(const KernelFixture& fixture, const WorkerContext& conte
 }  // namespace
 
 TrialPlan plan_trials(const KernelFixture& fixture, const Job& job, const WorkerContext& context, const Operator& op) {
-    TrialPlan plan{{}, job.data.omitted};
+    TrialPlan plan{{}, job.layout.omitted};
     std::vector<size_t> sets;
-    for (size_t index = 0; index < job.data.sets.size(); ++index) {
-        const DataSet& set = job.data.sets[index];
+    for (size_t index = 0; index < job.layout.sets.size(); ++index) {
+        const DataSet& set = job.layout.sets[index];
         if (const std::string liberty = reason_to_leave_out(set, fixture, op); index > 0 && !liberty.empty()) {
             plan.omitted.push_back(fmt::format("{} data, as the kernel declares {}", set.name, liberty));
         } else {
@@ -80,14 +85,16 @@ TrialPlan plan_trials(const KernelFixture& fixture, const Job& job, const Worker
     add(1, Poison::low, Edge::back).decoy = true;
     add(1, Poison::low, Edge::back).prepare = false;
     const int64_t own_windows = fixture.problem().threads > 1 ? std::max<int64_t>(3, fixture.planned_windows()) : 0;
-    StagedTensor::Poisons& output = add(2, Poison::high, Edge::back, own_windows).poisons.back();
-    output.padding = output.bands = Poison::ordinary;
+    for (StagedTensor::Poisons& output :
+         std::span(add(2, Poison::high, Edge::back, own_windows).poisons).subspan(job.problem.input_count())) {
+        output.padding = output.bands = Poison::ordinary;
+    }
     for (size_t set = 3; set < sets.size(); ++set) {
         add(set, Poison::nan, Edge::back);
     }
     // Last, since a write that leaves a trace gets a fuller diagnosis from any run before.
     plan.trials.back().read_only_inputs =
-        !context.backend.uses_opencl() && !fixture.requirements().liberties.input_padding_write;
+        context.device.info().capabilities.host_addressable && !fixture.requirements().liberties.input_padding_write;
     return plan;
 }
 

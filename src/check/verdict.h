@@ -60,6 +60,8 @@ struct TensorPlacement {
     std::string name;
     Dims strides;
     int64_t offset = 0;
+    /// A tag, or empty.
+    std::string format = {};
 };
 
 /// What checking one case on one implementation found.
@@ -68,15 +70,20 @@ struct Verdict {
     /// For a fail; also `out_of_bounds` for a crash in a guard page.
     Reason reason = Reason::none;
     /// For a person. Clauses are separated by "; ".
-    std::string detail;
+    std::string detail = {};
     /// The tensor at fault, if one is.
-    std::string tensor;
-    std::vector<TensorPlacement> tensors;
-    Liberties liberties;
-    std::optional<Accuracy> accuracy;
-    std::vector<FaultMap> maps;
+    std::string tensor = {};
+    std::vector<TensorPlacement> tensors = {};
+    Liberties liberties = {};
+    std::optional<Accuracy> accuracy = {};
+    std::vector<FaultMap> maps = {};
     /// Checks that this case had to go without, each with its reason.
-    std::vector<std::string> omitted_checks;
+    std::vector<std::string> omitted_checks = {};
+
+    // These are for the harness's own decisions, and results files do not store them.
+    bool has_wrong_values = false;
+    /// The simulator's message, if it could not run the kernel.
+    std::string simulator_failure = {};
 };
 
 }  // namespace aclbench

@@ -3,20 +3,20 @@
 #include <functional>
 #include <set>
 
-#include "check/kernel_fixture.h"
+#include "check/trial.h"
 
 namespace aclbench {
 
 struct WindowAudit {
-    /// For each index of the output's buffer, the window that wrote it, or -1. Empty for a large output.
-    std::vector<int32_t> writers;
+    /// For each output and each index of its buffer, the window that wrote it, or -1. Empty for a large output.
+    std::vector<std::vector<int32_t>> writers;
     std::optional<Overlap> overlap;
 };
 
 /// Runs each window alone on the output as it was staged, so that overlapping writes show whatever the number of cores,
 /// even where both write the same value. Leaves all their writes together in the output, which must be host memory.
 /// Finding what was written takes a pass over the output, so on a large one windows that lie far apart share a pass.
-WindowAudit audit_windows(StagedTensor& output, int64_t windows, const Liberties& liberties,
+WindowAudit audit_windows(const std::vector<StagedTensor*>& outputs, int64_t windows, const Liberties& liberties,
                           const std::function<void(int64_t)>& run_window);
 
 /// Watches a host workspace while windows run one at a time. If windows of different threads both change a stretch of

@@ -15,7 +15,7 @@ void print_backends_as_text(const Discovery& discovery) {
         lines.emplace_back(Phrase{fmt::format(
             "{}: {} ({}, {}, {}{}{})", target.selector, target.device_name, kind_name(device.kind),
             plural(device.compute_units, "compute unit"), format_bytes(static_cast<double>(device.memory_bytes)),
-            target.uses_opencl ? ", driver " + device.driver : "",
+            device.api != DeviceApi::host ? ", driver " + device.driver : "",
             target.library_version.empty() ? "" : ", library " + target.library_version)});
         for (const Implementations& entry : target.implementations) {
             lines.emplace_back(Phrase{fmt::format("  {:<12}{}", entry.op, join(entry.names))});

@@ -66,24 +66,24 @@ std::vector<PinnedKeys> pins_for(const Operators& ops, const std::vector<std::st
     return pins;
 }
 
-std::vector<HuntTarget> find_quarries(const HuntOptions& options, const Operators& ops,
-                                      const std::vector<PinnedKeys>& pins, const std::vector<Target>& targets) {
+std::vector<HuntTarget> find_hunt_targets(const HuntOptions& options, const Operators& ops,
+                                          const std::vector<PinnedKeys>& pins, const std::vector<Target>& targets) {
     const std::string& impl = options.check.impl;
-    std::vector<HuntTarget> quarries;
+    std::vector<HuntTarget> hunt_targets;
     for (size_t target = 0; target < targets.size(); ++target) {
         for (size_t op = 0; op < ops.size(); ++op) {
-            const std::vector<std::string> names = targets[target].implementations_of(ops[op]->name());
+            const std::vector<std::string> names = targets[target].implementations_of(ops[op]->name);
             if (std::any_of(names.begin(), names.end(), [&](const std::string& name) {
                     return impl.empty() || impl == "all" || names_impl(impl, name);
                 })) {
-                quarries.push_back({built_in_catalogue(), *ops[op], targets[target], target, pins[op]});
+                hunt_targets.push_back({built_in_catalogue(), *ops[op], targets[target], target, pins[op]});
             } else if (!options.ops.empty()) {
-                print_message(fmt::format("{} has no {}{}", targets[target].name, ops[op]->name(),
+                print_message(fmt::format("{} has no {}{}", targets[target].name, ops[op]->name,
                                           names.empty() ? "" : " named " + impl));
             }
         }
     }
-    return quarries;
+    return hunt_targets;
 }
 
 CaseRecord describe_fault(const Fault& fault, const Recorder& recorder) {
@@ -161,8 +161,8 @@ int hunt_for_faults(const HuntOptions& options) {
     const Operators ops = hunted_operators(options.ops);
     const std::vector<PinnedKeys> pins = pins_for(ops, options.pins);
     const std::vector<Target> targets = options.check.find_targets();
-    const std::vector<HuntTarget> quarries = find_quarries(options, ops, pins, targets);
-    if (quarries.empty()) {
+    const std::vector<HuntTarget> hunt_targets = find_hunt_targets(options, ops, pins, targets);
+    if (hunt_targets.empty()) {
         return exit_no_verdict;
     }
     Recorder recorder = options.check.make_recorder(targets, 0);
@@ -184,12 +184,12 @@ int hunt_for_faults(const HuntOptions& options) {
     std::vector<FoundCase> faults;
     Document differences;
     int64_t distinct = 0;
-    for (size_t index = 0; index < quarries.size() && stop_signal() == 0; ++index) {
+    for (size_t index = 0; index < hunt_targets.size() && stop_signal() == 0; ++index) {
         const std::chrono::duration<double> used = std::chrono::steady_clock::now() - start;
-        const double share = std::max(options.budget_seconds - used.count(), 1e-3) / (quarries.size() - index);
+        const double share = std::max(options.budget_seconds - used.count(), 1e-3) / (hunt_targets.size() - index);
         // Each tuning of a built-in kernel is a program to compile, which only those who change them want to wait for.
-        const bool tunings = options.tunings || quarries[index].target.spec.kind != BackendSpec::Kind::opencl;
-        Hunt hunt(quarries[index],
+        const bool tunings = options.tunings || hunt_targets[index].target.spec.kind != BackendSpec::Kind::opencl;
+        Hunt hunt(hunt_targets[index],
                   {cases, options.budget_seconds > 0 ? share : 0, static_cast<uint64_t>(options.seed), options.sparse,
                    tunings},
                   settings, recorder, writer);
@@ -206,7 +206,7 @@ int hunt_for_faults(const HuntOptions& options) {
         distinct += print_faults(found, recorder, faults);
         if (!faults.empty()) {
             write_whole_file(found_path, found_sweep(faults));
-            needs_tuning |= save_tunings(found, quarries[index].target, settings.threads, tuning_path);
+            needs_tuning |= save_tunings(found, hunt_targets[index].target, settings.threads, tuning_path);
         }
         if (error) {
             write_run_files_after_error(folder);

@@ -42,7 +42,7 @@ int write_starter(const NewOptions& options) {
     if ((kind != "opencl" && kind != "plugin") || options.folder.empty() || options.op.empty()) {
         throw InputError("the usage is `aclbench new opencl|plugin --op OP DIR`");
     }
-    const std::string op = operator_named(options.op).name();
+    const std::string op = operator_named(options.op).name;
     const bool opencl = kind == "opencl";
     const std::vector<StarterFile> files = opencl ? opencl_starter(op) : plugin_starter(op);
     const std::filesystem::path folder = options.folder;

@@ -80,14 +80,14 @@ void TimingOptions::describe(const std::vector<Target>& targets, RunRecord& run)
     if (const char* launcher = std::getenv("ACLBENCH_WORKER_LAUNCHER")) {
         run.warnings.push_back(fmt::format("kernels run under '{}', which may change their times", launcher));
     }
-    const bool any_on_host =
-        std::any_of(targets.begin(), targets.end(), [](const Target& target) { return !target.uses_opencl; });
+    const bool any_on_host = std::any_of(targets.begin(), targets.end(),
+                                         [](const Target& target) { return target.capabilities().splits_windows; });
     for (const Target& target : targets) {
         const DeviceInfo& device = target.device;
         std::string warning;
         if (device.simulated) {
             warning = fmt::format("{} is simulated, so it is not timed", target.device_name);
-        } else if (any_on_host && target.uses_opencl && device.kind == DeviceInfo::Kind::cpu &&
+        } else if (any_on_host && !target.capabilities().splits_windows && device.kind == DeviceInfo::Kind::cpu &&
                    device.compute_units != run.threads) {
             warning = fmt::format("OpenCL runs {} on {}, and the host's kernels get {}",
                                   plural(device.compute_units, "thread"), target.device_name, run.threads);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "op/schema.h"
 #include "op/shape_random.h"
 
 namespace aclbench::expression {
@@ -27,6 +28,7 @@ constexpr TensorInteger tensor_integers[] = {
     {"_count", [](const TensorDesc& t) { return t.count(); }},
     {"_span", [](const TensorDesc& t) { return t.span; }},
     {"_itemsize", [](const TensorDesc& t) { return t.item_bytes(); }},
+    {"_block_items", [](const TensorDesc& t) { return t.items_in_block(); }},
     {"_dense", [](const TensorDesc& t) -> int64_t { return t.is_dense() ? 1 : 0; }},
     {"_zero_point", [](const TensorDesc& t) -> int64_t { return t.quant.zero_point; }},
     {"_padding_left", [](const TensorDesc& t) { return t.padding.left; }},
@@ -37,32 +39,13 @@ constexpr TensorInteger tensor_integers[] = {
 
 }  // namespace
 
-Problem sample_problem(const Operator& op) {
-    ShapeRandom random(0);
-    const DType dtype = op.dtypes().front();
-    for (int attempt = 0; attempt < 100; ++attempt) {
-        Value keys = op.generate(random, dtype, 256);
-        for (const Key& key : op.keys()) {
-            if (!keys.has(key.name) && !key.fallback.is(Value::Kind::null)) {
-                keys.set(key.name, key.fallback);
-            }
-        }
-        op.resolve(keys);
-        Problem problem;
-        if (verdict_of([&] { problem = op.describe(keys, dtype); }).ok()) {
-            return problem;
-        }
-    }
-    throw std::logic_error(op.name() + " generates no valid case");
-}
-
 std::string real_literal(double number) {
     const auto narrow = static_cast<float>(number);
     const std::string digits = narrow == number ? fmt::format("{}", narrow) : fmt::format("{}", number);
     return digits.find_first_of(".e") == std::string::npos ? digits + ".0" : digits;
 }
 
-Variables::Variables(const Operator& op) : tensor_names_(op.tensor_names({})) {
+Variables::Variables(const Operator& op) : tensor_names_(aclbench::tensor_names(op, {})) {
     add_parameters(op);
     for (const std::string& tensor : tensor_names_) {
         add_tensor(tensor);
@@ -70,7 +53,7 @@ Variables::Variables(const Operator& op) : tensor_names_(op.tensor_names({})) {
     add_device();
     define("dtype", {Type::text, [](const Scope& scope) { return dtype_name(scope.problem.dtype()); },
                      dtype_names(all_dtypes())});
-    define("in_place", {Type::integer, [](const Scope& scope) -> int64_t { return scope.problem.in_place ? 1 : 0; }});
+    define("in_place", {Type::integer, [](const Scope& scope) -> int64_t { return scope.problem.in_place() ? 1 : 0; }});
 }
 
 void Variables::add_parameters(const Operator& op) {
@@ -80,9 +63,9 @@ void Variables::add_parameters(const Operator& op) {
         if (entry.second.is(Value::Kind::real)) {
             define(name, {Type::real, [name](const Scope& scope) { return scope.problem.params.at(name).real(); }});
         } else if (entry.second.is(Value::Kind::text)) {
-            const auto key = std::ranges::find(op.keys(), name, &Key::name);
+            const auto key = std::ranges::find(op.keys, name, &Key::name);
             define(name, {Type::text, [name](const Scope& scope) { return scope.problem.params.at(name).text(); },
-                          key != op.keys().end() ? key->words : std::vector<std::string>()});
+                          key != op.keys.end() ? key->words : std::vector<std::string>()});
         } else {
             define(name, {Type::integer, [name](const Scope& scope) { return scope.problem.integer(name); }});
         }
@@ -118,14 +101,26 @@ void Variables::add_tensor(const std::string& tensor) {
                                    return opencl_type(desc != nullptr ? desc->dtype : scope.problem.dtype());
                                }});
 
-    const auto add_axes = [&](const std::string& stem, Dims TensorDesc::*numbers, int64_t past_the_rank) {
-        const Family family = [tensor, numbers, past_the_rank](const Scope& scope, int64_t index) -> int64_t {
+    define(tensor + "_dtype", {Type::text,
+                               [tensor](const Scope& scope) {
+                                   const TensorDesc* desc = scope.problem.find(tensor);
+                                   return dtype_name(desc != nullptr ? desc->dtype : scope.problem.dtype());
+                               },
+                               dtype_names(all_dtypes())});
+    define(tensor + "_format", {Type::text, [tensor](const Scope& scope) {
+                                    const TensorDesc* desc = scope.problem.find(tensor);
+                                    return desc != nullptr ? desc->format_tag() : "";
+                                }});
+
+    using AxisNumber = int64_t (*)(const TensorDesc&, int64_t axis);
+    const auto add_axes = [&](const std::string& stem, AxisNumber number, int64_t past_the_rank) {
+        const Family family = [tensor, number, past_the_rank](const Scope& scope, int64_t index) -> int64_t {
             const TensorDesc* desc = scope.problem.find(tensor);
             if (desc == nullptr) {
                 return 0;
             }
             const int64_t axis = index < 0 ? index + desc->rank() : index;
-            return axis >= 0 && axis < desc->rank() ? (desc->*numbers)[axis] : past_the_rank;
+            return axis >= 0 && axis < desc->rank() ? number(*desc, axis) : past_the_rank;
         };
         families_[stem] = family;
         for (int axis = 0; axis < max_rank; ++axis) {
@@ -133,8 +128,14 @@ void Variables::add_tensor(const std::string& tensor) {
                    {Type::integer, [family, axis](const Scope& scope) { return family(scope, axis); }});
         }
     };
-    add_axes(tensor + "_shape", &TensorDesc::shape, 1);
-    add_axes(tensor + "_stride", &TensorDesc::strides, 0);
+    add_axes(
+        tensor + "_shape", [](const TensorDesc& t, int64_t axis) { return t.shape[axis]; }, 1);
+    add_axes(
+        tensor + "_stride", [](const TensorDesc& t, int64_t axis) { return t.strides[axis]; }, 0);
+    add_axes(
+        tensor + "_block", [](const TensorDesc& t, int64_t axis) { return t.block_length(axis); }, 1);
+    add_axes(
+        tensor + "_blocks", [](const TensorDesc& t, int64_t axis) { return t.outer_shape()[axis]; }, 1);
 }
 
 void Variables::add_device() {

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "base/status.h"
 #include "op/device.h"
 #include "op/operator.h"
 
@@ -63,9 +64,6 @@ private:
     std::map<std::string, Term> terms_;
     std::map<std::string, Family> families_;
 };
-
-/// Every problem of an operator has the same parameters, so any one shows their names and types.
-Problem sample_problem(const Operator& op);
 
 /// With a point or an exponent, and the digits that an f32 needs if it is one.
 std::string real_literal(double number);

@@ -8,6 +8,7 @@
 #include "hunt/edge_quantization.h"
 #include "hunt/numbers.h"
 #include "hunt/siblings.h"
+#include "op/schema.h"
 #include "sweep/resolve.h"
 
 namespace aclbench {
@@ -53,7 +54,7 @@ constexpr uint64_t draws_per_process = 16;
 
 /// Whether the accepted keys still have the sizes that were drawn. Steering may have had to give them up.
 bool keeps_sizes(const Operator& op, const Value& accepted, const Value& drawn) {
-    return std::ranges::all_of(op.keys(), [&](const Key& key) {
+    return std::ranges::all_of(op.keys, [&](const Key& key) {
         const Value* size = drawn.find(key.name);
         return size == nullptr || !is_size(key) || (accepted.has(key.name) && accepted.at(key.name) == *size);
     });
@@ -63,12 +64,12 @@ bool keeps_sizes(const Operator& op, const Value& accepted, const Value& drawn) 
 
 CaseSource::CaseSource(const HuntTarget& hunted, const std::string& impl, uint64_t seed, bool sparse)
     : hunted_(hunted),
-      seed_(hash_combine(seed, hash_bytes(hunted.op.name()))),
+      seed_(hash_combine(seed, hash_bytes(hunted.op.name))),
       sparse_(sparse),
       sizes_(hunted),
       sibling_keys_(sibling_keys(hunted)) {
     if (impl == "all") {
-        for (const std::string& name : hunted.target.implementations_of(hunted.op.name())) {
+        for (const std::string& name : hunted.target.implementations_of(hunted.op.name)) {
             if (name == without_isa(name)) {
                 steerings_.emplace_back(hunted, name);
             }
@@ -105,8 +106,12 @@ Value CaseSource::draw_placement(const Case& dense, double dense_share, ShapeRan
     if (random.chance(dense_share)) {
         return Value::mapping();
     }
+    if (problem.has_empty_tensor() || dense.mapping.has("format")) {
+        return random_placement(problem, random);
+    }
     if (device.has_guard_pages && random.chance(sparse_ ? 0.3 : 0.07)) {
-        return sparse_placement(problem, hunted_.target.uses_opencl ? device.max_buffer_bytes : INT64_MAX, random);
+        return sparse_placement(problem, device.capabilities.host_addressable ? INT64_MAX : device.max_buffer_bytes,
+                                random);
     }
     if (random.chance(device.has_image_from_buffer ? 0.15 : 0.04)) {
         return wide_placement(problem, random);
@@ -124,7 +129,7 @@ Value CaseSource::draw_placement(const Case& dense, double dense_share, ShapeRan
 }
 
 void CaseSource::draw_values(const Case& dense, Value& keys, ShapeRandom& random) const {
-    if (hunted_.pins.pins("values") || hunted_.op.moves_data() || !is_float(dense.problem.dtype())) {
+    if (hunted_.pins.pins("values") || hunted_.op.moves_data || !is_float(dense.problem.dtype())) {
         return;
     }
     // They about double a case's cost, and few faults need both such values and a large case.
@@ -174,7 +179,7 @@ std::optional<Case> CaseSource::place(CaseRunner& runner, const Steering& steeri
         if (is_quantized(plain->problem.dtype()) && !hunted_.pins.pins("quant") && random.chance(0.35)) {
             placed.set("quant", edge_quantization(plain->problem, random));
         }
-        if (!hunted_.target.uses_opencl && attempt < 6) {
+        if (hunted_.target.capabilities().splits_windows && attempt < 6) {
             draw_threading(placed, random);
         }
         // Asked of the padded tensors first: `configure` may accept dense ones, only for the case to be refused then.
@@ -229,7 +234,7 @@ std::optional<CaseGroup> CaseSource::fill_order(CaseRunner& runner, Steering& st
     std::optional<Value> drawn;
     const auto generate = [&](DType dtype) {
         drawn = sizes_.draw(order.sizes, turn, dtype, order.max_steps, random);
-        return drawn ? *drawn : hunted_.op.generate(random, dtype, std::min<int64_t>(order.max_steps, 20'000));
+        return drawn ? *drawn : generate_keys(hunted_.op, random, dtype, std::min<int64_t>(order.max_steps, 20'000));
     };
     const std::optional<Value> keys = steering.draw(runner, random, generate, order.max_steps);
     if (!keys) {
@@ -245,7 +250,7 @@ std::optional<CaseGroup> CaseSource::fill_order(CaseRunner& runner, Steering& st
     }
     // Siblings of a small case cost little, and cross its sizes with more options and placements.
     const double steps = steps_of(*next);
-    const int siblings = steps > 400'000 ? 0 : steps > 80'000 ? 1 : hunted_.target.uses_opencl ? 2 : 4;
+    const int siblings = steps > 400'000 ? 0 : steps > 80'000 ? 1 : hunted_.target.capabilities().compiles ? 2 : 4;
     group.cases.push_back(std::move(*next));
     for (int sibling = 0; sibling < siblings; ++sibling) {
         const Case& elder = group.cases.back();
@@ -264,7 +269,8 @@ std::optional<CaseGroup> CaseSource::next(CaseRunner& runner) {
         ShapeRandom random(hash_combine(seed_, draw));
         const Order order = next_order(random);
         if (std::optional<CaseGroup> group = fill_order(runner, steerings_[draw % steerings_.size()], order, random)) {
-            group->new_process = draw % draws_per_process == 0 && (draw == 0 || !hunted_.target.uses_opencl);
+            group->new_process =
+                draw % draws_per_process == 0 && (draw == 0 || !hunted_.target.capabilities().restart_is_costly);
             return group;
         }
     }
@@ -288,7 +294,7 @@ std::vector<std::string> CaseSource::unreached() const {
         }
         const std::string name = steering.impl().empty() ? hunted_.target.name : steering.impl();
         sentences.push_back(steering.refused() == 0
-                                ? fmt::format("no valid {} has the keys that --set pins", hunted_.op.name())
+                                ? fmt::format("no valid {} has the keys that --set pins", hunted_.op.name)
                                 : fmt::format("{} accepted none of {} candidates: {}", name, steering.refused(),
                                               join(steering.last_refusals(), "; or ")));
     }

@@ -5,17 +5,20 @@
 #include <set>
 #include "base/text.h"
 #include "hunt/numbers.h"
+#include "hunt/opt_in_draws.h"
 #include "op/operator.h"
+#include "op/schema.h"
 #include "sweep/resolve.h"
 
 namespace aclbench {
 
-Coverage::Coverage(const Operator& op) : op_(op) {
+Coverage::Coverage(const HuntTarget& hunted) : op_(hunted.op) {
+    const Operator& op = hunted.op;
     subject("impl");
-    for (const DType dtype : op.dtypes()) {
+    for (const DType dtype : hunted_dtypes(hunted)) {
         count("dtype", std::string(dtype_name(dtype)), 0);
     }
-    for (const Key& key : op.keys()) {
+    for (const Key& key : op.keys) {
         if (key.kind == KeyKind::choice || key.kind == KeyKind::boolean) {
             for (const std::string& word :
                  key.kind == KeyKind::choice ? key.words : std::vector<std::string>{"false", "true"}) {
@@ -29,13 +32,23 @@ Coverage::Coverage(const Operator& op) : op_(op) {
     for (const char* word : sizes_names) {
         count("sizes", word, 0);
     }
-    if (!op.moves_data()) {
+    if (!op.moves_data) {
         expect("values", {"usual", "wide", "special"});
     }
     expect("history", {"new processes", "siblings"});
     expect("memory", {"dense", "padded", "strided", "after configure"});
     expect("strides", {"zero", "arbitrary on a unit axis", "past 31 bits", "past 32 bits"});
-    if (op.can_run_in_place()) {
+    const OptIns& opt_ins = hunted.opt_ins;
+    if (opt_ins.mixed_types && op.mixing != Mixing::none) {
+        expect("dtype", {"mixed"});
+    }
+    if (opt_ins.formats && opt_ins.listed_formats.size() != 1) {
+        expect("memory", {"formats"});
+    }
+    if (opt_ins.empty_tensors) {
+        expect("sizes", {"empty"});
+    }
+    if (op.can_run_in_place) {
         count("memory", "in place", 0);
     }
 }
@@ -94,14 +107,20 @@ void Coverage::add_case(const CaseGroup& group, size_t index) {
     }
     count("sizes", sizes_names[static_cast<size_t>(group.sizes)]);
     count("history", "new processes", group.new_process ? 1 : 0);
-    if (!op_.moves_data()) {
+    if (!op_.moves_data) {
         count("values", checked.mapping.has("values") ? checked.mapping.at("values").text() : "usual");
     }
     const Problem& problem = checked.problem;
-    count("dtype", std::string(dtype_name(problem.dtype())));
+    count("dtype", mixes_types(op_, problem) ? "mixed" : dtype_name(problem.dtype()));
+    if (checked.mapping.has("format")) {
+        count("memory", "formats");
+    }
+    if (problem.has_empty_tensor() || std::ranges::any_of(problem.tensors, &TensorDesc::is_scalar)) {
+        count("sizes", problem.has_empty_tensor() ? "empty" : "scalar");
+    }
     stretch("rank", problem.tensors.front().rank());
     Value keys = operator_keys(op_, checked.mapping);
-    for (const Key& key : op_.keys()) {
+    for (const Key& key : op_.keys) {
         Value* value = keys.find(key.name);
         if (value == nullptr || key.kind == KeyKind::permutation) {
             continue;
@@ -117,7 +136,7 @@ void Coverage::add_case(const CaseGroup& group, size_t index) {
                                      [](const TensorDesc& tensor) { return tensor.is_view; });
     count("memory", strided ? "strided" : checked.mapping.has("padding") ? "padded" : "dense");
     count("memory", "after configure", checked.padded_after_configure ? 1 : 0);
-    if (problem.in_place) {
+    if (problem.in_place()) {
         count("memory", "in place");
     }
     stretch("output elements", problem.output().count());

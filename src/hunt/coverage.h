@@ -11,7 +11,7 @@ namespace aclbench {
 /// What the cases that really ran had in them, so that a clean hunt can be judged. Not thread-safe.
 class Coverage {
 public:
-    explicit Coverage(const Operator& op);
+    explicit Coverage(const HuntTarget& hunted);
 
     /// The group's case at `index`.
     void add_case(const CaseGroup& group, size_t index);

@@ -8,9 +8,15 @@
 namespace aclbench {
 namespace {
 
-/// In place, the output lies where the first input does.
-std::span<const TensorDesc> placeable(const Problem& problem) {
-    return std::span(problem.tensors).first(problem.tensors.size() - (problem.in_place ? 1 : 0));
+/// In place, an output lies where its input does. A block type's shape counts blocks here, as its strides do.
+std::vector<TensorDesc> placeable(const Problem& problem) {
+    std::vector<TensorDesc> tensors;
+    for (const TensorDesc* tensor : problem.tensors_with_buffers()) {
+        TensorDesc& items = tensors.emplace_back(*tensor);
+        items.shape = tensor->item_shape();
+        items.dtype = is_block_type(tensor->dtype) ? DType::u64 : tensor->dtype;
+    }
+    return tensors;
 }
 
 Value nonzero_sides(const Padding& padding) {
@@ -122,7 +128,7 @@ Dims far_strides(const TensorDesc& tensor, int64_t max_buffer_bytes, Random& ran
 }  // namespace
 
 Value random_placement(const Problem& problem, Random& random) {
-    const std::span<const TensorDesc> tensors = placeable(problem);
+    const std::vector<TensorDesc> tensors = placeable(problem);
     const TensorDesc& chosen = tensors[random.between(0, std::ssize(tensors) - 1)];
     const Padding shared = random.chance(0.15) ? Padding{4, 36, 4, 4, 0} : random_sides(random);
     const double style = random.unit();
@@ -137,7 +143,7 @@ Value random_placement(const Problem& problem, Random& random) {
             place(placement, tensor, nonzero_sides(shared));
         } else if (style < 0.75) {
             place(placement, tensor, nonzero_sides(random_sides(random)));
-        } else if (&tensor == &chosen || random.chance(0.3)) {
+        } else if ((&tensor == &chosen || random.chance(0.3)) && !tensor.has_format) {
             place(placement, tensor, random_view(tensor, random));
         }
     }
@@ -145,7 +151,7 @@ Value random_placement(const Problem& problem, Random& random) {
 }
 
 Value wide_placement(const Problem& problem, Random& random) {
-    const std::span<const TensorDesc> tensors = placeable(problem);
+    const std::vector<TensorDesc> tensors = placeable(problem);
     Padding sides;
     (random.chance(0.7) ? sides.right : sides.left) = random.pick({128, 256, 256, 512}) + random.pick({0, 0, 1, 4});
     return Value::mapping({{tensors[random.between(0, std::ssize(tensors) - 1)].name, nonzero_sides(sides)}});
@@ -164,7 +170,7 @@ Value sparse_placement(const Problem& problem, int64_t max_buffer_bytes, Random&
 }
 
 Value broadcast_placement(const Problem& problem, Random& random) {
-    const TensorDesc& tensor = problem.tensors[random.between(0, std::ssize(problem.tensors) - 2)];
+    const TensorDesc tensor = placeable(problem)[random.between(0, std::ssize(problem.inputs()) - 1)];
     Dims repeated = long_axes_of(tensor);
     if (repeated.empty()) {
         return Value::mapping();
@@ -210,9 +216,11 @@ Value placement_of(const Problem& problem) {
 Value flush_placement(const Problem& problem, const DeviceInfo& device) {
     Problem moved = problem;
     for (TensorDesc& tensor : moved.tensors) {
-        const int64_t unit = std::max<int64_t>(1, device.base_alignment_bytes / tensor.item_bytes());
+        const int64_t unit =
+            std::max<int64_t>(1, device.base_alignment_bytes / item_alignment(tensor.dtype) / tensor.items_in_block());
         int64_t& offset = tensor.is_view ? tensor.offset : tensor.padding.offset;
-        offset = (offset + round_up(tensor.span, unit) - tensor.span) % unit;
+        const int64_t span = tensor.span / tensor.items_in_block();
+        offset = (offset + round_up(span, unit) - span) % unit;
     }
     return placement_of(moved);
 }

@@ -23,9 +23,12 @@ std::set<std::string> needs_of(const Case& failed) {
                 const bool quantized = name == "dtype" && is_quantized(failed.problem.dtype());
                 needs.insert(name + ": " + (quantized ? "quantized" : value.text()));
             }
-        } else if (name == "padding" || name == "quant" || !key->fallback.is(Value::Kind::null)) {
-            needs.insert(name);
+        } else if (name == "padding" || name == "quant" || name == "format" || !key->fallback.is(Value::Kind::null)) {
+            needs.insert(name == "dtype" ? "mixed types" : name);
         }
+    }
+    if (failed.problem.has_empty_tensor()) {
+        needs.insert("an empty tensor");
     }
     return needs;
 }

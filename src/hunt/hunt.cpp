@@ -7,6 +7,7 @@
 #include "hunt/shrinker.h"
 #include "hunt/symptoms.h"
 #include "session/jobs.h"
+#include "session/remarks.h"
 #include "tune/variants.h"
 
 namespace aclbench {
@@ -50,8 +51,8 @@ Hunt::Hunt(const HuntTarget& hunted, const HuntLimits& limits, const CheckSettin
       recorder_(recorder),
       writer_(writer),
       source_(hunted, settings.impl, limits.seed, limits.sparse),
-      progress_(fmt::format("hunt {} on {}", hunted.op.name(), hunted.target.name)),
-      coverage_(hunted.op) {}
+      progress_(fmt::format("hunt {} on {}", hunted.op.name, hunted.target.name)),
+      coverage_(hunted) {}
 
 void Hunt::run(const std::vector<Target>& targets) {
     work_in_jobs(targets, settings_, [this](CaseRunner& runner) { return step(runner); });
@@ -82,13 +83,14 @@ bool Hunt::step(CaseRunner& runner) {
         return false;
     }
     if (group->new_process) {
-        runner.forget_earlier_cases(hunted_.target_index);
+        runner.executor().forget_earlier_cases(hunted_.target_index);
     }
     for (size_t index = 0; index < group->cases.size(); ++index) {
         const auto start = std::chrono::steady_clock::now();
         const bool passed = try_case(runner, *group, index);
         // A kernel that is compiled or simulated for each case would make its siblings as costly as the hunt itself.
-        const bool was_slow = hunted_.target.uses_opencl && std::chrono::steady_clock::now() - start > slow_case &&
+        const bool was_slow = hunted_.target.capabilities().compiles &&
+                              std::chrono::steady_clock::now() - start > slow_case &&
                               (index > 0 || group->cases[0].id % 4 != 0);
         if (!passed || was_slow) {
             break;
@@ -106,7 +108,6 @@ bool Hunt::step(CaseRunner& runner) {
 }
 
 bool Hunt::try_case(CaseRunner& runner, const CaseGroup& group, size_t index) {
-    const CaseRunner::InConditions hunting(runner, hunting_conditions());
     const Case& drawn = group.cases[index];
     bool ran = false;
     bool failed = false;
@@ -115,7 +116,7 @@ bool Hunt::try_case(CaseRunner& runner, const CaseGroup& group, size_t index) {
         if (limits_.tunings) {
             vary_tuning(runner, tried.failed, tried.outcome);
         }
-        runner.check(tried.failed, tried.outcome);
+        runner.check(tried.failed, tried.outcome, hunting_conditions());
         Value shrunk = is_unlisted_failure(tried) ? investigate(runner, tried) : Value();
         const CaseStatus status = tried.outcome.verdict.status;
         ran |= status == CaseStatus::pass || is_failure(status);
@@ -142,14 +143,16 @@ Failure Hunt::without_special_values(CaseRunner& runner, Failure failure) const 
     }
     const std::optional<Case> usual = hunted_.resolve(Value(failure.failed.mapping).set("values", "usual"));
     Failure plain{usual.value_or(failure.failed), {}, failure.earlier};
-    plain.outcome = hunted_.check(runner, plain.failed, failure.outcome.variant);
+    plain.outcome = hunted_.check(runner, plain.failed, failure.outcome.variant, hunting_conditions());
     return is_unlisted_failure(plain) ? plain : failure;
 }
 
 /// Keeps the earlier sibling only if the case passes alone and fails after it.
 void Hunt::find_history(CaseRunner& runner, Failure& failure) const {
     const auto fails_after = [&](const Case* earlier) {
-        return is_failure(hunted_.check_after(runner, earlier, failure.failed, failure.outcome.variant).verdict.status);
+        return is_failure(
+            hunted_.check_after(runner, earlier, failure.failed, failure.outcome.variant, hunting_conditions())
+                .verdict.status);
     };
     const bool is_suspect = failure.earlier || failure.outcome.verdict.reason == Reason::stale_state;
     failure.passes_alone = is_suspect && failure.outcome.verdict.status != CaseStatus::timeout && !fails_after(nullptr);
@@ -169,11 +172,11 @@ Value Hunt::investigate(CaseRunner& runner, Failure& failure) {
     const double seconds = ledger_.explanation_of(subject) != nullptr ? later_shrink_seconds : first_shrink_seconds;
     const bool is_repeatable =
         subject.earlier || !subject.passes_alone || subject.outcome.verdict.reason == Reason::race;
-    Failure shrunk = is_repeatable ? shrink(hunted_, runner, recorder_, subject, seconds) : subject;
+    Failure shrunk =
+        is_repeatable ? shrink(hunted_, runner, recorder_, subject, seconds, hunting_conditions()) : subject;
     if (ledger_.is_news(shrunk) && !confirm(runner, shrunk)) {
         patient_ = true;
-        const CaseRunner::InConditions patient(runner, hunting_conditions());
-        failure.outcome = hunted_.check(runner, failure.failed, failure.outcome.variant);
+        failure.outcome = hunted_.check(runner, failure.failed, failure.outcome.variant, hunting_conditions());
         if (!is_unlisted_failure(failure)) {
             return {};
         }
@@ -187,9 +190,8 @@ Value Hunt::investigate(CaseRunner& runner, Failure& failure) {
 
 /// Checks a shrunk case once more, as `run` would. False if it was only a hurried call that made it time out.
 bool Hunt::confirm(CaseRunner& runner, Failure& shrunk) const {
-    const CaseRunner::InConditions as_run_does(runner, {});
     const Case* earlier = shrunk.earlier ? &*shrunk.earlier : nullptr;
-    Outcome again = hunted_.check_after(runner, earlier, shrunk.failed, shrunk.outcome.variant);
+    Outcome again = hunted_.check_after(runner, earlier, shrunk.failed, shrunk.outcome.variant, {});
     if (earlier != nullptr && is_failure(again.verdict.status)) {
         shrunk.outcome = std::move(again);
         shrunk.outcome.verdict.detail +=
@@ -202,15 +204,15 @@ bool Hunt::confirm(CaseRunner& runner, Failure& shrunk) const {
         look_for_other_symptoms(hunted_, runner, shrunk);
         return true;
     }
-    shrunk.outcome.verdict.detail += "; it does not fail this way every time";
+    add_remark(shrunk.outcome.verdict, Remark::fails_only_sometimes);
     return shrunk.outcome.verdict.status != CaseStatus::timeout;
 }
 
 void Hunt::note_repeat(const Verdict& verdict) {
     const std::lock_guard lock(books_);
-    const bool opencl = hunted_.target.uses_opencl;
-    costly_repeats_ += verdict.status == CaseStatus::timeout ? (opencl ? 200 : 30)
-                       : verdict.status == CaseStatus::crash ? (opencl ? 20 : 1)
+    const bool costly = hunted_.target.capabilities().restart_is_costly;
+    costly_repeats_ += verdict.status == CaseStatus::timeout ? (costly ? 200 : 30)
+                       : verdict.status == CaseStatus::crash ? (costly ? 20 : 1)
                                                              : 0;
     // While most cases still get through, the hunt may yet find something else, and is given longer.
     int64_t failures = 0;
@@ -241,7 +243,7 @@ std::vector<std::string> Hunt::advice() const {
     const bool is_manifest = target.spec.kind == BackendSpec::Kind::manifest;
     const bool is_users = is_manifest || target.spec.kind == BackendSpec::Kind::plugin;
     std::vector<std::string> lines;
-    if (const size_t impls = target.implementations_of(hunted_.op.name()).size(); settings_.impl.empty() && impls > 1) {
+    if (const size_t impls = target.implementations_of(hunted_.op.name).size(); settings_.impl.empty() && impls > 1) {
         lines.push_back(
             fmt::format("each case ran on the backend's choice of {} implementations; --impl all tries each", impls));
     }
@@ -256,7 +258,7 @@ std::vector<std::string> Hunt::advice() const {
                                     join(std::vector(needs.begin(), needs.end())),
                                     is_manifest ? "under `accepts` or `require`" : "in `validate`"));
     }
-    if (is_users && target.uses_opencl && !target.under_oclgrind && faults().empty()) {
+    if (is_users && target.device.api == DeviceApi::opencl && !target.under_oclgrind && faults().empty()) {
         lines.emplace_back("a device can hide a missing barrier or a stray read; --oclgrind looks for those");
     }
     return lines;
@@ -275,7 +277,7 @@ std::string Hunt::summary() const {
                     distinct == 0 ? "no fault" : plural(distinct, "fault"),
                     differences > 0 ? ", " + plural(differences, "difference") + " on special values" : "",
                     known_failures_ > 0 ? ", " + plural(known_failures_, "known failure") : "");
-    std::string text = visible_text(fmt::format("{} on {} ({}): {}", hunted_.op.name(), target.name, target.device_name,
+    std::string text = visible_text(fmt::format("{} on {} ({}): {}", hunted_.op.name, target.name, target.device_name,
                                                 checked_ > 0 ? result : "nothing checked")) +
                        "\n";
     std::vector<std::string> lines = coverage_.lines();

@@ -41,7 +41,7 @@ private:
     /// Checks one of a group's cases, and records it unless it is a sibling that passes. False if it fails.
     bool try_case(CaseRunner& runner, const CaseGroup& group, size_t index);
     bool is_unlisted_failure(const Failure& tried) const;
-    CaseRunner::RunConditions hunting_conditions() const { return {.impatient = !patient_, .dumps = false}; }
+    RunConditions hunting_conditions() const { return {.impatient = !patient_, .is_shown = false}; }
     /// Returns the smallest case of its fault, or null if the case passes after all or fails in a known way.
     Value investigate(CaseRunner& runner, Failure& failure);
     Failure without_special_values(CaseRunner& runner, Failure failure) const;

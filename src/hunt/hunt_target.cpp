@@ -8,29 +8,32 @@ namespace aclbench {
 std::optional<Case> HuntTarget::resolve(const Value& keys) const {
     try {
         Case resolved = resolve_case(keys, catalogue, 0);
-        return resolved.validity.ok() ? std::optional(std::move(resolved)) : std::nullopt;
+        const bool is_wanted =
+            resolved.validity.ok() && (opt_ins.empty_tensors || !resolved.problem.has_empty_tensor());
+        return is_wanted ? std::optional(std::move(resolved)) : std::nullopt;
     } catch (const InputError&) {
         return std::nullopt;
     }
 }
 
-Outcome HuntTarget::check(CaseRunner& runner, const Case& checked, const Variant& variant) const {
+Outcome HuntTarget::check(CaseRunner& runner, const Case& checked, const Variant& variant,
+                          const RunConditions& conditions) const {
     Outcome outcome = offer_variant(runner, target_index, checked, variant);
-    runner.check(checked, outcome);
+    runner.check(checked, outcome, conditions);
     return outcome;
 }
 
-Outcome HuntTarget::check_after(CaseRunner& runner, const Case* earlier, const Case& checked,
-                                const Variant& variant) const {
+Outcome HuntTarget::check_after(CaseRunner& runner, const Case* earlier, const Case& checked, const Variant& variant,
+                                const RunConditions& conditions) const {
     // Among OpenCL backends, only a plugin has code of its own that can keep something.
-    if (target.uses_opencl && target.spec.kind == BackendSpec::Kind::plugin) {
-        runner.retire_worker(target_index);
+    if (target.capabilities().restart_is_costly && target.spec.kind == BackendSpec::Kind::plugin) {
+        runner.executor().retire_worker(target_index);
     }
-    runner.forget_earlier_cases(target_index);
+    runner.executor().forget_earlier_cases(target_index);
     if (earlier != nullptr) {
-        check(runner, *earlier, variant);
+        check(runner, *earlier, variant, conditions);
     }
-    return check(runner, checked, variant);
+    return check(runner, checked, variant, conditions);
 }
 
 double steps_of(const Case& checked) {

@@ -8,6 +8,7 @@
 #include "check/data_sets.h"
 #include "hunt/edge_placement.h"
 #include "hunt/numbers.h"
+#include "op/schema.h"
 #include "sweep/keys.h"
 #include "sweep/resolve.h"
 
@@ -31,18 +32,20 @@ std::set<int64_t> smaller_numbers(int64_t number) {
 
 class Shrinker {
 public:
-    Shrinker(const HuntTarget& hunted, CaseRunner& runner, const Recorder& recorder, Failure failure, double seconds)
+    Shrinker(const HuntTarget& hunted, CaseRunner& runner, const Recorder& recorder, Failure failure, double seconds,
+             const RunConditions& conditions)
         : hunted_(hunted),
           runner_(runner),
           recorder_(recorder),
           best_(std::move(failure)),
           tried_{best_.failed.id},
-          seconds_(seconds) {}
+          seconds_(seconds),
+          conditions_(conditions) {}
 
     Failure run() && {
         simplify();
         // A library's cache may have let a candidate that passed hide the fault from those after it.
-        if (!hunted_.target.uses_opencl && !best_.earlier && has_time() &&
+        if (!hunted_.target.capabilities().restart_is_costly && !best_.earlier && has_time() &&
             !fail_alike(check(best_.failed).verdict, best_.outcome.verdict)) {
             checks_afresh_ = true;
             tried_ = {best_.failed.id};
@@ -59,6 +62,8 @@ private:
             // Sizes come late: among few values a fault shows by luck, and then every key seems to matter.
             drop_tuning();
             drop_keys();
+            drop_entries("dtype");
+            drop_entries("format");
             choose_earlier_words();
             drop_padding();
             follow_the_operator();
@@ -89,13 +94,13 @@ private:
         if (best_.earlier) {
             const std::optional<Case> earlier = earlier_than(candidate);
             return earlier && earlier->id != candidate.id
-                       ? hunted_.check_after(runner_, &*earlier, candidate, best_.outcome.variant)
+                       ? hunted_.check_after(runner_, &*earlier, candidate, best_.outcome.variant, conditions_)
                        : Outcome();
         }
         if (checks_afresh_) {
-            runner_.forget_earlier_cases(best_.outcome.target);
+            runner_.executor().forget_earlier_cases(best_.outcome.target);
         }
-        return hunted_.check(runner_, candidate, best_.outcome.variant);
+        return hunted_.check(runner_, candidate, best_.outcome.variant, conditions_);
     }
 
     bool has_time() const {
@@ -126,6 +131,7 @@ private:
             return one.overlaps_itself() && std::count(one.strides.begin(), one.strides.end(), 0) == 0;
         };
         if (std::any_of(tensors.begin(), tensors.end(), is_tangled) ||
+            (candidate->problem.has_empty_tensor() && !best_.failed.problem.has_empty_tensor()) ||
             (has_aliased_input(candidate->problem) && !has_aliased_input(best_.failed.problem)) ||
             steps_of(*candidate) > 2 * steps_of(best_.failed) + 1000) {
             return false;
@@ -175,10 +181,11 @@ private:
         std::erase_if(plain.entries(), [&](const Value::Entry& entry) {
             const Key* own = find_key(hunted_.op, entry.first);
             const bool defaulted = own != nullptr && !own->fallback.is(Value::Kind::null);
-            return defaulted || entry.first == "padding" || entry.first == "threads" || entry.first == "windows";
+            return defaulted || entry.first == "padding" || entry.first == "format" || entry.first == "threads" ||
+                   entry.first == "windows";
         });
         Value smallest = plain;
-        for (const Key& key : hunted_.op.keys()) {
+        for (const Key& key : hunted_.op.keys) {
             if (Value* value = smallest.find(key.name);
                 value != nullptr && key.kind != KeyKind::permutation && key.kind != KeyKind::axes) {
                 for (Value* number : integers_in(*value)) {
@@ -195,7 +202,7 @@ private:
         const Value before = best_.outcome.variant.tuning;
         for (const auto& entry : before.entries()) {
             const Variant plainer{best_.outcome.variant.impl, without(best_.outcome.variant.tuning, entry.first)};
-            Outcome outcome = hunted_.check(runner_, best_.failed, plainer);
+            Outcome outcome = hunted_.check(runner_, best_.failed, plainer, conditions_);
             if (fail_alike(outcome.verdict, best_.outcome.verdict)) {
                 best_.outcome = std::move(outcome);
             }
@@ -209,12 +216,25 @@ private:
         }
     }
 
+    /// Of a key that is given for each tensor.
+    void drop_entries(const std::string& name) {
+        const Value before = mapping().has(name) ? mapping().at(name) : Value();
+        if (!before.is(Value::Kind::mapping)) {
+            return;
+        }
+        for (const auto& [tensor, value] : before.entries()) {
+            if (mapping().has(name) && mapping().at(name).has(tensor)) {
+                attempt(keys().set(name, without(mapping().at(name), tensor)));
+            }
+        }
+    }
+
     void follow_the_operator() {
         for (bool moved = true; moved;) {
             moved = false;
-            for (const Value& simpler : hunted_.op.simplify(operator_keys(hunted_.op, mapping()))) {
+            for (const Value& simpler : simpler_keys(hunted_.op, operator_keys(hunted_.op, mapping()))) {
                 Value candidate = keys();
-                for (const Key& key : hunted_.op.keys()) {
+                for (const Key& key : hunted_.op.keys) {
                     candidate.erase(key.name);
                 }
                 for (const auto& [name, value] : simpler.entries()) {
@@ -270,7 +290,7 @@ private:
             }
             for (const int64_t smaller : smaller_numbers(number)) {
                 Value candidate = keys();
-                for (const Key& key : hunted_.op.keys()) {
+                for (const Key& key : hunted_.op.keys) {
                     if (Value* value = candidate.find(key.name); value != nullptr && key.kind != KeyKind::permutation) {
                         replace_integer(*value, number, smaller);
                     }
@@ -291,10 +311,25 @@ private:
                 }
             }
         };
-        try_words("dtype", dtype_names(hunted_.op.dtypes()));
-        for (const Key& key : hunted_.op.keys()) {
+        try_words("dtype", dtype_names(hunted_.op.dtypes));
+        choose_earlier_types();
+        for (const Key& key : hunted_.op.keys) {
             if (key.kind == KeyKind::choice) {
                 try_words(key.name, key.words);
+            }
+        }
+    }
+
+    void choose_earlier_types() {
+        const Value before = mapping().has("dtype") ? mapping().at("dtype") : Value();
+        for (size_t index = 0; before.is(Value::Kind::mapping) && index < before.entries().size(); ++index) {
+            const auto& [tensor, own] = before.entries()[index];
+            for (const std::string& word : dtype_names(hunted_.op.dtypes)) {
+                const Value* types = mapping().find("dtype");
+                if (types == nullptr || !types->has(tensor) || own.is_word(word) ||
+                    attempt(keys().set("dtype", Value(*types).set(tensor, word)))) {
+                    break;
+                }
             }
         }
     }
@@ -329,15 +364,16 @@ private:
     Failure best_;
     std::unordered_set<uint64_t> tried_;
     double seconds_;
+    RunConditions conditions_;
     bool checks_afresh_ = false;
     std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
 }  // namespace
 
-Failure shrink(const HuntTarget& hunted, CaseRunner& runner, const Recorder& recorder, Failure failure,
-               double seconds) {
-    return Shrinker(hunted, runner, recorder, std::move(failure), seconds).run();
+Failure shrink(const HuntTarget& hunted, CaseRunner& runner, const Recorder& recorder, Failure failure, double seconds,
+               const RunConditions& conditions) {
+    return Shrinker(hunted, runner, recorder, std::move(failure), seconds, conditions).run();
 }
 
 }  // namespace aclbench

@@ -4,6 +4,8 @@
 
 #include "hunt/edge_quantization.h"
 #include "hunt/numbers.h"
+#include "hunt/opt_in_draws.h"
+#include "op/schema.h"
 #include "sweep/keys.h"
 #include "sweep/resolve.h"
 
@@ -23,7 +25,8 @@ Value other_own_value(const HuntTarget& hunted, const Case& elder, const std::st
         return random.pick(key.words);
     }
     if (numbers.empty() || random.chance(0.25)) {
-        const Value other = hunted.op.generate(random, elder.problem.dtype(), 4000);
+        const Value other =
+            generate_keys(hunted.op, random, type_for_generator(hunted.op, elder.problem.dtype()), 4000);
         return other.has(name) ? other.at(name) : value;
     }
     Value& first = *random.pick(numbers);
@@ -41,13 +44,16 @@ Value other_own_value(const HuntTarget& hunted, const Case& elder, const std::st
 
 Value other_value(const HuntTarget& hunted, const Case& elder, const std::string& name, ShapeRandom& random) {
     if (name == "dtype") {
-        return dtype_name(random.pick(hunted.op.dtypes()));
+        return draw_dtype(hunted, random.pick(hunted_dtypes(hunted)), random);
     }
     if (name == "quant") {
         return is_quantized(elder.problem.dtype()) ? edge_quantization(elder.problem, random) : Value();
     }
+    if (name == "format") {
+        return draw_format(hunted, elder.problem, random);
+    }
     if (name == "in_place") {
-        return !elder.problem.in_place;
+        return !elder.problem.in_place();
     }
     return name == "threads" ? Value(random.between(1, 4)) : other_own_value(hunted, elder, name, random);
 }
@@ -63,7 +69,7 @@ std::vector<std::string> sibling_keys(const HuntTarget& hunted) {
     std::vector<std::string> names;
     // The operator's options come most often.
     for (int round = 0; round < 3; ++round) {
-        for (const Key& key : hunted.op.keys()) {
+        for (const Key& key : hunted.op.keys) {
             // Other sizes make other shapes, which few caches confuse.
             if (!is_size(key) || round == 0) {
                 names.push_back(key.name);
@@ -71,8 +77,11 @@ std::vector<std::string> sibling_keys(const HuntTarget& hunted) {
         }
     }
     names.insert(names.end(), {"dtype", "quant", "in_place"});
-    if (!hunted.target.uses_opencl) {
+    if (hunted.target.capabilities().splits_windows) {
         names.emplace_back("threads");
+    }
+    if (hunted.opt_ins.formats) {
+        names.emplace_back("format");
     }
     std::erase_if(names, [&](const std::string& name) { return hunted.pins.pins(name); });
     return names;

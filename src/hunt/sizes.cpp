@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "hunt/numbers.h"
+#include "op/schema.h"
 #include "sweep/case_stream.h"
 #include "sweep/resolve.h"
 
@@ -39,7 +40,7 @@ public:
     /// In a fixed order. They point into this draft.
     std::vector<Number> numbers() {
         std::vector<Number> found;
-        for (const Key& key : hunted_->op.keys()) {
+        for (const Key& key : hunted_->op.keys) {
             Value* value = keys_.find(key.name);
             if (value == nullptr) {
                 continue;
@@ -126,7 +127,7 @@ public:
 private:
     void measure() {
         const std::optional<Case> resolved =
-            hunted_->resolve(Value(keys_).set("op", hunted_->op.name()).set("dtype", dtype_name(dtype_)));
+            hunted_->resolve(Value(keys_).set("op", hunted_->op.name).set("dtype", dtype_name(dtype_)));
         steps_ = resolved ? steps_of(*resolved) : 0;
         output_bytes_ = resolved ? resolved->problem.output().buffer_bytes() : 0;
         count_ = numbers().size();
@@ -245,7 +246,7 @@ std::optional<Draft> near_layer(Draft draft, int64_t max_steps, ShapeRandom& ran
 }
 
 Value with_options_of(const Value& generated, Value layer, const Operator& op) {
-    for (const Key& key : op.keys()) {
+    for (const Key& key : op.keys) {
         if (key.kind == KeyKind::choice || key.kind == KeyKind::boolean || key.kind == KeyKind::real) {
             layer.set(key.name, generated.at(key.name));
         }
@@ -257,8 +258,8 @@ Value with_options_of(const Value& generated, Value layer, const Operator& op) {
 
 SizeSource::SizeSource(const HuntTarget& hunted) : hunted_(hunted) {
     SweepSelection selection;
-    for (const std::string& layer : hunted.op.real_layers()) {
-        selection.cases.push_back(fmt::format("{{op: {}, {}}}", hunted.op.name(), layer));
+    for (const std::string& layer : hunted.op.real_layers) {
+        selection.cases.push_back(fmt::format("{{op: {}, {}}}", hunted.op.name, layer));
     }
     if (!selection.cases.empty()) {
         CaseStream stream(selection, hunted.catalogue);
@@ -275,14 +276,14 @@ std::optional<Value> SizeSource::draw(Sizes sizes, int64_t turn, DType dtype, in
         random.set_extents(sizes == Sizes::round   ? ShapeRandom::Extents::round
                            : sizes == Sizes::large ? ShapeRandom::Extents::large
                                                    : ShapeRandom::Extents::independent);
-        Value keys = op.generate(random, dtype, max_steps);
+        Value keys = generate_keys(op, random, dtype, max_steps);
         random.set_extents(ShapeRandom::Extents::independent);
         return keys;
     }
     constexpr int64_t small_steps = 150;
     for (int attempt = 0; attempt < 20; ++attempt) {
         const Draft start(hunted_, dtype,
-                          op.generate(random, dtype, sizes == Sizes::equal ? max_steps / 4 : small_steps));
+                          generate_keys(op, random, dtype, sizes == Sizes::equal ? max_steps / 4 : small_steps));
         std::optional<Draft> draft;
         if (!start.valid()) {
             continue;

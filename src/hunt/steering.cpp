@@ -5,7 +5,9 @@
 
 #include "base/arithmetic.h"
 #include "hunt/numbers.h"
+#include "hunt/opt_in_draws.h"
 #include "hunt/refusal_text.h"
+#include "op/schema.h"
 #include "sweep/keys.h"
 #include "sweep/resolve.h"
 
@@ -65,23 +67,26 @@ Steering::Steering(const HuntTarget& hunted, std::string impl) : hunted_(hunted)
 
 Value Steering::fresh_keys(ShapeRandom& random, const Generator& generate, double f32_share) const {
     const Operator& op = hunted_.op;
-    std::vector<DType> dtypes = op.dtypes();
+    std::vector<DType> dtypes = hunted_dtypes(hunted_);
     if (!accepted_.empty() && random.chance(0.85)) {
         std::erase_if(dtypes,
                       [&](DType dtype) { return dtype_refusals_.contains(dtype) && dtype_refusals_.at(dtype) > 8; });
     }
     const bool favourite = random.chance(f32_share) && std::count(dtypes.begin(), dtypes.end(), DType::f32) > 0;
-    DType dtype = favourite ? DType::f32 : random.pick(dtypes);
+    const DType word = favourite || dtypes.empty() ? DType::f32 : random.pick(dtypes);
+    Value dtype = draw_dtype(hunted_, word, random);
     // Keys that go with a type are only drawn if the generator knows the type.
     if (hunted_.pins.pins("dtype")) {
-        Value pinned = op.generate(random, dtype, exploring_steps);
+        Value pinned = generate_keys(op, random, word, exploring_steps);
         Random pin_random(pin_seed_);
         hunted_.pins.draw(pinned, pin_random);
-        dtype = parse_dtype(pinned.at("dtype").text()).value_or(dtype);
+        dtype = pinned.at("dtype");
     }
-    Value keys = operator_keys(op, generate(dtype));
-    keys.set("op", op.name()).set("dtype", dtype_name(dtype));
-    return keys.set("in_place", op.can_run_in_place() && random.chance(0.25));
+    Value keys = operator_keys(op, generate(type_for_generator(op, first_type(op, dtype))));
+    keys.set("op", op.name).set("dtype", dtype);
+    keys.set("in_place", op.can_run_in_place && random.chance(0.25) && dtype.is(Value::Kind::text));
+    add_opt_ins(hunted_, keys, random);
+    return keys;
 }
 
 bool Steering::accepts(CaseRunner& runner, Value& keys) {
@@ -105,7 +110,7 @@ bool Steering::accepts(CaseRunner& runner, Value& keys) {
     int& dtype_refusals = dtype_refusals_[candidate->problem.dtype()];
     if (verdict.status == CaseStatus::unsupported) {
         ++refused_;
-        dtype_refusals += dtype_refusals >= 0 ? 1 : 0;
+        dtype_refusals += dtype_refusals >= 0 && keys.at("dtype").is(Value::Kind::text) ? 1 : 0;
         const auto order = static_cast<int64_t>(obstacles_.size());
         Obstacle& obstacle =
             obstacles_.try_emplace(read_refusal(verdict.detail).kind, Obstacle{{}, {}, order}).first->second;
@@ -123,7 +128,8 @@ bool Steering::accepts(CaseRunner& runner, Value& keys) {
 
 std::optional<Value> Steering::explore(CaseRunner& runner, ShapeRandom& random) {
     const Value other = fresh_keys(
-        random, [&](DType dtype) { return hunted_.op.generate(random, dtype, exploring_steps); }, usual_f32_share);
+        random, [&](DType dtype) { return generate_keys(hunted_.op, random, dtype, exploring_steps); },
+        usual_f32_share);
     Value keys = other;
     std::string refusal;
     if (!obstacles_.empty() && random.chance(0.85)) {
@@ -136,13 +142,13 @@ std::optional<Value> Steering::explore(CaseRunner& runner, ShapeRandom& random) 
     }
     // Where one sentence stands for every rule, only a case that is plain in most respects gets through.
     const double boldness = random.pick({0.0, 0.0, 0.0, 0.0, 0.3, 0.9});
-    for (const Key& key : hunted_.op.keys()) {
+    for (const Key& key : hunted_.op.keys) {
         if (random.chance(boldness) && !key.fallback.is(Value::Kind::null)) {
             keys.erase(key.name);
         }
     }
     std::vector<const Key*> suspects;
-    for (const Key& key : hunted_.op.keys()) {
+    for (const Key& key : hunted_.op.keys) {
         suspects.insert(suspects.end(), refusal.find(key.name) != std::string::npos ? 8 : is_size(key) ? 3 : 1, &key);
     }
     const Dims hints = read_refusal(refusal).numbers;
@@ -150,7 +156,9 @@ std::optional<Value> Steering::explore(CaseRunner& runner, ShapeRandom& random) 
         tame(keys, *random.pick(suspects), other, hints, random);
     }
     if (random.chance(0.15)) {
-        keys.set("dtype", other.at("dtype")).set("in_place", other.at("in_place"));
+        for (const char* name : {"dtype", "in_place", "format"}) {
+            copy_key(keys, name, other);
+        }
     }
     return accepts(runner, keys) ? std::optional(std::move(keys)) : std::nullopt;
 }
@@ -207,10 +215,11 @@ Value Steering::approach(CaseRunner& runner, ShapeRandom& random, const Value& w
     // Sizes are given up last, and in a block: they are the edge cases, and other keys depend on them.
     std::vector<std::string> names{"dtype", "in_place"};
     std::vector<std::string> sizes;
-    for (const Key& key : hunted_.op.keys()) {
+    for (const Key& key : hunted_.op.keys) {
         std::vector<std::string>& list = is_size(key) ? sizes : names;
         list.insert(list.begin() + random.between(0, std::ssize(list)), key.name);
     }
+    names.insert(names.begin(), "format");
     Value keys = wanted;
     std::vector<std::string> given_up;
     bool accepted = false;

@@ -18,11 +18,6 @@ bool may_be_stray(const Verdict& verdict) {
            verdict.reason != Reason::accepts_invalid && verdict.reason != Reason::input_modified;
 }
 
-bool has_wrong_values(const Verdict& verdict) {
-    return std::ranges::any_of(verdict.maps,
-                               [](const FaultMap& map) { return join(map.rows, "").find('X') != std::string::npos; });
-}
-
 bool share_a_placed_tensor(const Failure& first, const Failure& second) {
     const Value placed = placement_of(second.failed.problem);
     const Value own = placement_of(first.failed.problem);
@@ -51,12 +46,11 @@ void look_for_other_symptoms(const HuntTarget& hunted, CaseRunner& runner, Failu
     if (!may_be_stray(shrunk.outcome.verdict)) {
         return;
     }
-    const CaseRunner::InConditions unsaved(runner, {.dumps = false});
     const auto verdict_with = [&](const Value& keys) {
         const std::optional<Case> changed = hunted.resolve(keys);
         Verdict invalid;
         invalid.status = CaseStatus::invalid;
-        return changed ? hunted.check(runner, *changed, shrunk.outcome.variant).verdict : invalid;
+        return changed ? hunted.check(runner, *changed, shrunk.outcome.variant, {.is_shown = false}).verdict : invalid;
     };
     const Value& mapping = shrunk.failed.mapping;
     const Reason reason = shrunk.outcome.verdict.reason;
@@ -64,7 +58,7 @@ void look_for_other_symptoms(const HuntTarget& hunted, CaseRunner& runner, Failu
     shrunk.needs_unlike_strides = mapping.has("padding") && padded.status == CaseStatus::pass;
     // Wide padding catches a stray access, and the values then come right.
     if (reason == Reason::out_of_bounds ? is_padding_access(padded.reason)
-                                        : padded.reason == Reason::padding_write && !has_wrong_values(padded)) {
+                                        : padded.reason == Reason::padding_write && !padded.has_wrong_values) {
         shrunk.other_reasons.push_back(padded.reason);
     }
     for (const char* option : {"in_place", "padding", "padding_applied", "threads", "windows"}) {

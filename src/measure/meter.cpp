@@ -38,13 +38,13 @@ StreamQuery StreamQuery::like(double bytes, Traffic traffic, int threads, CacheS
 }
 
 bool Meter::queues_work() const {
-    return dynamic_cast<OpenClDevice*>(&device_) != nullptr;
+    return device_.info().capabilities.queues_work;
 }
 
 Workloads& Meter::workloads() {
     if (!workloads_) {
-        auto* opencl = dynamic_cast<OpenClDevice*>(&device_);
-        workloads_ = opencl != nullptr ? make_opencl_workloads(*opencl) : make_host_workloads(scheduler_);
+        workloads_ =
+            device_.info().api == DeviceApi::opencl ? make_opencl_workloads(device_) : make_host_workloads(scheduler_);
     }
     return *workloads_;
 }

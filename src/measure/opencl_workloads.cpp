@@ -16,13 +16,13 @@ struct StreamShape {
 
 class OpenClWorkloads final : public Workloads {
 public:
-    explicit OpenClWorkloads(OpenClDevice& device)
+    explicit OpenClWorkloads(Device& device)
         : device_(device),
           on_cpu_(device.info().kind == DeviceInfo::Kind::cpu),
           group_(on_cpu_ ? 1 : std::min<int64_t>(256, device.info().max_work_group_size / 2)),
           chunk_bytes_(on_cpu_ ? 64 : 16),
           stream_program_(program(on_cpu_ ? "-DCHUNK=uint16 -DHAS_NONTEMPORAL_STORE" : "-DCHUNK=uint4")) {
-        if (on_cpu_ && !device.can_build(stream_program_)) {
+        if (on_cpu_ && !device.launcher()->can_build(stream_program_)) {
             stream_program_ = program("-DCHUNK=uint16");
         }
     }
@@ -30,7 +30,7 @@ public:
     std::vector<Arithmetic> arithmetic(DType dtype, int64_t rounds, int /*threads*/) override {
         std::vector<Arithmetic> ways;
         const auto add = [&](const std::string& options, int64_t operations_per_step, bool optional) {
-            if (const ProgramSource source = program(options); !optional || device_.can_build(source)) {
+            if (const ProgramSource source = program(options); !optional || device_.launcher()->can_build(source)) {
                 ways.push_back(multiply_adds(source, rounds, operations_per_step));
             }
         };
@@ -107,9 +107,8 @@ private:
     }
 
     Work as_work(const Launch& launch, TensorPack pack) {
-        return [kernel = std::shared_ptr<Kernel>(device_.instantiate({{launch}, {}})), pack = std::move(pack)] {
-            kernel->run(pack, {}, 0);
-        };
+        return [kernel = std::shared_ptr<Kernel>(device_.launcher()->instantiate({{launch}, {}})),
+                pack = std::move(pack)] { kernel->run(pack, {}, 0); };
     }
 
     Arithmetic multiply_adds(const ProgramSource& source, int64_t rounds, int64_t operations_per_step) {
@@ -129,7 +128,7 @@ private:
                        {{{nullptr, from.handle()}, {nullptr, to.handle()}}});
     }
 
-    OpenClDevice& device_;
+    Device& device_;
     bool on_cpu_;
     int64_t group_;
     int64_t chunk_bytes_;
@@ -138,7 +137,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Workloads> make_opencl_workloads(OpenClDevice& device) {
+std::unique_ptr<Workloads> make_opencl_workloads(Device& device) {
     return std::make_unique<OpenClWorkloads>(device);
 }
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "device/host/scheduler.h"
-#include "op/opencl_device.h"
+#include "op/launcher.h"
 
 namespace aclbench {
 
@@ -48,6 +48,6 @@ public:
 };
 
 std::unique_ptr<Workloads> make_host_workloads(Scheduler& scheduler);
-std::unique_ptr<Workloads> make_opencl_workloads(OpenClDevice& device);
+std::unique_ptr<Workloads> make_opencl_workloads(Device& device);
 
 }  // namespace aclbench

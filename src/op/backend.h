@@ -7,6 +7,7 @@
 #include "base/status.h"
 #include "op/device.h"
 #include "op/kernel.h"
+#include "op/opt_ins.h"
 
 namespace aclbench {
 
@@ -30,12 +31,12 @@ public:
 
     // These three may be called at any time, and set nothing up.
     virtual std::string name() const = 0;
-    virtual bool uses_opencl() const = 0;
+    virtual DeviceApi api() const = 0;
     /// If it refuses, nothing below is ever called.
     virtual Status supported() const { return {}; }
 
-    /// Called once, before all that follows. The device is an OpenClDevice if `uses_opencl`, and outlives the
-    /// backend. Throws if the backend cannot use it.
+    /// Called once, before all that follows, with a device of its API that outlives it. Throws if it cannot use the
+    /// device.
     virtual void set_up(Device& /*device*/) {}
 
     /// Of the library under test, if it is one and says.
@@ -43,6 +44,11 @@ public:
 
     /// Most preferred first; empty if it lacks the operator.
     virtual std::vector<std::string> implementations(const std::string& op) const = 0;
+    /// It is asked about no problem that needs more.
+    virtual OptIns opt_ins(const std::string& /*op*/) const { return {}; }
+    /// The formats in which it wants a case's tensors, as a mapping of their names to tags. It is then asked about the
+    /// problem in those formats. Throws Refusal if the case's own formats rule that out.
+    virtual Value own_formats(const Problem& /*problem*/) const { return Value::mapping(); }
     /// On descriptors alone.
     virtual Status validate(const Problem& problem, const Variant& variant) const = 0;
     /// Whether an implementation that accepts the problem is a good default for it. If none is, the first that

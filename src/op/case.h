@@ -10,7 +10,7 @@
 
 namespace aclbench {
 
-class Operator;
+struct Operator;
 
 /// How a CPU kernel's windows reach its threads.
 struct Schedule {
@@ -23,6 +23,8 @@ struct Schedule {
 struct Tolerance {
     double absolute = 0;
     double relative = 0;
+
+    bool operator==(const Tolerance&) const = default;
 };
 
 /// What the user asked to have in one input: a distribution, a .npy file, or neither.
@@ -57,7 +59,8 @@ struct Case {
     /// One for each input of `problem`.
     std::vector<InputSource> inputs;
     Values values = Values::usual;
-    std::string expect_file;
+    /// One for each output, or none at all. A path is empty if that output has no file.
+    std::vector<std::string> expect_files;
     std::optional<Tolerance> tolerance;
     ExpectedStatus expected_status = ExpectedStatus::runs;
 };

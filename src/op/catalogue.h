@@ -6,14 +6,14 @@
 #include <vector>
 
 #include "op/backend.h"
+#include "op/device.h"
 #include "op/launch_plan.h"
 #include "op/operator.h"
 
 namespace aclbench {
 
-class OpenClDevice;
-
-/// A built-in CPU implementation. It only sees problems that their operator accepts. If the descriptors change after
+/// A built-in CPU implementation. It only sees problems that their operator accepts, and only plain ones: see
+/// backend/builtin/conversion_plan.h. If the descriptors change after
 /// `configure`, it is configured again, so its kernel may plan for the exact strides.
 struct CpuImplementation {
     std::string name;
@@ -28,7 +28,7 @@ struct CpuImplementation {
 /// What an OpenCL implementation plans for.
 struct PlanRequest {
     const Problem& problem;
-    OpenClDevice& device;
+    Device& device;
     /// See Variant::tuning.
     const Value& tuning;
 
@@ -49,13 +49,26 @@ struct OpenClImplementation {
 
 /// An operator with its built-in implementations, most preferred first.
 struct CatalogueEntry {
-    const Operator* op = nullptr;
+    std::shared_ptr<const Operator> op;
     std::vector<CpuImplementation> cpu;
     std::vector<OpenClImplementation> opencl;
 };
 
+/// Copies a tensor into another of the same shape, with another type or format. One of the two is dense, with
+/// axis 0 outermost and no inner blocks. If the types differ, that one is f32. An empty `from` fills `to` with
+/// `neutral_value` instead.
+struct TensorConversion {
+    TensorDesc from;
+    TensorDesc to;
+    double neutral_value = 0;
+};
+
 struct Catalogue {
     std::vector<CatalogueEntry> entries;
+    /// A kernel for a pack of the two tensors.
+    std::unique_ptr<Kernel> (*cpu_conversion)(const TensorConversion&) = nullptr;
+    /// Launches whose tensor arguments 0 and 1 are the two tensors.
+    std::vector<Launch> (*opencl_conversion)(const TensorConversion&, const DeviceInfo&) = nullptr;
 
     /// Null if there is no such operator.
     const CatalogueEntry* find(std::string_view op) const;

@@ -59,6 +59,8 @@ struct DataTraits {
     bool uneven = false;
     /// Intermediate values need the exponent range of f32.
     bool needs_f32_range = false;
+    /// The operands of a product lose nothing when they are quantized to 8 bits.
+    bool survives_quantization = false;
     /// No sum has more non-zero terms than this.
     int64_t nonzero_terms = INT64_MAX;
 };

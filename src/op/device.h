@@ -9,12 +9,30 @@
 
 namespace aclbench {
 
+enum class DeviceApi { host, opencl };
+
+/// What the harness needs to know of how a device runs kernels. The defaults are the host's.
+struct DeviceCapabilities {
+    /// Kernels are code of the worker's own process, with its addresses and its heap.
+    bool host_addressable = true;
+    /// The harness splits a kernel's work into windows, and chooses the number of threads.
+    bool splits_windows = true;
+    /// Work has only been enqueued when the function that starts it returns.
+    bool queues_work = false;
+    /// Configuring a kernel may build programs, and so may its first launch.
+    bool compiles = false;
+    /// A new worker must open the device and build its programs again.
+    bool restart_is_costly = false;
+};
+
 struct DeviceInfo {
     enum class Kind { cpu, gpu, other };
     std::string name;
     std::string vendor;
     std::string driver;
     Kind kind = Kind::cpu;
+    DeviceApi api = DeviceApi::host;
+    DeviceCapabilities capabilities;
     /// Oclgrind or another simulator: very slow, and its times mean nothing.
     bool simulated = false;
     /// Buffers are host memory with an unmapped page beside them.
@@ -70,15 +88,27 @@ public:
     /// With `overwrite` the old contents are undefined, and what the host writes reaches the device at `unmap`.
     virtual std::byte* map(Access access) = 0;
     virtual void unmap() = 0;
+    /// Gives the memory back to the system and keeps the addresses, which then read as zeros. False if it cannot.
+    virtual bool discard() { return false; }
 };
 
 /// Something wrong that a simulator saw a kernel do.
 struct DeviceFinding {
-    enum class Kind { out_of_bounds, race, uninitialised, other };
+    enum class Kind { out_of_bounds, race, uninitialised, simulator_failure, other };
     Kind kind = Kind::other;
     /// With the source line.
     std::string message;
 };
+
+/// The objects of a device's own API that plugins work with. For OpenCL they are the `cl_context`, the `cl_device_id`
+/// and an in-order `cl_command_queue`.
+struct NativeHandles {
+    void* context = nullptr;
+    void* device = nullptr;
+    void* queue = nullptr;
+};
+
+class Launcher;
 
 /// Where kernels run: the host, or an OpenCL device.
 class Device {
@@ -96,6 +126,9 @@ public:
     virtual std::vector<DeviceFinding> take_findings() { return {}; }
     /// The time spent building programs so far.
     virtual double compile_ns() const { return 0; }
+    /// Null unless the device compiles.
+    virtual Launcher* launcher() { return nullptr; }
+    virtual NativeHandles native_handles() const { return {}; }
 };
 
 }  // namespace aclbench

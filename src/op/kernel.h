@@ -23,6 +23,10 @@ struct Liberties {
     bool input_padding_write = false;
     /// Two windows may store the same value to one element, as they do where a last vector overlaps the one before.
     bool overlapping_writes = false;
+    /// The tail lanes of a format hold zeros in the inputs, and it puts zeros in those of the outputs.
+    bool zero_tail_lanes = false;
+    /// A product may round its float operands to this type before it multiplies them: f16, bf16 or q8_0.
+    DType input_rounding = DType::f32;
 
     bool operator==(const Liberties&) const = default;
 };
@@ -30,6 +34,10 @@ struct Liberties {
 /// Whether a declared accumulator is less precise than f32.
 inline bool is_narrow(DType accumulator) {
     return is_float(accumulator) && precision_bits(accumulator) < precision_bits(DType::f32);
+}
+
+inline bool is_rounding_type(DType dtype) {
+    return dtype == DType::f32 || dtype == DType::f16 || dtype == DType::bf16 || dtype == DType::q8_0;
 }
 
 /// What a configured kernel needs from the harness.

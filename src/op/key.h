@@ -40,6 +40,13 @@ struct Key {
     /// For a key that an already released operator gains, which needs a default: a manifest that does not mention it
     /// claims only that value.
     bool added_later = false;
+    /// The name of its parameter, if that differs. A pair's or a border's parameters add `_h` or `_top` to it, and a
+    /// permutation's or a list of axes' add the number of an axis.
+    std::string parameter = {};
 };
+
+inline const std::string& parameter_name(const Key& key) {
+    return key.parameter.empty() ? key.name : key.parameter;
+}
 
 }  // namespace aclbench

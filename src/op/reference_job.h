@@ -15,20 +15,27 @@ constexpr double f32_rounding = 0x1p-24;
 
 /// A reference's inputs and outputs. All are dense and in logical order, so a reference reads shapes, never strides.
 struct ReferenceJob {
+    /// One output's answer. An operator that only moves data fills `moved`, and any other the rest.
+    struct Output {
+        std::span<std::byte> moved = {};
+        /// Real values. The checker quantizes and saturates them.
+        std::span<double> values = {};
+        /// For each value, the absolute error that correct f32 arithmetic may make. It starts as zero, and leaves out
+        /// the rounding to the output's type, which the checker adds. Infinity means that correct kernels can give
+        /// anything.
+        std::span<float> error_bounds = {};
+    };
+
     const Problem& problem;
-
-    /// For operators that only move data: the stored elements.
+    /// Each input's stored items.
     std::vector<std::span<const std::byte>> stored = {};
-    std::span<std::byte> moved = {};
-
-    /// For the others: real values, already dequantized. The checker quantizes and saturates the result.
+    /// Each input's real values, unless the reference `reads_stored`. If the output is an integer without a scale, they
+    /// are only less their zero point.
     std::vector<std::span<const double>> values = {};
-    std::span<double> result = {};
-    /// For each result, the absolute error that correct f32 arithmetic may make. It starts as zero, and leaves out
-    /// the rounding to the output's type, which the checker adds. Infinity means that correct kernels can give
-    /// anything.
-    std::span<float> error_bound = {};
+    std::vector<Output> outputs = {};
 
+    /// Of a product: only its sums are wanted, without an activation.
+    bool sums_only = false;
     /// The inputs are the checker's random ones and not the user's, so rounding errors do not line up.
     bool random_inputs = true;
 

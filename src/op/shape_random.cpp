@@ -80,4 +80,21 @@ Dims ShapeRandom::shape(int rank, int64_t max_elements) {
     return extents_ == Extents::round ? round_shape(rank, max_elements) : large_shape(rank, max_elements);
 }
 
+Dims ShapeRandom::full_shape(int rank, int64_t max_elements) {
+    max_elements = std::max<int64_t>(max_elements, 1);
+    Dims extents = shape(rank, max_elements);
+    // `extent` favours small sizes, which alone would leave a large budget unused.
+    constexpr int64_t large = 100'000;
+    while (max_elements >= large && element_count(extents) < max_elements / 16) {
+        int64_t& grown = extents[between(0, rank - 1)];
+        grown = grown * between(2, 8) + pick({0, 0, 1});
+    }
+    return extents;
+}
+
+int ShapeRandom::rank() {
+    // Among many axes, none can be large or a multiple of much.
+    return extents_ != Extents::independent ? pick({1, 2, 2, 2, 3, 3, 4}) : pick({1, 2, 2, 2, 3, 3, 4, 4, 4, 5, 6});
+}
+
 }  // namespace aclbench

@@ -23,6 +23,9 @@ public:
     int64_t extent(int64_t limit);
     /// A shape of about `max_elements` or fewer, in which any axis may be the long one.
     Dims shape(int rank, int64_t max_elements);
+    /// The same, but it makes use of a large budget.
+    Dims full_shape(int rank, int64_t max_elements);
+    int rank();
 
 private:
     Dims independent_shape(int rank, int64_t max_elements);

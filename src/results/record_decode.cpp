@@ -116,8 +116,12 @@ Liberties decode_liberties(Value& object) {
     fields.take("overlapping_writes", liberties.overlapping_writes);
     fields.take("input_padding_write", liberties.input_padding_write);
     fields.take("error_factor", liberties.error_factor);
-    if (const Value* name = fields.find("accumulator", Value::Kind::text)) {
-        liberties.accumulator = known_word(parse_dtype(name->text()), "type", name->text());
+    fields.take("zero_tail_lanes", liberties.zero_tail_lanes);
+    for (const auto& [field, type] :
+         {std::pair{"accumulator", &liberties.accumulator}, {"input_rounding", &liberties.input_rounding}}) {
+        if (const Value* name = fields.find(field, Value::Kind::text)) {
+            *type = known_word(parse_dtype(name->text()), "type", name->text());
+        }
     }
     return liberties;
 }
@@ -151,6 +155,7 @@ Verdict decode_verdict(FieldReader& fields) {
             placement.name = name;
             placement_fields.take("strides", placement.strides);
             placement_fields.take("offset", placement.offset);
+            placement_fields.take("format", placement.format);
         }
     }
     if (Value* liberties = fields.find("liberties", Value::Kind::mapping)) {

@@ -49,6 +49,9 @@ Value encode_tensors(const std::vector<TensorPlacement>& tensors) {
     for (const TensorPlacement& tensor : tensors) {
         Value placement;
         placement.set("strides", tensor.strides).set("offset", tensor.offset);
+        if (!tensor.format.empty()) {
+            placement.set("format", tensor.format);
+        }
         fields.set(tensor.name, std::move(placement));
     }
     return fields;
@@ -82,6 +85,12 @@ Value encode_liberties(const Liberties& liberties) {
     }
     if (liberties.input_padding_write != none.input_padding_write) {
         fields.set("input_padding_write", liberties.input_padding_write);
+    }
+    if (liberties.zero_tail_lanes != none.zero_tail_lanes) {
+        fields.set("zero_tail_lanes", liberties.zero_tail_lanes);
+    }
+    if (liberties.input_rounding != none.input_rounding) {
+        fields.set("input_rounding", dtype_name(liberties.input_rounding));
     }
     if (liberties.accumulator != none.accumulator) {
         fields.set("accumulator", dtype_name(liberties.accumulator));

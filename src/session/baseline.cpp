@@ -7,7 +7,7 @@ namespace aclbench {
 namespace {
 
 bool on_one_device(const Target& a, const Target& b) {
-    return a.uses_opencl == b.uses_opencl && a.device_index == b.device_index;
+    return a.device.api == b.device.api && a.device_index == b.device_index;
 }
 
 bool are_one_backend(const Target& a, const Target& b) {

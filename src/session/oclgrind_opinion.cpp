@@ -1,12 +1,13 @@
 #include "session/oclgrind_opinion.h"
 
 #include <algorithm>
+#include "session/case_runner.h"
 
 namespace aclbench {
 
 bool is_small_enough_to_simulate(const Case& checked) {
     const std::vector<TensorDesc>& tensors = checked.problem.tensors;
-    return checked.op->flops(checked.problem) + checked.op->bytes(checked.problem) <= 1e6 &&
+    return checked.op->flops(checked.problem) + checked.problem.bytes() <= 1e6 &&
            std::ranges::all_of(tensors, [](const TensorDesc& tensor) { return tensor.buffer_bytes() <= 1 << 22; });
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "session/case_runner.h"
+#include "session/executor.h"
 
 namespace aclbench {
 

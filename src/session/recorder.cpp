@@ -143,7 +143,7 @@ CaseRecord Recorder::record_of(const Case& checked, const Outcome& outcome) cons
         record.tuning.is(Value::Kind::null) ? "" : " --tuning " + shell_quote(record.tuning.to_yaml());
     record.verdict = outcome.verdict;
     record.time = outcome.time;
-    const bool has_choice = !record.impl.empty() && target.implementations_of(checked.op->name()).size() > 1;
+    const bool has_choice = !record.impl.empty() && target.implementations_of(checked.op->name).size() > 1;
     record.repro = fmt::format("{} run --backend {}{}{} --case {}", shell_quote(invocation_.program),
                                shell_quote(target.selector), has_choice ? " --impl " + shell_quote(record.impl) : "",
                                invocation_.options + tuning, shell_quote(checked.mapping.to_yaml()));

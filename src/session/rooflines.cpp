@@ -16,7 +16,7 @@ constexpr int most_measurements = 3;
 
 Traffic traffic_of(const Problem& problem, double bytes) {
     const double written = static_cast<double>(problem.output().count() * problem.output().item_bytes()) / bytes;
-    if (problem.in_place) {
+    if (problem.in_place()) {
         return Traffic::update;
     }
     return written < 0.45 ? Traffic::read : written > 0.55 ? Traffic::write : Traffic::copy;
@@ -38,7 +38,7 @@ Limit limit_above(double reached, std::pair<Limit, int>& known, CaseRunner& runn
     auto& [limit, measurements] = known;
     try {
         for (; measurements < most_measurements && height_of(limit) < reached; ++measurements) {
-            const auto again = runner.ask(target, checked, request).get<Limit>();
+            const auto again = runner.executor().ask(target, checked, request).get<Limit>();
             limit = height_of(again) > height_of(limit) ? again : limit;
         }
     } catch (const InputError&) {
@@ -51,9 +51,9 @@ Limit limit_above(double reached, std::pair<Limit, int>& known, CaseRunner& runn
 }
 
 int threads_of(const CaseRunner& runner, const Case& checked, const Outcome& outcome) {
-    return runner.targets()[outcome.target].uses_opencl
+    return !runner.targets()[outcome.target].capabilities().splits_windows
                ? 1
-               : runner.job_without_data(checked, outcome.variant).problem.threads;
+               : runner.executor().job_without_data(checked, outcome.variant).problem.threads;
 }
 
 /// The bytes that every kernel must move. Strides and padding can leave most of an input unread, so an input counts
@@ -85,10 +85,18 @@ double unavoidable_flops(const Case& checked) {
     return std::min(checked.op->flops(problem), 2 * std::sqrt(sizes));
 }
 
+/// The type whose peak applies: the narrowest operand's. Bytes and blocks may be multiplied as 8-bit integers.
+DType arithmetic_type(const Problem& problem) {
+    const auto bytes = [](const TensorDesc& input) { return input.item_bytes() / item_length(input.dtype); };
+    const DType narrowest =
+        std::ranges::min(problem.inputs().first(std::min<size_t>(problem.input_count(), 2)), {}, bytes).dtype;
+    return needs_opt_in(narrowest) ? DType::qasymm8 : narrowest;
+}
+
 /// How far a kernel's arithmetic may outrun the harness's loops. Matrix units take narrow types, or declare a liberty.
 double arithmetic_margin(const Problem& problem, const Liberties& liberties) {
-    const bool narrow =
-        item_size(problem.dtype()) < 4 || item_size(liberties.accumulator) < 4 || liberties.error_factor > 1;
+    const bool narrow = item_size(arithmetic_type(problem)) < 4 || liberties.input_rounding != DType::f32 ||
+                        item_size(liberties.accumulator) < 4 || liberties.error_factor > 1;
     return narrow ? 128 : 16;
 }
 
@@ -103,15 +111,16 @@ constexpr bool host_loops_are_fast = false;
 std::optional<std::string> Rooflines::find_impossible_time(CaseRunner& runner, const Case& checked,
                                                            const Outcome& outcome) {
     const Problem& problem = checked.problem;
-    if (problem.in_place || !outcome.time) {  // In place, a function that changes no value needs no work at all.
+    if (problem.in_place() || !outcome.time) {  // In place, a function that changes no value needs no work at all.
         return std::nullopt;
     }
     const Target& target = runner.targets()[outcome.target];
-    const DeviceKey device = target.uses_opencl ? target.device_index : -1;
+    const DeviceKey device = target.device.api != DeviceApi::host ? target.device_index : -1;
     const int threads = threads_of(runner, checked, outcome);
     // A library may use every core, whatever it was told.
-    const double cores =
-        target.uses_opencl ? 1 : std::max(1.0, static_cast<double>(target.device.compute_units) / threads);
+    const double cores = !target.capabilities().splits_windows
+                             ? 1
+                             : std::max(1.0, static_cast<double>(target.device.compute_units) / threads);
     const double call_ns = outcome.time->median_ns;
 
     // The limit, if `rate` lies above it even after it has been measured anew, at other moments. Otherwise 0.
@@ -140,10 +149,10 @@ std::optional<std::string> Rooflines::find_impossible_time(CaseRunner& runner, c
     }
 
     const double gflops = unavoidable_flops(checked) / call_ns;
-    if (gflops > 0 && (target.uses_opencl || host_loops_are_fast)) {
+    if (gflops > 0 && (target.capabilities().compiles || host_loops_are_fast)) {
         const double peak = limit_below(gflops / arithmetic_margin(problem, outcome.verdict.liberties) / cores,
-                                        peaks_[{device, problem.dtype(), threads}],
-                                        timing_request(TimingStep::peak, problem.dtype(), threads));
+                                        peaks_[{device, arithmetic_type(problem), threads}],
+                                        timing_request(TimingStep::peak, arithmetic_type(problem), threads));
         if (peak > 0) {
             return fmt::format("they would take at least {:.0f} GFLOP/s, and the roofline is {:.0f} GFLOP/s", gflops,
                                peak);
@@ -154,9 +163,9 @@ std::optional<std::string> Rooflines::find_impossible_time(CaseRunner& runner, c
 
 void Rooflines::complete(CaseRunner& runner, const Case& checked, Outcome& outcome, CacheState cache) {
     const Target& target = runner.targets()[outcome.target];
-    const DeviceKey device = target.uses_opencl ? target.device_index : -1;
+    const DeviceKey device = target.device.api != DeviceApi::host ? target.device_index : -1;
     const int threads = threads_of(runner, checked, outcome);
-    const double bytes = checked.op->bytes(checked.problem);
+    const double bytes = checked.problem.bytes();
     Timing& time = *outcome.time;
 
     const StreamQuery query =
@@ -171,7 +180,7 @@ void Rooflines::complete(CaseRunner& runner, const Case& checked, Outcome& outco
             target.name, target.device_name));
     }
     if (time.gflops > 0) {
-        const DType dtype = checked.problem.dtype();
+        const DType dtype = arithmetic_type(checked.problem);
         time.peak_gflops = limit_above(time.gflops, peaks_[{device, dtype, threads}], runner, checked, outcome.target,
                                        timing_request(TimingStep::peak, dtype, threads));
     }

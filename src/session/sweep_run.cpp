@@ -67,7 +67,7 @@ void SweepRun::check_on(CaseRunner& runner, const Case& checked, size_t target, 
     if (is_kept(checked, target, "") && !is_needed) {
         return;
     }
-    const std::string op = checked.op->name();
+    const std::string op = checked.op->name;
     std::vector<Outcome> offered =
         runner.offer(target, checked, baseline_.impl_for(targets_, target, op, settings_.impl));
     const auto kept = [&](const Outcome& outcome) { return is_kept(checked, target, outcome.variant.impl); };

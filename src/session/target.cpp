@@ -34,15 +34,14 @@ void discover_backend(const BackendSpec& spec, bool under_oclgrind, Discovery& d
     for (const int index : select_devices(spec.device, description.devices)) {
         Target target;
         target.spec = spec;
-        target.uses_opencl = description.uses_opencl;
-        target.under_oclgrind = under_oclgrind && description.uses_opencl;
+        target.under_oclgrind = under_oclgrind && description.devices[index].api == DeviceApi::opencl;
         target.device_index = index;
         target.device = description.devices[index];
         target.device_name =
             numbered(target.device.name,
                      std::count_if(description.devices.begin(), description.devices.begin() + index,
                                    [&](const DeviceInfo& other) { return other.name == target.device.name; }));
-        target.selector = description.uses_opencl ? fmt::format("{}:{}", spec.source, index) : spec.source;
+        target.selector = target.device.api != DeviceApi::host ? fmt::format("{}:{}", spec.source, index) : spec.source;
         // The same backend may be given twice, to be timed against itself; its records must still differ.
         const std::pair<std::string, std::string> identity{description.name, target.device_name};
         target.name = numbered(description.name, std::count(identities.begin(), identities.end(), identity));
@@ -64,6 +63,11 @@ std::vector<std::string> Target::implementations_of(const std::string& op) const
     const auto found = std::find_if(implementations.begin(), implementations.end(),
                                     [&](const Implementations& entry) { return entry.op == op; });
     return found == implementations.end() ? std::vector<std::string>() : found->names;
+}
+
+OptIns Target::opt_ins_of(const std::string& op) const {
+    const auto found = std::ranges::find(implementations, op, &Implementations::op);
+    return found == implementations.end() ? OptIns() : found->opt_ins;
 }
 
 TargetRecord Target::record() const {

@@ -10,7 +10,6 @@ struct Target {
     BackendSpec spec;
     /// The backend's own name; " #2" tells equal ones apart.
     std::string name;
-    bool uses_opencl = false;
     bool under_oclgrind = false;
     int device_index = 0;
     DeviceInfo device;
@@ -24,6 +23,8 @@ struct Target {
 
     /// Empty if it lacks the operator.
     std::vector<std::string> implementations_of(const std::string& op) const;
+    OptIns opt_ins_of(const std::string& op) const;
+    const DeviceCapabilities& capabilities() const { return device.capabilities; }
     TargetRecord record() const;
 };
 

@@ -21,12 +21,12 @@ public:
         : runner_(runner),
           checked_(checked),
           outcome_(outcome),
-          job_(runner.job_for(checked, outcome.variant)),
+          job_(runner.executor().job_for(checked, outcome.variant)),
           number_(number),
           cache_(cache),
           company_(company) {}
 
-    bool can_batch() const override { return cache_ == CacheState::warm && !job_.problem.in_place; }
+    bool can_batch() const override { return cache_ == CacheState::warm && !job_.problem.in_place(); }
 
     bool stage() override {
         return attempt([&] { send_job(); });
@@ -52,7 +52,7 @@ public:
     void restart() override {
         if (company_ == Company::other_process &&
             runner_.targets()[outcome_.target].device.kind == DeviceInfo::Kind::cpu) {
-            runner_.retire_worker(outcome_.target);
+            runner_.executor().retire_worker(outcome_.target);
         }
     }
 
@@ -88,7 +88,7 @@ public:
 
     void release() {
         if (is_failure(outcome_.verdict.status)) {
-            runner_.retire_worker(outcome_.target);
+            runner_.executor().retire_worker(outcome_.target);
         } else {
             failed_ = false;
             attempt([&] { ask(TimingStep::release, number_); });
@@ -98,7 +98,7 @@ public:
 private:
     template <class... Parts>
     Wire ask(TimingStep step, const Parts&... parts) {
-        return runner_.ask(outcome_.target, checked_, timing_request(step, parts...));
+        return runner_.executor().ask(outcome_.target, checked_, timing_request(step, parts...));
     }
 
     void send_job() { ask(TimingStep::stage, number_, job_, cache_); }
@@ -154,7 +154,7 @@ private:
 
 void add_rates_and_set_up(Timing& time, const Case& checked, const SetUpTimes& set_up) {
     time.gflops = checked.op->flops(checked.problem) / time.median_ns;
-    time.gbps = checked.op->bytes(checked.problem) / time.median_ns;
+    time.gbps = checked.problem.bytes() / time.median_ns;
     time.configure_ns = set_up.configure_ns;
     time.compile_ns = set_up.compile_ns;
     time.prepare_ns = set_up.prepare_ns;
@@ -200,7 +200,7 @@ void time_outcomes(CaseRunner& runner, const Case& checked, const std::vector<Ou
 
 void settle_worker(CaseRunner& runner, const Case& checked, size_t target) {
     try {
-        if (!runner.ask(target, checked, timing_request(TimingStep::settle)).get<bool>()) {
+        if (!runner.executor().ask(target, checked, timing_request(TimingStep::settle)).get<bool>()) {
             warn_once(fmt::format("{} keeps threads spinning between calls, which slows whatever else is timed",
                                   runner.targets()[target].name));
         }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "op/schema.h"
 #include "sweep/contents.h"
 #include "sweep/keys.h"
 #include "sweep/placement.h"
@@ -24,7 +25,7 @@ int64_t integer_or(const Value& keys, std::string_view key, int64_t fallback) {
 /// Restates shapes and permutations that were written innermost axis first.
 void from_acl_order(const Operator& op, Value& keys) {
     const auto reverse = [](Value& list) { std::reverse(list.list().begin(), list.list().end()); };
-    for (const Key& key : op.keys()) {
+    for (const Key& key : op.keys) {
         Value* value = keys.find(key.name);
         if (value == nullptr || !value->is(Value::Kind::list)) {
             continue;
@@ -56,13 +57,12 @@ uint64_t hash_of(const Value& mapping) {
     }
     Value portable = mapping;
     const auto by_content = [](Value& path) { path = "fnv" + content_hash(path.text()); };
-    if (Value* data = portable.find("data")) {
-        for (Value::Entry& entry : data->entries()) {
-            by_content(entry.second);
+    for (Value* files : {portable.find("data"), portable.find("expect")}) {
+        if (files != nullptr && files->is(Value::Kind::text)) {
+            by_content(*files);
+        } else if (files != nullptr) {
+            std::ranges::for_each(files->entries(), by_content, &Value::Entry::second);
         }
-    }
-    if (Value* expect = portable.find("expect")) {
-        by_content(*expect);
     }
     return hash_bytes(portable.to_yaml());
 }
@@ -84,9 +84,6 @@ void read_run_settings(Case& made) {
     if (const Value* values = mapping.find("values")) {
         made.values = values->is_word("wide") ? Values::wide : Values::special;
     }
-    if (const Value* expect = mapping.find("expect")) {
-        made.expect_file = expect->text();
-    }
     if (const Value* tolerance = mapping.find("tolerance")) {
         made.tolerance = Tolerance{tolerance->at("abs").real(), tolerance->at("rel").real()};
     }
@@ -98,17 +95,15 @@ void read_run_settings(Case& made) {
 }  // namespace
 
 CaseBuilder::CaseBuilder(const Operator& op, const Value& keys)
-    : op_(op),
-      keys_(keys),
-      dtype_(keys.has("dtype") ? parse_dtype(keys.at("dtype").text()).value_or(DType::f32) : DType::f32),
-      own_keys_(operator_keys(op, keys)) {
+    : op_(op), keys_(keys), own_keys_(operator_keys(op, keys)) {
     resolve_own_keys();
-    for (const std::string_view key : {"padding", "quant", "fill", "data"}) {
+    dtype_ = canonical_dtype(op, own_keys_, keys.has("dtype") ? keys.at("dtype") : Value());
+    for (const std::string_view key : {"dtype", "format", "padding", "quant", "fill", "data"}) {
         const Value* tensors = keys.find(key);
         if (tensors == nullptr || !tensors->is(Value::Kind::mapping)) {
             continue;
         }
-        const std::vector<std::string> names = op.tensor_names(own_keys_);
+        const std::vector<std::string> names = tensor_names(op, own_keys_);
         for (const auto& [name, value] : tensors->entries()) {
             if (!value.is(Value::Kind::integer) && std::count(names.begin(), names.end(), name) == 0) {
                 throw InputError(fmt::format("{} names '{}', but this case's tensors are {}", key, name, join(names)));
@@ -118,10 +113,10 @@ CaseBuilder::CaseBuilder(const Operator& op, const Value& keys)
 }
 
 void CaseBuilder::resolve_own_keys() {
-    for (const Key& key : op_.keys()) {
+    for (const Key& key : op_.keys) {
         const Value* value = own_keys_.find(key.name);
         if (value == nullptr && !key.optional) {
-            throw InputError(fmt::format("{} needs the key '{}'{}", op_.name(), key.name,
+            throw InputError(fmt::format("{} needs the key '{}'{}", op_.name, key.name,
                                          key.kind == KeyKind::choice ? ", one of: " + join(key.words) : ""));
         }
         if (value != nullptr && key.kind == KeyKind::permutation && !value->is(Value::Kind::list)) {
@@ -131,7 +126,7 @@ void CaseBuilder::resolve_own_keys() {
     if (has_word(keys_, "dim_order", "acl")) {
         from_acl_order(op_, own_keys_);
     }
-    validity_ = verdict_of([&] { op_.resolve(own_keys_); });
+    validity_ = verdict_of([&] { resolve_keys(op_, own_keys_); });
 }
 
 const Problem& CaseBuilder::described() {
@@ -140,14 +135,18 @@ const Problem& CaseBuilder::described() {
     }
     Problem& problem = problem_.emplace();
     if (validity_.ok()) {
-        validity_ = verdict_of([&] { problem = op_.describe(own_keys_, dtype_); });
+        validity_ = verdict_of([&] { problem = describe(op_, own_keys_, dtype_); });
     }
     if (!validity_.ok()) {
-        for (const std::string& name : op_.tensor_names(own_keys_)) {
-            problem.tensors.push_back(TensorDesc::dense(name, Role::input, dtype_, {1, 1}));
+        const std::vector<std::string> outputs = output_names(op_);
+        const Value& first = dtype_.is(Value::Kind::text) ? dtype_ : dtype_.entries().front().second;
+        for (const std::string& name : tensor_names(op_, own_keys_)) {
+            const Role role = std::ranges::count(outputs, name) > 0 ? Role::output : Role::input;
+            problem.tensors.push_back(
+                TensorDesc::dense(name, role, parse_dtype(first.text()).value_or(DType::f32), {1, 1}));
         }
     }
-    problem.in_place = integer_or(keys_, "in_place", 0) != 0;
+    problem.set_in_place(integer_or(keys_, "in_place", 0) != 0);
     return problem;
 }
 
@@ -168,8 +167,8 @@ Case CaseBuilder::with_identity(const Value& padding) {
 
     Value& mapping = made.mapping = Value::mapping();
     mapping.entries().reserve(keys_.entries().size() + 2);
-    mapping.set("op", op_.name());
-    for (const Key& key : op_.keys()) {
+    mapping.set("op", op_.name);
+    for (const Key& key : op_.keys) {
         if (const Value* value = own_keys_.find(key.name)) {
             if (Value shortest = short_form(key, *value); shortest != short_form(key, key.fallback)) {
                 mapping.set(key.name, std::move(shortest));
@@ -181,12 +180,21 @@ Case CaseBuilder::with_identity(const Value& padding) {
             mapping.set(name, *value);
         }
     };
-    copy("dtype");
-    if (keys_.has("quant") || keys_.has("fill") || keys_.has("data")) {
-        add_canonical_contents(keys_, described(), dtype_, mapping);
+    if (!dtype_.is_word("f32")) {
+        mapping.set("dtype", dtype_);
     }
-    for (const std::string_view name : {"values", "expect", "tolerance", "in_place"}) {
-        copy(name);
+    if (keys_.has("quant") || keys_.has("fill") || keys_.has("data")) {
+        add_canonical_contents(keys_, described(), mapping);
+    }
+    copy("values");
+    if (keys_.has("expect")) {
+        add_canonical_expect(keys_.at("expect"), output_names(op_), mapping);
+    }
+    copy("tolerance");
+    copy("in_place");
+    if (Value format = keys_.has("format") ? canonical_format(keys_.at("format"), described()) : Value();
+        !format.is(Value::Kind::null)) {
+        mapping.set("format", std::move(format));
     }
     if (!padding.is(Value::Kind::null)) {
         mapping.set("padding", padding);
@@ -213,18 +221,19 @@ Case CaseBuilder::build(const Value& padding, uint64_t seed) {
     }
     made.problem = dense;
     made.validity = verdict_of([&] {
+        if (const Value* formats = made.mapping.find("format")) {
+            apply_formats(*formats, made.problem);
+        }
         if (!padding.is(Value::Kind::null)) {
             Random random(hash_combine(seed, made.id));
             apply_padding(padding, made.problem, random);
         }
-        // An operator quantizes only the types that it takes; for any other, validate_problem has the reason.
-        const std::vector<DType> types = op_.dtypes();
-        if (std::count(types.begin(), types.end(), dtype_) > 0) {
-            apply_contents(made, seed);
-        }
+        require_types(op_, made.problem);
+        apply_contents(made, seed);
         require(validate_problem(op_, made.problem));
     });
     if (made.validity.ok()) {
+        made.timed = made.timed && !made.problem.has_empty_tensor();
         check_files(made);
     }
     return made;

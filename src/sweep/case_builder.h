@@ -29,8 +29,9 @@ private:
 
     const Operator& op_;
     const Value& keys_;
-    DType dtype_;
     Value own_keys_;
+    /// In its one spelling.
+    Value dtype_;
     Status validity_;
     std::optional<Problem> problem_;
 };

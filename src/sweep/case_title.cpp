@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "op/operator.h"
+#include "op/schema.h"
 
 namespace aclbench {
 namespace {
@@ -19,6 +20,25 @@ std::string describe_placement(const TensorDesc& tensor) {
         text += size > 0 ? fmt::format(" {} {}", side, size) : "";
     }
     return text.empty() ? text : "padded" + text;
+}
+
+/// "f16", or "f32 with b q4_0".
+std::string describe_types(const Case& checked) {
+    std::vector<std::string> others;
+    if (const Value* types = checked.mapping.find("dtype"); types != nullptr && types->is(Value::Kind::mapping)) {
+        for (const auto& [tensor, type] : std::span(types->entries()).subspan(1)) {
+            others.push_back(tensor + " " + type.text());
+        }
+    }
+    return dtype_name(checked.problem.dtype()) + (others.empty() ? "" : " with " + join(others, " and "));
+}
+
+std::string describe_formats(const Problem& problem) {
+    std::string text;
+    for (const TensorDesc& tensor : problem.tensors) {
+        text += tensor.has_format ? fmt::format(", {} {}", tensor.name, tensor.format_tag()) : "";
+    }
+    return text;
 }
 
 std::string describe_padding(const Case& checked) {
@@ -51,10 +71,10 @@ std::string title_of(const Case& checked) {
         return checked.mapping.to_yaml();
     }
     const Problem& problem = checked.problem;
-    std::string title = fmt::format("{} {} {}{}", problem.op, checked.op->title(problem), dtype_name(problem.dtype()),
-                                    describe_padding(checked));
+    std::string title = fmt::format("{} {} {}{}{}", problem.op, problem_title(*checked.op, problem),
+                                    describe_types(checked), describe_formats(problem), describe_padding(checked));
     title += checked.padded_after_configure ? " after configure" : "";
-    title += problem.in_place ? ", in place" : "";
+    title += problem.in_place() ? ", in place" : "";
     title += checked.values != Values::usual ? ", " + checked.mapping.at("values").text() + " values" : "";
     title += checked.threads > 0 ? ", " + plural(checked.threads, "thread") : "";
     title += checked.schedule.windows > 0 ? ", " + plural(checked.schedule.windows, "window") : "";

@@ -13,7 +13,9 @@
 #include <mutex>
 
 #include "base/random.h"
+#include "base/text.h"
 #include "op/operator.h"
+#include "op/quantization.h"
 #include "tensor/npy.h"
 
 namespace aclbench {
@@ -79,6 +81,7 @@ const Value* entry_for(const Value& keys, std::string_view key, const TensorDesc
 Distribution distribution_of(const Value& fill, const TensorDesc& tensor) {
     auto [low, high] = fill_bounds(fill);
     const std::string type = dtype_name(tensor.dtype);
+    require(!is_block_type(tensor.dtype), "{} is {}, which takes no fill; give its bytes with data", tensor.name, type);
     require(low >= lowest_value(tensor.dtype) && high <= highest_value(tensor.dtype),
             "{}'s fill {} is outside {}, which stores {} to {}", tensor.name, fill.to_yaml(), type,
             lowest_value(tensor.dtype), highest_value(tensor.dtype));
@@ -105,7 +108,7 @@ void set_quantization(const Value& given, TensorDesc& tensor) {
 void quantize_case(Case& made, uint64_t seed) {
     const auto complete = [&](Problem& problem) {
         Random random(hash_combine(seed, made.logical_id));
-        made.op->quantize(problem, random);
+        made.op->quantize ? made.op->quantize(problem, random) : share_quantization(problem, random);
     };
     std::optional<Problem> seeded;
     const Problem plain = made.mapping.has("quant") ? made.problem : Problem();
@@ -133,16 +136,17 @@ void quantize_case(Case& made, uint64_t seed) {
 
 void check_file(const std::string& path, const TensorDesc& tensor) {
     if (!path.empty()) {
-        once_per_file(path, dtype_name(tensor.dtype) + format_shape(tensor.shape), [&] {
-            read_npy(path, tensor);
-            return std::string();
-        });
+        once_per_file(path, dtype_name(tensor.dtype) + format_shape(tensor.shape) + ":" + join(tensor.memory_order),
+                      [&] {
+                          read_npy(path, tensor);
+                          return std::string();
+                      });
     }
 }
 
 }  // namespace
 
-void add_canonical_contents(const Value& keys, const Problem& problem, DType dtype, Value& mapping) {
+void add_canonical_contents(const Value& keys, const Problem& problem, Value& mapping) {
     const auto add = [&](std::string_view key, const auto& canonical) {
         Value tensors;
         for (const TensorDesc& tensor : problem.tensors) {
@@ -155,8 +159,11 @@ void add_canonical_contents(const Value& keys, const Problem& problem, DType dty
             mapping.set(key, std::move(tensors));
         }
     };
-    add("quant", [&](const Value& given, const TensorDesc&) {
-        return is_quantized(dtype) ? canonical_quantization(given) : Value();
+    add("quant", [&](const Value& given, const TensorDesc& tensor) {
+        // The bias of a quantized product has a scale too.
+        const bool has_scale =
+            is_quantized(tensor.dtype) || (is_quantized(problem.dtype()) && tensor.role == Role::constant);
+        return has_scale ? canonical_quantization(given) : Value();
     });
     add("fill", [&](const Value& given, const TensorDesc& tensor) {
         return entry_for(keys, "data", tensor) == nullptr ? canonical_fill(given) : Value();
@@ -164,11 +171,29 @@ void add_canonical_contents(const Value& keys, const Problem& problem, DType dty
     add("data", [](const Value& path, const TensorDesc&) { return path; });
 }
 
+void add_canonical_expect(const Value& given, const std::vector<std::string>& outputs, Value& mapping) {
+    Value files = given.is(Value::Kind::text) ? given : Value();
+    for (const std::string& output : outputs) {
+        if (const Value* file = given.find(output)) {
+            files = outputs.size() == 1 ? *file : Value(files).set(output, *file);
+        }
+    }
+    if (!files.is(Value::Kind::null)) {
+        mapping.set("expect", std::move(files));
+    }
+}
+
 void apply_contents(Case& made, uint64_t seed) {
-    if (is_quantized(made.problem.dtype())) {
+    if (std::ranges::any_of(made.problem.tensors, is_quantized, &TensorDesc::dtype)) {
         quantize_case(made, seed);
     }
-    made.inputs.resize(made.problem.tensors.size() - 1);
+    if (const Value* files = made.mapping.find("expect")) {
+        for (const TensorDesc& output : made.problem.outputs()) {
+            const Value* file = files->is(Value::Kind::text) ? files : files->find(output.name);
+            made.expect_files.push_back(file != nullptr ? file->text() : "");
+        }
+    }
+    made.inputs.resize(made.problem.input_count());
     for (size_t index = 0; index < made.inputs.size(); ++index) {
         const TensorDesc& tensor = made.problem.tensors[index];
         if (const Value* fill = entry_for(made.mapping, "fill", tensor)) {
@@ -184,7 +209,9 @@ void check_files(const Case& made) {
     for (size_t index = 0; index < made.inputs.size(); ++index) {
         check_file(made.inputs[index].file, made.problem.tensors[index]);
     }
-    check_file(made.expect_file, made.problem.output());
+    for (size_t index = 0; index < made.expect_files.size(); ++index) {
+        check_file(made.expect_files[index], made.problem.output(index));
+    }
 }
 
 std::string content_hash(const std::string& path) {

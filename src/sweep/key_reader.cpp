@@ -119,14 +119,14 @@ Choices read_single(const KeyReader& reader, const Key& key, const YamlNode& nod
 
 Choices read_shapes(const KeyReader& reader, const Key& key, const YamlNode& node) {
     Choices shapes = reader.sweep_lists(
-        node, key.name, [&](const YamlNode& extent) { return read_integers(extent, key.name, 1); }, key.words);
+        node, key.name, [&](const YamlNode& extent) { return read_integers(extent, key.name, 0); }, key.words, true);
     for (const Choices& shape : shapes.alternatives()) {
         const Value largest = shape.at(shape.size() - 1);
         if (!largest.is(Value::Kind::list)) {
             continue;
         }
         if (largest.list().size() > max_rank) {
-            node.fail(fmt::format("{} has {} axes; ranks are 1 to {}", key.name, largest.list().size(), max_rank));
+            node.fail(fmt::format("{} has {} axes; ranks are 0 to {}", key.name, largest.list().size(), max_rank));
         }
         if (!verdict_of([&] { element_count(largest.integers()); }).ok()) {
             node.fail(fmt::format("{} {} is too large: its number of elements overflows 64 bits", key.name,
@@ -171,12 +171,13 @@ Choices read_tolerance(const KeyReader& reader, const YamlNode& node) {
 
 Choices read_common(const KeyReader& reader, const Key& key, const YamlNode& node) {
     const std::string& name = key.name;
-    return name == "dtype"       ? Choices::one(dtype_name(read_dtype(node)))
+    return name == "dtype"       ? read_dtypes(reader, node)
+           : name == "format"    ? read_format(reader, node)
            : name == "padding"   ? read_padding(reader, node)
            : name == "quant"     ? read_quant(reader, node)
            : name == "fill"      ? read_fill(reader, node)
            : name == "data"      ? read_data(reader, node)
-           : name == "expect"    ? read_path(reader, node)
+           : name == "expect"    ? read_expect(reader, node)
            : name == "tolerance" ? read_tolerance(reader, node)
            : name == "name"      ? Choices::one(read_text(node, name))
            : name == "threads"   ? read_integers(node, name, 1, max_threads)
@@ -243,12 +244,12 @@ Choices KeyReader::sweep(const YamlNode& node, const std::string& what, const Re
 }
 
 Choices KeyReader::sweep_lists(const YamlNode& node, const std::string& what, const Read& read_item,
-                               const std::vector<std::string>& words) const {
+                               const std::vector<std::string>& words, bool may_be_empty) const {
     if (const std::optional<std::string> word = match_word(node, words)) {
         return Choices::one(*word);
     }
     const bool is_list = node.is(YamlNode::Kind::list);
-    if (is_list && node.items.empty()) {
+    if (is_list && node.items.empty() && !may_be_empty) {
         node.fail(fmt::format("{} is an empty list; it needs at least one number", what));
     }
     const auto is_whole_value = [&](const YamlNode& item) { return holds_several(item) || match_word(item, words); };
@@ -263,7 +264,7 @@ Choices KeyReader::sweep_lists(const YamlNode& node, const std::string& what, co
                 "in [[2, 1], [2, 3]]",
                 what));
         }
-        parts.push_back(sweeps ? sweep_lists(item, what, read_item, words) : read_item(item));
+        parts.push_back(sweeps ? sweep_lists(item, what, read_item, words, may_be_empty) : read_item(item));
     }
     return sweeps ? alternatives(std::move(parts)) : Choices::list_of(std::move(parts));
 }
@@ -279,7 +280,7 @@ Choices KeyReader::read(const Key& key, const YamlNode& node) const {
         case KeyKind::shapes:
             return read_shape_lists(*this, key, node);
         case KeyKind::permutation:
-            return sweep_lists(node, key.name, axis, {"all"});
+            return sweep_lists(node, key.name, axis, {"all"}, true);
         case KeyKind::axes:
             return sweep_lists(node, key.name, axis, key.words);
         default:
@@ -288,7 +289,7 @@ Choices KeyReader::read(const Key& key, const YamlNode& node) const {
     if (key.kind == KeyKind::border && is_list_of_numbers(node, 4)) {
         refuse_four_numbers(key, node);
     }
-    const bool is_own = std::any_of(op.keys().begin(), op.keys().end(), [&](const Key& own) { return &own == &key; });
+    const bool is_own = std::any_of(op.keys.begin(), op.keys.end(), [&](const Key& own) { return &own == &key; });
     Choices values = sweep(node, key.name, [&](const YamlNode& one) {
         return is_own ? read_single(*this, key, one) : read_common(*this, key, one);
     });

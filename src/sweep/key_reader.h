@@ -28,7 +28,7 @@ struct KeyReader {
     Choices sweep(const YamlNode& node, const std::string& what, const Read& read_one) const;
     /// For a value that is itself a list: only a list of those sweeps.
     Choices sweep_lists(const YamlNode& node, const std::string& what, const Read& read_item,
-                        const std::vector<std::string>& words = {}) const;
+                        const std::vector<std::string>& words = {}, bool may_be_empty = false) const;
     Choices alternatives(std::vector<Choices> parts) const;
 };
 
@@ -45,7 +45,9 @@ Choices read_padding(const KeyReader& reader, const YamlNode& node);
 Choices read_quant(const KeyReader& reader, const YamlNode& node);
 Choices read_fill(const KeyReader& reader, const YamlNode& node);
 Choices read_data(const KeyReader& reader, const YamlNode& node);
-Choices read_path(const KeyReader& reader, const YamlNode& node);
+Choices read_expect(const KeyReader& reader, const YamlNode& node);
+Choices read_dtypes(const KeyReader& reader, const YamlNode& node);
+Choices read_format(const KeyReader& reader, const YamlNode& node);
 
 /// A one-line remark on standard error.
 void print_note(const std::string& location, const std::string& message);

@@ -11,15 +11,12 @@ Operators operators_of(const Catalogue& catalogue) {
     Operators ops;
     ops.reserve(catalogue.entries.size());
     for (const CatalogueEntry& entry : catalogue.entries) {
-        ops.push_back(entry.op);
+        ops.push_back(entry.op.get());
     }
     return ops;
 }
 
 DType read_dtype(const YamlNode& node) {
-    if (node.is(YamlNode::Kind::mapping)) {
-        node.fail("a dtype for each tensor is reserved for mixed types; give one type, such as f16");
-    }
     const std::optional<DType> dtype = parse_dtype(node.text);
     return dtype ? *dtype : parse_dtype(read_word(node, "dtype", dtype_names(all_dtypes()))).value_or(DType::f32);
 }
@@ -64,6 +61,7 @@ const std::vector<Key>& common_keys() {
         {.name = "expect", .affects_values = false, .known_as = {"expected", "output"}},
         {.name = "tolerance", .affects_values = false, .known_as = {"atol", "rtol"}},
         {.name = "in_place", .kind = KeyKind::boolean, .fallback = false, .affects_values = false},
+        {.name = "format", .affects_values = false, .known_as = {"tag", "format_tag", "memory_format"}},
         {.name = "padding", .affects_values = false},
         {.name = "padding_applied",
          .kind = KeyKind::choice,
@@ -90,7 +88,7 @@ const std::vector<Key>& common_keys() {
 }
 
 const Key* find_key(const Operator& op, std::string_view name) {
-    for (const std::vector<Key>* keys : {&op.keys(), &common_keys()}) {
+    for (const std::vector<Key>* keys : {&op.keys, &common_keys()}) {
         for (const Key& key : *keys) {
             if (key.name == name) {
                 return &key;
@@ -104,14 +102,14 @@ Value key_defaults(const Catalogue& catalogue) {
     Value defaults = Value::mapping();
     for (const CatalogueEntry& entry : catalogue.entries) {
         Value of_operator = Value::mapping();
-        for (const std::vector<Key>* keys : {&entry.op->keys(), &common_keys()}) {
+        for (const std::vector<Key>* keys : {&entry.op->keys, &common_keys()}) {
             for (const Key& key : *keys) {
                 if (!key.fallback.is(Value::Kind::null)) {
                     of_operator.set(key.name, short_form(key, key.fallback));
                 }
             }
         }
-        defaults.set(entry.op->name(), std::move(of_operator.set("padding", "none")));
+        defaults.set(entry.op->name, std::move(of_operator.set("padding", "none")));
     }
     return defaults;
 }
@@ -135,12 +133,12 @@ void expect_key(const YamlNode& key, const Operators& ops, const std::vector<std
         }
     };
     for (const Operator* op : ops) {
-        consider(op->keys());
+        consider(op->keys);
     }
     consider(common_keys());
     known.insert(known.end(), others.begin(), others.end());
     advice = advice.empty() ? key_advice(key.text, known) : advice;
-    key.fail(ops.size() == 1 ? fmt::format("{} has no key {}; {}", ops[0]->name(), key.shown(), advice)
+    key.fail(ops.size() == 1 ? fmt::format("{} has no key {}; {}", ops[0]->name, key.shown(), advice)
                              : fmt::format("no operator here has the key {}; {}", key.shown(), advice));
 }
 

@@ -28,11 +28,6 @@ Value placement_of(const Value& padding, const TensorDesc& tensor) {
     return placement;
 }
 
-/// In place, the output has no placement of its own.
-size_t placed_tensors(const Problem& problem) {
-    return problem.tensors.size() - (problem.in_place ? 1 : 0);
-}
-
 Padding random_padding(Random& random) {
     Padding sides;
     while (sides.left + sides.right == 0) {
@@ -43,14 +38,49 @@ Padding random_padding(Random& random) {
 
 }  // namespace
 
+Value tags_of_tensors(const Value& format, const Problem& problem) {
+    const auto tag_for = [&](const TensorDesc& tensor) -> const Value* {
+        if (!format.is(Value::Kind::text) || format.is_word("none")) {
+            return format.find(tensor.name);
+        }
+        const size_t rank = Format::parse(format.text()).order.size();
+        const auto fits = [&](const TensorDesc& other) {
+            return other.shape.size() == rank && other.role != Role::constant;
+        };
+        // If it fits no tensor, the first one's rule says why.
+        return fits(tensor) || (&tensor == problem.tensors.data() && std::ranges::none_of(problem.tensors, fits))
+                   ? &format
+                   : nullptr;
+    };
+    Value formats = Value::mapping();
+    for (size_t index = 0; index < problem.tensors.size(); ++index) {
+        const TensorDesc& tensor = problem.tensors[index];
+        const Value* tag = tag_for(tensor);
+        if (const std::optional<size_t> alias = problem.alias_of(index); tag == nullptr && alias) {
+            tag = tag_for(problem.tensors[*alias]);
+        }
+        if (tag != nullptr && !tag->is_word("none")) {
+            formats.set(tensor.name, *tag);
+        }
+    }
+    return formats;
+}
+
+Value canonical_format(const Value& format, const Problem& problem) {
+    Value formats = tags_of_tensors(format, problem);
+    std::erase_if(formats.entries(), [&](const Value::Entry& entry) {
+        return entry.second.is_word(Format{problem.tensor(entry.first).memory_order}.tag());
+    });
+    return formats.entries().empty() ? Value() : formats;
+}
+
 Value canonical_padding(const Value& padding, const Problem& problem) {
-    const auto first = problem.tensors.begin();
-    const auto last = first + static_cast<std::ptrdiff_t>(placed_tensors(problem));
-    const auto with_rows = std::find_if(first, last, [](const TensorDesc& tensor) { return tensor.rank() > 1; });
-    const Value shared = placement_of(padding, with_rows != last ? *with_rows : *first);
+    const std::vector<const TensorDesc*> placed = problem.tensors_with_buffers();
+    const auto with_rows = std::ranges::find_if(placed, [](const TensorDesc* tensor) { return tensor->rank() > 1; });
+    const Value shared = placement_of(padding, with_rows != placed.end() ? **with_rows : *placed.front());
     bool uniform = !shared.has("strides");
     Value each;
-    for (auto tensor = first; tensor != last; ++tensor) {
+    for (const TensorDesc* tensor : placed) {
         Value own = placement_of(padding, *tensor);
         uniform = uniform && own == placement_of(shared, *tensor);
         if (!own.is(Value::Kind::null)) {
@@ -63,13 +93,13 @@ Value canonical_padding(const Value& padding, const Problem& problem) {
 void apply_padding(const Value& padding, Problem& problem, Random& random) {
     for (size_t index = 0; index < problem.tensors.size(); ++index) {
         TensorDesc& tensor = problem.tensors[index];
-        const TensorDesc& first = problem.tensors.front();
-        if (index >= placed_tensors(problem)) {
+        if (const std::optional<size_t> alias = problem.alias_of(index); alias && tensor.role == Role::output) {
             // With another shape the problem is invalid, which validate_problem explains.
-            if (first.shape == tensor.shape && first.is_view) {
-                tensor.set_view(first.strides, first.offset);
+            const TensorDesc& input = problem.tensors[*alias];
+            if (input.shape == tensor.shape && input.is_view) {
+                tensor.set_view(input.strides, input.offset);
             } else {
-                tensor.set_padding(first.padding);
+                tensor.set_padding(input.padding);
             }
             continue;
         }

@@ -7,7 +7,13 @@
 
 namespace aclbench {
 
-// What the key `padding` does to a problem's tensors.
+// What the keys `format` and `padding` do to a problem's tensors.
+
+/// The tag that `format` gives each tensor, as a mapping. A single tag is for every tensor of its rank that is not
+/// constant.
+Value tags_of_tensors(const Value& format, const Problem& problem);
+/// The same without the tags that change nothing in these dense tensors, or null if none is left.
+Value canonical_format(const Value& format, const Problem& problem);
 
 /// The one spelling of what `padding` means for these tensors, or null if they all stay dense.
 Value canonical_padding(const Value& padding, const Problem& problem);

@@ -25,8 +25,8 @@ Case resolve_case(const Value& keys, const Catalogue& catalogue, uint64_t seed) 
 
 Value operator_keys(const Operator& op, const Value& mapping) {
     std::vector<Value::Entry> entries;
-    entries.reserve(op.keys().size());
-    for (const Key& key : op.keys()) {
+    entries.reserve(op.keys.size());
+    for (const Key& key : op.keys) {
         const Value* given = mapping.find(key.name);
         if (given != nullptr || !key.fallback.is(Value::Kind::null)) {
             entries.emplace_back(key.name, full_form(key, given != nullptr ? *given : key.fallback));

@@ -6,6 +6,7 @@
 
 #include "base/random.h"
 #include "base/text.h"
+#include "op/schema.h"
 #include "sweep/case_builder.h"
 #include "sweep/grid.h"
 #include "sweep/key_reader.h"
@@ -102,7 +103,7 @@ std::vector<std::string> keys_of_documents(const Catalogue& catalogue) {
     };
     add(common_keys());
     for (const Operator* op : operators_of(catalogue)) {
-        add(op->keys());
+        add(op->keys);
     }
     return names;
 }
@@ -248,7 +249,7 @@ private:
         const YamlNode& node = *layer.node->find(key.name);
         for (const Operator* other : readers_of(layer)) {
             if (other != &op && !node.items.empty()) {
-                const std::vector<std::string> names = other->tensor_names({});
+                const std::vector<std::string> names = tensor_names(*other, {});
                 reader.foreign_tensors.insert(reader.foreign_tensors.end(), names.begin(), names.end());
             }
         }
@@ -259,7 +260,7 @@ private:
         Grid grid{draft.op, draft.place->location(), grids_.size(), {}, {}};
         // Keys that leave the values alone vary fastest, so that cases which share their data are neighbours.
         for (const bool affects_values : {true, false}) {
-            for (const std::vector<Key>* keys : {&draft.op->keys(), &common_keys()}) {
+            for (const std::vector<Key>* keys : {&draft.op->keys, &common_keys()}) {
                 for (const Key& key : *keys) {
                     if (Layer* layer =
                             key.affects_values == affects_values ? winner(draft.layers, key.name) : nullptr) {

@@ -3,7 +3,9 @@
 #include <filesystem>
 
 #include "base/text.h"
+#include "op/schema.h"
 #include "sweep/key_reader.h"
+#include "sweep/keys.h"
 #include "yaml/scalars.h"
 
 namespace aclbench {
@@ -13,14 +15,15 @@ bool is_among(const std::string& name, const std::vector<std::string>& names) {
     return std::find(names.begin(), names.end(), name) != names.end();
 }
 
-enum class Tensors { all, inputs };
+enum class Tensors { all, inputs, outputs };
 
 Choices per_tensor(const KeyReader& reader, const YamlNode& node, const std::string& what, Tensors tensors,
                    const KeyReader::Read& read_one) {
-    std::vector<std::string> names = reader.op.tensor_names({});
-    const std::string output = names.back();
-    if (tensors == Tensors::inputs) {
-        names.pop_back();
+    std::vector<std::string> names = tensor_names(reader.op, {});
+    const std::vector<std::string> outputs = output_names(reader.op);
+    if (tensors != Tensors::all) {
+        std::erase_if(names,
+                      [&](const std::string& name) { return is_among(name, outputs) == (tensors == Tensors::inputs); });
     }
     if (!node.is(YamlNode::Kind::mapping)) {
         node.fail(fmt::format("{0} is given for each tensor, as in {0}: {{{1}: ...}}, but this is {2}", what, names[0],
@@ -31,10 +34,11 @@ Choices per_tensor(const KeyReader& reader, const YamlNode& node, const std::str
         const YamlNode& name = node.keys[index];
         if (is_among(name.text, names)) {
             fields.push_back({{name.text}, reader.sweep(node.items[index], what, read_one)});
-        } else if (name.text == output) {
-            name.fail(fmt::format("{} is for inputs; the values that {} must have go in expect", what, output));
+        } else if (is_among(name.text, outputs)) {
+            name.fail(fmt::format("{} is for inputs; the values that {} must have go in expect", what, name.text));
         } else if (!is_among(name.text, reader.foreign_tensors)) {
-            name.fail(fmt::format("{} names tensors, and {} has no tensor {}; {}", what, reader.op.name(), name.shown(),
+            name.fail(fmt::format("{0} names {1}s, and {2} has no {1} {3}; {4}", what,
+                                  tensors == Tensors::outputs ? "output" : "tensor", reader.op.name, name.shown(),
                                   key_advice(name.text, names)));
         }
     }
@@ -44,7 +48,7 @@ Choices per_tensor(const KeyReader& reader, const YamlNode& node, const std::str
 /// `padding: 1` and `padding: same` are how other frameworks spell a window's border.
 void refuse_border_as_padding(const Operator& op, const YamlNode& node) {
     const bool is_number = node.text.find_first_of("0123456789") != std::string::npos;
-    for (const Key& key : op.keys()) {
+    for (const Key& key : op.keys) {
         if (key.kind == KeyKind::border && (is_number || match_word(node, key.words))) {
             node.fail(
                 fmt::format("padding says how tensors lie in memory, and cannot be {}; did you mean '{}', the "
@@ -134,13 +138,39 @@ Choices read_distribution(const KeyReader& reader, const YamlNode& node) {
     return Choices::mapping_of({{{kind}, ranges}});
 }
 
+Choices read_path(const KeyReader& reader, const YamlNode& node) {
+    if (!node.is(YamlNode::Kind::scalar)) {
+        node.fail(fmt::format("this should be the path of a .npy file, but it is {}", node.shown()));
+    }
+    const std::filesystem::path typed = std::filesystem::path(reader.folder) / node.text;
+    std::error_code error;
+    const std::filesystem::path path = std::filesystem::canonical(typed, error);
+    if (error || !std::filesystem::is_regular_file(path, error)) {
+        node.fail(fmt::format("cannot read {}: {}; paths start at the sweep file's folder", typed.string(),
+                              error ? error.message() : "it is not a file"));
+    }
+    return Choices::one(path.string());
+}
+
+Choices read_tag(const YamlNode& node) {
+    const std::string word = lowercase(read_text(node, "format"));
+    if (word == "nchw" || word == "nhwc") {
+        node.fail(fmt::format("format is a tag such as aBcd4b; write layout: {}, or the tag {}", word,
+                              word == "nchw" ? "abcd" : "acdb"));
+    }
+    if (const Status status = verdict_of([&] { Format::parse(node.text); }); !status.ok() && word != "none") {
+        node.fail(fmt::format("format cannot be {}: {}", node.shown(), status.reason()));
+    }
+    return Choices::one(word == "none" ? word : Format::parse(node.text).tag());
+}
+
 }  // namespace
 
 Choices read_padding(const KeyReader& reader, const YamlNode& node) {
     if (!node.is(YamlNode::Kind::mapping)) {
         return read_padding_word(reader, node, {"none", "auto", "random", "edge"});
     }
-    const std::vector<std::string> tensors = reader.op.tensor_names({});
+    const std::vector<std::string> tensors = tensor_names(reader.op, {});
     if (node.find("strides") != nullptr) {
         node.fail(fmt::format("strides belong to one tensor, as in padding: {{{}: {{strides: [8, 1]}}}}", tensors[0]));
     }
@@ -151,7 +181,7 @@ Choices read_padding(const KeyReader& reader, const YamlNode& node) {
         } else if (!is_among(key.text, tensors) && !is_among(key.text, reader.foreign_tensors)) {
             std::vector<std::string> known = padding_side_names();
             known.insert(known.end(), tensors.begin(), tensors.end());
-            key.fail(fmt::format("padding names sides or tensors of {}, and {} is neither; {}", reader.op.name(),
+            key.fail(fmt::format("padding names sides or tensors of {}, and {} is neither; {}", reader.op.name,
                                  key.shown(), key_advice(key.text, known)));
         }
     }
@@ -180,18 +210,24 @@ Choices read_data(const KeyReader& reader, const YamlNode& node) {
                       [&](const YamlNode& one) { return read_path(reader, one); });
 }
 
-Choices read_path(const KeyReader& reader, const YamlNode& node) {
-    if (!node.is(YamlNode::Kind::scalar)) {
-        node.fail(fmt::format("this should be the path of a .npy file, but it is {}", node.shown()));
+Choices read_expect(const KeyReader& reader, const YamlNode& node) {
+    const std::vector<std::string> outputs = output_names(reader.op);
+    if (node.is(YamlNode::Kind::mapping) || outputs.size() > 1) {
+        return per_tensor(reader, node, "expect", Tensors::outputs,
+                          [&](const YamlNode& one) { return read_path(reader, one); });
     }
-    const std::filesystem::path typed = std::filesystem::path(reader.folder) / node.text;
-    std::error_code error;
-    const std::filesystem::path path = std::filesystem::canonical(typed, error);
-    if (error || !std::filesystem::is_regular_file(path, error)) {
-        node.fail(fmt::format("cannot read {}: {}; paths start at the sweep file's folder", typed.string(),
-                              error ? error.message() : "it is not a file"));
-    }
-    return Choices::one(path.string());
+    return read_path(reader, node);
+}
+
+Choices read_dtypes(const KeyReader& reader, const YamlNode& node) {
+    const auto read_one = [](const YamlNode& one) { return Choices::one(dtype_name(read_dtype(one))); };
+    return node.is(YamlNode::Kind::mapping) ? per_tensor(reader, node, "dtype", Tensors::all, read_one)
+                                            : read_one(node);
+}
+
+Choices read_format(const KeyReader& reader, const YamlNode& node) {
+    return node.is(YamlNode::Kind::mapping) ? per_tensor(reader, node, "format", Tensors::all, read_tag)
+                                            : read_tag(node);
 }
 
 }  // namespace aclbench

@@ -68,11 +68,12 @@ std::vector<std::string> padding_side_names() {
 }
 
 TensorDesc TensorDesc::dense(std::string name, Role role, DType dtype, Dims shape, Dims memory_order) {
-    require(!shape.empty() && shape.size() <= max_rank, "{} has rank {}; ranks are 1 to {}", name, shape.size(),
-            max_rank);
+    require(shape.size() <= max_rank, "{} has rank {}; ranks are 0 to {}", name, shape.size(), max_rank);
     for (const int64_t extent : shape) {
-        require(extent >= 1, "{} has an extent of {}; extents are at least 1", name, extent);
+        require(extent >= 0, "{} has an extent of {}; extents are at least 0", name, extent);
     }
+    const bool is_scalar = shape.empty();
+    shape.resize(std::max<size_t>(shape.size(), 1), 1);
     if (memory_order.empty()) {
         memory_order.resize(shape.size());
         std::iota(memory_order.begin(), memory_order.end(), 0);
@@ -85,6 +86,7 @@ TensorDesc TensorDesc::dense(std::string name, Role role, DType dtype, Dims shap
     tensor.dtype = dtype;
     tensor.shape = std::move(shape);
     tensor.memory_order = std::move(memory_order);
+    tensor.is_scalar = is_scalar;
     tensor.set_padding({});
     return tensor;
 }
@@ -96,17 +98,22 @@ void TensorDesc::set_padding(const Padding& sides) {
     }
     is_view = false;
     strides.resize(shape.size());
-    offset = padding.offset;
-    int64_t step = 1;
+    int64_t step = items_in_block();
+    const int64_t start = offset = checked_mul(padding.offset, step);
+    bool has_room = true;
     for (int depth = 0; depth < rank(); ++depth) {
         const int64_t axis = memory_order[rank() - 1 - depth];
         const int64_t before = depth == 0 ? padding.left : depth == 1 ? padding.top : 0;
         const int64_t after = depth == 0 ? padding.right : depth == 1 ? padding.bottom : 0;
+        const int64_t extent = checked_add(ceil_div(shape[axis], block_length(axis)), checked_add(before, after));
         strides[axis] = step;
         offset = checked_add(offset, checked_mul(before, step));
-        step = checked_mul(step, checked_add(shape[axis], checked_add(before, after)));
+        // As in NumPy and PyTorch, an empty axis does not make the strides outside it 0.
+        step = checked_mul(step, std::max<int64_t>(extent, 1));
+        has_room &= extent > 0;
     }
-    span = checked_add(padding.offset, step);
+    span = checked_add(start, has_room ? step : 0);
+    offset = has_room ? offset : start;
 }
 
 void TensorDesc::grow_padding(const Padding& wanted) {
@@ -119,40 +126,109 @@ void TensorDesc::grow_padding(const Padding& wanted) {
 
 void TensorDesc::set_view(Dims view_strides, int64_t view_offset) {
     require(view_strides.size() == shape.size(), "{} has rank {}, but {} strides", name, rank(), view_strides.size());
+    require(!has_format, "{} has a format, which excludes explicit strides", name);
     padding = {};
     is_view = true;
     strides = std::move(view_strides);
-    offset = view_offset;
-    span = checked_add(offset, 1);
-    for (int axis = 0; axis < rank(); ++axis) {
-        span = checked_add(span, checked_mul(shape[axis] - 1, strides[axis]));
+    span = offset = view_offset;
+    if (count() > 0) {
+        span = checked_add(offset, 1);
+        for (int axis = 0; axis < rank(); ++axis) {
+            span = checked_add(span, checked_mul((shape[axis] - 1) / block_length(axis), strides[axis]));
+        }
     }
+}
+
+void TensorDesc::set_format(const Format& format) {
+    require(!is_view, "{} has explicit strides, which exclude the format {}", name, format.tag());
+    require(format.order.size() == shape.size(), "{} has rank {}, but its format {} is for rank {}", name, rank(),
+            format.tag(), format.order.size());
+    require(format.blocks.empty() || !is_block_type(dtype),
+            "{} is {}, which has blocks of its own, so its format {} can have none", name, dtype_name(dtype),
+            format.tag());
+    has_format = true;
+    memory_order = format.order;
+    inner_blocks = format.blocks;
+    set_padding(padding);
+}
+
+Dims TensorDesc::item_shape() const {
+    Dims extents = shape;
+    extents[memory_order.back()] /= item_length(dtype);
+    return extents;
+}
+
+int64_t TensorDesc::dense_bytes() const {
+    return checked_mul(items(), item_bytes());
 }
 
 int64_t TensorDesc::buffer_bytes() const {
     return checked_mul(span, item_bytes());
 }
 
+int64_t TensorDesc::block_length(int64_t axis) const {
+    int64_t length = axis == memory_order.back() ? item_length(dtype) : 1;
+    for (const InnerBlock& block : inner_blocks) {
+        length *= block.axis == axis ? block.size : 1;
+    }
+    return length;
+}
+
+Dims TensorDesc::outer_shape() const {
+    Dims extents = shape;
+    for (int axis = 0; axis < rank(); ++axis) {
+        extents[axis] = ceil_div(shape[axis], block_length(axis));
+    }
+    return extents;
+}
+
+int64_t TensorDesc::items_in_block() const {
+    int64_t product = 1;
+    for (const InnerBlock& block : inner_blocks) {
+        product *= block.size;
+    }
+    return product;
+}
+
+std::string TensorDesc::format_tag() const {
+    return has_format ? Format{memory_order, inner_blocks}.tag() : "";
+}
+
 int64_t TensorDesc::index_of(const Dims& coordinates) const {
-    return std::inner_product(coordinates.begin(), coordinates.end(), strides.begin(), offset);
+    if (inner_blocks.empty()) {
+        return std::inner_product(coordinates.begin(), coordinates.end(), strides.begin(), offset);
+    }
+    Dims outer = coordinates;
+    int64_t index = offset;
+    int64_t step = 1;
+    for (auto block = inner_blocks.rbegin(); block != inner_blocks.rend(); step *= block++->size) {
+        index += outer[block->axis] % block->size * step;
+        outer[block->axis] /= block->size;
+    }
+    return std::inner_product(outer.begin(), outer.end(), strides.begin(), index);
 }
 
 bool TensorDesc::is_dense() const {
-    int64_t step = 1;
+    int64_t step = items_in_block();
     for (auto axis = memory_order.rbegin(); axis != memory_order.rend(); ++axis) {
-        if (shape[*axis] > 1 && strides[*axis] != step) {
+        const int64_t extent = ceil_div(shape[*axis], block_length(*axis));
+        if (extent > 1 && strides[*axis] != step) {
             return false;
         }
-        step *= shape[*axis];
+        step *= std::max<int64_t>(extent, 1);
     }
     return offset == 0;
 }
 
 bool TensorDesc::overlaps_itself() const {
+    if (!is_view || count() == 0) {
+        return false;
+    }
+    const Dims extents = item_shape();
     std::vector<SteppedAxis> axes;
     for (int axis = 0; axis < rank(); ++axis) {
-        if (shape[axis] > 1) {
-            axes.push_back({strides[axis], shape[axis] - 1, 0});
+        if (extents[axis] > 1) {
+            axes.push_back({strides[axis], extents[axis] - 1, 0});
         }
     }
     std::sort(axes.begin(), axes.end(), [](const auto& a, const auto& b) { return a.stride < b.stride; });
@@ -162,7 +238,7 @@ bool TensorDesc::overlaps_itself() const {
         reach += axis.stride * axis.last_index;
     }
     // With fewer places than elements, two must share one; a zero stride is the plainest way to get there.
-    if (reach < count() - 1 || (!axes.empty() && axes.front().stride == 0)) {
+    if (reach < items() - 1 || (!axes.empty() && axes.front().stride == 0)) {
         return true;
     }
     return steps_reach(axes, axes.size(), 0, false);

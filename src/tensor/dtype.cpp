@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <stdexcept>
 
 #include "base/text.h"
 #include "base/vectors.h"
@@ -22,9 +23,21 @@ struct TypeFacts {
     double highest;
     int precision = 0;
     double smallest_normal = 0;
+    int64_t length = 1;
+    int64_t scale_offset = 0;
+    float (*block_element)(const uint8_t* block, int lane) = nullptr;
 };
 
-constexpr std::array<TypeFacts, 16> type_facts{{
+float half_at(const uint8_t* block, int offset);
+
+#define BLOCK const uint8_t*
+#include "tensor/block_types.cl"
+#undef BLOCK
+
+#define BLOCK_FACTS(name, length, bytes, scale) \
+    {{#name}, "uchar", bytes, -65504, 65504, 0, 0, length, scale, name##_element},
+
+constexpr TypeFacts type_facts[] = {
     {{"f32", "fp32", "float32", "float"}, "float", 4, -FLT_MAX, FLT_MAX, 24, FLT_MIN},
     {{"f16", "fp16", "float16", "half"}, "half", 2, -65504, 65504, 11, 0x1p-14},
     {{"bf16", "bfloat16"}, "ushort", 2, -0x1.fep127, 0x1.fep127, 8, FLT_MIN},
@@ -41,47 +54,60 @@ constexpr std::array<TypeFacts, 16> type_facts{{
     {{"u64", "uint64"}, "ulong", 8, 0, 0x1.fffffffffffffp63},
     {{"s64", "int64", "i64"}, "long", 8, -0x1p63, 0x1.fffffffffffffp62},
     {{"f64", "fp64", "float64", "double"}, "double", 8, -DBL_MAX, DBL_MAX, 53, DBL_MIN},
-}};
+    {{"bool", "boolean"}, "uchar", 1, 0, 1},
+    {{"f8e4m3", "f8_e4m3", "float8_e4m3fn", "e4m3"}, "uchar", 1, -448, 448, 4, 0x1p-6},
+    {{"f8e5m2", "f8_e5m2", "float8_e5m2", "e5m2"}, "uchar", 1, -57344, 57344, 3, 0x1p-14},
+    BLOCK_TYPES(BLOCK_FACTS)};
 
 const TypeFacts& facts(DType dtype) {
     return type_facts[static_cast<size_t>(dtype)];
 }
 
-/// A 16-bit float with `Fraction` stored significand bits. Rounds straight from double, so only once.
-template <int Fraction>
-struct Float16 {
-    static constexpr int bias = (1 << (14 - Fraction)) - 1;
-    static constexpr uint16_t infinity = 0x7fff >> Fraction << Fraction;
+/// A float of 8 or 16 bits, `Fraction` of which store its significand. It rounds straight from double, so only once.
+/// Without infinities, only the code with all bits set is not a number.
+template <class Bits, int Fraction, bool has_infinity = true>
+struct SmallFloat {
+    static constexpr int sign_shift = 8 * sizeof(Bits) - 1;
+    static constexpr uint32_t all_set = (1U << sign_shift) - 1;
+    static constexpr int bias = (1 << (sign_shift - 1 - Fraction)) - 1;
+    static constexpr uint32_t overflow = has_infinity ? all_set >> Fraction << Fraction : all_set;
     static constexpr double subnormal_step = std::bit_cast<double>(uint64_t{1024 - bias - Fraction} << 52);
     static constexpr uint64_t exponent_shift = uint64_t{1023 - bias} << Fraction;
-    uint16_t bits;
 
-    static Float16 from(double value) {
-        const auto sign = static_cast<uint16_t>(std::signbit(value) ? 0x8000 : 0);
+    Bits bits;
+
+    static SmallFloat from(double value) {
+        const uint32_t sign = std::signbit(value) ? 1U << sign_shift : 0;
         const double magnitude = std::fabs(value);
         if (std::isnan(value)) {
-            return {0x7fff};
+            return {all_set};
         }
         if (magnitude < subnormal_step * (1 << Fraction)) {
-            return {static_cast<uint16_t>(sign | std::lrint(magnitude / subnormal_step))};
+            return {static_cast<Bits>(sign | std::lrint(magnitude / subnormal_step))};
         }
         constexpr int dropped = 52 - Fraction;
         uint64_t wide = std::bit_cast<uint64_t>(magnitude);
         wide += (uint64_t{1} << (dropped - 1)) - 1 + ((wide >> dropped) & 1);
-        return {static_cast<uint16_t>(sign | std::min<uint64_t>((wide >> dropped) - exponent_shift, infinity))};
+        return {static_cast<Bits>(sign | std::min<uint64_t>((wide >> dropped) - exponent_shift, overflow))};
     }
 
-    /// Without a branch, so that a loop of these is vectorised.
+    /// It has no branch, so that a loop of these is vectorised.
     explicit operator double() const {
-        const uint32_t magnitude = bits & 0x7fffU;
+        const uint32_t magnitude = bits & all_set;
         const uint32_t normal = (magnitude << (23 - Fraction)) + (uint32_t{127 - bias} << 23);
         const auto subnormal = std::bit_cast<uint32_t>(static_cast<float>(static_cast<int32_t>(magnitude)) *
                                                        static_cast<float>(subnormal_step));
-        const uint32_t finite = Fraction == 7 || magnitude >= (1U << Fraction) ? normal : subnormal;
-        const uint32_t value = magnitude >= infinity ? normal | 0x7f800000U : finite;
-        return std::bit_cast<float>(value | uint32_t{bits} >> 15 << 31);
+        const uint32_t finite = bias == 127 || magnitude >= (1U << Fraction) ? normal : subnormal;
+        const uint32_t value = magnitude >= overflow ? normal | 0x7f800000U : finite;
+        return std::bit_cast<float>(value | uint32_t{bits} >> sign_shift << 31);
     }
 };
+
+float half_at(const uint8_t* block, int offset) {
+    SmallFloat<uint16_t, 10> half{};
+    std::memcpy(&half, block + offset, sizeof half);
+    return static_cast<float>(static_cast<double>(half));
+}
 
 template <class Visitor>
 void visit_storage(DType dtype, Visitor visitor) {
@@ -89,9 +115,14 @@ void visit_storage(DType dtype, Visitor visitor) {
         case DType::f32:
             return visitor(float{});
         case DType::f16:
-            return visitor(Float16<10>{});
+            return visitor(SmallFloat<uint16_t, 10>{});
         case DType::bf16:
-            return visitor(Float16<7>{});
+            return visitor(SmallFloat<uint16_t, 7>{});
+        case DType::f8e4m3:
+            return visitor(SmallFloat<uint8_t, 3, false>{});
+        case DType::f8e5m2:
+            return visitor(SmallFloat<uint8_t, 2>{});
+        case DType::boolean:
         case DType::qasymm8:
         case DType::u8:
             return visitor(uint8_t{});
@@ -114,6 +145,8 @@ void visit_storage(DType dtype, Visitor visitor) {
             return visitor(int64_t{});
         case DType::f64:
             return visitor(double{});
+        default:
+            throw std::logic_error("a block type has no single elements");
     }
 }
 
@@ -152,7 +185,7 @@ void encode_elements(DType dtype, const double* values, int64_t count, std::byte
 const std::vector<DType>& all_dtypes() {
     static const std::vector<DType> all = [] {
         std::vector<DType> types;
-        for (size_t index = 0; index < type_facts.size(); ++index) {
+        for (size_t index = 0; index < std::size(type_facts); ++index) {
             types.push_back(static_cast<DType>(index));
         }
         return types;
@@ -189,6 +222,26 @@ bool is_float(DType dtype) {
     return facts(dtype).precision > 0;
 }
 
+bool is_f8(DType dtype) {
+    return is_float(dtype) && item_size(dtype) == 1;
+}
+
+int64_t item_alignment(DType dtype) {
+    return item_size(dtype) & -item_size(dtype);
+}
+
+int64_t item_length(DType dtype) {
+    return facts(dtype).length;
+}
+
+bool is_block_type(DType dtype) {
+    return item_length(dtype) > 1;
+}
+
+int64_t block_scale_offset(DType dtype) {
+    return facts(dtype).scale_offset;
+}
+
 bool is_quantized(DType dtype) {
     return dtype == DType::qasymm8 || dtype == DType::qasymm8_signed;
 }
@@ -214,7 +267,16 @@ double smallest_normal(DType dtype) {
 }
 
 void decode(DType dtype, const std::byte* stored, int64_t count, double* values) {
-    decode_elements(dtype, stored, count, values);
+    const TypeFacts& type = facts(dtype);
+    if (type.block_element == nullptr) {
+        return decode_elements(dtype, stored, count, values);
+    }
+    const auto* block = reinterpret_cast<const uint8_t*>(stored);
+    for (int64_t index = 0; index < count; ++index, block += type.bytes) {
+        for (int lane = 0; lane < type.length; ++lane) {
+            *values++ = type.block_element(block, lane);
+        }
+    }
 }
 
 void encode(DType dtype, const double* values, int64_t count, std::byte* stored) {

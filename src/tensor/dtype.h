@@ -10,7 +10,17 @@
 namespace aclbench {
 
 /// The order is part of the plugin interface: append only.
-enum class DType { f32, f16, bf16, qasymm8, qasymm8_signed, u8, s8, qs8, u16, s16, qs16, u32, s32, u64, s64, f64 };
+enum class DType {
+    // clang-format off
+    f32, f16, bf16, qasymm8, qasymm8_signed, u8, s8, qs8, u16, s16, qs16, u32, s32, u64, s64, f64,
+    boolean, f8e4m3, f8e5m2, q4_0, q8_0
+    // clang-format on
+};
+
+/// Whether a kernel is offered the type only if it has opted in.
+constexpr bool needs_opt_in(DType dtype) {
+    return dtype > DType::f64;
+}
 
 const std::vector<DType>& all_dtypes();
 std::string dtype_name(DType dtype);
@@ -18,8 +28,17 @@ std::vector<std::string> dtype_names(const std::vector<DType>& dtypes);
 /// Takes any letter case and the usual synonyms (`fp32`, `float32`).
 std::optional<DType> parse_dtype(std::string_view name);
 
+/// An item is what a buffer stores: one element, or for a block type one block of elements. Its size is in bytes.
 int64_t item_size(DType dtype);
+int64_t item_alignment(DType dtype);
+/// The elements in one item.
+int64_t item_length(DType dtype);
+bool is_block_type(DType dtype);
+/// Where the f16 scale lies in a block, in bytes.
+int64_t block_scale_offset(DType dtype);
+/// Block types are not floats.
 bool is_float(DType dtype);
+bool is_f8(DType dtype);
 /// qasymm8 and qasymm8_signed: the integer types that carry a scale and a zero point.
 bool is_quantized(DType dtype);
 /// The OpenCL C type that holds one element: bf16 is `ushort`.
@@ -32,9 +51,9 @@ double highest_value(DType dtype);
 int precision_bits(DType dtype);
 double smallest_normal(DType dtype);
 
-/// Stored elements as numbers, with no dequantization.
+/// The elements of `count` items as numbers. A block's own scale is applied, and a tensor's quantization is not.
 void decode(DType dtype, const std::byte* stored, int64_t count, double* values);
-/// Rounds to nearest, ties to even. Integer types saturate.
+/// Rounds to nearest, ties to even. Integer types saturate, and f8e4m3 overflows to NaN. Not for block types.
 void encode(DType dtype, const double* values, int64_t count, std::byte* stored);
 
 }  // namespace aclbench

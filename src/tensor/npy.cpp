@@ -32,7 +32,7 @@ constexpr std::array<std::pair<std::string_view, DType>, 13> npy_types{{
     {"i2", DType::s16},
     {"i4", DType::s32},
     {"i8", DType::s64},
-    {"b1", DType::u8},
+    {"b1", DType::boolean},
     {"V2", DType::bf16},
 }};
 
@@ -66,19 +66,23 @@ Dims parse_npy_shape(std::string_view text) {
     return shape;
 }
 
-NpyHeader parse_npy_header(std::string_view text) {
+NpyHeader parse_npy_header(std::string_view text, DType wanted) {
     std::string_view code = header_field(text, "descr");
     code = code.substr(1, code.find(code[0], 1) - 1);
     const auto* type = std::find_if(npy_types.begin(), npy_types.end(), [&](const auto& known) {
         return code.size() == 3 && code.find_first_of("<>|=") == 0 && code.ends_with(known.first);
     });
-    require(type != npy_types.end(), "its elements are not plain integers or floats; convert them with astype");
+    // ml_dtypes saves each of its 8-bit floats as an opaque byte.
+    const bool is_raw_f8 = is_f8(wanted) && (code.ends_with("V1") || code.ends_with("f1"));
+    require(is_raw_f8 || type != npy_types.end(),
+            "its elements are not plain integers or floats; convert them with astype");
     const std::string_view order = header_field(text, "fortran_order");
     require(order.starts_with("True") || order.starts_with("False"), "its header's fortran_order is damaged");
-    return {type->second, code[0] == '>', order.starts_with("True"), parse_npy_shape(header_field(text, "shape"))};
+    return {is_raw_f8 ? wanted : type->second, code[0] == '>', order.starts_with("True"),
+            parse_npy_shape(header_field(text, "shape"))};
 }
 
-NpyHeader read_npy_header(std::istream& file) {
+NpyHeader read_npy_header(std::istream& file, DType wanted) {
     std::array<char, 8> start{};
     file.read(start.data(), start.size());
     require(!file.bad(), "cannot read it: {}", std::strerror(errno));
@@ -92,7 +96,7 @@ NpyHeader read_npy_header(std::istream& file) {
     require(length <= 1 << 20, "its header of {} bytes is over the limit of 1 MiB", length);
     std::string text(length, ' ');
     require(static_cast<bool>(file.read(text.data(), length)), "the file is cut short inside its header");
-    return parse_npy_header(text);
+    return parse_npy_header(text, wanted);
 }
 
 std::vector<std::byte> from_fortran_order(const std::vector<std::byte>& stored, const Dims& shape, int64_t item) {
@@ -113,8 +117,11 @@ std::vector<std::byte> converted(const std::vector<std::byte>& stored, DType fro
     const DType to = tensor.dtype;
     require(from != DType::u16 || to != DType::bf16,
             "uint16 may mean the values or the bits of bf16; save the values as float32");
+    require(from != DType::u8 || !is_f8(to), "uint8 may mean the values or the bits of {}; save the values as float32",
+            dtype_name(to));
     // A double cannot carry every 64-bit integer, and one that fits both types has the same bits in each.
-    const bool keeps_bits = !is_float(from) && !is_float(to) && item_size(from) == item_size(to);
+    const bool keeps_bits =
+        !is_float(from) && !is_float(to) && item_size(from) == item_size(to) && to != DType::boolean;
     std::vector<std::byte> elements(tensor.count() * item_size(to));
     for (int64_t index = 0; index < tensor.count(); ++index) {
         double value = 0;
@@ -132,8 +139,14 @@ std::vector<std::byte> converted(const std::vector<std::byte>& stored, DType fro
     return keeps_bits ? stored : elements;
 }
 
-std::vector<std::byte> read_npy_elements(std::istream& file, const TensorDesc& tensor) {
-    const NpyHeader header = read_npy_header(file);
+std::vector<std::byte> read_npy_elements(std::istream& file, const TensorDesc& tensor, bool holds_blocks) {
+    const NpyHeader header = read_npy_header(file, tensor.dtype);
+    require(header.dtype == DType::u8 || !holds_blocks,
+            "{} has a block type, so its file holds the blocks' bytes as uint8, and not {}", tensor.name,
+            dtype_name(header.dtype));
+    require(header.shape == tensor.shape || !holds_blocks,
+            "it has shape [{}], but the blocks of {} are [{}], with the axes in memory order and the last in bytes",
+            join(header.shape), tensor.name, join(tensor.shape));
     require(header.shape == tensor.shape || (header.shape.empty() && tensor.shape == Dims{1}),
             "it has shape [{}], but {} has shape [{}]; files are in logical order, whatever the layout",
             join(header.shape), tensor.name, join(tensor.shape));
@@ -158,27 +171,61 @@ std::vector<std::byte> read_npy_elements(std::istream& file, const TensorDesc& t
     return stored;
 }
 
+/// How a file holds a tensor of a block type: as bytes, with the axes in memory order.
+TensorDesc bytes_of_blocks(const TensorDesc& tensor) {
+    Dims shape;
+    for (const int64_t axis : tensor.memory_order) {
+        shape.push_back(tensor.item_shape()[axis]);
+    }
+    shape.back() *= tensor.item_bytes();
+    return TensorDesc::dense(tensor.name, tensor.role, DType::u8, shape);
+}
+
+enum class Order { logical, memory };
+
+/// Dense items in the given order, from those in the other.
+std::vector<std::byte> reordered(TensorDesc tensor, std::span<const std::byte> items, Order to) {
+    tensor.set_padding({});
+    const Dims shape = tensor.item_shape();
+    const int64_t bytes = tensor.item_bytes();
+    std::vector<std::byte> result(items.size());
+    for (int64_t position = 0; position < tensor.items(); ++position) {
+        const int64_t index = tensor.index_of(coordinates_of(position, shape));
+        std::memcpy(&result[(to == Order::logical ? position : index) * bytes],
+                    &items[(to == Order::logical ? index : position) * bytes], bytes);
+    }
+    return result;
+}
+
 }  // namespace
 
 std::vector<std::byte> read_npy(const std::string& path, const TensorDesc& tensor) {
     try {
         std::ifstream file(path, std::ios::binary);
         require(file.is_open(), "cannot read it: {}", std::strerror(errno));
-        return read_npy_elements(file, tensor);
+        return is_block_type(tensor.dtype)
+                   ? reordered(tensor, read_npy_elements(file, bytes_of_blocks(tensor), true), Order::logical)
+                   : read_npy_elements(file, tensor, false);
     } catch (const Refusal& refusal) {
         throw InputError(fmt::format("{}: {}", path, refusal.what()));
     }
 }
 
-void write_npy(const std::string& path, DType dtype, const Dims& shape, std::span<const std::byte> elements) {
-    if (dtype == DType::bf16) {
-        std::vector<std::byte> wide(elements.size() * 2);
-        for (size_t at = 0; at < elements.size(); at += 2) {
-            std::memcpy(&wide[2 * at + 2], &elements[at], 2);
-        }
-        write_npy(path, DType::f32, shape, wide);
-        return;
+void write_npy(const std::string& path, const TensorDesc& tensor, const std::byte* items) {
+    const DType dtype = tensor.dtype;
+    const std::span<const std::byte> elements(items, tensor.dense_bytes());
+    if (is_block_type(dtype)) {
+        return write_npy(path, bytes_of_blocks(tensor), reordered(tensor, elements, Order::memory).data());
     }
+    if (dtype == DType::bf16 || is_f8(dtype)) {
+        std::vector<double> values(tensor.count());
+        decode(dtype, items, tensor.count(), values.data());
+        const std::vector<float> wide(values.begin(), values.end());
+        TensorDesc widened = tensor;
+        widened.dtype = DType::f32;
+        return write_npy(path, widened, reinterpret_cast<const std::byte*>(wide.data()));
+    }
+    const Dims shape = tensor.is_scalar ? Dims{} : tensor.shape;
     const auto* type = std::find_if(npy_types.begin(), npy_types.end(),
                                     [&](const auto& known) { return same_storage(known.second, dtype); });
     std::string header =

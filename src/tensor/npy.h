@@ -13,7 +13,7 @@ namespace aclbench {
 /// shape or values do not fit the tensor.
 std::vector<std::byte> read_npy(const std::string& path, const TensorDesc& tensor);
 
-/// NumPy has no bf16, so that is widened to float32. Throws InputError.
-void write_npy(const std::string& path, DType dtype, const Dims& shape, std::span<const std::byte> elements);
+/// `items` are dense and in logical order. NumPy has no bf16 or f8, so those are widened to float32. Throws InputError.
+void write_npy(const std::string& path, const TensorDesc& tensor, const std::byte* items);
 
 }  // namespace aclbench

@@ -114,9 +114,9 @@ TuningKey TuningKey::of(const Target& target, const Case& tuned, int default_thr
     // A second backend of the same name, such as the baseline, is another build of the same kernel.
     return {target.device.name, target.device.driver, target.name.substr(0, target.name.rfind(" #")),
             fmt::format("{:016x}", tuned.id),
-            target.uses_opencl  ? 0
-            : tuned.threads > 0 ? tuned.threads
-                                : default_threads};
+            !target.capabilities().splits_windows ? 0
+            : tuned.threads > 0                   ? tuned.threads
+                                                  : default_threads};
 }
 
 std::string tuning_file_path(const std::string& typed) {

@@ -5,8 +5,12 @@
 namespace aclbench {
 
 std::vector<Tunable> tunables_of(CaseRunner& runner, size_t target, const Case& tuned, const std::string& impl) {
+    if (tuned.problem.has_empty_tensor()) {
+        return {};
+    }
     try {
-        return runner.ask(target, tuned, Wire::of(Request::tunables, runner.job_without_data(tuned, {impl})))
+        return runner.executor()
+            .ask(target, tuned, Wire::of(Request::tunables, runner.executor().job_without_data(tuned, {impl})))
             .get<std::vector<Tunable>>();
     } catch (const InputError&) {
         throw;
@@ -26,7 +30,7 @@ Outcome offer_variant(CaseRunner& runner, size_t target, const Case& tuned, cons
 }
 
 std::string impl_meant(const Target& target, const Case& tuned, const Outcome& offered) {
-    const std::vector<std::string> names = target.implementations_of(tuned.op->name());
+    const std::vector<std::string> names = target.implementations_of(tuned.op->name);
     return offered.variant.impl.empty() && names.size() == 1 ? names.front() : offered.variant.impl;
 }
 

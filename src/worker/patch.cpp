@@ -72,18 +72,23 @@ void append(Bytes& bytes, const Bytes& more) {
 
 ElementSample::ElementSample(StagedTensor& tensor, const std::vector<int64_t>& positions) : tensor_(&tensor) {
     const TensorDesc& desc = tensor.desc();
+    const Dims shape = desc.item_shape();
     std::set<int64_t> taken;
     for (const int64_t position : positions) {
-        const int64_t index = desc.index_of(coordinates_of(position, desc.shape));
+        const int64_t index = desc.index_of(coordinates_of(position, shape));
         if (!desc.is_view || taken.insert(index).second) {
             positions_.push_back(position);
-            offsets_.push_back(index * desc.item_bytes());
+            offsets_.push_back(offset_of(index));
         }
     }
 }
 
+int64_t ElementSample::offset_of(int64_t index) const {
+    return index * tensor_->desc().item_bytes() + block_scale_offset(tensor_->desc().dtype);
+}
+
 ElementSample ElementSample::spread(StagedTensor& tensor, int64_t most, Random& random) {
-    const int64_t count = tensor.desc().count();
+    const int64_t count = tensor.desc().items();
     const int64_t parts = std::min(count, most);
     std::vector<int64_t> positions(parts);
     for (int64_t part = 0; part < parts; ++part) {
@@ -93,7 +98,7 @@ ElementSample ElementSample::spread(StagedTensor& tensor, int64_t most, Random& 
 }
 
 Bytes ElementSample::read() const {
-    const int64_t item = tensor_->desc().item_bytes();
+    const int64_t item = item_size(dtype());
     Bytes values(size() * item);
     const std::byte* memory = tensor_->buffer().map(Buffer::Access::read);
     for (int64_t index = size(); index-- > 0;) {  // Work that is still going on most likely reaches the end last.
@@ -104,10 +109,10 @@ Bytes ElementSample::read() const {
 }
 
 Bytes ElementSample::pick(const std::byte* logical) const {
-    const int64_t item = tensor_->desc().item_bytes();
+    const int64_t item = item_size(dtype());
     Bytes values(size() * item);
     for (int64_t index = 0; index < size(); ++index) {
-        std::memcpy(&values[index * item], logical + positions_[index] * item, item);
+        std::memcpy(&values[index * item], logical + offset_of(positions_[index]), item);
     }
     return values;
 }
@@ -115,7 +120,7 @@ Bytes ElementSample::pick(const std::byte* logical) const {
 Patch::Patch(Device& device, Meter& meter, const ElementSample& elements, int64_t versions)
     : offsets_(elements.offsets()) {
     const int64_t count = elements.size();
-    const int64_t item = elements.tensor().desc().item_bytes();
+    const int64_t item = item_size(elements.dtype());
     const auto start_of = [&](int64_t version) { return count * (int64_t{sizeof(int64_t)} + version * item); };
     table_ = device.allocate({start_of(versions), sizeof(int64_t)});
     for (int64_t version = 0; version < versions; ++version) {
@@ -136,18 +141,20 @@ InputChanges::InputChanges(Device& device, Meter& meter, KernelFixture& fixture,
     : trial_versions_(trial_versions) {
     const std::vector<TensorDesc>& tensors = fixture.problem().tensors;
     for (size_t index = 0; index < tensors.size(); ++index) {
-        if (tensors[index].role != Role::input) {
+        if (tensors[index].role != Role::input || tensors[index].count() == 0) {
             continue;
         }
-        const ElementSample elements = ElementSample::spread(fixture.staged_input(index), most, random);
+        const ElementSample elements = ElementSample::spread(fixture.staged(index), most, random);
         const Bytes staged_values = elements.pick(fixture.staged_elements(index));
-        const Bytes altered_values = far_values(tensors[index].dtype, elements.size(), random);
+        const Bytes altered_values = far_values(elements.dtype(), elements.size(), random);
         // A kernel may rightly be quicker on a constant, on zeros or on sorted data, and any change would end that.
-        const double close = chance_of_close_values(tensors[index], fixture.staged_elements(index), random);
+        const double close = is_block_type(tensors[index].dtype)
+                                 ? 0
+                                 : chance_of_close_values(tensors[index], fixture.staged_elements(index), random);
         Bytes fixed_values = staged_values;
         append(fixed_values, altered_values);
         append(fixed_values, close < 0.06 ? staged_values : altered_values);
-        const bool order_may_change = close > 0.005 || tensors[index].item_bytes() < 4;
+        const bool order_may_change = close > 0.005 || item_size(elements.dtype()) < 4;
         misprediction_ns_ += static_cast<double>(elements.size()) * (order_may_change ? 25 : 4);
 
         inputs_.push_back(
@@ -158,13 +165,13 @@ InputChanges::InputChanges(Device& device, Meter& meter, KernelFixture& fixture,
 
 void InputChanges::draw_trial(bool is_new, Random& random) {
     for (Input& input : inputs_) {
-        const TensorDesc& tensor = input.elements.tensor().desc();
+        const DType dtype = input.elements.dtype();
         const int64_t count = input.elements.size();
-        const Bytes same(input.fixed_values.begin() + control * count * tensor.item_bytes(), input.fixed_values.end());
+        const Bytes same(input.fixed_values.begin() + control * count * item_size(dtype), input.fixed_values.end());
         Bytes values = input.fixed_values;
         for (int64_t version = 0; version < trial_versions_; ++version) {
             // They are drawn for the control too, so that both kinds of trial follow the same work.
-            const Bytes moved = nearby_values(tensor.dtype, same.data(), count, random);
+            const Bytes moved = nearby_values(dtype, same.data(), count, random);
             append(values, is_new ? moved : same);
         }
         input.patch.load(values);
@@ -179,13 +186,13 @@ void InputChanges::write(int64_t version) const {
 
 Bytes InputChanges::altered_elements(const KernelFixture& fixture, size_t index) const {
     const TensorDesc& tensor = fixture.problem().tensors[index];
-    const int64_t item = tensor.item_bytes();
-    Bytes elements(fixture.staged_elements(index), fixture.staged_elements(index) + tensor.count() * item);
+    Bytes elements(fixture.staged_elements(index), fixture.staged_elements(index) + tensor.dense_bytes());
     const auto input =
         std::find_if(inputs_.begin(), inputs_.end(), [&](const Input& each) { return each.index == index; });
     if (input == inputs_.end()) {
         return elements;
     }
+    const int64_t item = item_size(input->elements.dtype());
     // Under a view, several positions may share a place in the buffer.
     std::map<int64_t, const std::byte*> values;
     for (int64_t each = 0; each < input->elements.size(); ++each) {
@@ -193,8 +200,8 @@ Bytes InputChanges::altered_elements(const KernelFixture& fixture, size_t index)
             &input->fixed_values[(altered * input->elements.size() + each) * item];
     }
     for_each_element(tensor, [&](int64_t position, int64_t place) {
-        if (const auto value = values.find(place * item); value != values.end()) {
-            std::memcpy(&elements[position * item], value->second, item);
+        if (const auto value = values.find(input->elements.offset_of(place)); value != values.end()) {
+            std::memcpy(&elements[input->elements.offset_of(position)], value->second, item);
         }
     });
     return elements;

@@ -8,7 +8,8 @@ namespace aclbench {
 
 using Bytes = std::vector<std::byte>;
 
-/// A few elements of a staged tensor, which can be read without the rest.
+/// A few elements of a staged tensor, which can be read without the rest. Of a block type, the blocks' scales
+/// stand for the elements.
 class ElementSample {
 public:
     /// `positions` are in logical order. Of those that share a place in the buffer, one is kept.
@@ -21,6 +22,9 @@ public:
     /// The same elements of a copy that is dense and in logical order.
     Bytes pick(const std::byte* logical) const;
 
+    DType dtype() const { return is_block_type(tensor_->desc().dtype) ? DType::f16 : tensor_->desc().dtype; }
+    /// Where the element of the item at `index` starts, in bytes.
+    int64_t offset_of(int64_t index) const;
     StagedTensor& tensor() const { return *tensor_; }
     int64_t size() const { return std::ssize(positions_); }
     const std::vector<int64_t>& positions() const { return positions_; }

@@ -27,7 +27,6 @@ enum class Reply : uint8_t { done, refusal, input_error, out_of_memory, error };
 
 struct BackendDescription {
     std::string name;
-    bool uses_opencl = false;
     /// All of the machine's, or only the host.
     std::vector<DeviceInfo> devices;
 };
@@ -35,6 +34,7 @@ struct BackendDescription {
 struct Implementations {
     std::string op;
     std::vector<std::string> names;
+    OptIns opt_ins;
 };
 
 /// The implementations that will run a case, or why none does.
@@ -51,32 +51,41 @@ inline bool names_impl(const std::string& wanted, const std::string& listed) {
 
 // clang-format off
 inline auto fields(BackendSpec& x) { return std::tie(x.kind, x.source, x.device); }
-inline auto fields(BackendDescription& x) { return std::tie(x.name, x.uses_opencl, x.devices); }
-inline auto fields(Implementations& x) { return std::tie(x.op, x.names); }
+inline auto fields(BackendDescription& x) { return std::tie(x.name, x.devices); }
+inline auto fields(OptIns& x) {
+    return std::tie(x.mixed_types, x.types, x.formats, x.empty_tensors, x.listed_dtypes, x.listed_formats);
+}
+inline auto fields(Implementations& x) { return std::tie(x.op, x.names, x.opt_ins); }
 inline auto fields(Offer& x) { return std::tie(x.impls, x.refusal); }
 /// The supervisor has no use for OpenCL's limits.
 inline auto fields(DeviceInfo& x) {
-    return std::tie(x.name, x.vendor, x.driver, x.kind, x.simulated, x.has_guard_pages, x.compute_units,
-                    x.memory_bytes, x.max_buffer_bytes, x.cache_bytes, x.base_alignment_bytes, x.has_image_from_buffer);
+    return std::tie(x.name, x.vendor, x.driver, x.kind, x.api, x.capabilities, x.simulated, x.has_guard_pages,
+                    x.compute_units, x.memory_bytes, x.max_buffer_bytes, x.cache_bytes, x.base_alignment_bytes,
+                    x.has_image_from_buffer);
 }
 inline auto fields(Quantization& x) { return std::tie(x.scales, x.zero_point); }
 inline auto fields(TensorDesc& x) {
     return std::tie(x.name, x.role, x.dtype, x.shape, x.memory_order, x.strides, x.offset, x.span, x.padding,
-                    x.is_view, x.quant);
+                    x.is_view, x.quant, x.has_format, x.inner_blocks, x.is_scalar);
 }
-inline auto fields(Problem& x) { return std::tie(x.op, x.params, x.tensors, x.in_place, x.threads); }
+inline auto fields(Problem& x) { return std::tie(x.op, x.keys, x.params, x.tensors, x.aliases, x.threads); }
 inline auto fields(Variant& x) { return std::tie(x.impl, x.tuning); }
 inline auto fields(Tunable& x) { return std::tie(x.name, x.values); }
-inline auto fields(DataSet& x) { return std::tie(x.name, x.traits, x.values, x.one_signed, x.inputs, x.answer, x.error_bound, x.typical_error_bound); }
-inline auto fields(DataLayout& x) { return std::tie(x.sets, x.bytes, x.accumulator, x.omitted); }
-inline auto fields(Job& x) {
-    return std::tie(x.problem, x.variant, x.padded_after_configure, x.schedule, x.tolerance, x.data, x.dump_folder);
+inline auto fields(LineEdit& x) { return std::tie(x.kind, x.values, x.axis, x.share); }
+inline auto fields(Distribution& x) { return std::tie(x.kind, x.a, x.b, x.density, x.lines); }
+inline auto fields(DataSet::Input& x) {
+    return std::tie(x.distribution, x.file, x.gets_zeros_and_ties, x.seed, x.offset);
 }
-inline auto fields(TensorPlacement& x) { return std::tie(x.name, x.strides, x.offset); }
+inline auto fields(DataSet& x) { return std::tie(x.name, x.traits, x.values, x.one_signed, x.inputs, x.outputs); }
+inline auto fields(DataLayout& x) { return std::tie(x.sets, x.bytes, x.is_streamed, x.precision, x.omitted, x.key); }
+inline auto fields(Job& x) {
+    return std::tie(x.problem, x.variant, x.padded_after_configure, x.schedule, x.tolerance, x.layout, x.dump_folder);
+}
+inline auto fields(TensorPlacement& x) { return std::tie(x.name, x.strides, x.offset, x.format); }
 inline auto fields(FaultMap& x) { return std::tie(x.tensor, x.rows, x.elements_per_column, x.rows_per_line); }
 inline auto fields(Verdict& x) {
     return std::tie(x.status, x.reason, x.detail, x.tensor, x.tensors, x.liberties, x.accuracy, x.maps,
-                    x.omitted_checks);
+                    x.omitted_checks, x.has_wrong_values, x.simulator_failure);
 }
 inline auto fields(CheckResult& x) { return std::tie(x.verdict, x.times, x.build_log); }
 // clang-format on

@@ -94,7 +94,7 @@ TimingAudit::TimingAudit(WorkerContext& context, Meter& meter, KernelFixture& fi
     few_inputs_.write(InputChanges::staged);  // A driver may compile the patches' kernel when it is first launched.
 }
 
-void TimingAudit::learn_answers(const Operator& op) {
+void TimingAudit::learn_answers() {
     StagedTensor& output = fixture_.staged_output();
     const auto on_staged = gather_elements(output);
     call_after([] {},
@@ -112,11 +112,15 @@ void TimingAudit::learn_answers(const Operator& op) {
     if (affected_.size() == 0) {
         // Either those elements do not count, or the kernel already gives an old answer.
         std::vector<Bytes> inputs;
-        for (size_t index = 0; index + 1 < fixture_.problem().tensors.size(); ++index) {
-            inputs.push_back(few_inputs_.altered_elements(fixture_, index));
+        std::vector<const std::byte*> altered;
+        for (size_t index = 0; index < fixture_.problem().input_count(); ++index) {
+            altered.push_back(inputs.emplace_back(few_inputs_.altered_elements(fixture_, index)).data());
         }
-        const Bytes expected = stored_answer(op, fixture_.problem(), {inputs.begin(), inputs.end()});
-        const std::vector<int64_t> changed = compare(fixture_.answer(), expected.data()).wrong;
+        CaseData& data = fixture_.data();
+        const Bytes expected = stored_answer(OwnAnswers().compute(
+            data.op(), fixture_.problem(), data.layout().sets[fixture_.staged_set()], {}, altered, {})[0]);
+        const std::vector<int64_t> changed =
+            compare(data.answers(fixture_.staged_set(), fixture_.allowance())[0], expected.data()).wrong;
         std::vector<int64_t> positions;
         for (int64_t index = 0; index < std::ssize(changed); index += ceil_div(std::ssize(changed), watched_elements)) {
             positions.push_back(changed[index]);
@@ -182,22 +186,22 @@ void TimingAudit::call_after(const Work& lead, const Work& change) {
 std::optional<AuditFinding> TimingAudit::inspect_output(const Bytes& at_stop) {
     const TensorDesc& output = fixture_.problem().output();
     Observation seen = fixture_.inspect();
-    bool still_written = watched_.pick(seen.output->data()) != at_stop;
-    if (is_clean(seen) && !still_written) {
+    bool still_written = watched_.pick(seen.outputs[0].elements->data()) != at_stop;
+    if (seen.is_clean() && !still_written) {
         return std::nullopt;
     }
-    if (!still_written && !seen.comparison.wrong.empty()) {
+    if (!still_written && !seen.has_right_values()) {
         await_late_work();
-        still_written = std::memcmp(gather_elements(fixture_.staged_output())->data(), seen.output->data(),
+        still_written = std::memcmp(gather_elements(fixture_.staged_output())->data(), seen.outputs[0].elements->data(),
                                     output.count() * output.item_bytes()) != 0;
     }
     AuditFinding finding{Reason::stale_state, {}, {}};
     if (still_written) {
         finding = late_work(output);
-    } else if (affected_.size() > 0 && affected_.pick(seen.output->data()) == altered_answer_) {
+    } else if (affected_.size() > 0 && affected_.pick(seen.outputs[0].elements->data()) == altered_answer_) {
         finding.clause = "the call left the old answer, which belongs to the input values of an earlier call";
     }
-    if (!is_clean(seen)) {
+    if (!seen.is_clean()) {
         finding.seen = std::move(seen);
     }
     return finding;
@@ -210,7 +214,7 @@ std::optional<AuditFinding> TimingAudit::check_whole_output() {
     const int64_t start = Activity::now_ns();
     for (int made = 0, quick = 0; made == 0 || (quick < quick_calls_wanted && made < 16 && ns_since(start) < 200e6);
          ++made) {
-        fixture_.restage_output();
+        fixture_.restage_outputs();
         int64_t called = 0;
         call_after([&] { meter_.make_ready(call_); }, [&] { called = Activity::now_ns(); });
         quick += ns_since(called) < as_quick_ns ? 1 : 0;
@@ -253,7 +257,7 @@ std::optional<std::string> TimingAudit::find_old_answer(const Bytes& now) const 
         }
         // A kernel may round differently from call to call, so the two results must be too far apart to both be right.
         const int64_t position = affected_.positions()[index];
-        const double allowed = allowed_error(fixture_.answer(), position);
+        const double allowed = fixture_.data().allowed_error(fixture_.staged_set(), 0, position, fixture_.allowance());
         const double before = value_in(staged_answer_);
         const bool is_old = holds(staged_answer_) || std::fabs(value_in(now) - before) <= 2 * allowed;
         const double widest_gap = (is_float(output.dtype) ? 4 : 2) * allowed;

@@ -24,7 +24,7 @@ public:
 
     /// Follows the kernel's first call, and makes its second on altered inputs. Later calls are held to these two,
     /// which spares a run of the reference unless the kernel ignores the change.
-    void learn_answers(const Operator& op);
+    void learn_answers();
     /// Takes the times of one call in samples of `calls`. Returns whether `check_between_samples` is due.
     bool note_samples(const std::vector<double>& times, int64_t calls);
 

@@ -81,7 +81,8 @@ void TimingService::stage(int number, Job job, CacheState cache) {
     if (const DeviceInfo& device = context_.device.info(); device.kind == DeviceInfo::Kind::cpu) {
         spread_over_processors(std::exchange(unplaced_threads_, {}), device.compute_units);
     }
-    const Operator& op = admit_(job);
+    admit_(job);
+    const Operator& op = job.data->op();
     // Buffers that are still held cannot be handed out again, so a replacement gets other pages.
     auto timed = std::make_unique<TimedJob>(context_, op, std::move(job));
     KernelFixture& fixture = timed->fixture;
@@ -98,9 +99,9 @@ void TimingService::stage(int number, Job job, CacheState cache) {
     {
         const CallMark own_work(context_.activity, Activity::Call::set_up);
         // Applied again and again to its own results, a kernel would soon work on zeros, denormals or infinities.
-        if (const TensorDesc& output = fixture.problem().output(); fixture.problem().in_place) {
+        if (const TensorDesc& output = fixture.problem().output(); fixture.problem().in_place()) {
             call.restore = StagedTensor::is_sparse(output, context_.device.info())
-                               ? Work([&fixture] { fixture.restage_output(); })
+                               ? Work([&fixture] { fixture.restage_outputs(); })
                                : meter_.snapshot(fixture.staged_output().buffer(), output.buffer_bytes());
         }
         timed->audit.emplace(context_, meter_, fixture, call, random_);
@@ -111,9 +112,9 @@ void TimingService::stage(int number, Job job, CacheState cache) {
         fixture.launch();
         context_.device.finish();
     }
-    timed->audit->learn_answers(op);
+    timed->audit->learn_answers();
     // Else the first run's output would cover for timed runs that write nothing.
-    fixture.restage_output();
+    fixture.restage_outputs();
     jobs_[number] = std::move(timed);
 }
 
@@ -152,7 +153,7 @@ Verdict TimingService::inspect(int number) {
     if (!finding) {
         finding = std::move(timed.early_finding);
     }
-    if (!finding && !is_clean(sampled)) {
+    if (!finding && !sampled.is_clean()) {
         finding = AuditFinding{Reason::race, {}, std::move(sampled)};
     }
     if (!finding) {
@@ -168,11 +169,12 @@ Verdict TimingService::explain(TimedJob& timed, const AuditFinding& finding) {
     Diagnosis diagnosis{finding.reason, problem.output().name, {}};
     if (const std::optional<Observation>& seen = finding.seen) {
         verdict.maps = draw_fault_maps(problem, *seen);
-        verdict.accuracy = seen->comparison.accuracy;
-        if (seen->comparison.wrong.empty()) {
+        verdict.accuracy = seen->accuracy();
+        if (seen->has_right_values()) {
             diagnosis = diagnose({context_, timed.op, timed.job, timed.fixture, {&timed.conditions, 1}, *seen});
         } else {
-            diagnosis.clauses = describe_wrong_values(timed.op, problem, timed.fixture.answer(), *seen);
+            diagnosis.clauses = describe_wrong_values(timed.fixture, *seen);
+            diagnosis.tensor = problem.output(seen->first_wrong_output()).name;
         }
     }
     if (!finding.clause.empty()) {

@@ -12,8 +12,8 @@ struct AuditFinding;
 /// A worker's end of timing.
 class TimingService {
 public:
-    /// Makes the worker ready to run a job, and gives its operator.
-    using Admit = std::function<const Operator&(const Job&)>;
+    /// Makes the worker ready to run a job.
+    using Admit = std::function<void(Job&)>;
 
     /// `driver_threads` are those that OpenCL started.
     TimingService(WorkerContext& context, Admit admit, std::vector<int> driver_threads);

@@ -16,6 +16,7 @@
 #include "device/opencl/devices.h"
 #include "expression/variables.h"
 #include "measure/threads.h"
+#include "op/schema.h"
 #include "worker/keeper.h"
 #include "worker/post_mortem.h"
 #include "worker/protocol.h"
@@ -66,7 +67,7 @@ void catch_memory_faults() {
 std::set<std::string, std::less<>> all_parameter_names(const Catalogue& catalogue) {
     std::set<std::string, std::less<>> names;
     for (const CatalogueEntry& entry : catalogue.entries) {
-        const Problem sample = expression::sample_problem(*entry.op);
+        const Problem sample = sample_problem(*entry.op);
         for (const Value::Entry& parameter : sample.params.entries()) {
             names.insert(parameter.first);
         }
@@ -135,11 +136,11 @@ private:
     BackendDescription describe(const BackendSpec& spec) {
         const CallMark call(activity_, Activity::Call::set_up);
         backend_ = load_backend(spec, catalogue_);
-        const bool opencl = backend_->uses_opencl();
+        const bool opencl = backend_->api() == DeviceApi::opencl;
         std::vector<DeviceInfo> devices;
         note_new_threads(driver_threads_,
                          [&] { devices = opencl ? list_opencl_devices() : std::vector{HostDevice().info()}; });
-        return {backend_->name(), opencl, std::move(devices)};
+        return {backend_->name(), std::move(devices)};
     }
 
     Wire open(Wire& body) {
@@ -149,21 +150,21 @@ private:
         if (!backend_) {
             backend_ = load_backend(spec, catalogue_);
         }
-        if (backend_->uses_opencl()) {
+        if (backend_->api() == DeviceApi::opencl) {
             note_new_threads(driver_threads_, [&] { device_ = open_opencl_device(device_index); });
         } else {
             device_ = std::make_unique<HostDevice>();
         }
         backend_->set_up(*device_);
-        has_own_heap_memory_ = spec.kind != BackendSpec::Kind::cpu && !backend_->uses_opencl();
+        has_own_heap_memory_ = spec.kind != BackendSpec::Kind::cpu && device_->info().capabilities.host_addressable;
         context_.emplace(WorkerContext{*backend_, *device_, scheduler_, activity_});
         timing_ = std::make_unique<TimingService>(
-            *context_, [this](const Job& job) -> auto& { return admit(job); }, driver_threads_);
+            *context_, [this](Job& job) { admit(job); }, driver_threads_);
 
         std::vector<Implementations> offered;
         for (const std::string& op : catalogue_.names()) {
             if (std::vector<std::string> names = backend_->implementations(op); !names.empty()) {
-                offered.push_back({op, std::move(names)});
+                offered.push_back({op, std::move(names), backend_->opt_ins(op)});
             }
         }
         return Wire::of(Reply::done, offered, backend_->library_version(), has_release_step(*backend_));
@@ -174,7 +175,7 @@ private:
         impl.copy(activity_.impl.data(), activity_.impl.size() - 1);
     }
 
-    Offer make_offer(const Job& job) {
+    Offer make_offer(Job job) {
         const CallMark call(activity_, Activity::Call::validate);
         const std::string& wanted = job.variant.impl;
         std::vector<std::string> names = backend_->implementations(job.problem.op);
@@ -186,6 +187,8 @@ private:
             names = {wanted};
         }
 
+        require_opted_in(backend_->opt_ins(job.problem.op), operator_of(job), job.problem);
+        adopt_own_formats(job);
         const Problem problem = job.problem_at_configure();
         Offer offer;
         std::vector<std::string> refusals;
@@ -210,27 +213,63 @@ private:
         return !job.padded_after_configure || backend_->validate(job.problem, {impl, job.variant.tuning}).ok();
     }
 
-    std::vector<Tunable> tunables(const Job& job) {
+    std::vector<Tunable> tunables(Job job) {
         const CallMark call(activity_, Activity::Call::validate);
+        adopt_own_formats(job);
         return backend_->tunables(job.problem_at_configure(), job.variant.impl);
     }
 
-    const Operator& admit(const Job& job) {
-        catch_memory_faults();
-        note_impl(job.variant.impl);
-        context_->block = data_memory_.reserve(job.data.bytes);
-        return *catalogue_.find(job.problem.op)->op;
+    const Operator& operator_of(const Job& job) const { return *catalogue_.find(job.problem.op)->op; }
+
+    void adopt_own_formats(Job& job) const {
+        const Value formats = backend_->own_formats(job.problem);
+        if (formats.entries().empty()) {
+            return;
+        }
+        const Problem given = job.problem;
+        apply_formats(formats, job.problem);
+        require(validate_problem(operator_of(job), job.problem));
+        for (size_t index = 0; index < given.tensors.size(); ++index) {
+            require(given.tensors[index].item_shape() == job.problem.tensors[index].item_shape(),
+                    "its format would make the blocks of {} run along another axis", given.tensors[index].name);
+        }
     }
 
-    CheckResult check(const Job& job) {
+    /// Gives the job its formats and its data, unless it has them.
+    void admit(Job& job) {
+        catch_memory_faults();
+        note_impl(job.variant.impl);
+        block_ = data_memory_.reserve(job.layout.bytes);
+        if (job.data) {
+            return;
+        }
+        {
+            const CallMark call(activity_, Activity::Call::validate);
+            adopt_own_formats(job);
+        }
+        // Streamed data is costly to make again, and the next job often has the same.
+        const DataLayout* last = last_data_ ? &last_data_->layout() : nullptr;
+        if (last == nullptr || !last->is_streamed || last->key != job.layout.key ||
+            last->precision != job.layout.precision || last->sets.size() != job.layout.sets.size() ||
+            last->sets[0].inputs[0].seed != job.layout.sets[0].inputs[0].seed) {
+            last_data_.reset();
+            last_data_ = std::make_shared<CaseData>(operator_of(job), job.problem, job.layout, block_);
+        }
+        job.data = last_data_;
+    }
+
+    CheckResult check(Job job) {
+        admit(job);
         const HeapPoison poison(has_own_heap_memory_);
-        CheckResult result = check_job(*context_, admit(job), job);
+        CheckResult result = check_job(*context_, operator_of(job), job);
         add_misread_parameter(activity_, result.verdict);
         return result;
     }
 
     const Catalogue& catalogue_;
     SharedMemory& data_memory_;
+    const std::byte* block_ = nullptr;
+    std::shared_ptr<CaseData> last_data_;
     Activity& activity_;
     Scheduler scheduler_;
     std::vector<int> driver_threads_;

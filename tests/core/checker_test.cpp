@@ -24,7 +24,7 @@ class RowBackend final : public Backend {
 public:
     explicit RowBackend(RowKernel row) : row_(std::move(row)) {}
     std::string name() const override { return "rows"; }
-    bool uses_opencl() const override { return false; }
+    DeviceApi api() const override { return DeviceApi::host; }
     std::vector<std::string> implementations(const std::string& /*op*/) const override { return {"rows"}; }
     Status validate(const Problem& /*problem*/, const Variant& /*variant*/) const override { return {}; }
     std::unique_ptr<Kernel> configure(const Problem& problem, const Variant& /*variant*/) override {
@@ -59,14 +59,16 @@ Verdict check_rows(RowKernel row) {
     const Case checked = resolve_case(keys, built_in_catalogue(), 0);
     Job job;
     job.problem = checked.problem;
-    job.data = plan_data(checked);
-    std::vector<std::byte> block(job.data.bytes);
-    make_data(checked, 0, job.data, block.data());
+    job.layout = plan_data(checked, 0);
+    std::vector<std::byte> block(job.layout.bytes);
+    make_data(checked, job.layout, block.data());
+    const std::byte* const start = block.data();
+    job.data = std::make_shared<CaseData>(*checked.op, job.problem, job.layout, start);
     RowBackend backend(std::move(row));
     HostDevice device;
     Scheduler scheduler;
     Activity activity{};
-    WorkerContext context{backend, device, scheduler, activity, block.data()};
+    WorkerContext context{backend, device, scheduler, activity};
     return check_job(context, *checked.op, job).verdict;
 }
 

@@ -29,8 +29,8 @@ kernel void reverse(global float* data, local float* shared) {
 
 class OnDevice : public testing::Test {
 protected:
-    static OpenClDevice& device() {
-        static OpenClDevice* const opened = open_opencl_device(0).release();  // Drivers abort if released at exit.
+    static Device& device() {
+        static Device* const opened = open_opencl_device(0).release();  // Drivers abort if released at exit.
         return *opened;
     }
 
@@ -39,7 +39,7 @@ protected:
     }
 
     static std::unique_ptr<Kernel> instantiate(std::vector<Launch> launches) {
-        return device().instantiate({std::move(launches), {}});
+        return device().launcher()->instantiate({std::move(launches), {}});
     }
 
     /// Holds 0, 1, 2 and so on.
@@ -150,7 +150,7 @@ TEST_F(OnDevice, NamesWhatIsWrongWithALaunch) {
 
 TEST_F(OnDevice, RemembersAFailedBuild) {
     const ProgramSource broken{"broken.cl", "\nkernel void f() { undeclared = 1; }", ""};
-    EXPECT_FALSE(device().can_build(broken));
+    EXPECT_FALSE(device().launcher()->can_build(broken));
     const double spent = device().compile_ns();
     EXPECT_GT(spent, 0);
     const auto attempt = [&] { instantiate({{broken, "f", {}, {1}, {}}}); };

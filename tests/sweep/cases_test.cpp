@@ -7,6 +7,7 @@
 #include <fstream>
 #include <set>
 
+#include "op/schema.h"
 #include "op/shape_random.h"
 #include "ops/catalogue.h"
 #include "session/known_failures.h"
@@ -52,9 +53,9 @@ TEST(CaseLine, OfAnyGeneratedCaseReadsBackAsThatCase) {
     EXPECT_TRUE(rc::check([](uint64_t seed) {
         for (const CatalogueEntry& entry : built_in_catalogue().entries) {
             ShapeRandom random(seed);
-            const DType dtype = random.pick(entry.op->dtypes());
-            Value keys = entry.op->generate(random, dtype, 10'000);
-            keys.set("op", entry.op->name()).set("dtype", dtype_name(dtype));
+            const DType dtype = random.pick(entry.op->dtypes);
+            Value keys = generate_keys(*entry.op, random, dtype, 10'000);
+            keys.set("op", entry.op->name).set("dtype", dtype_name(dtype));
             PinnedKeys({"padding=[none, edge, random, auto]", "threads=1..3"}, *entry.op).draw(keys, random);
             const Case made = resolve_case(keys, built_in_catalogue(), 0);
             const Case read = only_case(made.mapping.to_yaml());

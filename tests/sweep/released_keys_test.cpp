@@ -6,6 +6,7 @@
 
 #include "backend/manifest/claims.h"
 #include "base/text.h"
+#include "op/schema.h"
 #include "ops/catalogue.h"
 
 namespace aclbench {
@@ -25,7 +26,7 @@ TEST(ReleasedKeys, AreTheOnlyOnesNotMarkedAsAddedLater) {
     };
     for (const auto& [op, expected] : released) {
         std::vector<std::string> names;
-        for (const Key& key : built_in_catalogue().find(op)->op->keys()) {
+        for (const Key& key : built_in_catalogue().find(op)->op->keys) {
             EXPECT_FALSE(key.added_later && key.fallback.is(Value::Kind::null)) << key.name << " needs a default";
             if (!key.added_later) {
                 names.push_back(key.name);
@@ -36,49 +37,36 @@ TEST(ReleasedKeys, AreTheOnlyOnesNotMarkedAsAddedLater) {
 }
 
 /// Its first release had only the key `log`.
-class GrownOperator final : public Operator {
-public:
-    const std::vector<Key>& keys() const override {
-        static const std::vector<Key> keys{
-            {.name = "log", .kind = KeyKind::boolean, .fallback = false},
-            {.name = "rounding",
-             .kind = KeyKind::choice,
-             .fallback = "even",
-             .words = {"even", "away"},
-             .added_later = true},
-            {.name = "step",
-             .kind = KeyKind::pair,
-             .fallback = Value::mapping({{"h", 1}, {"w", 1}}),
-             .added_later = true},
-        };
-        return keys;
-    }
+const Operator grown{.name = "grown",
+                     .keys = {{.name = "log", .kind = KeyKind::boolean, .fallback = false},
+                              {.name = "rounding",
+                               .kind = KeyKind::choice,
+                               .fallback = "even",
+                               .words = {"even", "away"},
+                               .added_later = true},
+                              {.name = "step",
+                               .kind = KeyKind::pair,
+                               .fallback = Value::mapping({{"h", 1}, {"w", 1}}),
+                               .added_later = true}},
+                     .tensors = {},
+                     .dtypes = {},
+                     .reference = {}};
 
-    std::string name() const override { return "grown"; }
-    std::vector<DType> dtypes() const override { return {}; }
-    std::vector<std::string> tensor_names(const Value& /*keys*/) const override { return {}; }
-    Problem describe(const Value& /*keys*/, DType /*dtype*/) const override { return {}; }
-    Dims output_shape(const Problem& /*problem*/) const override { return {}; }
-    void reference(const ReferenceJob& /*job*/) const override {}
-    std::string title(const Problem& /*problem*/) const override { return {}; }
-    Value generate(ShapeRandom& /*random*/, DType /*dtype*/, int64_t /*max_steps*/) const override { return {}; }
-};
-
-/// Empty if a manifest with this `accepts` claims the default case with one parameter changed.
-std::string unclaimed(const std::string& accepts, const char* param, const Value& value) {
-    const GrownOperator op;
+/// Empty if a manifest with this `accepts` claims the default case with one key changed.
+std::string unclaimed(const std::string& accepts, const char* key, const Value& value) {
     const std::vector<YamlNode> documents = parse_yaml(accepts, "accepts");
-    const manifest::Claims claims(documents.empty() ? nullptr : documents.data(), op);
+    const manifest::Claims claims(documents.empty() ? nullptr : documents.data(), nullptr, grown);
     Problem problem;
-    problem.params = Value::mapping({{"log", false}, {"rounding", "even"}, {"step_h", 1}, {"step_w", 1}});
-    problem.params.set(param, value);
+    for (const Key& each : grown.keys) {
+        problem.keys.set(each.name, each.name == key ? value : each.fallback);
+    }
     return verdict_of([&] { claims.require_claimed(problem); }).reason();
 }
 
 TEST(KeyAddedLater, IsClaimedOnlyAtItsDefaultUnlessTheManifestNamesIt) {
     EXPECT_EQ(unclaimed("", "log", true), "");
     EXPECT_EQ(unclaimed("", "rounding", "away"), "accepts only rounding: even");
-    EXPECT_EQ(unclaimed("log: false", "step_w", 2), "accepts only step: 1");
+    EXPECT_EQ(unclaimed("log: false", "step", Value::mapping({{"h", 1}, {"w", 2}})), "accepts only step: 1");
     EXPECT_EQ(unclaimed("rounding: [even, away]", "rounding", "away"), "");
 }
 

@@ -51,7 +51,7 @@ Problem to_problem(const aclbench_problem* given) {
     for (int index = 0; index < given->tensor_count; ++index) {
         problem.tensors.push_back(to_descriptor(*given->tensors[index]));
     }
-    problem.in_place = given->in_place != 0;
+    problem.set_in_place(given->in_place != 0);
     problem.threads = given->threads;
     problem.padding_is_final = given->padding_is_final != 0;
     return problem;

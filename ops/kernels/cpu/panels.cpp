@@ -74,7 +74,7 @@ void PanelPacker::pack_header(const TensorPack& pack, int64_t group, int64_t pan
         const int64_t step = pack[2].desc->strides[0] * pack[2].desc->item_bytes();
         bias_conversion_({pack[2].first<const std::byte>() + first * step, 0, step}, {to, 0, step_bytes}, 1, count);
     }
-    if (is_quantized(pack[0].desc->dtype)) {
+    if (is_quantized(pack.output().desc->dtype)) {
         auto* scales = reinterpret_cast<float*>(to + row_bytes(panel));
         auto* biases = reinterpret_cast<int32_t*>(to);
         auto* excesses = reinterpret_cast<float*>(to + 2 * row_bytes(panel));

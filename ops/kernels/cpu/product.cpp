@@ -39,8 +39,8 @@ public:
           patches_(c_, format_, block_rows_),
           taps_per_run_(choose_taps_per_run(c_, patches_, format_.bytes())),
           packer_(problem, c_, tiles_, format_, taps_per_run_),
-          quantized_(is_quantized(problem.dtype())),
-          narrowing_(quantized_ ? problem.dtype() : DType::f32, problem.dtype()),
+          quantized_(is_quantized(problem.output().dtype)),
+          narrowing_(is_float(problem.dtype()) ? DType::f32 : problem.output().dtype, problem.output().dtype),
           bounds_(bounds_of(c_, problem.output())),
           prepacked_(problem.tensors[c_.weights_index()].role == Role::constant),
           threads_(problem.threads) {

@@ -43,7 +43,7 @@ Source packed_row(const Element* first) {
 
 /// Whether to write the output past the caches, which it would not stay in. That saves reading its lines first.
 inline bool streams_output(const Problem& problem) {
-    return !problem.in_place && problem.output().count() * problem.output().item_bytes() >= int64_t{8} << 20;
+    return !problem.in_place() && problem.output().count() * problem.output().item_bytes() >= int64_t{8} << 20;
 }
 
 /// Copies `count` elements of 1, 2 or 4 bytes between two spacings, given in bytes.

@@ -8,7 +8,7 @@
 
 #include "base/status.h"
 #include "op/catalogue.h"
-#include "op/opencl_device.h"
+#include "op/launcher.h"
 
 /// The host's side of ops/kernels/opencl/indexing.cl.
 namespace aclbench::indexing {

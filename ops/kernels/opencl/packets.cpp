@@ -82,7 +82,7 @@ Placement Placement::of(const Problem& problem) {
     Placement placement{{problem.output().offset}};
     for (size_t input = 0; input < std::min<size_t>(problem.tensors.size() - 1, 2); ++input) {
         placement.offsets[input + 1] = problem.tensors[input].offset;
-        placement.spans[input + 1] = problem.in_place && input == 0 ? 0 : problem.tensors[input].span;
+        placement.spans[input + 1] = problem.in_place() && input == 0 ? 0 : problem.tensors[input].span;
     }
     return placement;
 }

@@ -58,6 +58,9 @@ typedef struct {
     uint aligned_dst;
 } Schedule;
 
+// Whether the sums go to the workspace, from where `finish_sums` writes dst.
+#define HAS_LAST_STAGE(s) (GIVES_SUMS || (s).splits.value > 1)
+
 INLINE value4 decode4(stored4 stored, Coding coding) {
 #if defined(F32)
     return stored;

@@ -73,7 +73,9 @@ bool Product::has_aligned_a(int64_t lanes) const {
 void set_arithmetic(Product& product, const Problem& problem, double lowest, double highest) {
     product.dtype = problem.dtype();
     product.bias = problem.index_of("bias");
-    if (is_quantized(product.dtype)) {
+    const DType dst_type = problem.output().dtype;
+    product.gives_sums = dst_type == DType::s32;
+    if (is_quantized(dst_type)) {
         const Quantization& dst = problem.output().quant;
         const Quantization& b = problem.tensors[1].quant;
         product.scales.resize(std::max<size_t>(b.scales.size(), 1));
@@ -81,8 +83,8 @@ void set_arithmetic(Product& product, const Problem& problem, double lowest, dou
             const double scale = double{problem.tensors[0].quant.scale()} * b.scale(column) / dst.scale();
             product.scales[column] = static_cast<float>(std::min(scale, double{FLT_MAX}));
         }
-        lowest = std::max(lowest / dst.scale(), lowest_value(product.dtype) - dst.zero_point);
-        highest = std::min(highest / dst.scale(), highest_value(product.dtype) - dst.zero_point);
+        lowest = std::max(lowest / dst.scale(), lowest_value(dst_type) - dst.zero_point);
+        highest = std::min(highest / dst.scale(), highest_value(dst_type) - dst.zero_point);
     }
     product.lowest = static_cast<float>(lowest);
     product.highest = static_cast<float>(highest);
@@ -99,7 +101,7 @@ int64_t Packing::depth(const Product& product) const {
 }
 
 PlanBuilder::PlanBuilder(const PlanRequest& request, const Product& product)
-    : request_(request), dtype_(product.dtype) {
+    : request_(request), dtype_(product.dtype), gives_sums_(product.gives_sums) {
     const int64_t count = std::ssize(product.scales);
     if (count == 1) {
         return;
@@ -173,12 +175,13 @@ Launch& PlanBuilder::add(const std::string& file, const std::string& macros, con
     group = group == 0 ? indexing::group_size(device(), 128) : group;
     require(group <= device().max_work_group_size && group <= device().max_work_item_sizes.at(0),
             "it needs groups of {} work-items, and the device takes {}", group, device().max_work_group_size);
-    return plan_.launches.emplace_back(Launch{
-        embedded_program({"indexing.cl", "product.cl", file}, fmt::format("-D{} {}", type_macro(dtype_), macros)),
-        entry,
-        std::move(arguments),
-        {counted(round_up(items, group), "work-items")},
-        {group}});
+    return plan_.launches.emplace_back(
+        Launch{embedded_program({"indexing.cl", "product.cl", file},
+                                fmt::format("-D{} -DGIVES_SUMS={:d} {}", type_macro(dtype_), gives_sums_, macros)),
+               entry,
+               std::move(arguments),
+               {counted(round_up(items, group), "work-items")},
+               {group}});
 }
 
 Schedule PlanBuilder::pack_b(const Product& product, const Packing& packing) {
@@ -223,14 +226,15 @@ void PlanBuilder::multiply(const Product& product, const MainKernel& kernel) {
         schedule.split_depth = std::min<int64_t>(schedule.split_depth, longest_integer_sum);
     }
     const int64_t splits = ceil_div(schedule.padded_depth, schedule.split_depth);
+    const bool has_last_stage = splits > 1 || product.gives_sums;
     const int64_t all_rows = product.batches * product.rows();
-    if (splits > 1) {
+    if (has_last_stage) {
         schedule.partial_offset = reserve(checked_mul(splits * all_rows, schedule.padded_columns), 4);
     }
     schedule.splits = Divisor::of(splits);
     schedule.column_tiles = Divisor::of(ceil_div(product.columns, kernel.tile_n));
     schedule.row_tiles = Divisor::of(ceil_div(product.rows(), kernel.tile_m));
-    schedule.aligned_dst = product.has_aligned_dst(splits > 1 ? 4 : packing.column_lanes);
+    schedule.aligned_dst = product.has_aligned_dst(has_last_stage ? 4 : packing.column_lanes);
 
     const int64_t tiles = product.batches * schedule.row_tiles.value * schedule.column_tiles.value;
     const Argument no_buffer = TensorArgument{-1};
@@ -239,7 +243,7 @@ void PlanBuilder::multiply(const Product& product, const MainKernel& kernel) {
          product.dst.buffer, plan_.requirements.workspace_bytes > 0 ? WorkspaceArgument{} : no_buffer, description,
          ValueArgument::of(schedule)},
         checked_mul(tiles, splits * kernel.group), kernel.group);
-    if (splits > 1) {
+    if (has_last_stage) {
         const int64_t quads = ceil_div(product.columns, 4);
         add(stages_file, packing.stored ? "-DPACK_STORED" : "", "finish_sums",
             {TensorArgument{product.bias}, product.dst.buffer, WorkspaceArgument{}, description,

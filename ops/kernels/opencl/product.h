@@ -43,6 +43,8 @@ struct Slide {
 /// b[batch, column, tap y, tap x, channel].
 struct Product {
     DType dtype = DType::f32;
+    /// dst is s32, and takes the integer sums with their bias.
+    bool gives_sums = false;
     Operand a, b, dst;
     int64_t batches = 1, images = 1, columns = 1, channels = 1;
     Slide y, x;
@@ -123,6 +125,7 @@ public:
 private:
     const PlanRequest& request_;
     DType dtype_;
+    bool gives_sums_;
     LaunchPlan plan_;
 };
 

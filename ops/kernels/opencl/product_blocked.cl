@@ -82,7 +82,7 @@ kernel GROUP_OF(1) void product_blocked(global const stored_t* restrict a, globa
         }
     }
 
-    if (s.splits.value > 1) {
+    if (HAS_LAST_STAGE(s)) {
         for (uint row = 0; row < rows; ++row) {
             const index_t to = partial_row(&p, &s, share.split, share.batch, share.first_row + row);
             for (uint column = 0; column < (columns + 3) / 4 * 4; ++column) {

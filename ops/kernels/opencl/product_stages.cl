@@ -70,5 +70,12 @@ kernel void finish_sums(global const bias_t* restrict bias, global stored_t* res
         sums[2] += part.z;
         sums[3] += part.w;
     }
+#if GIVES_SUMS
+    for (uint column = first_column; column < min(first_column + 4, p.columns); ++column) {
+        const total_t total = sums[column - first_column] + column_at(&p, bias, 0, batch, column).bias;
+        ((global int*)dst)[dst_row(&p, batch, row) + column * (index_t)p.dst.channel] = convert_int_sat(total);
+    }
+#else
     store_totals(&p, &s, sums, bias, dst, (global const float*)workspace, batch, row, first_column);
+#endif
 }

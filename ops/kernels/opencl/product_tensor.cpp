@@ -11,13 +11,13 @@ namespace {
 constexpr int64_t chunk_lanes = 8;
 
 /// Holds the newest instructions that the kernel uses.
-bool builds_tensor_code(OpenClDevice& device) {
-    return indexing::takes_ptx(device.info()) && device.can_build({"tensor core probe", R"(
+bool builds_tensor_code(Device& device) {
+    return indexing::takes_ptx(device.info()) && device.launcher()->can_build({"tensor core probe", R"(
                kernel void probe(global uint* out, float x) {
                    asm volatile("cp.async.commit_group;");
                    asm("cvt.rn.bf16x2.f32 %0, %1, %1;" : "=r"(*out) : "f"(x));
                })",
-                                                                   ""});
+                                                                               ""});
 }
 
 /// `Repacking` in product_repack.cl.

@@ -42,7 +42,7 @@ kernel GROUP_OF(GROUP) void product_thin(global const stored_t* restrict a, glob
     if (item >= QUADS || column >= p.columns) {
         return;
     }
-    if (s.splits.value > 1) {
+    if (HAS_LAST_STAGE(s)) {
         const index_t to = partial_row(&p, &s, share.split, share.batch, share.first_row);
         *(global value4*)(workspace + (to + column)) = sums;
     } else {

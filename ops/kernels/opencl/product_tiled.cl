@@ -187,7 +187,7 @@ kernel GROUP_OF(GROUP) void product_tiled(global const stored_t* restrict a, glo
             const uint row = i * ITEMS_M + item_m * 4;
 #define QUAD(r) (value4)(sums[i + r][j], sums[i + r][j + 1], sums[i + r][j + 2], sums[i + r][j + 3])
 #define IS_REAL(r) ((share.first_row + row + r < p.rows) & (column < p.columns))
-            if (s.splits.value > 1) {
+            if (HAS_LAST_STAGE(s)) {
                 UNROLL for (uint r = 0; r < 4; ++r) {
                     const index_t to = partial_row(&p, &s, share.split, share.batch, share.first_row + row + r);
                     if (IS_REAL(r)) {

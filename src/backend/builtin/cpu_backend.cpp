@@ -2,7 +2,10 @@
 
 #include <hwy/targets.h>
 
+#include "backend/builtin/conversion_plan.h"
+#include "backend/builtin/converting_kernel.h"
 #include "base/text.h"
+#include "op/schema.h"
 
 namespace aclbench {
 namespace {
@@ -27,14 +30,16 @@ const std::vector<InstructionSet>& instruction_sets() {
 /// Configures again when the descriptors change, so that each kernel may plan for its exact strides.
 class ReplanningCpuKernel final : public Kernel {
 public:
-    ReplanningCpuKernel(const CpuImplementation& implementation, int64_t target, const Problem& problem)
-        : implementation_(implementation), target_(target) {
+    using Configure = std::function<std::unique_ptr<Kernel>(const Problem&)>;
+
+    ReplanningCpuKernel(Configure configure, int64_t target, const Problem& problem)
+        : configure_(std::move(configure)), target_(target) {
         adopt_final(problem);
     }
 
     void adopt_final(const Problem& problem) override {
         hwy::GetChosenTarget().Update(target_);
-        kernel_ = implementation_.configure(problem);
+        kernel_ = configure_(problem);
         hwy::GetChosenTarget().Update(instruction_sets().front().target);
     }
     Requirements requirements() const override { return kernel_->requirements(); }
@@ -44,7 +49,7 @@ public:
     }
 
 private:
-    const CpuImplementation& implementation_;
+    Configure configure_;
     int64_t target_;
     std::unique_ptr<Kernel> kernel_;
 };
@@ -54,7 +59,8 @@ public:
     explicit CpuBackend(const Catalogue& catalogue) : catalogue_(catalogue) {}
 
     std::string name() const override { return "cpu"; }
-    bool uses_opencl() const override { return false; }
+    DeviceApi api() const override { return DeviceApi::host; }
+    OptIns opt_ins(const std::string& /*op*/) const override { return OptIns::everything(); }
     bool checks_descriptors() const override { return true; }
 
     std::vector<std::string> implementations(const std::string& op) const override {
@@ -75,13 +81,18 @@ public:
     }
 
     bool suits(const Problem& problem, const std::string& impl) const override {
-        const CpuImplementation& implementation = *look_up(problem, impl).implementation;
-        return implementation.suits == nullptr || implementation.suits(problem);
+        const Selection selection = look_up(problem, impl);
+        const auto suits = selection.implementation->suits;
+        return suits == nullptr || problem.has_nothing_to_do() || suits(ConversionPlan(*selection.op, problem).plain());
     }
 
     std::unique_ptr<Kernel> configure(const Problem& problem, const Variant& variant) override {
         const Selection selection = accept(problem, variant.impl);
-        return std::make_unique<ReplanningCpuKernel>(*selection.implementation, selection.target, problem);
+        return std::make_unique<ReplanningCpuKernel>(
+            [this, selection](const Problem& final) {
+                return configure_on_cpu(catalogue_, *selection.op, *selection.implementation, final, scheduler_);
+            },
+            selection.target, problem);
     }
 
 private:
@@ -96,7 +107,7 @@ private:
             for (const CpuImplementation& implementation : entry->cpu) {
                 for (const InstructionSet& set : instruction_sets()) {
                     if (impl == implementation.name || impl == implementation.name + "@" + set.name) {
-                        return {entry->op, &implementation, set.target};
+                        return {entry->op.get(), &implementation, set.target};
                     }
                 }
             }
@@ -107,13 +118,14 @@ private:
     Selection accept(const Problem& problem, const std::string& impl) const {
         const Selection selection = look_up(problem, impl);
         require(validate_problem(*selection.op, problem));
-        if (selection.implementation->rules != nullptr) {
-            selection.implementation->rules(problem);
+        if (selection.implementation->rules != nullptr && !problem.has_nothing_to_do()) {
+            selection.implementation->rules(ConversionPlan(*selection.op, problem).plain());
         }
         return selection;
     }
 
     const Catalogue& catalogue_;
+    Scheduler scheduler_;
 };
 
 }  // namespace

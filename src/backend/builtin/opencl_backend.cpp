@@ -1,7 +1,9 @@
 #include "backend/builtin/opencl_backend.h"
 
+#include "backend/builtin/conversion_plan.h"
 #include "device/opencl/launch_limits.h"
-#include "op/opencl_device.h"
+#include "op/launcher.h"
+#include "op/schema.h"
 
 namespace aclbench {
 namespace {
@@ -11,9 +13,10 @@ public:
     explicit OpenClBackend(const Catalogue& catalogue) : catalogue_(catalogue) {}
 
     std::string name() const override { return "opencl"; }
-    bool uses_opencl() const override { return true; }
+    DeviceApi api() const override { return DeviceApi::opencl; }
+    OptIns opt_ins(const std::string& /*op*/) const override { return OptIns::everything(); }
     bool checks_descriptors() const override { return true; }
-    void set_up(Device& device) override { device_ = &static_cast<OpenClDevice&>(device); }
+    void set_up(Device& device) override { device_ = &device; }
 
     std::vector<std::string> implementations(const std::string& op) const override {
         std::vector<std::string> names;
@@ -31,15 +34,18 @@ public:
 
     bool suits(const Problem& problem, const std::string& impl) const override {
         const OpenClImplementation& implementation = look_up(problem, impl);
-        return implementation.suits == nullptr || implementation.suits({problem, *device_, Value::mapping()});
+        return implementation.suits == nullptr || problem.has_nothing_to_do() ||
+               implementation.suits(
+                   {ConversionPlan(operator_of(problem), problem).plain(), *device_, Value::mapping()});
     }
 
     std::vector<Tunable> tunables(const Problem& problem, const std::string& impl) const override {
         const OpenClImplementation& implementation = look_up(problem, impl);
-        if (implementation.tunables == nullptr) {
+        if (implementation.tunables == nullptr || problem.has_nothing_to_do()) {
             return {};
         }
-        return implementation.tunables({problem, *device_, Value::mapping()});
+        return implementation.tunables(
+            {ConversionPlan(operator_of(problem), problem).plain(), *device_, Value::mapping()});
     }
 
     std::unique_ptr<Kernel> configure(const Problem& problem, const Variant& variant) override {
@@ -56,7 +62,7 @@ private:
         }
 
         void adopt_final(const Problem& problem) override {
-            kernel_ = backend_.device_->instantiate(backend_.plan(problem, variant_));
+            kernel_ = backend_.device_->launcher()->instantiate(backend_.plan(problem, variant_));
         }
         Requirements requirements() const override { return kernel_->requirements(); }
         void prepare(const TensorPack& pack) override { kernel_->prepare(pack); }
@@ -81,16 +87,59 @@ private:
         throw Refusal(fmt::format("opencl has no implementation '{}' of {}", impl, problem.op));
     }
 
+    const Operator& operator_of(const Problem& problem) const { return *catalogue_.find(problem.op)->op; }
+
     LaunchPlan plan(const Problem& problem, const Variant& variant) const {
         const OpenClImplementation& implementation = look_up(problem, variant.impl);
-        require(validate_problem(*catalogue_.find(problem.op)->op, problem));
-        LaunchPlan planned = implementation.plan({problem, *device_, variant.tuning});
+        require(validate_problem(operator_of(problem), problem));
+        if (problem.has_nothing_to_do()) {
+            return {};
+        }
+        const ConversionPlan first(operator_of(problem), problem);
+        LaunchPlan planned = implementation.plan({first.plain(), *device_, variant.tuning});
+        if (!first.steps().empty()) {
+            // The stand-ins' offsets depend on the kernel's workspace, and the plan on those offsets.
+            const ConversionPlan conversions(operator_of(problem), problem, planned.requirements.workspace_bytes);
+            planned = implementation.plan({conversions.plain(), *device_, variant.tuning});
+            add_conversions(conversions, planned);
+        }
+        require(planned.requirements.padding.empty() || first.plain().tensors == problem.tensors,
+                "it pads its tensors, so it takes no format and no mixed types");
         require_within_device_limits(planned, device_->info());
         return planned;
     }
 
+    void add_conversions(const ConversionPlan& conversions, LaunchPlan& planned) const {
+        for (Launch& launch : planned.launches) {
+            for (Argument& argument : launch.arguments) {
+                require(!std::holds_alternative<ImageArgument>(argument),
+                        "it reads images, so it takes no format and no mixed types");
+                if (const auto* tensor = std::get_if<TensorArgument>(&argument);
+                    tensor != nullptr && conversions.has_stand_in(tensor->index)) {
+                    argument = WorkspaceArgument{};
+                }
+            }
+        }
+        for (const ConversionPlan::Step& step : conversions.steps()) {
+            std::vector<Launch> launches = catalogue_.opencl_conversion(step.conversion, device_->info());
+            for (Launch& launch : launches) {
+                launch.once = step.once;
+                for (Argument& argument : launch.arguments) {
+                    if (const auto* tensor = std::get_if<TensorArgument>(&argument)) {
+                        const bool is_own = tensor->index == (step.is_output ? 1 : 0);
+                        argument =
+                            is_own ? Argument(TensorArgument{static_cast<int>(step.tensor)}) : WorkspaceArgument{};
+                    }
+                }
+            }
+            planned.launches.insert(step.is_output ? planned.launches.end() : planned.launches.begin(),
+                                    launches.begin(), launches.end());
+        }
+        planned.requirements.workspace_bytes = conversions.workspace_bytes();
+    }
+
     const Catalogue& catalogue_;
-    OpenClDevice* device_ = nullptr;
+    Device* device_ = nullptr;
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "base/arithmetic.h"
 #include "base/text.h"
 #include "device/opencl/launch_limits.h"
+#include "op/schema.h"
 #include "yaml/scalars.h"
 
 namespace aclbench::manifest {

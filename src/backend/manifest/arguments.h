@@ -10,6 +10,8 @@
 namespace aclbench::manifest {
 
 using expression::Expression;
+using expression::quoting_advice;
+using expression::real_literal;
 using expression::Scope;
 using expression::Template;
 using expression::Type;

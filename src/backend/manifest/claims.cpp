@@ -3,7 +3,10 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "op/schema.h"
+#include "sweep/key_reader.h"
 #include "sweep/keys.h"
+#include "sweep/placement.h"
 #include "yaml/scalars.h"
 
 namespace aclbench::manifest {
@@ -28,65 +31,38 @@ std::vector<std::string> part_names(KeyKind kind) {
                                  : std::vector<std::string>{"top", "left", "bottom", "right"};
 }
 
-/// The key's value in a case that describes this problem. Null for a list of axes, which no parameter holds.
+/// The key's value in this problem, with an axis counted from the start, and with what a shorthand stands for.
 Value key_value(const Operator& op, const Key& key, const Problem& problem) {
-    switch (key.kind) {
-        case KeyKind::shape: {  // The n-th such key is the shape of the n-th input.
-            const auto earlier =
-                std::count_if(op.keys().data(), &key, [](const Key& other) { return other.kind == KeyKind::shape; });
-            return problem.tensors[earlier].shape;
-        }
-        case KeyKind::shapes: {
-            Value::List shapes;
-            for (size_t index = 0; index + 1 < problem.tensors.size(); ++index) {
-                shapes.emplace_back(problem.tensors[index].shape);
-            }
-            return shapes;
-        }
-        case KeyKind::permutation: {
-            Dims order;
-            for (int axis = 0; axis < problem.tensors.front().rank(); ++axis) {
-                order.push_back(problem.integer(key.name + std::to_string(axis)));
-            }
-            return order;
-        }
-        case KeyKind::pair:
-        case KeyKind::border: {
-            Value parts = Value::mapping();
-            for (const std::string& part : part_names(key.kind)) {
-                parts.set(part, problem.params.at(key.name + "_" + part));
-            }
-            return parts;
-        }
-        default: {
-            const Value* param = problem.params.find(key.name);
-            param = param != nullptr ? param : problem.params.find("has_" + key.name);
-            return param != nullptr ? *param : Value();
-        }
+    const Value* value = key.kind == KeyKind::shapes ? nullptr : problem.params.find(parameter_name(key));
+    value = value != nullptr ? value : problem.keys.find(key.name);
+    if (value == nullptr && key.kind == KeyKind::shape) {
+        value = problem.keys.find(std::ranges::find(op.keys, KeyKind::shape, &Key::kind)->name);
     }
+    return value != nullptr ? *value : Value();
 }
 
 /// For a value that only the operator can resolve, such as `same` or axis -1: it is claimed if a case with that value
-/// would be this same problem.
+/// would have the same keys.
 Test resolves_alike(const Operator& op, const Key& key, const Value& claimed) {
     return [&op, &key, claimed](const Problem& problem) {
-        Value keys = Value::mapping();
-        for (const Key& other : op.keys()) {
-            if (Value value = &other == &key ? claimed : key_value(op, other, problem); !value.is(Value::Kind::null)) {
-                keys.set(other.name, std::move(value));
-            }
-        }
-        op.resolve(keys);
-        Problem twin;
-        if (!verdict_of([&] { twin = op.describe(keys, problem.dtype()); }).ok()) {
-            return false;
-        }
-        return std::ranges::equal(twin.tensors, problem.tensors, {}, &TensorDesc::shape, &TensorDesc::shape) &&
-               std::ranges::all_of(twin.params.entries(), [&](const Value::Entry& param) {
-                   // These follow from the quantization, which the twin lacks.
-                   return param.first.starts_with("requant_") || param.second == problem.params.at(param.first);
-               });
+        Value keys = Value(problem.keys).set(key.name, claimed);
+        resolve_keys(op, keys);
+        return keys == problem.keys;
     };
+}
+
+/// Every value that a key of the sweep grammar lists.
+Value::List listed_values(const Operator& op, const char* key, const YamlNode& node) {
+    constexpr int64_t most_values = 4096;
+    const Choices choices = KeyReader{.op = op, .for_pattern = true}.read(*find_key(op, key), node);
+    if (choices.size() > most_values) {
+        node.fail(fmt::format("{} lists {} combinations; a manifest may list {}", key, choices.size(), most_values));
+    }
+    Value::List values;
+    for (int64_t index = 0; index < choices.size(); ++index) {
+        values.push_back(choices.at(index));
+    }
+    return values;
 }
 
 Test numbers_match(const Operator& op, const Key& key, const NumberPattern& pattern) {
@@ -225,10 +201,13 @@ std::vector<YamlNode> values_in(const YamlNode& node, KeyKind kind) {
 
 }  // namespace
 
-Claims::Claims(const YamlNode* accepts, const Operator& op) {
+Claims::Claims(const YamlNode* accepts, const YamlNode* format, const Operator& op) {
+    if (format != nullptr) {
+        add_formats(*format, op);
+    }
     if (accepts != nullptr) {
-        std::vector<std::string> known{"dtype", "in_place", "padding", "padding_applied"};
-        std::ranges::transform(op.keys(), std::back_inserter(known), &Key::name);
+        std::vector<std::string> known{"dtype", "format", "empty", "in_place", "padding", "padding_applied"};
+        std::ranges::transform(op.keys, std::back_inserter(known), &Key::name);
         accepts->expect_keys(known, "accepts");
         for (size_t index = 0; index < accepts->keys.size(); ++index) {
             add(accepts->keys[index], accepts->items[index], op);
@@ -236,7 +215,7 @@ Claims::Claims(const YamlNode* accepts, const Operator& op) {
     }
     // The kernel's author never thought of these, so silence claims only their defaults.
     Value unclaimed = Value::mapping({{"in_place", false}});
-    for (const Key& key : op.keys()) {
+    for (const Key& key : op.keys) {
         if (key.added_later) {
             unclaimed.set(key.name, short_form(key, key.fallback));
         }
@@ -249,22 +228,69 @@ Claims::Claims(const YamlNode* accepts, const Operator& op) {
     }
 }
 
+void Claims::add_dtypes(const YamlNode& values, const Operator& op) {
+    opt_ins_.listed_dtypes = listed_values(op, "dtype", values);
+    Claim claim{"dtype: " + flow_text(values), {}};
+    for (const Value& claimed : opt_ins_.listed_dtypes) {
+        const bool is_word = claimed.is(Value::Kind::text);
+        opt_ins_.mixed_types |= !is_word;
+        for (const Value::Entry& entry : is_word ? std::vector<Value::Entry>{{"", claimed}} : claimed.entries()) {
+            opt_ins_.types.push_back(parse_dtype(entry.second.text()).value_or(DType::f32));
+        }
+        claim.tests.emplace_back([&op, claimed](const Problem& problem) {
+            Value types = Value::mapping();
+            for (const TensorDesc& tensor : problem.tensors) {
+                types.set(tensor.name, dtype_name(tensor.dtype));
+            }
+            return canonical_dtype(op, problem.keys, types) == canonical_dtype(op, problem.keys, claimed);
+        });
+    }
+    claims_.push_back(std::move(claim));
+}
+
+void Claims::add_formats(const YamlNode& values, const Operator& op) {
+    if (opt_ins_.formats) {
+        values.fail("format is given twice; keep either the manifest's own or the one under 'accepts'");
+    }
+    opt_ins_.formats = true;
+    opt_ins_.listed_formats = listed_values(op, "format", values);
+    formats_text_ = flow_text(values);
+}
+
+Value Claims::formats_for(const Problem& problem) const {
+    for (const Value& listed : opt_ins_.listed_formats) {
+        Value tags = tags_of_tensors(listed, problem);
+        if (std::ranges::all_of(problem.tensors, [&](const TensorDesc& tensor) {
+                return !tensor.has_format ||
+                       (tags.has(tensor.name) && tags.at(tensor.name).is_word(tensor.format_tag()));
+            })) {
+            return tags;
+        }
+    }
+    require(!opt_ins_.formats, "accepts only format: {}", formats_text_);
+    return Value::mapping();
+}
+
 void Claims::add(const YamlNode& key, const YamlNode& values, const Operator& op) {
-    const auto own = std::ranges::find(op.keys(), key.text, &Key::name);
-    const std::vector<YamlNode> listed = values_in(values, own != op.keys().end() ? own->kind : KeyKind::choice);
+    if (key.text == "empty") {
+        opt_ins_.empty_tensors = read_boolean(values, key.text);
+        return;
+    }
+    const auto own = std::ranges::find(op.keys, key.text, &Key::name);
+    const std::vector<YamlNode> listed = values_in(values, own != op.keys.end() ? own->kind : KeyKind::choice);
     if (listed.empty()) {
         values.fail(fmt::format("the list for {} is empty, so no case would be accepted", key.text));
     }
+    if (key.text == "dtype" || key.text == "format") {
+        return key.text == "dtype" ? add_dtypes(values, op) : add_formats(values, op);
+    }
     Claim claim{fmt::format("{}: {}", key.text, flow_text(values)), {}};
     for (const YamlNode& value : listed) {
-        if (own != op.keys().end()) {
+        if (own != op.keys.end()) {
             claim.tests.push_back(value_test(op, *own, value));
-        } else if (key.text == "dtype") {
-            claim.tests.emplace_back(
-                [claimed = read_dtype(value)](const Problem& problem) { return problem.dtype() == claimed; });
         } else if (key.text == "in_place") {
             claim.tests.emplace_back([claimed = read_boolean(value, key.text)](const Problem& problem) {
-                return problem.in_place == claimed;
+                return problem.in_place() == claimed;
             });
         } else if (key.text == "padding_applied") {
             const std::string word = read_word(value, key.text, {"before_configure", "after_configure"});

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "op/operator.h"
+#include "op/opt_ins.h"
 #include "yaml/tree.h"
 
 namespace aclbench::manifest {
@@ -12,8 +13,12 @@ namespace aclbench::manifest {
 /// A manifest's `accepts`: the values of case keys that the kernel claims.
 class Claims {
 public:
-    /// `accepts` may be null. Throws InputError.
-    Claims(const YamlNode* accepts, const Operator& op);
+    /// `format` is the manifest's own key. Either node may be null. Throws InputError.
+    Claims(const YamlNode* accepts, const YamlNode* format, const Operator& op);
+
+    const OptIns& opt_ins() const { return opt_ins_; }
+    /// See Backend::own_formats. Of several listed, it gives the first that agrees with the case.
+    Value formats_for(const Problem& problem) const;
 
     /// Throws Refusal, naming the first key whose value is not claimed.
     void require_claimed(const Problem& problem) const;
@@ -33,7 +38,11 @@ private:
     };
 
     void add(const YamlNode& key, const YamlNode& values, const Operator& op);
+    void add_dtypes(const YamlNode& values, const Operator& op);
+    void add_formats(const YamlNode& values, const Operator& op);
 
+    OptIns opt_ins_;
+    std::string formats_text_;
     std::vector<Claim> claims_;
     bool only_unpadded_ = false;
     bool only_padded_before_configure_ = false;

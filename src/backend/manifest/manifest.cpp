@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "base/text.h"
+#include "op/schema.h"
 #include "sweep/keys.h"
 #include "yaml/scalars.h"
 #include "yaml/text_file.h"
@@ -145,7 +146,8 @@ std::vector<PaddingRule> read_padding(const YamlNode& node, const Variables& var
 }
 
 void read_liberties(const YamlNode& node, const Variables& variables, Manifest& manifest) {
-    node.expect_keys({"overread_bytes", "padding_write", "input_padding_write", "accumulator", "error_factor"},
+    node.expect_keys({"overread_bytes", "padding_write", "input_padding_write", "accumulator", "error_factor",
+                      "zero_tail_lanes", "input_rounding"},
                      "allow");
     if (const YamlNode* bytes = node.find("overread_bytes")) {
         manifest.overread_bytes.emplace(*bytes, variables, Use::integer);
@@ -158,10 +160,19 @@ void read_liberties(const YamlNode& node, const Variables& variables, Manifest& 
     }
     if (const YamlNode* type = node.find("accumulator")) {
         const std::optional<DType> dtype = parse_dtype(type->text);
-        if (!dtype || !is_float(*dtype)) {
+        if (!dtype || !is_float(*dtype) || is_f8(*dtype)) {
             type->fail(fmt::format("accumulator is f32, f16, bf16 or f64, but this is {}", type->shown()));
         }
         manifest.liberties.accumulator = *dtype;
+    }
+    if (const YamlNode* flag = node.find("zero_tail_lanes")) {
+        manifest.liberties.zero_tail_lanes = read_boolean(*flag, "zero_tail_lanes");
+    }
+    if (const YamlNode* type = node.find("input_rounding")) {
+        manifest.liberties.input_rounding = parse_dtype(type->text).value_or(DType::f64);
+        if (!is_rounding_type(manifest.liberties.input_rounding)) {
+            type->fail(fmt::format("input_rounding is f16, bf16 or q8_0, but this is {}", type->shown()));
+        }
     }
     if (const YamlNode* factor = node.find("error_factor")) {
         manifest.liberties.error_factor = read_real(*factor, "error_factor");
@@ -245,16 +256,16 @@ Manifest read_manifest(const std::string& path, const Catalogue& catalogue) {
     if (root.find("sweeps") != nullptr || root.find("shape") != nullptr || root.find("cases") != nullptr) {
         root.fail("this is a sweep, and --backend takes a kernel's manifest");
     }
-    const std::vector<std::string> known{"version", "name",     "op",        "source",  "entry", "options",
-                                         "accepts", "require",  "let",       "defines", "args",  "global",
-                                         "local",   "launches", "workspace", "padding", "tune",  "allow"};
+    const std::vector<std::string> known{"version",   "name",    "op",      "source", "entry",  "options", "accepts",
+                                         "require",   "let",     "defines", "args",   "global", "local",   "launches",
+                                         "workspace", "padding", "tune",    "allow",  "format"};
     root.drop_anchor_holders(known);
     drop_empty_keys(root, known, "a manifest");
 
     const Operator& op = read_operator(needed(root, "op", "the operator"), catalogue);
     const std::string name = root.find("name") != nullptr ? read_text(*root.find("name"), "name") : "";
     Manifest manifest{!name.empty() ? name : std::filesystem::path(path).stem().string(), &op,
-                      Claims(root.find("accepts"), op)};
+                      Claims(root.find("accepts"), root.find("format"), op)};
 
     Variables variables(op);
     ProgramRule program(std::filesystem::path(path).parent_path());

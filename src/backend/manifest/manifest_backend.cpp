@@ -4,7 +4,8 @@
 
 #include "backend/manifest/manifest.h"
 #include "device/opencl/launch_limits.h"
-#include "op/opencl_device.h"
+#include "op/launcher.h"
+#include "op/schema.h"
 
 namespace aclbench {
 namespace manifest {
@@ -55,11 +56,13 @@ public:
     explicit ManifestBackend(Manifest manifest) : manifest_(std::move(manifest)) {}
 
     std::string name() const override { return manifest_.name; }
-    bool uses_opencl() const override { return true; }
-    void set_up(Device& device) override { device_ = &static_cast<OpenClDevice&>(device); }
+    DeviceApi api() const override { return DeviceApi::opencl; }
+    OptIns opt_ins(const std::string& /*op*/) const override { return manifest_.claims.opt_ins(); }
+    Value own_formats(const Problem& problem) const override { return manifest_.claims.formats_for(problem); }
+    void set_up(Device& device) override { device_ = &device; }
 
     std::vector<std::string> implementations(const std::string& op) const override {
-        return op == manifest_.op->name() ? std::vector<std::string>{"default"} : std::vector<std::string>{};
+        return op == manifest_.op->name ? std::vector<std::string>{"default"} : std::vector<std::string>{};
     }
 
     Status validate(const Problem& problem, const Variant& variant) const override {
@@ -100,17 +103,19 @@ private:
             TracedPlan traced = backend_.plan(problem, variant_);
             planned_for_ = std::move(traced.tensors);
             try {
-                kernel_ = backend_.device_->instantiate(traced.plan);
+                kernel_ = backend_.device_->launcher()->instantiate(traced.plan);
             } catch (const SignatureError& error) {
                 const TracedPlan::Origin& origin = traced.origins[error.launch];
-                const bool no_entry = std::string_view(error.what()).find(" has no kernel ") != std::string::npos;
-                const std::string& location = error.argument >= 0 ? origin.arguments[error.argument]->location
-                                              : no_entry          ? origin.launch->entry_location
-                                                                  : origin.launch->arguments_location;
+                using Part = SignatureError::Part;
+                const std::string& location = error.part == Part::one_argument
+                                                  ? origin.arguments[error.argument]->location
+                                              : error.part == Part::entry ? origin.launch->entry_location
+                                                                          : origin.launch->arguments_location;
                 throw InputError(fmt::format("{}: {}", location, error.what()));
             }
             for (size_t launch = 0; launch < traced.origins.size(); ++launch) {
-                const std::vector<std::string> declared = backend_.device_->parameters_of(traced.plan.launches[launch]);
+                const std::vector<std::string> declared =
+                    backend_.device_->launcher()->parameters_of(traced.plan.launches[launch]);
                 for (size_t index = 0; index < declared.size(); ++index) {
                     traced.origins[launch].arguments[index]->expect_suits(declared[index]);
                 }
@@ -146,7 +151,7 @@ private:
     }
 
     TracedPlan plan(Problem problem, const Variant& variant) const {
-        require(problem.op == manifest_.op->name(), "{} is a kernel for {}", manifest_.name, manifest_.op->name());
+        require(problem.op == manifest_.op->name, "{} is a kernel for {}", manifest_.name, manifest_.op->name);
         require(validate_problem(*manifest_.op, problem));
         manifest_.claims.require_claimed(problem);
 
@@ -179,7 +184,7 @@ private:
     }
 
     Manifest manifest_;
-    OpenClDevice* device_ = nullptr;
+    Device* device_ = nullptr;
 };
 
 }  // namespace

@@ -6,12 +6,13 @@ namespace aclbench {
 namespace {
 
 static_assert(static_cast<int>(DType::f32) == ACLBENCH_F32 && static_cast<int>(DType::qasymm8) == ACLBENCH_QASYMM8 &&
-              static_cast<int>(DType::f64) == ACLBENCH_F64);
+              static_cast<int>(DType::f64) == ACLBENCH_F64 && static_cast<int>(DType::q8_0) == ACLBENCH_Q8_0);
 static_assert(static_cast<int>(Role::constant) == ACLBENCH_CONSTANT &&
               static_cast<int>(Role::output) == ACLBENCH_OUTPUT);
-static_assert(max_rank <= ACLBENCH_MAX_RANK && window_rank == ACLBENCH_GRID_RANK);
+static_assert(max_rank <= ACLBENCH_MAX_RANK && max_inner_blocks == ACLBENCH_MAX_BLOCKS &&
+              window_rank == ACLBENCH_GRID_RANK);
 
-aclbench_tensor c_tensor(const TensorDesc& desc) {
+aclbench_tensor c_tensor(const TensorDesc& desc, const std::string& format) {
     require(desc.rank() <= ACLBENCH_MAX_RANK, "{} has rank {}, which no plugin can be told", desc.name, desc.rank());
     aclbench_tensor tensor{};
     tensor.size = sizeof tensor;
@@ -38,6 +39,13 @@ aclbench_tensor c_tensor(const TensorDesc& desc) {
     tensor.scales = desc.quant.scales.empty() ? nullptr : desc.quant.scales.data();
     tensor.scale_count = static_cast<int32_t>(desc.quant.scales.size());
     tensor.zero_point = desc.quant.zero_point;
+    tensor.item_length = static_cast<int32_t>(item_length(desc.dtype));
+    tensor.is_scalar = desc.is_scalar ? 1 : 0;
+    tensor.format = format.c_str();
+    for (const InnerBlock& block : desc.inner_blocks) {
+        tensor.block_axes[tensor.block_count] = static_cast<int32_t>(block.axis);
+        tensor.block_sizes[tensor.block_count++] = block.size;
+    }
     return tensor;
 }
 
@@ -79,8 +87,9 @@ CProblem::CProblem(Problem problem, Variant variant)
       tuning_(c_params(variant_.tuning)),
       param_pointers_(pointers_to(params_)),
       tuning_pointers_(pointers_to(tuning_)) {
+    formats_.reserve(problem_.tensors.size());
     for (const TensorDesc& tensor : problem_.tensors) {
-        tensors_.push_back(c_tensor(tensor));
+        tensors_.push_back(c_tensor(tensor, formats_.emplace_back(tensor.format_tag())));
     }
     tensor_pointers_ = pointers_to(tensors_);
     view_.size = sizeof view_;
@@ -92,7 +101,7 @@ CProblem::CProblem(Problem problem, Variant variant)
     view_.tensor_count = static_cast<int32_t>(tensors_.size());
     view_.param_count = static_cast<int32_t>(params_.size());
     view_.tuning_count = static_cast<int32_t>(tuning_.size());
-    view_.in_place = problem_.in_place ? 1 : 0;
+    view_.in_place = problem_.in_place() ? 1 : 0;
     view_.threads = problem_.threads;
     view_.padding_is_final = problem_.padding_is_final ? 1 : 0;
     view_.misread = note_misread_parameter;

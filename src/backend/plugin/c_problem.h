@@ -20,6 +20,7 @@ public:
 private:
     Problem problem_;
     Variant variant_;
+    std::vector<std::string> formats_;
     std::vector<aclbench_tensor> tensors_;
     std::vector<aclbench_param> params_;
     std::vector<aclbench_param> tuning_;

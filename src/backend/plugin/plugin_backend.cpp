@@ -8,7 +8,7 @@
 #include "backend/plugin/c_problem.h"
 #include "backend/plugin/plugin_call.h"
 #include "backend/plugin/plugin_kernel.h"
-#include "op/opencl_device.h"
+#include "op/launcher.h"
 
 namespace aclbench {
 namespace {
@@ -46,6 +46,8 @@ aclbench_plugin read_table(const std::string& path) {
             table.run == nullptr ? "run" : "validate");
     require(table.memory == ACLBENCH_HOST_MEMORY || table.memory == ACLBENCH_OPENCL_BUFFERS,
             "{} gives {} for `memory`; expected ACLBENCH_HOST_MEMORY or ACLBENCH_OPENCL_BUFFERS", path, table.memory);
+    require(table.format == nullptr || (table.capabilities & ACLBENCH_TAKES_FORMATS) != 0,
+            "{} has a `format` function, so its `capabilities` need ACLBENCH_TAKES_FORMATS", path);
     return table;
 }
 
@@ -65,7 +67,9 @@ public:
     }
 
     std::string name() const override { return plugin_.name; }
-    bool uses_opencl() const override { return plugin_.memory == ACLBENCH_OPENCL_BUFFERS; }
+    DeviceApi api() const override {
+        return plugin_.memory == ACLBENCH_OPENCL_BUFFERS ? DeviceApi::opencl : DeviceApi::host;
+    }
     bool checks_descriptors() const override { return plugin_.checks_descriptors != 0; }
 
     bool has_release() const { return plugin_.release != nullptr; }
@@ -79,13 +83,8 @@ public:
     }
 
     void set_up(Device& device) override {
-        device_ = {sizeof device_, device.info().name.c_str(), nullptr, nullptr, nullptr};
-        if (uses_opencl()) {
-            const auto& opencl = static_cast<const OpenClDevice&>(device);
-            device_.cl_context = opencl.context();
-            device_.cl_device_id = opencl.device_id();
-            device_.cl_command_queue = opencl.queue();
-        }
+        const NativeHandles handles = device.native_handles();
+        device_ = {sizeof device_, device.info().name.c_str(), handles.context, handles.device, handles.queue};
         perform_step("set_up", plugin_.set_up, &device_);
         is_set_up_ = true;
     }
@@ -106,6 +105,38 @@ public:
             names.emplace_back(*name);
         }
         return names;
+    }
+
+    OptIns opt_ins(const std::string& /*op*/) const override {
+        const auto has = [&](uint64_t flag) { return (plugin_.capabilities & flag) != 0; };
+        OptIns taken{.mixed_types = has(ACLBENCH_TAKES_MIXED_TYPES),
+                     .formats = has(ACLBENCH_TAKES_FORMATS),
+                     .empty_tensors = has(ACLBENCH_TAKES_EMPTY_TENSORS)};
+        std::ranges::copy_if(all_dtypes(), std::back_inserter(taken.types), [&](DType dtype) {
+            return needs_opt_in(dtype) && has(ACLBENCH_TAKES_TYPE(static_cast<int>(dtype)));
+        });
+        return taken;
+    }
+
+    Value own_formats(const Problem& problem) const override {
+        Value formats = Value::mapping();
+        if (plugin_.format == nullptr) {
+            return formats;
+        }
+        const CProblem asked(problem, {});
+        for (size_t index = 0; index < problem.tensors.size(); ++index) {
+            const char* tag = problem.tensors[index].has_format
+                                  ? nullptr
+                                  : call_plugin("format", plugin_.format, asked.get(), asked.get()->tensors[index]);
+            if (tag == nullptr) {
+                continue;
+            }
+            if (const Status status = verdict_of([&] { Format::parse(tag); }); !status.ok()) {
+                throw std::runtime_error(fmt::format("the plugin asks for the format '{}': {}", tag, status.reason()));
+            }
+            formats.set(problem.tensors[index].name, tag);
+        }
+        return formats;
     }
 
     Status validate(const Problem& problem, const Variant& variant) const override {

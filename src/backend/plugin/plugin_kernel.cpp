@@ -72,6 +72,8 @@ public:
         expect_sensible(config_.accumulator == ACLBENCH_F32 || config_.accumulator == ACLBENCH_F16 ||
                             config_.accumulator == ACLBENCH_BF16 || config_.accumulator == ACLBENCH_F64,
                         "accumulator must be a float type");
+        expect_sensible(is_rounding_type(static_cast<DType>(config_.input_rounding)),
+                        "input_rounding must be ACLBENCH_F16, ACLBENCH_BF16 or ACLBENCH_Q8_0");
         int64_t cells = 1;
         for (int axis = 0; axis < window_rank; ++axis) {
             needs.grid.extents[axis] = config_.grid[axis];
@@ -81,9 +83,14 @@ public:
         needs.grid.min_cells_per_window = std::max<int64_t>(config_.min_cells_per_window, 1);
         needs.workspace_bytes = config_.workspace_bytes;
         needs.alignment = config_.alignment;
-        needs.liberties = {
-            config_.overread_bytes, config_.padding_write != 0,       static_cast<DType>(config_.accumulator),
-            config_.error_factor,   config_.input_padding_write != 0, config_.overlapping_writes != 0};
+        needs.liberties = {config_.overread_bytes,
+                           config_.padding_write != 0,
+                           static_cast<DType>(config_.accumulator),
+                           config_.error_factor,
+                           config_.input_padding_write != 0,
+                           config_.overlapping_writes != 0,
+                           config_.zero_tail_lanes != 0,
+                           static_cast<DType>(config_.input_rounding)};
         return needs;
     }
 

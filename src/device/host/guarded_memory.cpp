@@ -80,6 +80,10 @@ std::unique_ptr<GuardedMemory> scratch_memory(int64_t bytes) {
     return std::make_unique<GuardedMemory>(request);
 }
 
+bool GuardedMemory::discard() {
+    return madvise(pages_, page_bytes_, MADV_DONTNEED) == 0;
+}
+
 GuardedMemory::~GuardedMemory() {
     if (sparse_) {
         unmap_pages({pages_, page_bytes_}, true);

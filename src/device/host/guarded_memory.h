@@ -24,6 +24,8 @@ public:
     /// The accessible bytes on each side, up to the inaccessible pages.
     int64_t band_before() const { return data_ - pages_; }
     int64_t band_after() const { return page_bytes_ - band_before() - bytes_; }
+    /// See Buffer::discard.
+    bool discard();
 
 private:
     std::byte* pages_ = nullptr;

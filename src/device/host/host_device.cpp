@@ -23,6 +23,7 @@ public:
     const std::byte* host_address() const override { return memory_.data(); }
     std::byte* map(Access /*access*/) override { return memory_.data(); }
     void unmap() override {}
+    bool discard() override { return memory_.discard(); }
 
 private:
     GuardedMemory memory_;

@@ -80,7 +80,7 @@ std::vector<DeviceInfo> list_opencl_devices() {
     return devices;
 }
 
-std::unique_ptr<OpenClDevice> open_opencl_device(int index) {
+std::unique_ptr<Device> open_opencl_device(int index) {
     const auto count = static_cast<int>(list_opencl_devices().size());
     require(index >= 0 && index < count, "there is no OpenCL device {}: found {}, counted from 0", index,
             plural(count, "device"));

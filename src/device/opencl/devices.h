@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "op/opencl_device.h"
+#include "op/launcher.h"
 
 namespace aclbench {
 
@@ -12,6 +12,6 @@ namespace aclbench {
 std::vector<DeviceInfo> list_opencl_devices();
 
 /// `index` counts in that list. Throws Refusal.
-std::unique_ptr<OpenClDevice> open_opencl_device(int index);
+std::unique_ptr<Device> open_opencl_device(int index);
 
 }  // namespace aclbench

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "op/opencl_device.h"
+#include "op/launcher.h"
 
 namespace aclbench {
 
@@ -11,7 +11,7 @@ namespace aclbench {
 struct OpenClModule {
     /// Empty if the loader finds no platform.
     std::vector<DeviceInfo> (*list)();
-    std::unique_ptr<OpenClDevice> (*open)(int index);
+    std::unique_ptr<Device> (*open)(int index);
 };
 
 }  // namespace aclbench

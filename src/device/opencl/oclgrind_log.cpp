@@ -97,7 +97,9 @@ std::vector<DeviceFinding> parse_oclgrind_log(std::istream& log, const std::vect
     std::set<std::pair<DeviceFinding::Kind, std::vector<SourcePlace>>> seen;
     LogMessage message;
     const auto conclude = [&] {
-        const DeviceFinding::Kind kind = kind_of_headline(message.headline);
+        const DeviceFinding::Kind kind = message.headline.find("OCLGRIND FATAL ERROR") != std::string::npos
+                                             ? DeviceFinding::Kind::simulator_failure
+                                             : kind_of_headline(message.headline);
         if (message.headline.empty() || (kind == DeviceFinding::Kind::uninitialised && message.stores_blank_vector) ||
             !seen.emplace(kind, message.places).second) {
             return;

@@ -23,6 +23,7 @@ extern "C" {
 
 #define ACLBENCH_PLUGIN_VERSION 1
 #define ACLBENCH_MAX_RANK 8
+#define ACLBENCH_MAX_BLOCKS 4
 #define ACLBENCH_GRID_RANK 3
 
 /* ACLBENCH_OK, or a sentence that says why not. The harness copies it before that thread's next call. */
@@ -47,7 +48,13 @@ enum {
     ACLBENCH_S32,
     ACLBENCH_U64,
     ACLBENCH_S64,
-    ACLBENCH_F64
+    ACLBENCH_F64,
+    /* Only for a plugin that opts in: see `capabilities`. */
+    ACLBENCH_BOOL,
+    ACLBENCH_F8E4M3, /* It has no infinity. */
+    ACLBENCH_F8E5M2,
+    ACLBENCH_Q4_0, /* ggml's blocks of 32 elements. */
+    ACLBENCH_Q8_0
 };
 
 /* A constant input keeps its values from one `prepare` to the next, so it may be packed there. */
@@ -80,6 +87,17 @@ typedef struct aclbench_tensor {
     const float* scales;
     int32_t scale_count;
     int32_t zero_point;
+
+    /* The elements in one item of `item_size` bytes. It is 1 unless the type is a block type, whose blocks run along
+     * the innermost axis in memory. The strides, the offset, the span and the padding then count blocks. */
+    int32_t item_length;
+    int32_t is_scalar; /* It has no axes. Its rank and shape are those of a vector of one element all the same. */
+    /* A oneDNN tag such as "aBcd4b", or "". A split axis has the stride between its blocks, `memory_order` is that of
+     * the tag's first letters, and the padding counts whole blocks. aclbench_index() finds an element. */
+    const char* format;
+    int32_t block_count; /* The format's inner blocks, outermost first. */
+    int32_t block_axes[ACLBENCH_MAX_BLOCKS];
+    int64_t block_sizes[ACLBENCH_MAX_BLOCKS];
 } aclbench_tensor;
 
 enum { ACLBENCH_PARAM_INTEGER, ACLBENCH_PARAM_BOOLEAN, ACLBENCH_PARAM_REAL, ACLBENCH_PARAM_TEXT };
@@ -99,14 +117,14 @@ typedef struct aclbench_problem {
     size_t size;
     const char* op;
     const char* impl; /* Which of the plugin's implementations is meant. */
-    /* The inputs in the operator's order, then the one output. An absent bias is left out. */
+    /* The inputs in the operator's order, then the outputs. An absent bias is left out. */
     const aclbench_tensor* const* tensors;
     const aclbench_param* const* params;
     const aclbench_param* const* tuning; /* Chosen values of `tunables`; one that is absent has its default. */
     int32_t tensor_count;
     int32_t param_count;
     int32_t tuning_count;
-    int32_t in_place;         /* The output shares the first input's buffer, strides and offset. */
+    int32_t in_place;         /* The first output shares the first input's buffer, strides and offset. */
     int32_t threads;          /* How many threads the operator may use. */
     int32_t padding_is_final; /* 0 while `configure` can still ask for more. */
     /* For the helpers below: tells the harness of a parameter that is absent, or is not of the kind asked for. */
@@ -167,6 +185,9 @@ typedef struct aclbench_config {
 
     int32_t input_padding_write; /* A liberty: it may overwrite its inputs' padding, say with a window's border. */
     int32_t overlapping_writes;  /* A liberty: two windows may store the same value to one element. */
+    int32_t zero_tail_lanes;     /* A liberty: a format's tail lanes are zero in the inputs, and must be in outputs. */
+    /* A liberty: a product may round its float operands to ACLBENCH_F16, ACLBENCH_BF16 or ACLBENCH_Q8_0. */
+    int32_t input_rounding;
 } aclbench_config;
 
 /* A parameter that `aclbench tune` may search. The first value is the default. Never grows. */
@@ -177,6 +198,12 @@ typedef struct aclbench_tunable {
 } aclbench_tunable;
 
 enum { ACLBENCH_HOST_MEMORY, ACLBENCH_OPENCL_BUFFERS };
+
+/* For `capabilities`. */
+#define ACLBENCH_TAKES_MIXED_TYPES ((uint64_t)1)          /* Tensors of one problem may have different types. */
+#define ACLBENCH_TAKES_FORMATS ((uint64_t)2)              /* A tensor may have a `format`. */
+#define ACLBENCH_TAKES_EMPTY_TENSORS ((uint64_t)4)        /* An extent may be 0. */
+#define ACLBENCH_TAKES_TYPE(type) ((uint64_t)1 << (type)) /* For ACLBENCH_BOOL and each type after it. */
 
 /* Only `version`, `size`, `name`, `validate` and `run` are needed: leave the rest zero.
  * Only `run` is ever called from several threads at once. Several handles may be alive at once. */
@@ -218,6 +245,12 @@ typedef struct aclbench_plugin {
      */
     aclbench_status (*run)(void* handle, const aclbench_pack* pack, const aclbench_window* window);
     void (*destroy)(void* handle);
+
+    /* What `validate` is ready to be asked about, as ACLBENCH_TAKES flags. A case that needs more is unsupported. */
+    uint64_t capabilities;
+    /* The tag of the format in which it wants a tensor, or null. It is asked about each tensor for which the case names
+     * none, before `validate`. It needs ACLBENCH_TAKES_FORMATS. */
+    const char* (*format)(const aclbench_problem* problem, const aclbench_tensor* tensor);
 } aclbench_plugin;
 
 /* The one function that a plugin exports. What it returns must outlive every call. */
@@ -313,6 +346,23 @@ static inline int aclbench_tensor_index(const aclbench_problem* problem, const c
 static inline const aclbench_tensor* aclbench_find_tensor(const aclbench_problem* problem, const char* name) {
     const int index = aclbench_tensor_index(problem, name);
     return index >= 0 ? problem->tensors[index] : NULL;
+}
+
+/* The index in the buffer of the item that holds the element at these coordinates, in any format and type. */
+static inline int64_t aclbench_index(const aclbench_tensor* tensor, const int64_t* coordinates) {
+    int64_t outer[ACLBENCH_MAX_RANK] = {0};
+    int64_t index = tensor->offset;
+    int64_t step = 1;
+    memcpy(outer, coordinates, (size_t)tensor->rank * sizeof *outer);
+    outer[tensor->memory_order[tensor->rank - 1]] /= tensor->item_length;
+    for (int32_t i = tensor->block_count; i-- > 0; step *= tensor->block_sizes[i]) {
+        index += outer[tensor->block_axes[i]] % tensor->block_sizes[i] * step;
+        outer[tensor->block_axes[i]] /= tensor->block_sizes[i];
+    }
+    for (int32_t axis = 0; axis < tensor->rank; ++axis) {
+        index += outer[axis] * tensor->strides[axis];
+    }
+    return index;
 }
 
 /* Host memory only: the element at coordinates zero, or null if there is no such tensor. */

@@ -44,6 +44,10 @@ public:
         return memory_.data();
     }
     void unmap() override {}
+    bool discard() override {
+        queue_.finish();
+        return memory_.discard();
+    }
 
 private:
     CommandQueue& queue_;

@@ -42,6 +42,12 @@ DeviceInfo describe_device(const cl::Device& device) {
     info.name = device_text(device, CL_DEVICE_NAME);
     info.vendor = device_text(device, CL_DEVICE_VENDOR);
     info.driver = device_text(device, CL_DRIVER_VERSION);
+    info.api = DeviceApi::opencl;
+    info.capabilities = {.host_addressable = false,
+                         .splits_windows = false,
+                         .queues_work = true,
+                         .compiles = true,
+                         .restart_is_costly = true};
     info.simulated = info.vendor == "Oclgrind";
     const cl_device_type type = device.getInfo<CL_DEVICE_TYPE>() & ~cl_device_type{CL_DEVICE_TYPE_DEFAULT};
     info.kind = type == CL_DEVICE_TYPE_CPU   ? DeviceInfo::Kind::cpu
@@ -74,7 +80,7 @@ DeviceInfo describe_device(const cl::Device& device) {
     return info;
 }
 
-class DriverDevice final : public OpenClDevice {
+class DriverDevice final : public Device, public Launcher {
 public:
     explicit DriverDevice(const cl::Device& device)
         : info_(describe_device(device)), queue_(device), buffers_(queue_, info_), programs_(queue_, info_) {
@@ -117,9 +123,8 @@ public:
     }
 
     bool can_build(const ProgramSource& program) override { return programs_.build(program).failure.empty(); }
-    void* context() const override { return queue_.context()(); }
-    void* device_id() const override { return queue_.device()(); }
-    void* queue() const override { return queue_.share(); }
+    Launcher* launcher() override { return this; }
+    NativeHandles native_handles() const override { return {queue_.context()(), queue_.device()(), queue_.share()}; }
 
 private:
     DeviceInfo info_;
@@ -138,7 +143,7 @@ std::vector<DeviceInfo> list_driver_devices() {
     return infos;
 }
 
-std::unique_ptr<OpenClDevice> open_driver_device(int index) {
+std::unique_ptr<Device> open_driver_device(int index) {
     // By default Oclgrind falls silent for good after 1000 messages, and every later case would pass.
     setenv("OCLGRIND_MAX_ERRORS", "2000000000", 1);
     return std::make_unique<DriverDevice>(devices_of_all_platforms().at(index));

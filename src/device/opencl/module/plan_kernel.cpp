@@ -49,14 +49,14 @@ void check_signature(const Launch& launch, size_t launch_index, BuiltKernel& ker
         throw SignatureError(
             fmt::format("{}({}) takes {}, but is given {}", launch.entry, join(names),
                         plural(static_cast<int64_t>(names.size()), "argument"), launch.arguments.size()),
-            launch_index);
+            launch_index, SignatureError::Part::arguments);
     }
     for (size_t index = 0; index < launch.arguments.size(); ++index) {
         const KernelParameter& parameter = kernel.parameters[index];
         const auto mismatch = [&](const std::string& how) {
             return SignatureError(fmt::format("argument {} of {}, '{} {}', {}", index + 1, launch.entry, parameter.type,
                                               parameter.name, how),
-                                  launch_index, static_cast<int>(index));
+                                  launch_index, SignatureError::Part::one_argument, index);
         };
         const ParameterKind given = kind_of_argument(launch.arguments[index]);
         if (parameter.kind != ParameterKind::unknown && parameter.kind != given) {
@@ -103,7 +103,7 @@ BuiltKernel& built_kernel_for(const Launch& launch, size_t launch_index, Program
         }
         throw SignatureError(fmt::format("{} has no kernel '{}'; {}", launch.program.name, launch.entry,
                                          entries.empty() ? "it defines none" : suggestion(launch.entry, entries)),
-                             launch_index);
+                             launch_index, SignatureError::Part::entry);
     }
     return kernel->second;
 }

@@ -6,7 +6,7 @@
 
 namespace aclbench {
 
-/// See OpenClDevice::instantiate. The other arguments must outlive the kernel.
+/// See Launcher::instantiate. The other arguments must outlive the kernel.
 std::unique_ptr<Kernel> make_plan_kernel(const LaunchPlan& plan, ProgramBuilder& programs, CommandQueue& queue,
                                          const DeviceInfo& device);
 

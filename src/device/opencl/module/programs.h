@@ -7,7 +7,7 @@
 
 #include "device/opencl/binary_cache.h"
 #include "device/opencl/module/command_queue.h"
-#include "op/opencl_device.h"
+#include "op/launcher.h"
 
 namespace aclbench {
 

@@ -13,16 +13,21 @@ struct BuildError : std::runtime_error {
 
 /// A launch does not match its kernel: no such entry, or the wrong number or kind of arguments.
 struct SignatureError : std::runtime_error {
-    SignatureError(const std::string& message, size_t launch_index, int argument_index = -1)
-        : std::runtime_error(message), launch(launch_index), argument(argument_index) {}
+    enum class Part { entry, arguments, one_argument };
+
+    SignatureError(const std::string& message, size_t launch_index, Part wrong_part, size_t argument_index = 0)
+        : std::runtime_error(message), launch(launch_index), part(wrong_part), argument(argument_index) {}
+
     size_t launch;
-    /// -1 if no single argument is at fault.
-    int argument;
+    Part part;
+    size_t argument;
 };
 
-/// What the OpenCL module implements. No other code includes an OpenCL header.
-class OpenClDevice : public Device {
+/// Turns launch plans into kernels, on a device that compiles.
+class Launcher {
 public:
+    virtual ~Launcher() = default;
+
     /// Builds the plan's programs. Throws BuildError, SignatureError, or Refusal if a launch exceeds a limit of the
     /// device or of the built kernel.
     virtual std::unique_ptr<Kernel> instantiate(const LaunchPlan& plan) = 0;
@@ -30,11 +35,6 @@ public:
     virtual std::vector<std::string> parameters_of(const Launch& launch) = 0;
     /// Remembered, so cheap to ask for each case.
     virtual bool can_build(const ProgramSource& program) = 0;
-
-    /// `cl_context`, `cl_device_id` and the in-order `cl_command_queue`, for plugins.
-    virtual void* context() const = 0;
-    virtual void* device_id() const = 0;
-    virtual void* queue() const = 0;
 };
 
 }  // namespace aclbench

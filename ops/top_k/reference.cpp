@@ -1,0 +1,35 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "base/parallel.h"
+#include "ops/top_k/top_k.h"
+
+namespace aclbench::top_k {
+
+void reference(const ReferenceJob& job) {
+    const Dims& shape = job.problem.tensors[0].shape;
+    const int64_t length = shape[job.problem.integer("axis")];
+    const int64_t step = dense_strides(shape)[job.problem.integer("axis")];
+    const int64_t k = job.problem.integer("k");
+    const bool largest = job.problem.flag("largest");
+    // As in PyTorch and NumPy, a NaN is larger than any number.
+    const auto is_less = [](double a, double b) { return a < b || (std::isnan(b) && !std::isnan(a)); };
+    parallel_ranges(element_count(shape) / length, length * 8, [&](int64_t first_line, int64_t end_line) {
+        Dims order(length);
+        for (int64_t line = first_line; line < end_line; ++line) {
+            const double* x = &job.values[0][line / step * length * step + line % step];
+            std::iota(order.begin(), order.end(), 0);
+            std::partial_sort(order.begin(), order.begin() + k, order.end(), [&](int64_t a, int64_t b) {
+                return largest ? is_less(x[b * step], x[a * step]) : is_less(x[a * step], x[b * step]);
+            });
+            for (int64_t rank = 0; rank < k; ++rank) {
+                const int64_t position = (line / step * k + rank) * step + line % step;
+                job.outputs[0].values[position] = x[order[rank] * step];
+                job.outputs[1].values[position] = static_cast<double>(order[rank]);
+            }
+        }
+    });
+}
+
+}  // namespace aclbench::top_k
