@@ -11,6 +11,19 @@ source scripts/build.sh
 install_test_packages
 build_aclbench "$PWD" -DACLBENCH_TESTS=ON -DACLBENCH_WERROR=ON
 
+# These are the outside answers for the block types and the f8 types. Debian packages neither. They use its NumPy.
+pip_packages=(gguf==0.17.1 ml_dtypes==0.5.1)
+pip_folder=build/python-packages
+if ! grep -qsxF "${pip_packages[*]}" "$pip_folder/installed.txt"; then
+    install_missing python3-pip
+    rm -rf "$pip_folder"
+    if /usr/bin/python3 -m pip install --quiet --no-deps --target "$pip_folder" "${pip_packages[@]}" >&2; then
+        echo "${pip_packages[*]}" >"$pip_folder/installed.txt"
+    else
+        echo "pip could not install ${pip_packages[*]}, so the tests that need them are skipped." >&2
+    fi
+fi
+
 ctest --test-dir build --parallel "$(nproc)" --output-on-failure --no-tests=error
 # The distribution's Python, which is the one that has the packages installed above.
 /usr/bin/python3 -m pytest --numprocesses "$(nproc)" --quiet "$@"
