@@ -1,4 +1,4 @@
-"""The source tree is laid out as docs/architecture.md says."""
+"""The source tree is laid out as docs/architecture.md says, and docs/adding-an-operator.md shows real files."""
 
 import re
 
@@ -14,14 +14,14 @@ def folder_of(path):
 
 def test_each_folder_is_listed_and_uses_only_those_above_it():
     listed = re.findall(r"^\| `src/(\w+)/", PAGE, re.M)
-    assert sorted(listed) == sorted(folder.name for folder in (ROOT / "src").iterdir())
+    assert sorted(listed) == sorted({folder_of(path) for path in SOURCES})
     for path in SOURCES:
         allowed = listed[:listed.index(folder_of(path)) + 1] + ["aclbench"] + ["ops"] * (folder_of(path) == "cli")
         assert set(re.findall(r'^#include "(\w+)/', path.read_text(), re.M)) <= set(allowed), path
 
 
 def test_only_the_importers_and_the_examples_name_an_operator():
-    operators = "|".join(spec.parent.name for spec in ROOT.glob("ops/*/spec.cpp"))
+    operators = "|".join(schema.parent.name for schema in ROOT.glob("ops/*/schema.cpp"))
     assert "conv2d" in operators
     for path in SOURCES:
         if folder_of(path) not in ("import", "include"):
@@ -32,3 +32,11 @@ def test_the_files_that_the_page_names_exist():
     for name in re.findall(r"`([a-z_]+/[\w/.-]*)`", PAGE):
         stems = [f"{root}{name.replace('OPERATOR', 'permute')}" for root in ("", "src/", "src/backend/", "tests/")]
         assert any((ROOT / (stem + suffix)).exists() for stem in stems for suffix in ("", ".h")), name
+
+
+def test_the_example_operator_is_shown_whole_and_is_short():
+    page = (ROOT / "docs" / "adding-an-operator.md").read_text()
+    shown = dict(re.findall(r"^`ops/([\w/.]+)`:\n\n```\w+\n(.*?)^```", page, re.M | re.S))
+    example = ROOT / "tests" / "fixtures" / "new_operator"
+    assert shown == {str(path.relative_to(example)): path.read_text() for path in example.glob("*/*")}
+    assert 0 < sum(text.count("\n") for text in shown.values()) < 150
