@@ -29,6 +29,9 @@ sweeps:
   - {name: check-reduce, time: false, op: reduce, fn: [sum, max], shape: [3, 5, 67], axes: [[2], [0, 1]],
      padding: [none, random]}
   - {name: check-concat, time: false, op: concat, shapes: [[2, 3, 17], [2, 3, 17]], axis: 0..2, padding: [none, random]}
+  - {name: check-top-k, time: false, op: top_k, shape: [3, 67], k: [1, 3], axis: [0, 1], padding: [none, random]}
+  - {name: check-types, time: false, op: matmul, m: 3, n: 17, k: 64, transpose_b: true,
+     dtype: [{b: q4_0}, {a: f16, dst: f32}, {a: u8, b: s8, dst: s32}]}
 
   - {name: time-to-nhwc, op: permute, shape: [1, 64, 56, 56], perm: [0, 2, 3, 1]}
   - {name: time-conv-3x3, op: conv2d, shape: [1, 64, 28, 28], out_channels: 64, kernel: 3, pad: 1, layout: nhwc}

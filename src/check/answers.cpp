@@ -75,7 +75,7 @@ void convert_to_stored_units(const TensorDesc& output, std::span<double> results
 void finish_output(const Problem& problem, const TensorDesc& output, const ReferenceJob::Output& answer) {
     const auto differs = [&](const TensorDesc& input) { return input.dtype != output.dtype; };
     if (is_narrow(output.dtype) && std::ranges::any_of(problem.inputs(), differs)) {
-        // A result is rounded to f32 first. That is harmless only if the inputs have the output's few bits.
+        // Kernels round to f32 and then to the output's type. With inputs of another type, rounding twice adds error.
         for (size_t position = 0; position < answer.values.size(); ++position) {
             const double size = std::fabs(answer.values[position]);
             answer.error_bounds[position] += std::isfinite(size) ? static_cast<float>(f32_rounding * size) : 0;

@@ -102,7 +102,7 @@ std::vector<Comparison> CaseData::compare_slices(size_t set, const std::vector<c
             totals[index].add(part);
         }
     }
-    // An answer that could not be cut would otherwise stay beside the next run's buffers.
+    // An answer that could not be sliced is large, so it is freed before the next run allocates its buffers.
     own_answers_ = {};
     return totals;
 }

@@ -38,15 +38,15 @@ public:
           tolerance_(answer.allowance.tolerance),
           is_float_(is_float(answer.output.dtype)),
           step_(is_float_ ? std::ldexp(1.0, 1 - precision_bits(answer.output.dtype)) : 0),
-          smallest_normal_(smallest_normal(answer.output.dtype)),
-          least_spacing_(is_float_ ? smallest_normal_ * step_ : 1),
+          flushed_below_(is_f8(answer.output.dtype) ? 0 : smallest_normal(answer.output.dtype)),
+          least_spacing_(is_float_ ? smallest_normal(answer.output.dtype) * step_ : 1),
           factor_(answer.allowance.liberties.error_factor) {
         const DType accumulator = answer.allowance.liberties.accumulator;
         const int lost_bits = is_float(accumulator) ? std::max(0, 24 - precision_bits(accumulator)) : 0;
         const int exact_bits = answer.set.traits.exact_bits;
         const bool exact = exact_bits > 0 && exact_bits <= 24 - lost_bits && factor_ <= 1;
         error_scale_ = exact ? 0 : std::ldexp(1.0, lost_bits);
-        // Among the subnormals a type rounds to a fixed step, which no relative error_bound covers.
+        // Among the subnormals a type rounds to a fixed step, which no relative bound covers.
         underflow_ =
             lost_bits > 0 ? std::ldexp(smallest_normal(accumulator), 1 - precision_bits(accumulator)) : 0x1p-149;
         if (factor_ > 1) {
@@ -76,9 +76,9 @@ public:
         return is_float_ ? derived(position, expected) : quantized();
     }
 
-    /// Devices may flush a subnormal result to zero.
+    /// Devices may flush a subnormal result to zero, but none does that to an f8, whose subnormals are ordinary sizes.
     bool is_flushed(double actual, double expected, double allowed) const {
-        return actual == 0 && std::fabs(expected) < smallest_normal_ + allowed && is_float_;
+        return actual == 0 && std::fabs(expected) < flushed_below_ + allowed && is_float_;
     }
 
     /// Whether these elements are all right, and none has a larger error of any kind than `worst`. Nearly every run of
@@ -112,16 +112,18 @@ private:
     double quantized() const { return factor_ * (1 - 1e-12); }
 
     double derived(int64_t position, double expected) const {
+        // What is no larger than a power of two is rounded with the finer spacing below it.
+        constexpr double just_below = 1 - 0x1p-52;
         const double error_bound = error_scale_ * std::max<double>(error_bounds_[position], least_error_bound_);
         const double underflow = expected != 0 ? underflow_ : 0;
-        return factor_ * (error_bound + underflow + spacing(std::fabs(expected) + error_bound) / 2);
+        return factor_ * (error_bound + underflow + spacing(just_below * (std::fabs(expected) + error_bound)) / 2);
     }
 
     const float* error_bounds_;
     std::optional<Tolerance> tolerance_;
     bool is_float_;
     double step_;
-    double smallest_normal_;
+    double flushed_below_;
     double least_spacing_;
     double factor_;
     double error_scale_ = 1;

@@ -8,7 +8,7 @@
 
 namespace aclbench {
 
-/// The liberties of a kernel on which its data and its bounds depend.
+/// Those of a kernel's liberties that change its test data and its error bounds.
 struct Precision {
     /// A narrow accumulator gets data sets of its own. All others count as f32.
     DType accumulator = DType::f32;
@@ -36,7 +36,7 @@ struct DataSet {
         int64_t values = 0;
         /// A float for each value: see ReferenceJob::Output.
         int64_t error_bounds = 0;
-        /// Those of a set whose terms have the same scale, and of which none is zero.
+        /// The bounds of a set without zeros, which are a floor under `error_factor`.
         int64_t typical_error_bounds = 0;
     };
 

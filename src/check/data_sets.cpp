@@ -86,7 +86,7 @@ bool is_given(const InputSource& source) {
     return source.fill || !source.file.empty();
 }
 
-/// Takes back what a recipe promises of its data if the case or the kernel breaks the promise.
+/// Clears those of a recipe's traits that do not hold for this case or kernel.
 ChosenRecipe as_drawn(const Case& checked, const Precision& precision, DataRecipe recipe, Values values) {
     const std::span<const TensorDesc> inputs = checked.problem.inputs();
     const bool any_given = std::ranges::any_of(checked.inputs, is_given);

@@ -35,7 +35,7 @@ bool resembles_answer(const Answer& answer, const std::byte* actual) {
 std::optional<DType> fitting_input_rounding(const KernelFixture& fixture, const std::byte* actual) {
     CaseData& data = fixture.data();
     for (const DType rounding : {DType::f16, DType::bf16, DType::q8_0}) {
-        // Only kernels for block types quantize, and the wide bound of that would excuse real mistakes in others.
+        // q8_0 is suggested only if an operand has a block type. Elsewhere its wide bound would hide real faults.
         const bool is_plausible =
             is_float(rounding) ? fixture.problem().tensors[1].dtype == rounding
                                : std::ranges::any_of(fixture.problem().tensors, is_block_type, &TensorDesc::dtype);

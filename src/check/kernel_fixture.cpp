@@ -166,7 +166,7 @@ Observation KernelFixture::inspect() {
     for (size_t index = 0; index < comparisons.size(); ++index) {
         Observation::Output& output = seen.outputs[index];
         output.comparison = std::move(comparisons[index]);
-        // A kernel that wrote there has left this buffer unwritten, so right values need no look.
+        // A kernel that wrote to the former buffer leaves wrong values in this one, so only then is that checked.
         output.wrote_former_buffer = !output.comparison.wrong.empty() && tensors_->wrote_former_buffer(inputs + index);
     }
     return seen;

@@ -108,7 +108,7 @@ void for_each_gap(const TensorDesc& tensor, const std::function<void(int64_t, in
         }
         covered = std::max(covered, index + count);
     };
-    // An axis of stride 0 adds no place. Without a plain copy to keep to, more axes merge.
+    // Zero strides for the copy let more axes merge. Axes of stride 0 are dropped, since they reach no new item.
     std::vector<Box> boxes = boxes_of(tensor, Dims(tensor.rank(), 0));
     for (Box& box : boxes) {
         std::erase_if(box.axes, [](const Box::Axis& axis) { return axis.stride == 0; });

@@ -15,7 +15,7 @@ TensorSet::TensorSet(Device& device, const Problem& problem, const Requirements&
 }
 
 TensorSet::~TensorSet() {
-    // The memory goes to a pool, where it would stay beside the next set's.
+    // Freed buffers go to a pool, so their pages are given back first.
     for (const auto& staged : current()) {
         if (staged && spares_memory_) {
             staged->buffer().discard();

@@ -114,8 +114,7 @@ struct Operator {
     /// Keys of a random edge case, nearly always valid for `dtype`, whose reference takes up to about `max_steps`. By
     /// default each key is drawn by its kind.
     std::function<Value(ShapeRandom&, DType dtype, int64_t max_steps)> generate = {};
-    /// Smaller cases that need several keys changed at once, if those that follow from the keys' kinds do not
-    /// fit.
+    /// Replaces the default steps that shrink several keys at once.
     std::function<std::vector<Value>(const Value& keys)> simplify = {};
 };
 

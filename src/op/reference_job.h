@@ -29,8 +29,7 @@ struct ReferenceJob {
     const Problem& problem;
     /// Each input's stored items.
     std::vector<std::span<const std::byte>> stored = {};
-    /// Each input's real values, unless the reference `reads_stored`. If the output is an integer without a scale, they
-    /// are only less their zero point.
+    /// Each input's real values, unless the reference `reads_stored`. For an integer output without a scale, the zero point is subtracted and no scale is applied.
     std::vector<std::span<const double>> values = {};
     std::vector<Output> outputs = {};
 

@@ -12,8 +12,7 @@ void require_whole_blocks(const TensorDesc& tensor) {
     const int64_t axis = tensor.memory_order.back();
     if (tensor.shape[axis] % item_length(tensor.dtype) != 0) {
         throw Refusal(
-            fmt::format("{} is {}, whose blocks of {} run along its innermost axis in memory, but that is axis {} with "
-                        "an extent of {}",
+            fmt::format("{} is {}, whose blocks of {} run along its innermost axis in memory, but that is axis {} with an extent of {}; a transposition, a layout or a format can make another axis innermost",
                         tensor.name, dtype_name(tensor.dtype), item_length(tensor.dtype), axis, tensor.shape[axis]));
     }
 }

@@ -21,7 +21,7 @@ std::string folder_name(std::string text) {
 }  // namespace
 
 CaseRunner::CaseRunner(const std::vector<Target>& targets, const CheckSettings& settings)
-    : executor_(targets, settings), diagnoser_(executor_), experience_(targets.size()) {}
+    : executor_(targets, settings), diagnoser_(executor_), histories_(targets.size()) {}
 
 std::vector<Outcome> CaseRunner::offer(size_t target, const Case& checked, const std::string& impl,
                                        const Value& tuning) {
@@ -60,7 +60,7 @@ void CaseRunner::check(const Case& checked, Outcome& outcome, const RunCondition
         return;
     }
     // The data depends on the precision, which a kernel declares only once it is configured.
-    Precision& expected = experience_[outcome.target].precision;
+    Precision& expected = histories_[outcome.target].precision;
     check_on_data_for(expected, checked, outcome, conditions);
     const Precision declared = Precision::of(outcome.verdict.liberties);
     if (outcome.verdict.status == CaseStatus::skipped && !outcome.verdict.tensors.empty() && declared != expected) {
@@ -93,7 +93,7 @@ void CaseRunner::check_on_data_for(const Precision& precision, const Case& check
                         folder_name(fmt::format("{}-{}-{}", target.name, target.device_index, outcome.variant.impl)));
         job.dump_folder = std::filesystem::absolute(dumped);  // A plugin may change its worker's working folder.
     }
-    const Executor::Past past = executor_.past(outcome.target);
+    const Executor::WorkerHistory past = executor_.past(outcome.target);
     executor_.past(outcome.target).last_case_failed = false;
     CheckResult result = executor_.check(outcome.target, checked, job, conditions);
     if (result.verdict.status == CaseStatus::timeout && past.last_case_failed) {
@@ -116,7 +116,7 @@ void CaseRunner::check_on_data_for(const Precision& precision, const Case& check
     if (verdict.status == CaseStatus::pass) {
         try_release(checked, job, outcome, conditions);
     }
-    experience_[outcome.target].has_failed |= is_failure(verdict.status);
+    histories_[outcome.target].has_failed |= is_failure(verdict.status);
 }
 
 /// A worker's last case is recorded before the worker ends. So that a fault in `release` fails a case, as it does when
@@ -142,7 +142,7 @@ void CaseRunner::finish() {
         if (const std::string fault = executor_.finish(target); !fault.empty()) {
             const std::string message = fmt::format("{} on {} failed after its cases: {}", targets()[target].name,
                                                     targets()[target].device_name, fault);
-            if (!experience_[target].has_failed) {
+            if (!histories_[target].has_failed) {
                 throw InputError(message);
             }
             fmt::print(stderr, "aclbench: {}\n", message);

@@ -35,7 +35,7 @@ public:
 
 private:
     /// What is known of one target.
-    struct Experience {
+    struct TargetHistory {
         bool has_failed = false;
         /// The one that its last kernel needed data for.
         Precision precision;
@@ -47,7 +47,7 @@ private:
 
     Executor executor_;
     Diagnoser diagnoser_;
-    std::vector<Experience> experience_;
+    std::vector<TargetHistory> histories_;
 };
 
 }  // namespace aclbench

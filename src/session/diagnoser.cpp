@@ -30,7 +30,7 @@ void Diagnoser::diagnose(const Subject& subject, Outcome& outcome) {
         return;
     }
 
-    FailureKind& kind = experience_[target].failure_kinds[failure_signature(subject.job, verdict)];
+    FailureKind& kind = histories_[target].failure_kinds[failure_signature(subject.job, verdict)];
     last_kind_ = &kind;
     // The first case of a process is always diagnosed in full, which is how a caller asks for that.
     spared_fresh_process_ = !kind.needs_fresh_process() && subject.past.has_run_a_case;
@@ -114,7 +114,7 @@ void Diagnoser::try_padding_before_configure(const Subject& subject, size_t targ
 
 void Diagnoser::ask_oclgrind(const Case& checked, Outcome& outcome) {
     const Target& target = executor_.targets()[outcome.target];
-    int& left = experience_[outcome.target].simulations_left;
+    int& left = histories_[outcome.target].simulations_left;
     if (target.device.simulated || left == 0 || !is_small_enough_to_simulate(checked)) {
         return;
     }

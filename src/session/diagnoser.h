@@ -17,12 +17,12 @@ public:
         const Case& checked;
         const Job& job;
         /// Of its worker before the case.
-        Executor::Past past;
+        Executor::WorkerHistory past;
         RunConditions conditions;
     };
 
     /// The executor must outlive it.
-    explicit Diagnoser(Executor& executor) : executor_(executor), experience_(executor.targets().size()) {}
+    explicit Diagnoser(Executor& executor) : executor_(executor), histories_(executor.targets().size()) {}
 
     /// The outcome may turn into a pass, if the failure belongs to the case before.
     void diagnose(const Subject& subject, Outcome& outcome);
@@ -31,7 +31,7 @@ public:
 
 private:
     /// What is known of one target.
-    struct Experience {
+    struct TargetHistory {
         /// By signature.
         std::map<uint64_t, FailureKind> failure_kinds;
         int simulations_left = 5;
@@ -44,7 +44,7 @@ private:
     void ask_oclgrind(const Case& checked, Outcome& outcome);
 
     Executor& executor_;
-    std::vector<Experience> experience_;
+    std::vector<TargetHistory> histories_;
     /// Of the last case diagnosed, unless its worker is costly to restart.
     FailureKind* last_kind_ = nullptr;
     /// That case was diagnosed without a fresh process.

@@ -38,7 +38,7 @@ bool taints_worker(const Target& target, const CheckResult& result) {
 }  // namespace
 
 Executor::Executor(const std::vector<Target>& targets, const CheckSettings& settings)
-    : targets_(targets), settings_(settings), slots_(targets.size()), experience_(targets.size()) {}
+    : targets_(targets), settings_(settings), slots_(targets.size()), histories_(targets.size()) {}
 
 CallLimits Executor::limits_for(const Target& target, const Case& checked, const RunConditions& conditions) const {
     // Slower than any kernel worth testing: a naive one does 50 times as much on one core.
@@ -174,7 +174,7 @@ CheckResult Executor::check(size_t target, const Case& checked, const Job& job, 
     }
     const bool failed_on_host = is_failure(result.verdict.status) && !targets_[target].capabilities().restart_is_costly;
     if (taints_worker(targets_[target], result) || !slots_[target].process->alive() ||
-        (failed_on_host && experience_[target].failures_spread)) {
+        (failed_on_host && histories_[target].failures_spread)) {
         slots_[target] = {};
     } else if (failed_on_host) {
         slots_[target].past.has_failed = slots_[target].past.last_case_failed = true;
@@ -183,11 +183,11 @@ CheckResult Executor::check(size_t target, const Case& checked, const Job& job, 
 }
 
 std::optional<Verdict> Executor::try_release(size_t target) {
-    if (!slots_[target].has_release_step || experience_[target].releases_cleanly) {
+    if (!slots_[target].has_release_step || histories_[target].releases_cleanly) {
         return std::nullopt;
     }
     const std::optional<Verdict> fault = release_worker(target);
-    experience_[target].releases_cleanly = !fault;
+    histories_[target].releases_cleanly = !fault;
     return fault.value_or(Verdict());
 }
 
@@ -206,8 +206,8 @@ std::optional<Verdict> Executor::release_worker(size_t target) {
 
 void Executor::retire_worker(size_t target) {
     if (const std::optional<Verdict> fault = release_worker(target)) {
-        experience_[target].releases_cleanly = false;
-        experience_[target].release_fault = fault->detail;
+        histories_[target].releases_cleanly = false;
+        histories_[target].release_fault = fault->detail;
     }
 }
 
@@ -219,7 +219,7 @@ void Executor::forget_earlier_cases(size_t target) {
 
 std::string Executor::finish(size_t target) {
     retire_worker(target);
-    return experience_[target].release_fault;
+    return histories_[target].release_fault;
 }
 
 }  // namespace aclbench

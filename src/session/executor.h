@@ -48,7 +48,7 @@ struct RunConditions {
 class Executor {
 public:
     /// What has happened in one worker.
-    struct Past {
+    struct WorkerHistory {
         bool has_run_a_case = false;
         /// Only where a restart is cheap.
         bool has_failed = false;
@@ -72,9 +72,9 @@ public:
     /// A worker that the failure may have spoilt is replaced.
     CheckResult check(size_t target, const Case& checked, const Job& job, const RunConditions& conditions);
 
-    Past& past(size_t target) { return slots_[target].past; }
-    /// From now on, every failure on this target costs its worker.
-    void note_that_failures_spread(size_t target) { experience_[target].failures_spread = true; }
+    WorkerHistory& past(size_t target) { return slots_[target].past; }
+    /// From now on, every failure on this target restarts its worker.
+    void note_that_failures_spread(size_t target) { histories_[target].failures_spread = true; }
 
     /// If the target has a `release` that has not yet been seen to work, ends its worker. Gives how that went.
     std::optional<Verdict> try_release(size_t target);
@@ -90,11 +90,11 @@ private:
     struct Slot {
         std::unique_ptr<WorkerProcess> process;
         bool has_release_step = false;
-        Past past = {};
+        WorkerHistory past = {};
     };
 
     /// What is known of one target, from all its workers.
-    struct Experience {
+    struct TargetHistory {
         bool failures_spread = false;
         bool releases_cleanly = false;
         std::string release_fault;
@@ -113,7 +113,7 @@ private:
     std::optional<DataLayout> layout_;
     std::string reference_mismatch_;
     std::vector<Slot> slots_;
-    std::vector<Experience> experience_;
+    std::vector<TargetHistory> histories_;
 };
 
 }  // namespace aclbench

@@ -10,6 +10,7 @@
 #include "sweep/placement.h"
 #include "sweep/resolve.h"
 #include "yaml/scalars.h"
+#include "op/schema.h"
 
 namespace aclbench {
 
@@ -31,7 +32,7 @@ bool holds_once_resolved(const KeyChoices& condition, const Case& candidate) {
     }
     const auto resolved = [&](Value keys) {
         keys = operator_keys(*candidate.op, keys);
-        return verdict_of([&] { candidate.op->resolve(keys); }).ok() ? operator_keys(*candidate.op, keys) : Value();
+        return verdict_of([&] { resolve_keys(*candidate.op, keys); }).ok() ? operator_keys(*candidate.op, keys) : Value();
     };
     const Value actual = resolved(candidate.mapping);
     constexpr int64_t most_tries = 4096;
@@ -42,6 +43,25 @@ bool holds_once_resolved(const KeyChoices& condition, const Case& candidate) {
             }
         } catch (const InputError&) {
             continue;  // With that value the case would need other keys, so it is another case.
+        }
+    }
+    return false;
+}
+
+/// `dtype` and `format` have several spellings, and a case's line has only one of them.
+bool holds_for_types_or_formats(const KeyChoices& condition, const Case& candidate) {
+    const std::string& name = condition.key->name;
+    if ((name != "dtype" && name != "format") || !candidate.validity.ok()) {
+        return false;
+    }
+    const Value* given = candidate.mapping.find(name);
+    constexpr int64_t most_tries = 4096;
+    for (int64_t index = 0; index < std::min(condition.values.size(), most_tries); ++index) {
+        const Value value = condition.values.at(index);
+        const Value spelt = name == "dtype" ? canonical_dtype(*candidate.op, candidate.problem.keys, value)
+                                            : canonical_format(value, describe(*candidate.op, candidate.problem.keys, {}));
+        if (spelt == (given != nullptr ? *given : condition.key->fallback)) {
+            return true;
         }
     }
     return false;
@@ -143,7 +163,7 @@ bool KnownFailure::matches(const Case& candidate, const DeviceInfo& device) cons
     Value keys = typed_keys(*candidate.op, candidate.mapping);
     keys.set("name", candidate.name).set("count", candidate.count).set("time", candidate.timed);
     return std::all_of(own->conditions.begin(), own->conditions.end(), [&](const KeyChoices& condition) {
-        return holds_as_written(condition, keys) || holds_once_resolved(condition, candidate) ||
+        return holds_as_written(condition, keys) || holds_once_resolved(condition, candidate) || holds_for_types_or_formats(condition, candidate) ||
                (condition.key->name == "padding" && holds_for_tensors(condition.values, candidate));
     });
 }

@@ -8,7 +8,7 @@ namespace aclbench {
 /// Lets runners check side by side, and gives the whole machine to one that times.
 class MachineTurns {
 public:
-    /// One runner's stay for one case. It starts as a share, once no runner times or waits to.
+    /// Held while a runner works on one case. It starts as a shared lock, once no runner is timing or waiting to time.
     class Turn {
     public:
         explicit Turn(MachineTurns& turns);

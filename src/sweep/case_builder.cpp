@@ -233,7 +233,6 @@ Case CaseBuilder::build(const Value& padding, uint64_t seed) {
         require(validate_problem(op_, made.problem));
     });
     if (made.validity.ok()) {
-        made.timed = made.timed && !made.problem.has_empty_tensor();
         check_files(made);
     }
     return made;

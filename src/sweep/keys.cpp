@@ -17,6 +17,9 @@ Operators operators_of(const Catalogue& catalogue) {
 }
 
 DType read_dtype(const YamlNode& node) {
+    if (const std::string word = lowercase(node.text); word == "f8" || word == "fp8" || word == "float8") {
+        node.fail(fmt::format("dtype cannot be {}; write f8e4m3 or f8e5m2", node.shown()));
+    }
     const std::optional<DType> dtype = parse_dtype(node.text);
     return dtype ? *dtype : parse_dtype(read_word(node, "dtype", dtype_names(all_dtypes()))).value_or(DType::f32);
 }

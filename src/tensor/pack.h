@@ -27,7 +27,7 @@ struct TensorPack {
     void* workspace = nullptr;
 
     const PackedTensor& operator[](size_t index) const { return tensors[index]; }
-    /// Of an operator that has one.
+    /// The output, for an operator that has only one.
     const PackedTensor& output() const { return tensors.back(); }
 };
 

@@ -1,7 +1,8 @@
 # The planted faults. For each kernel:
 #   ordinary   a dense, round-numbered sweep, which passes with any fault on unless that says `ordinary: fails`
 #   faults     by switch: its kind, what it does, and the reason that a hunt must give (a crash or a timeout with no
-#              reason gives its status). Where the reason depends on where a stray access lands, several are listed.
+#              reason gives its status). Where the reason depends on where a stray access lands, or on whether the
+#              case is in place, several are listed.
 #              `options` are given to aclbench. `trigger` is a case that shows it, under any `tuning`, for the
 #              quick test; `files` has the f32 arrays that it reads. `values: special` marks a fault that only those
 #              values show, so its hunt needs `--set values=special`.
@@ -652,7 +653,7 @@ cpu:
         group: reported
         kind: Limit on one axis
         does: Leaves out the last count % 8 elements of a dense output of 4 MiB or more
-        reason: unwritten
+        reason: [unwritten, mismatch]
         trigger: "{op: activation, fn: relu, shape: [1025, 1025]}"
       first_call_is_rough:
         group: reported
@@ -1087,5 +1088,5 @@ opencl:
         group: blind
         kind: Limit on one axis
         does: Launches at most 65,535 rows
-        reason: unwritten
+        reason: [unwritten, mismatch]
         trigger: "{op: activation, fn: leaky_relu, shape: [65537, 1]}"

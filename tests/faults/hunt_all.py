@@ -26,7 +26,11 @@ class Hunt:
 
     @property
     def failures(self):
-        return [case for case in self.cases if planted.reason_of(case)]
+        """Differences on special values do not count, unless the hunt asked for those values."""
+        def is_difference(case):
+            return (case.get("shrunk") or case["case"]).get("values") == "special" and case.get("reason") == "mismatch"
+        return [case for case in self.cases
+                if planted.reason_of(case) and ("values=special" in self.command or not is_difference(case))]
 
     @property
     def reasons(self):

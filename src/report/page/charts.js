@@ -19,7 +19,7 @@ function arithmeticPlot(timed) {
     const [ridges, peaks] = [[], []];
     for (const [target, members] of grouped(limited, result => result.target)) {
         const [slowest, fastest] = extentOf(members.map(result => result.time("peak_gbps")));
-        const ofType = grouped(members, result => result.setting("dtype")?.yaml ?? "f32");
+        const ofType = grouped(members, result => (result.setting("dtype")?.yaml ?? "f32").replace(/^\{.*/, "mixed"));
         const typesByPeak = grouped(ofType.keys(), type => extentOf(ofType.get(type).map(result => result.time("peak_gflops")))[1]);
         for (const [peak, types] of typesByPeak) {
             const roof = gbps => [{ x: 1e-9, y: 1e-9 * gbps }, { x: peak / gbps, y: peak }, { x: 1e9, y: peak }];
