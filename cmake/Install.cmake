@@ -37,7 +37,7 @@ install(FILES ${PROJECT_BINARY_DIR}/aclbenchConfigVersion.cmake DESTINATION lib/
 
 install(DIRECTORY configs DESTINATION share/aclbench)
 install(PROGRAMS scripts/slurm-sweep.sh DESTINATION share/aclbench)
-install(DIRECTORY docs DESTINATION share/doc/aclbench)
+install(DIRECTORY docs examples DESTINATION share/doc/aclbench)
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/aclbench)
 
 file(GLOB operators CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/ops ops/*/spec.cpp)
