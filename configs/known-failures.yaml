@@ -25,8 +25,9 @@
   match: {op: binary}
   when: >
     a_shape0 == 1 && a_stride0 > a_count || b_shape0 == 1 && b_stride0 > b_count ||
-    a_shape1 == 1 && a_stride1 > a_stride0 || b_shape1 == 1 && b_stride1 > b_stride0
-  reason: mismatch
+    a_shape1 == 1 && a_stride1 > a_stride0 || b_shape1 == 1 && b_stride1 > b_stride0 ||
+    a_shape2 == 1 && a_stride2 > a_stride1 || b_shape2 == 1 && b_stride2 > b_stride1
+  reason: [mismatch, unwritten]
   why: "unit-axis-stride: the stride of an axis of extent 1 is taken for the size of what lies inside it"
 - backend: *onednn
   match: {op: pool2d, dtype: [qasymm8, qasymm8_signed, u8, s8]}
@@ -35,20 +36,120 @@
   why: "pooling-underread: a vector that ends with the first pixel's channels starts before the buffer"
 - backend: *onednn
   match: {op: activation}
-  when: src_rank == 6 && !(src_dense && dst_dense)
+  when: >
+    src_rank == 6 && !(src_dense && dst_dense &&
+    min(src_stride0, src_stride1, src_stride2, src_stride3, src_stride4, src_stride5) > 0)
   why: "rank-6-eltwise: strides are misapplied"
 - backend: *onednn
-  version: without VNNI
-  match: {op: [conv2d, matmul], dtype: [qasymm8, qasymm8_signed]}
+  match: {op: [conv2d, matmul]}
+  when: dst_dtype == 's32'
   reason: mismatch
-  why: "saturated-pairs: two 8-bit products are summed in 16 bits"
+  detail: "`error_factor: "  # The advice that comes with a near miss.
+  why: "rounded-s32-sum: the sum passes through f32"
+- backend: *onednn
+  version: without VNNI
+  match: {op: [conv2d, matmul]}
+  when: dtype == 'qasymm8' || dtype == 'qasymm8_signed' || dtype == 'u8' || dtype == 's8'
+  reason: mismatch
+  why: "saturated-pairs: two 8-bit products are summed in 16 bits, or the weights are halved to avoid that"
+- backend: *onednn
+  match: {op: permute, dtype: [f32, s32]}
+  when: >
+    src_block_items * dst_block_items > 1 ||
+    max(src_stride0, src_stride1, src_stride2, src_stride3, src_stride4, src_stride5,
+        dst_stride0, dst_stride1, dst_stride2, dst_stride3, dst_stride4, dst_stride5) > 100000000
+  reason: mismatch
+  detail: random-bit data
+  why: &reference_reorder "reference-reorder: the reference code passes values through f32"
+- backend: *onednn
+  match: {op: concat, dtype: [f32, s32]}
+  when: >
+    max(src0_block_items, src1_block_items, src2_block_items, src3_block_items, dst_block_items) > 1 ||
+    max(src0_span, src1_span, src2_span, src3_span, dst_span) > 100000000
+  reason: mismatch
+  detail: random-bit data
+  why: *reference_reorder
+- backend: *onednn
+  match: {op: concat}
+  when: dst_count == 0 && dst_block_items > 1
+  detail: at address 0x0
+  why: "empty-blocked-concat: it follows a null pointer"
+- backend: *onednn
+  match: {op: binary}
+  when: a_itemsize == 1 && a_format != dst_format
+  reason: [mismatch, padding_write]
+  why: "binary-dst-format: an 8-bit dst is written in the format of a"
+# An expression cannot count a format's blocks, so this leaves out only the usual formats that have one.
+- backend: *onednn
+  match: {op: softmax}
+  when: >
+    dst_block[axis] % 4 == 0 && dst_block[axis] > 4 && src_format == dst_format &&
+    dst_format != 'aBcd8b' && dst_format != 'aBcd16b'
+  reason: [mismatch, unwritten, padding_write]
+  why: "softmax-nested-blocks: of an axis that is split twice, only the innermost block is heeded"
+- backend: *onednn
+  version: "2."
+  match: {op: matmul}
+  when: min(m, n, k) == 1 && min(a_stride1, b_stride1, dst_stride1) == 1
+  reason: error
+  detail: could not execute a primitive
+  why: "unit-axis-matmul: the stride of an axis of extent 1 is taken for a leading dimension, and found too small"
+- backend: *onednn
+  match: {op: matmul, k: 0}
+  reason: [unwritten, stale_state]
+  why: "empty-sum: a product of no terms leaves dst unwritten"
+- backend: *onednn
+  match: {op: matmul}
+  when: >
+    dtype == 'qasymm8_signed' && b_zero_point != 0 &&
+    max(a_stride1, b_stride1, dst_stride1) > 100000000
+  reason: [unwritten, mismatch, error, timeout]
+  why: "long-row-matmul: a copy of each operand, gaps and all, cannot be allocated"
 
 - backend: *onednn
   version: "2."
   match: {op: activation}
-  when: src_rank == 1 && src_stride0 > 1
+  when: src_rank == 1 && src_stride0 != 1
   reason: [unwritten, mismatch]
   why: "rank-1-eltwise: nothing is computed for a strided vector"
+- backend: *onednn
+  version: "2."
+  match: {op: binary}
+  when: a_dtype == 'f32' && b_dtype == 'bf16'
+  detail: past the end of b's buffer
+  why: "bf16-operand-overread: a whole vector is loaded from the end of b"
+- backend: *onednn
+  version: "2."
+  match: {op: softmax}
+  when: dst_block_items == 4 && dst_block[axis] == 4 && dst_shape[axis] % 4 != 0
+  detail: tail lane
+  why: "softmax-tail-lanes: the tail lanes of a block of 4 are not set to zero"
+- backend: *onednn
+  version: "2."
+  match: {op: binary}
+  when: dst_rank == 1 && dst_block_items > 1
+  detail: tail lane
+  why: "binary-tail-lanes: the tail lanes of a vector are not set to zero"
+- backend: *onednn
+  version: "2."
+  match: {op: matmul}
+  when: dst_count == 0
+  detail: SIGFPE
+  why: "empty-matmul: it divides by an extent of 0"
+- backend: *onednn
+  version: "2."
+  match: {op: concat}
+  when: >
+    src0_count == 0 || src1_rank > 0 && src1_count == 0 || src2_rank > 0 && src2_count == 0 ||
+    src3_rank > 0 && src3_count == 0
+  detail: SIGFPE
+  why: &empty_reorder "empty-reorder: it divides by an extent of 0"
+- backend: *onednn
+  version: "2."
+  match: {op: permute}
+  when: src_count == 0
+  detail: SIGFPE
+  why: *empty_reorder
 
 - backend: *onednn
   version: "3."
@@ -67,8 +168,8 @@
   why: "batch-stride: the distance between dst's images is ignored"
 - backend: *onednn
   version: "3."
-  match: {op: matmul, n: 1, dtype: qasymm8_signed}
-  when: dst_stride1 > 1
+  match: {op: matmul, n: 1}
+  when: (dtype == 'qasymm8_signed' || dtype == 's8') && dst_stride1 > 1
   reason: padding_write
   why: "one-column-matmul: the distance between dst's rows is ignored"
 - backend: *onednn
@@ -88,6 +189,11 @@
   reason: mismatch
   detail: [got inf, got -inf, got nan, got -nan]
   why: "f16-mean: the sum overflows before it is divided"
+- backend: xnnpack
+  match: {op: matmul, dtype: f32}
+  when: n > 16 && k % 4 != 0
+  reason: [mismatch, out_of_bounds, padding_read]
+  why: "threaded-fully-connected: with several threads, later columns get the wrong weights"
 
 - backend: acl
   match: {op: permute, dtype: [u64, s64, f64]}

@@ -34,7 +34,9 @@ TAKEN = {
         f"{CONVOLUTION}, {UNEVEN_BORDER}, layout: nhwc, group: [1, 8], bias: true, activation: relu6, {ROW_PADDING}, "
         "dtype: [f32, qasymm8], threads: [1, 2]",
         f"{CONVOLUTION}, layout: nhwc, dtype: qasymm8_signed, per_channel: true, bias: true",
-        f"{PRODUCT}, constant_b: true, transpose_b: [false, true], bias: true, padding: {{a: {{right: 2}}}}",
+        # With more threads it would meet the fault threaded-fully-connected.
+        f"{PRODUCT}, constant_b: true, transpose_b: [false, true], bias: true, padding: {{a: {{right: 2}}}}, "
+        "threads: 1",
         "op: pool2d, mode: [max, avg], shape: [1, 9, 8, 7], layout: nhwc, kernel: [3, global], ceil_mode: true",
         "op: binary, fn: [add, sub, div, min], shape: [2, 3, 17], shape_b: [3, 1]",
         f"op: activation, fn: [relu6, leaky_relu, sigmoid], shape: [3, 37], {ROW_PADDING}",
@@ -48,7 +50,49 @@ TAKEN = {
     ],
 }
 
+
+def formats(tag, *tensors):
+    return "format: {" + ", ".join(f"{tensor}: {tag}" for tensor in tensors or ("src", "dst")) + "}"
+
+
+BLOCKED = [
+    "op: permute, shape: [2, 9, 3, 5], perm: [[0, 1, 2, 3], [1, 0, 3, 2]], format: {src: aBcd8b, dst: ABcd4b4a}",
+    f"{CONVOLUTION}, bias: true, {formats('aBcd16b')}, padding: [none, {{right: 1}}]",
+    f"{CONVOLUTION}, group: [1, 2], bias: true, format: {{src: aBcd8b, weights: ABcd8b8a, bias: A8a, dst: aBcd8b}}",
+    "op: conv2d, shape: [1, 12, 5, 5], out_channels: 12, group: 12, kernel: 3, "
+    "format: {src: aBcd8b, weights: Abcd8a, dst: aBcd8b}",
+    f"{PRODUCT}, transpose_b: [false, true], constant_b: [false, true], format: [{{b: aCb8c}}, {{dst: Abc4a}}]",
+    f"op: pool2d, mode: [max, avg], shape: [1, 9, 8, 7], kernel: 3, {formats('aBcd8b')}",
+    f"op: binary, fn: div, shape: [2, 3, 17], {formats('aBc8b', 'a', 'b', 'dst')}",
+    "op: binary, fn: add, shape: [2, 3, 17], shape_b: [3, 1], format: {b: Ab4a}",
+    f"op: activation, fn: sigmoid, shape: [2, 3, 17], {formats('aBc8b')}",
+    f"op: softmax, shape: [2, 3, 17], axis: [1, 2], {formats('aBc8b')}",
+    "op: reduce, fn: sum, shape: [2, 9, 3], axes: [0], keepdims: false, format: {src: aBc8b, dst: Ab8a}",
+    f"op: concat, shapes: [[2, 8, 5], [2, 3, 5]], axis: 1, {formats('aBc8b', 'src0', 'src1', 'dst')}",
+]
+MIXED = [
+    f"{CONVOLUTION}, bias: true, dtype: {{src: u8, weights: s8, dst: s32}}, {SMALL_WEIGHTS}",
+    f"{CONVOLUTION}, bias: true, per_channel: true, activation: relu6, dtype: {{src: qasymm8, dst: f32}}, "
+    f"{SMALL_WEIGHTS}",
+    f"{PRODUCT}, bias: true, fill: {{b: {{range: [-64, 63]}}}}, "
+    "dtype: [{a: u8, b: s8, dst: f32}, {a: qasymm8, b: qasymm8_signed, dst: s32}]",
+    "op: binary, fn: add, shape: [2, 3, 17], dtype: {a: qasymm8, b: qasymm8_signed}",
+]
+EMPTY = [
+    "op: permute, shape: [3, 0], perm: [0, 1]",
+    "op: conv2d, shape: [0, 2, 3, 3], out_channels: 2, kernel: 1",
+    "op: matmul, m: 0, n: 3, k: 2",
+    "op: reduce, fn: sum, shape: [0, 2], axes: [0]",
+    "op: concat, shapes: [[0, 3], [2, 3]], axis: 0",
+]
+
 REFUSED = [
+    ("onednn", f"{PRODUCT}, dtype: {{a: f32, b: qasymm8_signed}}", "quantized inputs"),
+    ("onednn", f"{CONVOLUTION}, group: 4, format: {{weights: Abcd8a}}", "next group"),
+    ("onednn", "op: reduce, fn: max, shape: [0]", "no elements"),
+    ("xnnpack", f"op: softmax, shape: [3, 8], {formats('aB4b')}", "opted in"),
+    ("xnnpack", "op: softmax, shape: [0, 8]", "opted in"),
+    ("clblast", f"{PRODUCT}, dtype: {{a: f32, b: f16}}", "opted in"),
     ("onednn", "op: permute, shape: [3, 4], perm: [1, 0], dtype: u64", "data type"),
     ("xnnpack", f"{CONVOLUTION}, layout: nhwc, padding: {{src: {{bottom: 1}}}}", "cannot describe src"),
     ("xnnpack", f"{CONVOLUTION}, layout: nhwc, padding: {{weights: {{right: 1}}}}", "dense weights"),
@@ -73,6 +117,14 @@ def test_every_operator_that_a_library_has_passes(aclbench, name):
     assert outcome.statuses == {"pass"}, outcome.out
 
 
+@pytest.mark.parametrize("mappings", [BLOCKED, MIXED, EMPTY], ids=["blocked", "mixed", "empty"])
+def test_onednn_takes_what_it_opts_in_to(aclbench, mappings):
+    outcome = aclbench.check(*backend("onednn"), "--strict", "--threads", 1, *cases(*mappings))
+    assert outcome.statuses == {"pass"}, outcome.out
+    assert all(case.get("liberties", {}).get("zero_tail_lanes", False) == (mappings is BLOCKED)
+               for case in outcome.cases)
+
+
 @pytest.mark.parametrize("name, mapping, reason", REFUSED)
 def test_what_a_library_cannot_take_is_unsupported_and_never_copied(aclbench, name, mapping, reason):
     [case] = aclbench.check(*backend(name), *cases(mapping)).cases
@@ -83,9 +135,10 @@ def test_what_a_library_cannot_take_is_unsupported_and_never_copied(aclbench, na
 def test_onednn_reorders_by_default_only_dense_nchw(aclbench):
     outcome = aclbench.check(*backend("onednn"), *cases(
         f"{CONVOLUTION}, name: nchw", f"{CONVOLUTION}, name: nhwc, layout: nhwc",
-        f"{CONVOLUTION}, name: padded, padding: {{src: {{right: 1}}}}"))
+        f"{CONVOLUTION}, name: padded, padding: {{src: {{right: 1}}}}",
+        f"{CONVOLUTION}, name: blocked, {formats('aBcd8b')}"))
     assert {case["name"]: case["impl"] for case in outcome.cases} == {
-        "nchw": "reordered", "nhwc": "direct", "padded": "direct"}
+        "nchw": "reordered", "nhwc": "direct", "padded": "direct", "blocked": "direct"}
 
 
 def test_xnnpack_pools_the_windows_that_ceil_mode_keeps(aclbench):

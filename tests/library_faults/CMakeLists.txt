@@ -15,5 +15,5 @@ function(library_faults library include_folder)
 endfunction()
 
 library_faults(onednn "${ONEDNN_INCLUDE_DIR}" ${ONEDNN_LIBRARY})
-library_faults(xnnpack "${XNNPACK_INCLUDE_DIR}" ${XNNPACK_LIBRARY})
+library_faults(xnnpack "${XNNPACK_INCLUDE_DIR}" ${XNNPACK_LIBRARY} ${PTHREADPOOL_LIBRARY})
 library_faults(acl "${ACL_INCLUDE_DIR}" ${ACL_LIBRARY} $<$<BOOL:${ACL_CORE_LIBRARY}>:${ACL_CORE_LIBRARY}>)

@@ -7,13 +7,16 @@
 
 #include <csignal>
 #include <cstdio>
+#include <initializer_list>
 
 /// Runs `action` in a child process.
 template <typename Action>
 void report_crash(const char* fault, Action action) {
     std::fflush(stdout);
     if (fork() == 0) {
-        std::signal(SIGSEGV, [](int) { _exit(1); });
+        for (const int number : {SIGSEGV, SIGFPE}) {
+            std::signal(number, [](int) { _exit(1); });
+        }
         action();
         _exit(0);
     }

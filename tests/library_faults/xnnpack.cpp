@@ -48,10 +48,29 @@ void f16_mean() {
     report("f16-mean", mean, f16_of_4096);
 }
 
+/// The second tile of 16 columns must find its own weights, though the depth is no multiple of 4.
+void threaded_fully_connected() {
+    constexpr size_t columns = 17;
+    std::vector<float> src(1 + XNN_EXTRA_BYTES);
+    src[0] = 1;
+    const std::vector<float> weights(columns, 3);
+    std::vector<float> dst(columns);
+    pthreadpool_t threads = pthreadpool_create(2);
+    xnn_operator_t product = nullptr;
+    check(xnn_create_fully_connected_nc_f32(1, columns, 1, columns, weights.data(), nullptr, -INFINITY, INFINITY, 0,
+                                            &product));
+    check(xnn_setup_fully_connected_nc_f32(product, 1, src.data(), dst.data(), threads));
+    check(xnn_run_operator(product, threads));
+    check(xnn_delete_operator(product));
+    pthreadpool_destroy(threads);
+    report("threaded-fully-connected", dst.back(), 3);
+}
+
 }  // namespace
 
 int main() {
     check(xnn_initialize(nullptr));
     dilated_max_pooling();
     f16_mean();
+    threaded_fully_connected();
 }

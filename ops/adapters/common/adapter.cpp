@@ -19,6 +19,14 @@ struct Handle {
     }
 };
 
+std::vector<Block> blocks_of(const aclbench_tensor& tensor) {
+    std::vector<Block> blocks(tensor.block_count);
+    for (int index = 0; index < tensor.block_count; ++index) {
+        blocks[index] = {tensor.block_axes[index], tensor.block_sizes[index]};
+    }
+    return blocks;
+}
+
 Tensor copy_of(const aclbench_tensor& tensor, int index) {
     return {.name = tensor.name,
             .index = index,
@@ -31,6 +39,8 @@ Tensor copy_of(const aclbench_tensor& tensor, int index) {
             .span = tensor.span,
             .padding = {tensor.padding.left, tensor.padding.right, tensor.padding.top, tensor.padding.bottom},
             .is_view = tensor.is_view != 0,
+            .has_format = *tensor.format != '\0',
+            .blocks = blocks_of(tensor),
             .scales = std::vector(tensor.scales, tensor.scales + tensor.scale_count),
             .zero_point = tensor.zero_point};
 }
@@ -86,6 +96,7 @@ KernelPointer configured(const aclbench_problem& problem, aclbench_config& confi
     config.error_factor = needs.error_factor;
     config.padding_write = needs.padding_write ? 1 : 0;
     config.input_padding_write = needs.input_padding_write ? 1 : 0;
+    config.zero_tail_lanes = needs.zero_tail_lanes ? 1 : 0;
     config.accumulator = needs.accumulator;
     return kernel;
 }
@@ -180,6 +191,7 @@ aclbench_plugin make_plugin() {
     plugin.prepare = prepare;
     plugin.run = run;
     plugin.destroy = destroy;
+    plugin.capabilities = library().capabilities;
     return plugin;
 }
 

@@ -31,6 +31,7 @@ struct Needs {
     double error_factor = 1;
     bool padding_write = false;
     bool input_padding_write = false;
+    bool zero_tail_lanes = false;
     DType accumulator = ACLBENCH_F32;
 };
 
@@ -67,6 +68,8 @@ struct Library {
     std::string name;
     std::string version;
     bool uses_opencl = false;
+    /// ACLBENCH_TAKES flags.
+    uint64_t capabilities = 0;
     /// Throws if the library cannot run on this machine.
     void (*initialize)() = nullptr;
     /// Most preferred first.

@@ -22,11 +22,22 @@ int64_t Tensor::count() const {
     return std::accumulate(shape.begin(), shape.end(), int64_t{1}, std::multiplies());
 }
 
+int64_t Tensor::block_length(int axis) const {
+    int64_t length = 1;
+    for (const Block& block : blocks) {
+        length *= block.axis == axis ? block.size : 1;
+    }
+    return length;
+}
+
 Tensor Tensor::transposed(const Dims& order) const {
     Tensor result = *this;
     for (int axis = 0; axis < rank(); ++axis) {
         result.shape[axis] = shape[order[axis]];
         result.strides[axis] = strides[order[axis]];
+    }
+    for (Block& block : result.blocks) {
+        block.axis = std::find(order.begin(), order.end(), block.axis) - order.begin();
     }
     return result;
 }
@@ -35,16 +46,26 @@ Tensor Tensor::with_rank(int new_rank) const {
     Tensor result = *this;
     const int added = new_rank - rank();
     if (added > 0) {
+        int64_t whole = 0;
+        for (int axis = 0; axis < rank(); ++axis) {
+            whole = std::max(whole, block_count(axis) * strides[axis]);
+        }
         result.shape.insert(result.shape.begin(), added, 1);
-        result.strides.insert(result.strides.begin(), added, shape[0] * strides[0]);
+        result.strides.insert(result.strides.begin(), added, whole);
     } else {
         result.shape.erase(result.shape.begin(), result.shape.begin() - added);
         result.strides.erase(result.strides.begin(), result.strides.begin() - added);
+    }
+    for (Block& block : result.blocks) {
+        block.axis += added;
     }
     return result;
 }
 
 std::optional<Rows> Tensor::as_rows(int first_inner_axis) const {
+    if (!blocks.empty()) {
+        return std::nullopt;
+    }
     Rows rows{.count = 1, .length = 1, .stride = 1};
     for (int axis = rank() - 1; axis >= 0; --axis) {
         if (shape[axis] == 1) {
@@ -119,21 +140,28 @@ Dims permutation_of(const Problem& problem) {
 }
 
 Tensor reduced_with_kept_axes(const Problem& problem) {
-    Tensor dst = problem.dst();
     if (problem.flag("keepdims")) {
-        return dst;
+        return problem.dst();
     }
     const int rank = problem.tensor("src").rank();
-    int next = dst.rank();
-    dst.shape.assign(rank, 1);
-    dst.strides.assign(rank, 1);
+    const int added = rank - problem.dst().rank();
+    Dims order(rank);
+    int next_added = 0;
+    int next_kept = added;
+    for (int axis = 0; axis < rank; ++axis) {
+        order[axis] = problem.flag("reduce" + std::to_string(axis)) ? next_added++ : next_kept++;
+    }
+    Tensor dst = problem.dst().with_rank(rank).transposed(order);
+    // Libraries tell a layout by its strides, so each new axis gets the one that it would have under `keepdims`.
+    int64_t inner = 1;
+    for (const Block& block : dst.blocks) {
+        inner *= block.size;
+    }
     for (int axis = rank - 1; axis >= 0; --axis) {
-        if (!problem.flag("reduce" + std::to_string(axis))) {
-            dst.shape[axis] = problem.dst().shape[--next];
-            dst.strides[axis] = problem.dst().strides[next];
-        } else if (axis + 1 < rank) {
-            dst.strides[axis] = dst.shape[axis + 1] * dst.strides[axis + 1];
+        if (order[axis] < added) {
+            dst.strides[axis] = inner;
         }
+        inner = dst.block_count(axis) * dst.strides[axis];
     }
     return dst;
 }

@@ -44,6 +44,12 @@ struct Rows {
     int64_t stride;
 };
 
+/// One of a format's inner blocks.
+struct Block {
+    int64_t axis;
+    int64_t size;
+};
+
 struct Tensor {
     std::string name;
     /// Its place in the problem and the pack.
@@ -52,24 +58,32 @@ struct Tensor {
     DType dtype = ACLBENCH_F32;
     int64_t item_bytes = 0;
     Dims shape;
+    /// Along an axis that has blocks, the distance between them.
     Dims strides;
     int64_t offset = 0;
     /// The buffer's size in elements.
     int64_t span = 0;
     Padding padding;
     bool is_view = false;
+    /// The case names a format for it, which need not have blocks.
+    bool has_format = false;
+    /// Outermost first.
+    std::vector<Block> blocks;
     std::vector<float> scales;
     int32_t zero_point = 0;
 
     int rank() const { return static_cast<int>(shape.size()); }
     int64_t count() const;
+    /// How many indices of an axis one block holds: 1 if the axis is not split.
+    int64_t block_length(int axis) const;
+    int64_t block_count(int axis) const { return (shape[axis] + block_length(axis) - 1) / block_length(axis); }
     float scale() const { return scales.empty() ? 1 : scales[0]; }
     bool is_float() const { return dtype == ACLBENCH_F32 || dtype == ACLBENCH_F16 || dtype == ACLBENCH_BF16; }
     bool is_quantized() const { return dtype == ACLBENCH_QASYMM8 || dtype == ACLBENCH_QASYMM8_SIGNED; }
 
     /// The same elements, with axis `order[i]` as axis i.
     Tensor transposed(const Dims& order) const;
-    /// The same elements, with leading unit axes added or dropped.
+    /// The same elements, with leading unit axes added or dropped. A dropped axis must have no blocks.
     Tensor with_rank(int new_rank) const;
     /// As rows that each hold the axes from `first_inner_axis` on, if the strides allow that.
     std::optional<Rows> as_rows(int first_inner_axis) const;

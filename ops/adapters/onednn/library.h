@@ -19,7 +19,7 @@ const dnnl::engine& engine();
 
 DataType data_type(const Tensor& tensor);
 /// The tensor as it lies in memory, from its first element.
-Desc strided(const Tensor& tensor);
+Desc own_layout(const Tensor& tensor);
 /// The same shape and type, in the layout that a primitive prefers.
 Desc any_layout(const Tensor& tensor);
 Desc vector_of(int64_t count, DataType type);

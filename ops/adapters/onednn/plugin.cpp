@@ -37,23 +37,25 @@ std::string loaded_version() {
 }  // namespace
 
 const Library& library() {
-    static const Library library{.name = ACLBENCH_ONEDNN_NAME,
-                                 .version = loaded_version(),
-                                 .initialize = switch_off_primitive_cache,
-                                 .implementations = {
-                                     {"permute", "reorder", onednn::reorder},
-                                     {"conv2d", "direct", onednn::direct_convolution, is_channels_last},
-                                     {"conv2d", "reordered", onednn::reordered_convolution},
-                                     {"conv2d", "winograd", onednn::winograd_convolution, never},
-                                     {"matmul", "matmul", onednn::matmul},
-                                     {"matmul", "inner_product", onednn::inner_product},
-                                     {"pool2d", "pooling", onednn::pooling},
-                                     {"binary", "binary", onednn::binary},
-                                     {"activation", "eltwise", onednn::eltwise},
-                                     {"softmax", "softmax", onednn::softmax},
-                                     {"reduce", "reduction", onednn::reduction},
-                                     {"concat", "concat", onednn::concat},
-                                 }};
+    static const Library library{
+        .name = ACLBENCH_ONEDNN_NAME,
+        .version = loaded_version(),
+        .capabilities = ACLBENCH_TAKES_MIXED_TYPES | ACLBENCH_TAKES_FORMATS | ACLBENCH_TAKES_EMPTY_TENSORS,
+        .initialize = switch_off_primitive_cache,
+        .implementations = {
+            {"permute", "reorder", onednn::reorder},
+            {"conv2d", "direct", onednn::direct_convolution, is_channels_last},
+            {"conv2d", "reordered", onednn::reordered_convolution},
+            {"conv2d", "winograd", onednn::winograd_convolution, never},
+            {"matmul", "matmul", onednn::matmul},
+            {"matmul", "inner_product", onednn::inner_product},
+            {"pool2d", "pooling", onednn::pooling},
+            {"binary", "binary", onednn::binary},
+            {"activation", "eltwise", onednn::eltwise},
+            {"softmax", "softmax", onednn::softmax},
+            {"reduce", "reduction", onednn::reduction},
+            {"concat", "concat", onednn::concat},
+        }};
     return library;
 }
 

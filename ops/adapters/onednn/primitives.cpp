@@ -48,13 +48,13 @@ KernelPointer pooling(const Problem& problem) {
             require(src.zero_point == 0, "oneDNN's pooling takes no zero point for the border");
             algorithm = Algorithm::pooling_avg_include_padding;
         }
-        if (src.scale() != dst.scale() || src.zero_point != dst.zero_point) {
-            const float ratio = src.scale() / dst.scale();
-            append_eltwise(attributes, {Algorithm::eltwise_linear, ratio, dst.zero_point - ratio * src.zero_point});
-        }
+    }
+    if (src.scale() != dst.scale() || src.zero_point != dst.zero_point) {
+        const float ratio = src.scale() / dst.scale();
+        append_eltwise(attributes, {Algorithm::eltwise_linear, ratio, dst.zero_point - ratio * src.zero_point});
     }
     return one_input(std::move(steps),
-                     describe<Pooling>(attributes, inference, algorithm, strided(src), strided(dst),
+                     describe<Pooling>(attributes, inference, algorithm, own_layout(src), own_layout(dst),
                                        Dims{window.h.stride, window.w.stride}, Dims{window.h.kernel, window.w.kernel},
                                        Dims{window.h.dilation - 1, window.w.dilation - 1},
                                        Dims{window.h.before, window.w.before}, Dims{window.h.after, window.w.after}),
@@ -91,7 +91,7 @@ KernelPointer binary(const Problem& problem) {
         }
         append_eltwise(attributes, {Algorithm::eltwise_linear, 1, static_cast<float>(shift)});
     }
-    steps->add(describe<dnnl::binary>(attributes, algorithm, strided(a), strided(b), strided(dst)), arguments);
+    steps->add(describe<dnnl::binary>(attributes, algorithm, own_layout(a), own_layout(b), own_layout(dst)), arguments);
     return steps;
 }
 
@@ -102,12 +102,13 @@ KernelPointer eltwise(const Problem& problem) {
     const Eltwise fn = eltwise_of(problem);
     auto steps = std::make_unique<Steps>(problem);
 #if DNNL_VERSION_MAJOR >= 3
-    const auto primitive =
-        describe<dnnl::eltwise_forward>({}, inference, fn.algorithm, strided(src), strided(dst), fn.alpha, fn.beta);
+    const auto primitive = describe<dnnl::eltwise_forward>({}, inference, fn.algorithm, own_layout(src),
+                                                           own_layout(dst), fn.alpha, fn.beta);
 #else
-    require(strided(src) == strided(dst), "oneDNN 2's eltwise takes one layout for both src and dst");
+    require(own_layout(src) == own_layout(dst),
+            "oneDNN 2's eltwise takes one type and one layout for both src and dst");
     const auto primitive =
-        describe<dnnl::eltwise_forward>({}, inference, fn.algorithm, strided(src), fn.alpha, fn.beta);
+        describe<dnnl::eltwise_forward>({}, inference, fn.algorithm, own_layout(src), fn.alpha, fn.beta);
 #endif
     return one_input(std::move(steps), primitive, src, dst);
 }
@@ -125,8 +126,8 @@ KernelPointer softmax(const Problem& problem) {
         // oneDNN 2 keeps the exponentials in dst until their sum is known, and so rounds twice.
         steps->needs.error_factor = 3;
     }
-    return one_input(std::move(steps), describe<Softmax>({}, inference, algorithm, strided(src), strided(dst), axis),
-                     src, dst);
+    return one_input(std::move(steps),
+                     describe<Softmax>({}, inference, algorithm, own_layout(src), own_layout(dst), axis), src, dst);
 }
 
 KernelPointer reduction(const Problem& problem) {
@@ -136,9 +137,11 @@ KernelPointer reduction(const Problem& problem) {
                                                             {"mean", Algorithm::reduction_mean},
                                                             {"max", Algorithm::reduction_max},
                                                             {"min", Algorithm::reduction_min}});
+    require(src.count() > 0 || dst.count() == 0 || (problem.word("fn") != "max" && problem.word("fn") != "min"),
+            "oneDNN's max and min of no elements are the type's finite limits, where ONNX has infinities");
     auto steps = std::make_unique<Steps>(problem);
-    return one_input(std::move(steps), describe<dnnl::reduction>({}, algorithm, strided(src), strided(dst), 0.0F, 0.0F),
-                     src, dst);
+    return one_input(std::move(steps),
+                     describe<dnnl::reduction>({}, algorithm, own_layout(src), own_layout(dst), 0.0F, 0.0F), src, dst);
 }
 
 KernelPointer concat(const Problem& problem) {
@@ -147,14 +150,14 @@ KernelPointer concat(const Problem& problem) {
     Arguments arguments{{DNNL_ARG_DST, steps->view(dst)}};
     std::vector<Desc> parts;
     for (int part = 0; part < dst.index; ++part) {
-        parts.push_back(strided(problem.tensors[part]));
+        parts.push_back(own_layout(problem.tensors[part]));
         arguments[DNNL_ARG_MULTIPLE_SRC + part] = steps->view(problem.tensors[part]);
     }
     const auto axis = static_cast<int>(problem.integer("axis"));
 #if DNNL_VERSION_MAJOR >= 3
-    steps->add(dnnl::concat::primitive_desc(engine(), strided(dst), axis, parts), arguments);
+    steps->add(dnnl::concat::primitive_desc(engine(), own_layout(dst), axis, parts), arguments);
 #else
-    steps->add(dnnl::concat::primitive_desc(strided(dst), axis, parts, engine()), arguments);
+    steps->add(dnnl::concat::primitive_desc(own_layout(dst), axis, parts, engine()), arguments);
 #endif
     return steps;
 }

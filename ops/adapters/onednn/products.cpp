@@ -6,13 +6,30 @@
 namespace adapter::onednn {
 namespace {
 
+/// Constant weights are packed as oneDNN prefers, unless the case names a format for them that oneDNN takes.
+template <typename Describe>
+dnnl::primitive_desc with_chosen_layout(const Tensor& weights, const Describe& describe_with) {
+    if (!weights.is_constant) {
+        return describe_with(own_layout(weights));
+    }
+    try {
+        return describe_with(weights.has_format ? own_layout(weights) : any_layout(weights));
+    } catch (const dnnl::error&) {
+        if (!weights.has_format) {
+            throw;
+        }
+        return describe_with(any_layout(weights));
+    }
+}
+
 /// What the three primitives share: quantization, the bias, and the order of their steps.
 class Product {
 public:
     /// `channel_mask` names the weights' axes along which per-channel scales run.
     Product(const Problem& problem, int channel_mask)
         : problem_(problem), steps_(std::make_unique<Steps>(problem)), bias_(problem.find("bias")) {
-        if (problem.dst().is_quantized()) {
+        if (problem.tensors[1].is_quantized()) {
+            require(problem.tensors[0].is_quantized(), "oneDNN's products need quantized inputs for quantized weights");
             quantize(channel_mask);
         }
     }
@@ -24,16 +41,20 @@ public:
         if (bias_ == nullptr) {
             return {};
         }
+        require(bias_->is_dense() || bias_->has_format, "oneDNN reads a bias as a dense vector");
         Tensor bias = bias_->with_rank(rank);
-        require(bias.is_dense(), "oneDNN reads a bias as a dense vector");
+        // A vector's blocks follow each other, so it is dense in every format.
+        bias.blocks.clear();
         bias.strides = dense_strides(bias.shape);
         arguments_[DNNL_ARG_BIAS] = bias_memory(bias);
         return arguments_[DNNL_ARG_BIAS].get_desc();
     }
 
-    /// The tensors have the shapes with which `primitive` was described.
-    std::unique_ptr<Steps> finish(const dnnl::primitive_desc& primitive, const Tensor& src, const Tensor& weights,
-                                  const Tensor& dst) {
+    /// `describe_with` makes the primitive's descriptor for a layout of the weights, from tensors of these shapes.
+    template <typename Describe>
+    std::unique_ptr<Steps> finish(const Tensor& src, const Tensor& weights, const Tensor& dst,
+                                  const Describe& describe_with) {
+        const dnnl::primitive_desc primitive = with_chosen_layout(weights, describe_with);
         arguments_[DNNL_ARG_SRC] = steps_->input(src, primitive.src_desc(0));
         arguments_[DNNL_ARG_WEIGHTS] = steps_->input(weights, primitive.weights_desc(0));
         steps_->add_with_output(primitive, arguments_, dst, primitive.dst_desc(0));
@@ -41,6 +62,9 @@ public:
     }
 
 private:
+    /// An s32 output holds the integer sum as it is.
+    bool is_scaled() const { return problem_.tensors[0].is_quantized() && problem_.dst().dtype != ACLBENCH_S32; }
+
     /// The real value of one step of the integer sum, for each of the weights' scales, over `unit`.
     std::vector<float> sum_scales(double unit) const {
         std::vector<float> scales = problem_.tensors[1].scales;
@@ -56,8 +80,10 @@ private:
              {std::pair{DNNL_ARG_SRC, &problem_.tensors[0]}, std::pair{DNNL_ARG_WEIGHTS, &problem_.tensors[1]},
               std::pair{DNNL_ARG_DST, &problem_.dst()}}) {
 #if DNNL_VERSION_MAJOR >= 3
-            attributes_.set_scales_mask(argument, argument == DNNL_ARG_WEIGHTS ? weights_mask : 0);
-            arguments_[DNNL_ARG_ATTR_SCALES | argument] = constant(tensor->scales, DataType::f32);
+            if (is_scaled() && tensor->is_quantized()) {
+                attributes_.set_scales_mask(argument, argument == DNNL_ARG_WEIGHTS ? weights_mask : 0);
+                arguments_[DNNL_ARG_ATTR_SCALES | argument] = constant(tensor->scales, DataType::f32);
+            }
 #endif
             if (tensor->zero_point == 0) {
                 continue;
@@ -70,7 +96,9 @@ private:
             arguments_[DNNL_ARG_ATTR_ZERO_POINTS | argument] = constant(std::vector{tensor->zero_point}, DataType::s32);
         }
 #if DNNL_VERSION_MAJOR < 3
-        attributes_.set_output_scales(weights_mask == 0 ? 0 : 1 << 1, sum_scales(problem_.dst().scale()));
+        if (is_scaled()) {
+            attributes_.set_output_scales(weights_mask == 0 ? 0 : 1 << 1, sum_scales(problem_.dst().scale()));
+        }
 #endif
     }
 
@@ -78,7 +106,7 @@ private:
         dnnl::memory stored = steps_->view(bias);
 #if DNNL_VERSION_MAJOR >= 3
         // This version adds the bias after scaling the sum, so `prepare` dequantizes it.
-        if (bias.dtype == ACLBENCH_S32) {
+        if (is_scaled()) {
             dnnl::memory real(Desc(bias.shape, DataType::f32, bias.strides), engine());
             const std::vector<float> scales = sum_scales(1);
             dnnl::primitive_attr scaling;
@@ -103,12 +131,25 @@ private:
 
 /// oneDNN gives the groups an axis of their own.
 Tensor with_group_axis(Tensor weights, int64_t groups) {
-    if (groups > 1) {
-        weights.shape[0] /= groups;
-        weights.strides.insert(weights.strides.begin(), weights.strides[0] * weights.shape[0]);
-        weights.shape.insert(weights.shape.begin(), groups);
+    if (groups == 1) {
+        return weights;
     }
-    return weights;
+    const int64_t filters = weights.shape[0] / groups;
+    const int64_t lanes = weights.block_length(0);
+    require(filters == 1 || filters % lanes == 0, "oneDNN has no block of filters that reaches into the next group");
+    Tensor grouped = weights.with_rank(weights.rank() + 1);
+    grouped.shape[0] = groups;
+    grouped.shape[1] = filters;
+    grouped.strides[0] = weights.strides[0] * ((filters + lanes - 1) / lanes);
+    // With one filter in each group, a block of filters is a block of groups.
+    for (Block& block : grouped.blocks) {
+        block.axis = filters == 1 && block.axis == 1 ? 0 : block.axis;
+    }
+    return grouped;
+}
+
+bool has_formatted_images(const Problem& problem) {
+    return problem.tensor("src").has_format || problem.dst().has_format;
 }
 
 KernelPointer convolution(const Problem& problem, Algorithm algorithm, bool reorders) {
@@ -117,6 +158,7 @@ KernelPointer convolution(const Problem& problem, Algorithm algorithm, bool reor
     const Tensor& src = problem.tensor("src");
     const Tensor weights = with_group_axis(problem.tensor("weights"), groups);
     const Tensor& dst = problem.dst();
+    require(!reorders || !has_formatted_images(problem), "reordering src and dst would hide their formats");
     require(!reorders || (problem.in_layout_order("src").is_dense() && problem.in_layout_order("dst").is_dense()),
             "reordering src and dst would hide their padding");
 
@@ -128,23 +170,23 @@ KernelPointer convolution(const Problem& problem, Algorithm algorithm, bool reor
         // oneDNN 2 applies it to values that are already in the output's scale.
         append_eltwise(product.attributes(), {Algorithm::eltwise_clip, 0, is_version_3 ? 6 : 6 / dst.scale()});
     }
-    const auto layout = reorders ? any_layout : strided;
+    const auto layout = reorders ? any_layout : own_layout;
     const Desc bias = product.bias(1);
-    return product.finish(
-        describe<dnnl::convolution_forward>(
-            product.attributes(), inference, algorithm, layout(src), any_layout(weights), bias, layout(dst),
+    return product.finish(src, weights, dst, [&](const Desc& weights_layout) {
+        return describe<dnnl::convolution_forward>(
+            product.attributes(), inference, algorithm, layout(src), weights_layout, bias, layout(dst),
             Dims{window.h.stride, window.w.stride}, Dims{window.h.dilation - 1, window.w.dilation - 1},
-            Dims{window.h.before, window.w.before}, Dims{window.h.after, window.w.after}),
-        src, weights, dst);
+            Dims{window.h.before, window.w.before}, Dims{window.h.after, window.w.after});
+    });
 }
 
-/// An operand of matmul as [batch, rows, columns], or with no batch axis if there is one product: more of oneDNN's
-/// kernels take that.
-Tensor operand(Tensor tensor, bool transposed) {
-    if (transposed) {
-        tensor = tensor.transposed({0, 2, 1});
-    }
-    return tensor.shape[0] == 1 ? tensor.with_rank(2) : tensor;
+/// A tensor of matmul as [batch, rows, columns], or with no batch axis if there is one product and no format splits
+/// that axis: more of oneDNN's kernels take that.
+Tensor operand(const Problem& problem, const std::string& name, bool transposed) {
+    const bool needs_batch = std::ranges::any_of(problem.tensors, [](const Tensor& tensor) {
+        return tensor.rank() == 3 && (tensor.shape[0] != 1 || tensor.block_length(0) > 1);
+    });
+    return problem.tensor(name).transposed(transposed ? Dims{0, 2, 1} : Dims{0, 1, 2}).with_rank(needs_batch ? 3 : 2);
 }
 
 }  // namespace
@@ -160,32 +202,33 @@ KernelPointer reordered_convolution(const Problem& problem) {
 KernelPointer winograd_convolution(const Problem& problem) {
     require(problem.dtype() == ACLBENCH_F32,
             "Winograd is offered in f32 only: oneDNN's 8-bit one rounds its transformed inputs");
-    KernelPointer kernel = convolution(problem, Algorithm::convolution_winograd, true);
+    KernelPointer kernel = convolution(problem, Algorithm::convolution_winograd, !has_formatted_images(problem));
     kernel->needs.error_factor = transform_error_factor;
     return kernel;
 }
 
 KernelPointer matmul(const Problem& problem) {
-    const Tensor a = operand(problem.tensor("a"), problem.flag("transpose_a"));
-    const Tensor b = operand(problem.tensor("b"), problem.flag("transpose_b"));
-    const Tensor dst = operand(problem.dst(), false);
+    const Tensor a = operand(problem, "a", problem.flag("transpose_a"));
+    const Tensor b = operand(problem, "b", problem.flag("transpose_b"));
+    const Tensor dst = operand(problem, "dst", false);
     Product product(problem, 0);
     const Desc bias = product.bias(dst.rank());
-    return product.finish(describe<dnnl::matmul>(product.attributes(), strided(a),
-                                                 b.is_constant ? any_layout(b) : strided(b), bias, strided(dst)),
-                          a, b, dst);
+    return product.finish(a, b, dst, [&](const Desc& b_layout) {
+        return describe<dnnl::matmul>(product.attributes(), own_layout(a), b_layout, bias, own_layout(dst));
+    });
 }
 
 KernelPointer inner_product(const Problem& problem) {
-    const Tensor a = operand(problem.tensor("a"), problem.flag("transpose_a"));
-    const Tensor weights = operand(problem.tensor("b"), !problem.flag("transpose_b"));
-    const Tensor dst = operand(problem.dst(), false);
+    const Tensor a = operand(problem, "a", problem.flag("transpose_a"));
+    const Tensor weights = operand(problem, "b", !problem.flag("transpose_b"));
+    const Tensor dst = operand(problem, "dst", false);
     require(dst.rank() == 2 && weights.is_constant, "oneDNN's inner product is one product with a constant b");
     Product product(problem, 0);
     const Desc bias = product.bias(1);
-    return product.finish(describe<dnnl::inner_product_forward>(product.attributes(), inference, strided(a),
-                                                                any_layout(weights), bias, strided(dst)),
-                          a, weights, dst);
+    return product.finish(a, weights, dst, [&](const Desc& weights_layout) {
+        return describe<dnnl::inner_product_forward>(product.attributes(), inference, own_layout(a), weights_layout,
+                                                     bias, own_layout(dst));
+    });
 }
 
 }  // namespace adapter::onednn

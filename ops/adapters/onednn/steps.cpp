@@ -10,7 +10,8 @@ Steps::Steps(const Problem& problem) : threads_(problem.threads), stream_(engine
 }
 
 dnnl::memory Steps::view(const Tensor& tensor) {
-    views_.push_back({tensor, dnnl::memory(strided(tensor), engine(), DNNL_MEMORY_NONE)});
+    needs.zero_tail_lanes |= !tensor.blocks.empty();
+    views_.push_back({tensor, dnnl::memory(own_layout(tensor), engine(), DNNL_MEMORY_NONE)});
     return views_.back().memory;
 }
 
