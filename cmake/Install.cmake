@@ -40,7 +40,7 @@ install(PROGRAMS scripts/slurm-sweep.sh DESTINATION share/aclbench)
 install(DIRECTORY docs examples DESTINATION share/doc/aclbench)
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/aclbench)
 
-file(GLOB operators CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/ops ops/*/spec.cpp)
+file(GLOB operators CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/ops ops/*/schema.cpp)
 list(TRANSFORM operators REPLACE "/.*" "")
 list(JOIN operators " " ACLBENCH_OPERATOR_NAMES)
 configure_file(cmake/completion.sh completion/aclbench @ONLY)

@@ -296,7 +296,7 @@ std::string format_expected(const Answer& answer, int64_t position) {
     const double exact = answer.exact()[position];
     const std::string number = is_float(answer.output.dtype) || std::fabs(exact) < 1e9 ? fmt::format("{:.9g}", exact)
                                                                                        : fmt::format("{:.0f}", exact);
-    return answer.kind == Expectation::indices ? number + " or another unused index of the same value" : number;
+    return answer.kind == Expectation::indices ? "an index not yet given whose value equals that at " + number : number;
 }
 
 /// Judged by every `step`-th element.

@@ -131,7 +131,9 @@ int64_t print_faults(const std::vector<Fault>& faults, const Recorder& recorder,
         for (const Fault& symptom : faults) {
             if (&symptom != &fault && cause_of(symptom, faults) == &fault) {
                 const CaseRecord& record = add(symptom);
-                fmt::print("  it also shows as {}: {}\n", reason_name(record.verdict.reason),
+                fmt::print("  it also shows as {}: {}\n",
+                           record.verdict.reason == Reason::none ? status_name(record.verdict.status)
+                                                                 : reason_name(record.verdict.reason),
                            visible_text(record.title));
             }
         }

@@ -189,7 +189,8 @@ std::optional<Case> CaseSource::place(CaseRunner& runner, const Steering& steeri
             continue;
         }
         if (candidate->mapping.has("padding") && !hunted_.pins.pins("padding_applied") && random.chance(0.25)) {
-            return hunted_.resolve(placed.set("padding_applied", "after_configure"));
+            const std::optional<Case> late = hunted_.resolve(placed.set("padding_applied", "after_configure"));
+            return late && is_accepted(runner, steering, *late) ? late : candidate;
         }
         return candidate;
     }

@@ -12,7 +12,8 @@
 
 namespace aclbench {
 
-Coverage::Coverage(const HuntTarget& hunted) : op_(hunted.op) {
+Coverage::Coverage(const HuntTarget& hunted)
+    : op_(hunted.op), draws_formats_(hunted.opt_ins.formats && hunted.opt_ins.listed_formats.size() != 1) {
     const Operator& op = hunted.op;
     subject("impl");
     for (const DType dtype : hunted_dtypes(hunted)) {
@@ -42,7 +43,7 @@ Coverage::Coverage(const HuntTarget& hunted) : op_(hunted.op) {
     if (opt_ins.mixed_types && op.mixing != Mixing::none) {
         expect("dtype", {"mixed"});
     }
-    if (opt_ins.formats && opt_ins.listed_formats.size() != 1) {
+    if (draws_formats_) {
         expect("memory", {"formats"});
     }
     if (opt_ins.empty_tensors) {
@@ -112,7 +113,7 @@ void Coverage::add_case(const CaseGroup& group, size_t index) {
     }
     const Problem& problem = checked.problem;
     count("dtype", mixes_types(op_, problem) ? "mixed" : dtype_name(problem.dtype()));
-    if (checked.mapping.has("format")) {
+    if (draws_formats_ && checked.mapping.has("format")) {
         count("memory", "formats");
     }
     if (problem.has_empty_tensor() || std::ranges::any_of(problem.tensors, &TensorDesc::is_scalar)) {
@@ -129,7 +130,7 @@ void Coverage::add_case(const CaseGroup& group, size_t index) {
             count(key.name, value->to_yaml());
         }
         for (const Value* number : integers_in(*value)) {
-            stretch(key.name, number->integer());
+            stretch(key.name, key.kind == KeyKind::axis ? problem.integer(key.name) : number->integer());
         }
     }
     const bool strided = std::any_of(problem.tensors.begin(), problem.tensors.end(),

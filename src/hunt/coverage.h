@@ -35,6 +35,7 @@ private:
     void stretch(const std::string& name, int64_t number);
 
     const Operator& op_;
+    bool draws_formats_;
     std::vector<Subject> subjects_;
     int64_t cases_ = 0;
 };

@@ -23,8 +23,14 @@ std::set<std::string> needs_of(const Case& failed) {
                 const bool quantized = name == "dtype" && is_quantized(failed.problem.dtype());
                 needs.insert(name + ": " + (quantized ? "quantized" : value.text()));
             }
+        } else if (name == "dtype") {
+            for (const TensorDesc& tensor : failed.problem.tensors) {
+                if (tensor.dtype != failed.problem.dtype()) {
+                    needs.insert("another type for " + tensor.name);
+                }
+            }
         } else if (name == "padding" || name == "quant" || name == "format" || !key->fallback.is(Value::Kind::null)) {
-            needs.insert(name == "dtype" ? "mixed types" : name);
+            needs.insert(name);
         }
     }
     if (failed.problem.has_empty_tensor()) {

@@ -184,7 +184,7 @@ Value Hunt::investigate(CaseRunner& runner, Failure& failure) {
     }
     const Fault& fault = ledger_.enter_shrunk(std::move(shrunk));
     const std::lock_guard lock(books_);
-    faults_found_ = std::ssize(ledger_.faults());
+    faults_found_ = std::ranges::count_if(faults(), [&](const Fault& one) { return !is_difference(one); });
     return fault.smallest.failed.mapping;
 }
 
@@ -237,6 +237,11 @@ void Hunt::record(const Case& checked, Outcome& outcome, Value shrunk) {
     recorder_.count(made);
 }
 
+/// Libraries disagree on special values, so those count as faults only where the user asked for them.
+bool Hunt::is_difference(const Fault& fault) const {
+    return is_special(fault.smallest) && !hunted_.pins.pins("values");
+}
+
 /// What to try next.
 std::vector<std::string> Hunt::advice() const {
     const Target& target = hunted_.target;
@@ -250,8 +255,9 @@ std::vector<std::string> Hunt::advice() const {
     std::set<std::string> needs;
     for (const Fault& fault : faults()) {
         // A kernel's rules cannot see `values`.
-        std::ranges::copy_if(fault.needs, std::inserter(needs, needs.end()),
-                             [](const std::string& need) { return !need.starts_with("values"); });
+        std::ranges::copy_if(fault.needs, std::inserter(needs, needs.end()), [&](const std::string& need) {
+            return !is_difference(fault) && !need.starts_with("values");
+        });
     }
     if (is_users && !needs.empty()) {
         lines.push_back(fmt::format("faults came with {}; rule out what the kernel is not meant to take {}",
@@ -269,8 +275,7 @@ std::string Hunt::summary() const {
     int64_t distinct = 0;
     int64_t differences = 0;
     for (const Fault& fault : faults()) {
-        const bool is_difference = is_special(fault.smallest) && !hunted_.pins.pins("values");
-        (is_difference ? differences : distinct) += cause_of(fault, faults()) == &fault ? 1 : 0;
+        (is_difference(fault) ? differences : distinct) += cause_of(fault, faults()) == &fault ? 1 : 0;
     }
     const std::string result =
         fmt::format("{} in {}, {}{}{}", plural(checked_, "case"), format_duration(seconds_taken_ * 1e9),

@@ -47,6 +47,7 @@ private:
     Failure without_special_values(CaseRunner& runner, Failure failure) const;
     void find_history(CaseRunner& runner, Failure& failure) const;
     bool confirm(CaseRunner& runner, Failure& shrunk) const;
+    bool is_difference(const Fault& fault) const;
     std::vector<std::string> advice() const;
     void note_repeat(const Verdict& verdict);
     void record(const Case& checked, Outcome& outcome, Value shrunk);

@@ -1,8 +1,8 @@
 #include "hunt/opt_in_draws.h"
 
 #include <algorithm>
-
 #include <numeric>
+
 #include "base/arithmetic.h"
 #include "hunt/numbers.h"
 #include "op/schema.h"
@@ -84,11 +84,12 @@ std::vector<Value*> sizes_in(const Operator& op, Value& keys) {
     return sizes;
 }
 
-/// Changes one size, or else it and all that equal it, whichever gives a valid case first.
+/// The valid cases in which one size is changed, or it and all that equal it. They start at a random size.
 template <class Resize>
-void change_a_size(const HuntTarget& hunted, Value& keys, ShapeRandom& random, Resize resize) {
+std::vector<Value> with_a_size_changed(const HuntTarget& hunted, Value keys, ShapeRandom& random, Resize resize) {
     const auto count = std::ssize(sizes_in(hunted.op, keys));
     const int64_t first = random.between(0, std::max<int64_t>(count - 1, 0));
+    std::vector<Value> valid;
     for (int64_t turn = 0; turn < 2 * count; ++turn) {
         Value changed = keys;
         const std::vector<Value*> sizes = sizes_in(hunted.op, changed);
@@ -98,10 +99,24 @@ void change_a_size(const HuntTarget& hunted, Value& keys, ShapeRandom& random, R
             *size = size == chosen || (turn % 2 == 1 && size->integer() == old) ? resize(old) : size->integer();
         }
         if (hunted.resolve(changed)) {
-            keys = std::move(changed);
-            return;
+            valid.push_back(std::move(changed));
         }
     }
+    return valid;
+}
+
+/// Grows the case as little as gives whole blocks of `length` elements.
+void fit_blocks(const HuntTarget& hunted, Value& keys, int64_t length, ShapeRandom& random) {
+    const std::vector<Value> grown =
+        with_a_size_changed(hunted, keys, random, [&](int64_t size) { return round_up(size, length); });
+    if (!grown.empty()) {
+        keys = std::ranges::min(grown, {}, [&](const Value& one) { return steps_of(*hunted.resolve(one)); });
+    }
+}
+
+void make_empty(const HuntTarget& hunted, Value& keys, ShapeRandom& random) {
+    const std::vector<Value> emptied = with_a_size_changed(hunted, keys, random, [](int64_t) { return 0; });
+    keys = emptied.empty() ? keys : emptied.front();
 }
 
 void make_scalars(const HuntTarget& hunted, Value& keys, ShapeRandom& random) {
@@ -172,7 +187,7 @@ void add_opt_ins(const HuntTarget& hunted, Value& keys, ShapeRandom& random) {
     for (size_t index = 0; types.is(Value::Kind::mapping) && index < types.entries().size(); ++index) {
         const int64_t length = item_length(parse_dtype(types.entries()[index].second.text()).value_or(DType::f32));
         if (length > 1 && !hunted.resolve(keys)) {
-            change_a_size(hunted, keys, random, [&](int64_t size) { return round_up(size, length); });
+            fit_blocks(hunted, keys, length, random);
         }
     }
     const std::optional<Case> drawn =
@@ -183,8 +198,7 @@ void add_opt_ins(const HuntTarget& hunted, Value& keys, ShapeRandom& random) {
     // Large cases are few, and should stay what they were drawn for.
     const bool is_small = steps_of(*drawn) < 100'000;
     if (hunted.opt_ins.empty_tensors && is_small && random.chance(empty_share)) {
-        random.chance(0.25) ? make_scalars(hunted, keys, random)
-                            : change_a_size(hunted, keys, random, [](int64_t) { return 0; });
+        random.chance(0.25) ? make_scalars(hunted, keys, random) : make_empty(hunted, keys, random);
     }
     if (hunted.opt_ins.formats && !hunted.pins.pins("format") &&
         random.chance(hunted.opt_ins.listed_formats.size() > 1 ? 1

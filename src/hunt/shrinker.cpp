@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <numeric>
 #include <set>
 #include <unordered_set>
 
@@ -240,11 +241,35 @@ private:
                 for (const auto& [name, value] : simpler.entries()) {
                     candidate.set(name, value);
                 }
-                if ((moved = attempt(candidate))) {
+                if ((moved = attempt(candidate) || attempt_with_other_formats(candidate))) {
                     break;
                 }
             }
         }
+    }
+
+    /// Gives each tensor that has a format one block on one axis, whatever its rank now is.
+    bool attempt_with_other_formats(const Value& candidate) {
+        const std::optional<Case> plain =
+            mapping().has("format") && is_free("format") ? hunted_.resolve(without(candidate, "format")) : std::nullopt;
+        for (int64_t axis = 0; plain && axis < plain->problem.tensors.front().rank(); ++axis) {
+            Value formats = Value::mapping();
+            for (const TensorDesc& tensor : plain->problem.tensors) {
+                const TensorDesc* was = best_.failed.problem.find(tensor.name);
+                if (was != nullptr && !was->inner_blocks.empty()) {
+                    Format format{Dims(tensor.rank()),
+                                  {{std::min<int64_t>(axis, tensor.rank() - 1), was->inner_blocks.back().size}}};
+                    std::iota(format.order.begin(), format.order.end(), 0);
+                    formats.set(tensor.name, format.tag());
+                }
+            }
+            const bool lost_an_axis =
+                plain->problem.tensors.front().rank() < best_.failed.problem.tensors.front().rank();
+            if (lost_an_axis && attempt(Value(candidate).set("format", formats))) {
+                return true;
+            }
+        }
+        return false;
     }
 
     void lower_numbers(bool of_padding) {

@@ -18,8 +18,17 @@ TensorDesc random_tensor(Random& random) {
         shape.push_back(random.between(1, 5));
         order.insert(order.begin() + random.between(0, axis), axis);
     }
-    TensorDesc tensor = TensorDesc::dense("x", Role::input, random.pick(all_dtypes()), shape, order);
-    if (random.chance(0.5)) {
+    const DType dtype = random.pick(all_dtypes());
+    shape[order.back()] *= item_length(dtype);
+    TensorDesc tensor = TensorDesc::dense("x", Role::input, dtype, shape, order);
+    if (!is_block_type(dtype) && random.chance(0.3)) {
+        Format format{order};
+        for (int64_t blocks = random.between(1, 3); blocks > 0; --blocks) {
+            format.blocks.push_back({random.pick(order), random.between(2, 4)});
+        }
+        tensor.set_format(format);
+    }
+    if (tensor.has_format || random.chance(0.5)) {
         const auto side = [&] { return random.between(0, 2); };
         tensor.set_padding({side(), side(), side(), side(), side()});
     } else {
@@ -30,10 +39,10 @@ TensorDesc random_tensor(Random& random) {
     return tensor;
 }
 
-std::set<int64_t> element_indices(const TensorDesc& tensor) {
+std::set<int64_t> item_indices(const TensorDesc& tensor) {
     std::set<int64_t> indices;
-    for (int64_t position = 0; position < tensor.count(); ++position) {
-        indices.insert(tensor.index_of(coordinates_of(position, tensor.shape)));
+    for (int64_t position = 0; position < tensor.items(); ++position) {
+        indices.insert(tensor.index_of(coordinates_of(position, tensor.item_shape())));
     }
     return indices;
 }
@@ -61,8 +70,8 @@ TEST(Tensor, GapsAndElementsPartitionTheBuffer) {
     Random random(2);
     for (int trial = 0; trial < 500; ++trial) {
         const TensorDesc tensor = random_tensor(random);
-        std::set<int64_t> covered = element_indices(tensor);
-        ASSERT_EQ(tensor.overlaps_itself(), std::ssize(covered) < tensor.count()) << "trial " << trial;
+        std::set<int64_t> covered = item_indices(tensor);
+        ASSERT_EQ(tensor.overlaps_itself(), std::ssize(covered) < tensor.items()) << "trial " << trial;
         for_each_gap(tensor, [&](int64_t begin, int64_t end) {
             for (int64_t index = begin; index < end; ++index) {
                 ASSERT_TRUE(covered.insert(index).second) << "trial " << trial;
@@ -80,12 +89,12 @@ TEST(Tensor, ScatterPutsEachElementAtItsIndexAndGatherUndoesIt) {
             continue;
         }
         const int64_t item = tensor.item_bytes();
-        std::vector<std::byte> logical(tensor.count() * item);
+        std::vector<std::byte> logical(tensor.dense_bytes());
         std::generate(logical.begin(), logical.end(), [&] { return static_cast<std::byte>(random.bits()); });
         std::vector<std::byte> buffer(tensor.buffer_bytes());
         scatter(tensor, logical.data(), buffer.data());
-        const int64_t position = random.between(0, tensor.count() - 1);
-        std::byte& stored = buffer[tensor.index_of(coordinates_of(position, tensor.shape)) * item];
+        const int64_t position = random.between(0, tensor.items() - 1);
+        std::byte& stored = buffer[tensor.index_of(coordinates_of(position, tensor.item_shape())) * item];
         ASSERT_EQ(stored, logical[position * item]);
         std::vector<std::byte> gathered(logical.size());
         gather(tensor, buffer.data(), gathered.data());

@@ -38,6 +38,24 @@ def test_an_example_passes_its_sweep_and_a_hunt(aclbench, name):
     assert (hunted.code, hunted.statuses) == (0, {"pass"}), hunted.out + hunted.err
 
 
+def test_a_hunt_grows_only_the_axis_that_must_hold_whole_blocks(aclbench):
+    hunted = aclbench.hunt("--backend", EXAMPLES / "ggml-q4_0/kernel.yaml", "--cases", 20)
+    cases = [record["case"] for record in hunted.cases]
+    assert hunted.code == 0 and not any(case["m"] == case["k"] == case.get("batch") == 32 for case in cases)
+
+
+def test_a_hunt_keeps_to_the_time_of_padding_that_a_manifest_accepts(aclbench):
+    manifest = edited(aclbench, "acl-add/kernel.yaml", "kernel.yaml", "accepts: {",
+                      "accepts: {padding_applied: before_configure, ")
+    assert aclbench.hunt("--backend", manifest, "--cases", 20).statuses == {"pass"}
+
+
+def test_a_block_type_for_all_tensors_is_refused_with_the_way_to_write_it(aclbench):
+    manifest = edited(aclbench, "ggml-q4_0/kernel.yaml", "kernel.yaml", "dtype: {a: f32, b: q4_0}", "dtype: q4_0")
+    outcome = aclbench.check("--backend", manifest, "--case", LONG_PRODUCT)
+    assert outcome.code == 2 and "as in {b: q4_0}" in outcome.err
+
+
 @pytest.mark.parametrize("name, old, new, reason", [
     ("acl-add/kernel.yaml", "name##_offset_first_element_in_bytes + x", "x", "unwritten"),
     ("ggml-q4_0/kernel.yaml", "* y[j + QK / 2]", "* y[j]", "mismatch"),

@@ -7,7 +7,7 @@ import numpy
 import pytest
 from conftest import BUILD, ROOT
 
-OPERATORS = sorted(path.parent.name for path in (ROOT / "ops").glob("*/spec.cpp"))
+OPERATORS = sorted(path.parent.name for path in (ROOT / "ops").glob("*/schema.cpp"))
 
 
 def expect_it_works(aclbench, backend, hunted_cases):

@@ -89,7 +89,7 @@ def test_a_hunt_finds_a_division_by_the_width_of_an_empty_input(aclbench):
 
 def test_a_hunt_finds_a_written_tail_lane(aclbench):
     case = Plugin(aclbench, "writes_tail").smallest_failure("activation", 30)
-    assert list(case["format"]) == ["dst"] and math.prod(case["shape"]) == 1
+    assert list(case["format"]) == ["dst"] and case["shape"] == [1]
 
 
 @pytest.mark.parametrize("quirk, variables, reason, words, picture", [

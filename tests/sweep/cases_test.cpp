@@ -46,7 +46,7 @@ TEST(ValidateProblem, NamesBothShapesOrTypesOfAWrongOutput) {
     };
     EXPECT_EQ(reason_for(DType::f32, {3, 2}), "");
     EXPECT_EQ(reason_for(DType::f32, {2, 3}), "dst has shape 2x3, but permute gives 3x2");
-    EXPECT_EQ(reason_for(DType::f16, {3, 2}), "dst is f16, but src is f32");
+    EXPECT_EQ(reason_for(DType::f16, {3, 2}), "dst is f16, but src is f32, and permute does not convert between types");
 }
 
 TEST(CaseLine, OfAnyGeneratedCaseReadsBackAsThatCase) {

@@ -233,6 +233,10 @@ void Claims::add_dtypes(const YamlNode& values, const Operator& op) {
     Claim claim{"dtype: " + flow_text(values), {}};
     for (const Value& claimed : opt_ins_.listed_dtypes) {
         const bool is_word = claimed.is(Value::Kind::text);
+        if (is_word && is_block_type(parse_dtype(claimed.text()).value_or(DType::f32))) {
+            values.fail(fmt::format("{0} is the type of one tensor and not of all; name the tensor, as in {{b: {0}}}",
+                                    claimed.text()));
+        }
         opt_ins_.mixed_types |= !is_word;
         for (const Value::Entry& entry : is_word ? std::vector<Value::Entry>{{"", claimed}} : claimed.entries()) {
             opt_ins_.types.push_back(parse_dtype(entry.second.text()).value_or(DType::f32));
