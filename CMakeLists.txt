@@ -14,8 +14,8 @@ include(cmake/Highway.cmake)
 include(cmake/Targets.cmake)
 
 # Each folder may use only those before it.
-foreach(folder base yaml tensor op sweep expression import device backend check measure results worker session report tune
-        hunt)
+foreach(folder base yaml tensor op sweep expression device backend check graph import measure results worker session report
+        tune hunt)
   add_subdirectory(src/${folder})
 endforeach()
 add_subdirectory(ops)

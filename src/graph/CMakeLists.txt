@@ -1,0 +1,1 @@
+aclbench_library(graph USES aclbench_sweep aclbench_check)
