@@ -188,9 +188,10 @@ std::optional<Case> CaseSource::place(CaseRunner& runner, const Steering& steeri
             !is_accepted(runner, steering, *candidate)) {
             continue;
         }
-        if (candidate->mapping.has("padding") && !hunted_.pins.pins("padding_applied") && random.chance(0.25)) {
+        if (candidate->mapping.has("padding") && !hunted_.pins.pins("padding_applied") && random.chance(0.25) &&
+            hunted_.opt_ins.late_padding) {
             const std::optional<Case> late = hunted_.resolve(placed.set("padding_applied", "after_configure"));
-            return late && is_accepted(runner, steering, *late) ? late : candidate;
+            return late ? late : candidate;
         }
         return candidate;
     }

@@ -18,6 +18,8 @@ struct OptIns {
     /// If the kernel lists all the values of `dtype` or of `format` that it takes, a hunt draws from these.
     Value::List listed_dtypes = {};
     Value::List listed_formats = {};
+    /// False if the kernel says that it takes no padding that is applied after `configure`. A hunt then draws none.
+    bool late_padding = true;
 
     static OptIns everything();
     bool takes(DType dtype) const;

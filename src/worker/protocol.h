@@ -53,7 +53,7 @@ inline bool names_impl(const std::string& wanted, const std::string& listed) {
 inline auto fields(BackendSpec& x) { return std::tie(x.kind, x.source, x.device); }
 inline auto fields(BackendDescription& x) { return std::tie(x.name, x.devices); }
 inline auto fields(OptIns& x) {
-    return std::tie(x.mixed_types, x.types, x.formats, x.empty_tensors, x.listed_dtypes, x.listed_formats);
+    return std::tie(x.mixed_types, x.types, x.formats, x.empty_tensors, x.listed_dtypes, x.listed_formats, x.late_padding);
 }
 inline auto fields(Implementations& x) { return std::tie(x.op, x.names, x.opt_ins); }
 inline auto fields(Offer& x) { return std::tie(x.impls, x.refusal); }

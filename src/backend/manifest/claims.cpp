@@ -298,7 +298,7 @@ void Claims::add(const YamlNode& key, const YamlNode& values, const Operator& op
             });
         } else if (key.text == "padding_applied") {
             const std::string word = read_word(value, key.text, {"before_configure", "after_configure"});
-            only_padded_before_configure_ = listed.size() == 1 && word == "before_configure";
+            opt_ins_.late_padding = listed.size() > 1 || word != "before_configure";
         } else if (lowercase(value.text) == "none") {
             only_unpadded_ = true;
         } else {

@@ -25,7 +25,6 @@ public:
 
     /// The tensors may have only the padding that the kernel asks for.
     bool only_unpadded() const { return only_unpadded_; }
-    bool only_padded_before_configure() const { return only_padded_before_configure_; }
 
     using Test = std::function<bool(const Problem&)>;
 
@@ -45,7 +44,6 @@ private:
     std::string formats_text_;
     std::vector<Claim> claims_;
     bool only_unpadded_ = false;
-    bool only_padded_before_configure_ = false;
 };
 
 }  // namespace aclbench::manifest

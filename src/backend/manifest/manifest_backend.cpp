@@ -87,7 +87,7 @@ private:
 
         void adopt_final(const Problem& problem) override {
             if (problem.tensors != planned_for_) {
-                require(!backend_.manifest_.claims.only_padded_before_configure(),
+                require(backend_.manifest_.claims.opt_ins().late_padding,
                         "accepts only padding_applied: before_configure");
                 instantiate(problem);
             }
