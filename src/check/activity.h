@@ -27,6 +27,8 @@ struct Activity {
     /// How many runs the current call stands for: a timed batch has many.
     std::atomic<int64_t> repeats;
     std::array<char, 64> impl;
+    /// In a model, the step that is running.
+    int64_t step;
 
     /// The buffers that kernels see at host addresses.
     std::array<Region, 64> regions;

@@ -74,9 +74,10 @@ std::string hold_reference_to_file(const Case& checked, const DataLayout& layout
 DataLayout plan_data(const Case& checked, uint64_t seed, const Precision& precision) {
     const Problem& problem = checked.problem;
     const bool has_files = !checked.expect_files.empty();
+    const bool is_in_memory = !checked.inputs.empty() && checked.inputs.front().items;
     ChosenRecipes chosen = choose_recipes(checked, precision);
     DataLayout layout{.sets = {},
-                      .is_streamed = problem.bytes() >= most_bytes_kept && !has_files,
+                      .is_streamed = problem.bytes() >= most_bytes_kept && !has_files && !is_in_memory,
                       .precision = precision,
                       .omitted = std::move(chosen.omitted)};
     const auto reserve = [&](int64_t bytes) {
@@ -141,7 +142,12 @@ std::string make_data(const Case& checked, const DataLayout& layout, std::byte* 
     std::vector<double> scratch;
     for (const DataSet& set : std::span(layout.sets).first(drawn_sets)) {
         for (size_t index = 0; index < set.inputs.size(); ++index) {
-            make_input(checked.problem.tensors[index], set.inputs[index], block + set.inputs[index].offset);
+            const TensorDesc& tensor = checked.problem.tensors[index];
+            if (const std::optional<const std::byte*>& given = checked.inputs[index].items) {
+                std::copy_n(*given, tensor.dense_bytes(), block + set.inputs[index].offset);
+            } else {
+                make_input(tensor, set.inputs[index], block + set.inputs[index].offset);
+            }
         }
         compute_answers(*checked.op, checked.problem, set, layout.precision, inputs_in(set, block), block, scratch);
     }

@@ -83,7 +83,7 @@ bool is_one_signed(const DataRecipe& recipe) {
 
 /// Whether the user chose this input's data.
 bool is_given(const InputSource& source) {
-    return source.fill || !source.file.empty();
+    return source.fill || !source.file.empty() || source.items;
 }
 
 /// Clears those of a recipe's traits that do not hold for this case or kernel.

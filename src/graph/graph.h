@@ -107,6 +107,7 @@ public:
     void replace(TensorId old, TensorId replacement);
     /// Removes the nodes on which no output depends, and puts the others back in the order of the file.
     void tidy();
+    void set_sources(size_t node, std::vector<SourceNode> sources) { nodes_[node].sources = std::move(sources); }
 
     // Asking.
 
@@ -114,6 +115,8 @@ public:
     TensorId storage_of(TensorId id) const;
     /// The index of the node that computes it, looking through views.
     std::optional<size_t> producer_of(TensorId id) const;
+    /// Whether its outputs depend on the model's inputs.
+    bool varies(const Node& node) const { return tensors_[node.outputs.front()].varies; }
     /// For each tensor that is no view, how many times the nodes read it or a view of it. Being an output counts once.
     std::vector<int64_t> use_counts() const;
     /// `settings` are further keys of the case, such as `padding`. Throws Refusal if the case is invalid.

@@ -31,6 +31,8 @@ struct Tolerance {
 struct InputSource {
     std::optional<Distribution> fill;
     std::string file;
+    /// In a model, what the node really got: dense and in logical order. They win over the other two.
+    std::optional<const std::byte*> items = {};
 };
 
 enum class ExpectedStatus { runs, invalid, unsupported };

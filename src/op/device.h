@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -88,6 +89,15 @@ public:
     /// With `overwrite` the old contents are undefined, and what the host writes reaches the device at `unmap`.
     virtual std::byte* map(Access access) = 0;
     virtual void unmap() = 0;
+    /// These copy the first bytes alone, after all enqueued work.
+    virtual void read(std::byte* to, int64_t bytes) {
+        std::copy_n(map(Access::read), bytes, to);
+        unmap();
+    }
+    virtual void write(const std::byte* from, int64_t bytes) {
+        std::copy_n(from, bytes, map(Access::overwrite));
+        unmap();
+    }
     /// Gives the memory back to the system and keeps the addresses, which then read as zeros. False if it cannot.
     virtual bool discard() { return false; }
 };

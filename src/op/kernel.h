@@ -50,6 +50,8 @@ struct Requirements {
     Liberties liberties;
     /// One cell, unless the harness is to split the work between threads.
     WorkGrid grid;
+    /// Indices of the constant inputs that only `prepare` reads. A model frees their memory afterwards.
+    std::vector<size_t> packed_inputs = {};
 };
 
 /// One implementation configured for one problem. Any function reports a failure by throwing.

@@ -65,6 +65,28 @@ struct RunRecord {
     std::optional<double> threshold() const;
 };
 
+/// A copy of a tensor that an inference makes, between two devices or between two layouts on one.
+struct Transfer {
+    std::string tensor;
+    std::string from;
+    std::string to;
+    int64_t bytes = 0;
+    /// 0 if it was not timed.
+    double median_ns = 0;
+};
+
+/// How a model was run.
+struct WholeModel {
+    /// For each backend's name, the number of its nodes.
+    Value placement = Value::mapping();
+    std::vector<Transfer> transfers;
+    /// The buffers that the tensors between nodes share, and the most bytes of such tensors that are live at once.
+    int64_t buffer_bytes = 0;
+    int64_t live_bytes = 0;
+    /// Weights and workspaces, as a timed inference holds them. 0 if it was not timed.
+    int64_t weight_bytes = 0;
+};
+
 /// One case on one backend, device and implementation.
 struct CaseRecord {
     /// 16 hexadecimal digits.
@@ -85,6 +107,12 @@ struct CaseRecord {
     /// From `hunt`: the smallest failing mapping; otherwise null.
     Value shrunk;
     std::optional<Timing> time;
+    /// Of a model's node: the names of the nodes in the model's file that it covers.
+    std::optional<std::vector<std::string>> nodes = {};
+    /// In a model's run: the index in RunRecord::targets of the backend under test. A fallback may have run the node.
+    int64_t under_test = -1;
+    /// Set if the record is that of a whole model.
+    std::optional<WholeModel> model = {};
 };
 
 }  // namespace aclbench

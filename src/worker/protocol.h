@@ -17,8 +17,10 @@ enum class Request : uint8_t {
     open,      ///< BackendSpec, device index -> Implementations for each operator, the library's version, has `release`
     validate,  ///< Job without data, whose variant names the `--impl` -> Offer
     tunables,  ///< Job without data -> its implementation's Tunables
+    needs,     ///< Job without data -> its kernel's Requirements
     check,     ///< Job -> CheckResult
     timing,    ///< See worker/timing_protocol.h.
+    model,     ///< See worker/model_protocol.h.
     quit,      ///< Releases the backend. The worker ends after its empty reply.
 };
 
@@ -70,6 +72,7 @@ inline auto fields(TensorDesc& x) {
 }
 inline auto fields(Problem& x) { return std::tie(x.op, x.keys, x.params, x.tensors, x.aliases, x.threads); }
 inline auto fields(Variant& x) { return std::tie(x.impl, x.tuning); }
+inline auto fields(Requirements& x) { return std::tie(x.padding, x.workspace_bytes, x.alignment, x.liberties); }
 inline auto fields(Tunable& x) { return std::tie(x.name, x.values); }
 inline auto fields(LineEdit& x) { return std::tie(x.kind, x.values, x.axis, x.share); }
 inline auto fields(Distribution& x) { return std::tie(x.kind, x.a, x.b, x.density, x.lines); }

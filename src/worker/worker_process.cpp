@@ -159,7 +159,7 @@ int WorkerProcess::reap(int patience_ms) {
 
 void WorkerProcess::throw_lost(Verdict verdict) const {
     add_misread_parameter(*activity_, verdict);
-    throw WorkerLost(std::move(verdict), running_impl(*activity_));
+    throw WorkerLost(std::move(verdict), running_impl(*activity_), activity_->step);
 }
 
 void WorkerProcess::await_reply(const CallLimits& limits) {

@@ -9,10 +9,12 @@ namespace aclbench {
 
 /// A worker crashed or hung. The verdict says how.
 struct WorkerLost : std::runtime_error {
-    WorkerLost(Verdict how, std::string running)
-        : std::runtime_error(how.detail), verdict(std::move(how)), impl(std::move(running)) {}
+    WorkerLost(Verdict how, std::string running, int64_t model_step)
+        : std::runtime_error(how.detail), verdict(std::move(how)), impl(std::move(running)), step(model_step) {}
     Verdict verdict;
     std::string impl;
+    /// See Activity::step.
+    int64_t step;
 };
 
 /// How long one call into a backend may take.

@@ -106,6 +106,14 @@ public:
         copy_.reset();
     }
 
+    void read(std::byte* to, int64_t bytes) override {
+        allocator_.queue_.read(block_.memory, band_start_ + band_before_, bytes, to);
+    }
+
+    void write(const std::byte* from, int64_t bytes) override {
+        allocator_.queue_.write(block_.memory, band_start_ + band_before_, bytes, from);
+    }
+
 private:
     int64_t extent() const { return band_before_ + bytes_ + band_after_; }
 
