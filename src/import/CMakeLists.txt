@@ -1,4 +1,4 @@
-aclbench_library(import USES aclbench_graph HIDES aclbench_yaml ${CMAKE_DL_LIBS})
+aclbench_library(import FOLDERS onnx USES aclbench_graph HIDES aclbench_yaml ${CMAKE_DL_LIBS})
 
 # Only this module links ONNX and protobuf, so that the program builds and starts without them.
 find_package(Protobuf QUIET)

@@ -1,0 +1,31 @@
+#include "import/onnx/step.h"
+
+namespace aclbench {
+
+// Adds the operators of import/onnx/NAME.cpp.
+#define ACLBENCH_GROUP(NAME)                   \
+    extern Translations NAME##_translations(); \
+    table.merge(NAME##_translations())
+
+Translations all_translations() {
+    Translations table;
+    // Values and shapes.
+    ACLBENCH_GROUP(constants);
+    ACLBENCH_GROUP(views);
+    // Products.
+
+    // Elementwise, quantizing and folding.
+
+    // Movement and windows.
+
+    // Norms and attention.
+
+    return table;
+}
+
+const Translations& onnx_translations() {
+    static const Translations table = all_translations();
+    return table;
+}
+
+}  // namespace aclbench
