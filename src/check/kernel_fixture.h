@@ -43,6 +43,7 @@ public:
     /// With the final descriptors.
     const Problem& problem() const { return problem_; }
     const Requirements& requirements() const { return requirements_; }
+    std::vector<std::string> omitted_checks() const { return kernel_->omitted_checks(); }
     const SetUpTimes& times() const { return times_; }
     int64_t planned_windows() const { return std::ssize(windows_); }
     Allowance allowance() const { return {job_.tolerance, requirements_.liberties}; }

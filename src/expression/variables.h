@@ -42,6 +42,8 @@ using Family = std::function<int64_t(const Scope&, int64_t index)>;
 /// The names that one manifest's expressions may use.
 class Variables {
 public:
+    /// It has only those that `define` gives it.
+    Variables() = default;
     explicit Variables(const Operator& op);
 
     /// Hides a built-in variable of that name, so that those of later releases break no manifest.

@@ -61,6 +61,8 @@ struct DataTraits {
     bool needs_f32_range = false;
     /// The operands of a product lose nothing when they are quantized to 8 bits.
     bool survives_quantization = false;
+    /// The case gives a tolerance, so its answers need no error bounds.
+    bool has_tolerance = false;
     /// No sum has more non-zero terms than this.
     int64_t nonzero_terms = INT64_MAX;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -54,6 +55,11 @@ struct Requirements {
     std::vector<size_t> packed_inputs = {};
 };
 
+/// Thrown by a kernel that can tell only while it runs that it does not take the case, which is then unsupported.
+struct LateRefusal : std::runtime_error {
+    using std::runtime_error::runtime_error;
+};
+
 /// One implementation configured for one problem. Any function reports a failure by throwing.
 class Kernel {
 public:
@@ -68,6 +74,8 @@ public:
     /// Does one window's work; on an OpenCL device, enqueues it. Windows run concurrently and in any order, so they
     /// must write disjoint outputs. `thread` is below Problem::threads and differs between concurrent calls.
     virtual void run(const TensorPack& pack, const Window& window, int thread) const = 0;
+    /// Checks that could not see into its runs so far, each with its reason.
+    virtual std::vector<std::string> omitted_checks() const { return {}; }
 };
 
 }  // namespace aclbench

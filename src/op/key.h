@@ -37,6 +37,10 @@ struct Key {
     bool affects_values = true;
     /// Other frameworks' names for it (ONNX's `strides`), used only to suggest the right one.
     std::vector<std::string> known_as = {};
+    /// An integer that is an extent although it has a default.
+    bool is_extent = false;
+    /// A hunt leaves it at its default, since the operator does not say which other values are valid.
+    bool is_held = false;
     /// For a key that an already released operator gains, which needs a default: a manifest that does not mention it
     /// claims only that value.
     bool added_later = false;

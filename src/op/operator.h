@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +16,7 @@ namespace aclbench {
 class Random;
 class ShapeRandom;
 struct ReferenceJob;
+struct UserOperator;
 
 /// One of an operator's tensors. Where a field names a key, an empty name means that no key decides.
 struct TensorSpec {
@@ -30,6 +33,8 @@ struct TensorSpec {
     /// Its type if the case's `dtype` is the single word `first`. Null means that word. `settings` are the keys or the
     /// parameters.
     DType (*usual_type)(DType first, const Value& settings) = nullptr;
+    /// It has this type in every case. If it is the first input, `dtype` speaks of the first one that has no such type.
+    std::optional<DType> fixed_type = {};
     /// A key with an axis of the first input. The tensor holds indices along that axis, as s64 or s32. Where the
     /// input's values tie, any of their indices is right.
     std::string indices_along = {};
@@ -116,6 +121,9 @@ struct Operator {
     std::function<Value(ShapeRandom&, DType dtype, int64_t max_steps)> generate = {};
     /// Replaces the default steps that shrink several keys at once.
     std::function<std::vector<Value>(const Value& keys)> simplify = {};
+
+    /// Null for a built-in operator. See op/user_operator.h.
+    std::shared_ptr<const UserOperator> user = {};
 };
 
 }  // namespace aclbench

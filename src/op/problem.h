@@ -32,13 +32,15 @@ struct Problem {
     int threads = 1;
     /// False while an implementation can still ask for more padding.
     bool padding_is_final = false;
+    /// The input that the case's `dtype` speaks of. See TensorSpec::fixed_type.
+    size_t typed_input = 0;
 
     size_t input_count() const;
     std::span<const TensorDesc> inputs() const { return std::span(tensors).first(input_count()); }
     std::span<const TensorDesc> outputs() const { return std::span(tensors).subspan(input_count()); }
     const TensorDesc& output(size_t index = 0) const { return tensors[input_count() + index]; }
     /// The first input's type. Unless types are mixed, that is the case's `dtype`.
-    DType dtype() const { return tensors.front().dtype; }
+    DType dtype() const { return tensors[typed_input].dtype; }
 
     bool in_place() const { return !aliases.empty(); }
     /// The case key `in_place`: the first output overwrites the first input.

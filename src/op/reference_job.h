@@ -29,7 +29,8 @@ struct ReferenceJob {
     const Problem& problem;
     /// Each input's stored items.
     std::vector<std::span<const std::byte>> stored = {};
-    /// Each input's real values, unless the reference `reads_stored`. For an integer output without a scale, the zero point is subtracted and no scale is applied.
+    /// Each input's real values, unless the reference `reads_stored`. For an integer output without a scale, the zero
+    /// point is subtracted and no scale is applied.
     std::vector<std::span<const double>> values = {};
     std::vector<Output> outputs = {};
 
@@ -42,6 +43,9 @@ struct ReferenceJob {
     bool one_signed = false;
     /// See DataTraits.
     int64_t nonzero_terms = INT64_MAX;
+    bool has_tolerance = false;
+    /// See Liberties. The checker allows for it by itself if the operator `is_product`.
+    DType input_rounding = DType::f32;
 };
 
 }  // namespace aclbench

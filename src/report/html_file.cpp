@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/json.h"
 #include "base/text.h"
 #include "report/escape.h"
 #include "report/wording.h"
-#include "results/json.h"
 #include "results/record_fields.h"
 #include "results/record_format.h"
 

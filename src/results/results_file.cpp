@@ -10,9 +10,9 @@
 #include <filesystem>
 #include <set>
 
+#include "base/json.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "results/json.h"
 #include "results/record_format.h"
 #include "results/results_reader.h"
 #include "results/run_differences.h"

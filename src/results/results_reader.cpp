@@ -5,9 +5,9 @@
 #include <filesystem>
 
 #include "base/hash.h"
+#include "base/json.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "results/json.h"
 #include "results/record_format.h"
 
 namespace aclbench {

@@ -13,6 +13,7 @@ constexpr int worker_data_fd = 202;
 
 /// A request starts with one of these. What follows it, and the reply:
 enum class Request : uint8_t {
+    define,    ///< The users' operators that it does not know yet -> nothing
     describe,  ///< BackendSpec -> BackendDescription
     open,      ///< BackendSpec, device index -> Implementations for each operator, the library's version, has `release`
     validate,  ///< Job without data, whose variant names the `--impl` -> Offer
@@ -24,8 +25,9 @@ enum class Request : uint8_t {
     quit,      ///< Releases the backend. The worker ends after its empty reply.
 };
 
-/// A reply starts with one of these. All but `done` are followed by a message, which the supervisor throws.
-enum class Reply : uint8_t { done, refusal, input_error, out_of_memory, error };
+/// A reply starts with one of these. All but `done` are followed by a message, which the supervisor throws. That of
+/// `needs_operator` names a user's operator, which the supervisor defines before it asks again.
+enum class Reply : uint8_t { done, refusal, input_error, out_of_memory, error, needs_operator };
 
 struct BackendDescription {
     std::string name;
@@ -70,7 +72,7 @@ inline auto fields(TensorDesc& x) {
     return std::tie(x.name, x.role, x.dtype, x.shape, x.memory_order, x.strides, x.offset, x.span, x.padding,
                     x.is_view, x.quant, x.has_format, x.inner_blocks, x.is_scalar);
 }
-inline auto fields(Problem& x) { return std::tie(x.op, x.keys, x.params, x.tensors, x.aliases, x.threads); }
+inline auto fields(Problem& x) { return std::tie(x.op, x.keys, x.params, x.tensors, x.aliases, x.threads, x.typed_input); }
 inline auto fields(Variant& x) { return std::tie(x.impl, x.tuning); }
 inline auto fields(Requirements& x) { return std::tie(x.padding, x.workspace_bytes, x.alignment, x.liberties); }
 inline auto fields(Tunable& x) { return std::tie(x.name, x.values); }

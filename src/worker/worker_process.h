@@ -33,6 +33,8 @@ struct WorkerOptions {
     bool will_time = false;
     /// Under Oclgrind: whether it also follows uninitialised values.
     bool tracks_uninitialised = true;
+    /// The backend's file, if the worker must be a Python interpreter.
+    std::string python_file = {};
 };
 
 /// The supervisor's end of one worker.
@@ -50,6 +52,7 @@ public:
     bool alive() const { return pid_ > 0; }
 
 private:
+    Wire exchange(const Wire& request, const CallLimits& limits);
     void await_reply(const CallLimits& limits);
     [[noreturn]] void throw_lost(Verdict verdict) const;
     /// Waits a little for the worker to end, then ends it with all that it started. Returns its wait status.
@@ -60,6 +63,8 @@ private:
     std::string oclgrind_log_;
     int socket_ = -1;
     pid_t pid_ = -1;
+    /// How many of the users' operators it has been told of.
+    size_t defined_operators_ = 0;
 };
 
 }  // namespace aclbench

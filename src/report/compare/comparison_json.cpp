@@ -1,5 +1,5 @@
+#include "base/json.h"
 #include "report/compare/comparison_output.h"
-#include "results/json.h"
 
 namespace aclbench {
 namespace {

@@ -1,4 +1,4 @@
-#include "results/json.h"
+#include "base/json.h"
 
 #include <fmt/core.h>
 
