@@ -20,6 +20,14 @@ function(aclbench_compile_quickly target)
   endif()
 endfunction()
 
+# aclbench_optimize_lightly(TARGET...)
+# For code in which neither a check nor a timed call spends its time. It compiles much sooner at -O1.
+function(aclbench_optimize_lightly)
+  foreach(target IN LISTS ARGN)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endforeach()
+endfunction()
+
 # aclbench_library(NAME [FOLDERS sub...] [USES lib...] [HIDES lib...])
 # The static library aclbench_NAME, of every .cpp file in this folder and in FOLDERS. Its users also get USES.
 function(aclbench_library name)

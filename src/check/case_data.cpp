@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <cstring>
 
-#include <bit>
 #include "base/arithmetic.h"
 #include "base/hash.h"
 #include "base/parallel.h"
@@ -45,7 +45,6 @@ CaseData::CaseData(const Operator& op, Problem problem, DataLayout layout, const
     : op_(op), problem_(std::move(problem)), layout_(std::move(layout)), block_(block) {
     if (layout_.is_streamed) {
         slices_ = slices_of(op_, problem_);
-        slice_inputs_.resize(problem_.input_count());
         compared_.resize(layout_.sets.size());
     }
 }
@@ -75,35 +74,66 @@ std::vector<const std::byte*> CaseData::inputs(size_t set) {
 
 std::vector<Answer> CaseData::answers(size_t set, const Allowance& allowance) {
     const DataSet& data = layout_.sets[set];
-    return layout_.is_streamed ? own_answers_.compute(op_, problem_, data, layout_.precision, inputs(set), allowance)
-                               : answers_in(op_, problem_, data, inputs(set), block_, allowance);
+    return layout_.is_streamed
+               ? scratch_.answers.compute(op_, problem_, data, layout_.precision, inputs(set), allowance)
+               : answers_in(op_, problem_, data, inputs(set), block_, allowance);
 }
 
-std::vector<Answer> CaseData::slice_answers(size_t set, const Slice& slice, const Allowance& allowance) {
-    std::vector<const std::byte*> parts = inputs(set);
+std::vector<Answer> CaseData::slice_answers(size_t set, const std::vector<const std::byte*>& whole, const Slice& slice,
+                                            const Allowance& allowance, Scratch& scratch) const {
+    std::vector<const std::byte*> parts(whole.size());
+    scratch.inputs.resize(whole.size());
     for (size_t index = 0; index < parts.size(); ++index) {
-        parts[index] = slice.part_of(problem_, index, parts[index], slice_inputs_[index]);
+        parts[index] = slice.part_of(problem_, index, whole[index], scratch.inputs[index]);
     }
-    return own_answers_.compute(op_, slice.problem, layout_.sets[set], layout_.precision, parts, allowance);
+    return scratch.answers.compute(op_, slice.problem, layout_.sets[set], layout_.precision, parts, allowance);
+}
+
+int64_t CaseData::threads_for_slices() const {
+    int64_t tensor_bytes = 0;
+    for (const TensorDesc& tensor : problem_.tensors) {
+        tensor_bytes += tensor.dense_bytes();
+    }
+    int64_t slice_bytes = 1;
+    for (const Slice& slice : slices_) {
+        slice_bytes = std::max(slice_bytes, working_bytes(op_, slice.problem));
+    }
+    // Together, the threads take at most half as much memory as the tensors do.
+    return std::clamp<int64_t>(tensor_bytes / 2 / slice_bytes, 1,
+                               std::min<int64_t>(available_cores(), std::ssize(slices_)));
 }
 
 std::vector<Comparison> CaseData::compare_slices(size_t set, const std::vector<const std::byte*>& outputs,
                                                  const Allowance& allowance) {
-    std::vector<Comparison> totals(outputs.size());
-    std::vector<std::byte> copy;
-    for (const Slice& slice : slices_) {
-        const std::vector<Answer> expected = slice_answers(set, slice, allowance);
-        for (size_t index = 0; index < outputs.size(); ++index) {
-            const size_t tensor = problem_.input_count() + index;
-            Comparison part = aclbench::compare(expected[index], slice.part_of(problem_, tensor, outputs[index], copy));
-            for (int64_t& position : part.wrong) {
-                position = slice.position_in_whole(problem_, tensor, position);
+    // An answer that could not be sliced is large, so none is kept while another is made or the next run allocates.
+    scratch_ = {};
+    const std::vector<const std::byte*> whole = inputs(set);
+    std::vector<std::vector<Comparison>> parts(slices_.size());
+    std::atomic<size_t> next = 0;
+    parallel_ranges(threads_for_slices(), INT32_MAX, [&](int64_t /*begin*/, int64_t /*end*/) {
+        Scratch scratch;
+        std::vector<std::byte> copy;
+        for (size_t taken = next++; taken < slices_.size(); taken = next++) {
+            const Slice& slice = slices_[taken];
+            for (const Answer& expected : slice_answers(set, whole, slice, allowance, scratch)) {
+                const size_t output = parts[taken].size();
+                const size_t tensor = problem_.input_count() + output;
+                Comparison& part = parts[taken].emplace_back(
+                    aclbench::compare(expected, slice.part_of(problem_, tensor, outputs[output], copy)));
+                for (int64_t& position : part.wrong) {
+                    position = slice.position_in_whole(problem_, tensor, position);
+                }
             }
-            totals[index].add(part);
         }
+    });
+    // Merging in order makes the result the same for any number of threads.
+    std::vector<Comparison> totals(outputs.size());
+    for (std::vector<Comparison>& part : parts) {
+        for (size_t output = 0; output < outputs.size(); ++output) {
+            totals[output].add(part[output]);
+        }
+        part.clear();
     }
-    // An answer that could not be sliced is large, so it is freed before the next run allocates its buffers.
-    own_answers_ = {};
     return totals;
 }
 
@@ -133,7 +163,7 @@ Strength CaseData::strength(size_t set, size_t output, const Allowance& allowanc
     }
     Strength best = op_.moves_data ? Strength::real : Strength::zeros_are_right;
     for (auto slice = slices_.begin(); slice != slices_.end() && best != Strength::real; ++slice) {
-        best = std::max(best, strength_of(slice_answers(set, *slice, allowance)[output]));
+        best = std::max(best, strength_of(slice_answers(set, inputs(set), *slice, allowance, scratch_)[output]));
     }
     return best;
 }
@@ -141,7 +171,9 @@ Strength CaseData::strength(size_t set, size_t output, const Allowance& allowanc
 double CaseData::allowed_error(size_t set, size_t output, int64_t position, const Allowance& allowance) {
     for (const Slice& slice : slices_) {
         if (const int64_t own = slice.position_in_part(problem_, problem_.input_count() + output, position); own >= 0) {
-            return op_.moves_data ? 0 : aclbench::allowed_error(slice_answers(set, slice, allowance)[output], own);
+            return op_.moves_data ? 0
+                                  : aclbench::allowed_error(
+                                        slice_answers(set, inputs(set), slice, allowance, scratch_)[output], own);
         }
     }
     return aclbench::allowed_error(answers(set, allowance)[output], position);

@@ -40,7 +40,16 @@ private:
         std::vector<Comparison> results;
     };
 
-    std::vector<Answer> slice_answers(size_t set, const Slice& slice, const Allowance& allowance);
+    /// The memory in which one thread works out the answers to slices.
+    struct Scratch {
+        std::vector<std::vector<std::byte>> inputs;
+        OwnAnswers answers;
+    };
+
+    /// `whole` is the set's inputs. The result points into them and into `scratch`.
+    std::vector<Answer> slice_answers(size_t set, const std::vector<const std::byte*>& whole, const Slice& slice,
+                                      const Allowance& allowance, Scratch& scratch) const;
+    int64_t threads_for_slices() const;
     std::vector<Comparison> compare_slices(size_t set, const std::vector<const std::byte*>& outputs,
                                            const Allowance& allowance);
 
@@ -52,8 +61,7 @@ private:
     std::vector<Slice> slices_;
     std::optional<size_t> drawn_set_;
     std::vector<std::unique_ptr<GuardedMemory>> drawn_inputs_;
-    std::vector<std::vector<std::byte>> slice_inputs_;
-    OwnAnswers own_answers_;
+    Scratch scratch_;
     std::vector<std::optional<Compared>> compared_;
 };
 

@@ -9,18 +9,6 @@ namespace {
 
 constexpr int64_t affordable_bytes = 8 << 20;
 
-/// What copying a slice's tensors and running its reference takes.
-int64_t working_bytes(const Operator& op, const Problem& problem) {
-    int64_t bytes = 0;
-    for (const TensorDesc& tensor : problem.tensors) {
-        bytes += tensor.count() * (tensor.role == Role::output ? 12
-                                   : op.reference.reads_stored ? 0
-                                                               : 8) +
-                 tensor.dense_bytes();
-    }
-    return bytes;
-}
-
 /// The first or the second half along one cut.
 Slice half_of(Slice slice, const Dims& cut, bool second) {
     for (size_t index = 0; index < cut.size(); ++index) {
@@ -108,6 +96,17 @@ int64_t Slice::position_in_part(const Problem& whole, size_t tensor, int64_t pos
         found = found * problem.tensors[tensor].shape[axis] + own;
     }
     return found;
+}
+
+int64_t working_bytes(const Operator& op, const Problem& problem) {
+    int64_t bytes = 0;
+    for (const TensorDesc& tensor : problem.tensors) {
+        bytes += tensor.count() * (tensor.role == Role::output ? 12
+                                   : op.reference.reads_stored ? 0
+                                                               : 8) +
+                 tensor.dense_bytes();
+    }
+    return bytes;
 }
 
 std::vector<Slice> slices_of(const Operator& op, const Problem& problem) {

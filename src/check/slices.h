@@ -25,4 +25,7 @@ struct Slice {
 /// Cuts a problem along its independent axes until its reference needs little memory, or no cut helps.
 std::vector<Slice> slices_of(const Operator& op, const Problem& problem);
 
+/// The memory that copying a slice's tensors and running its reference takes.
+int64_t working_bytes(const Operator& op, const Problem& problem);
+
 }  // namespace aclbench

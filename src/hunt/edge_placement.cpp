@@ -1,5 +1,6 @@
 #include "hunt/edge_placement.h"
 
+#include <algorithm>
 #include <span>
 
 #include "base/arithmetic.h"
@@ -98,10 +99,10 @@ Dims strides_without(const TensorDesc& tensor, const Dims& axes) {
 }
 
 /// Strides under which the last index of some axes lies beyond 32 bits. Empty if the tensor cannot be spread so.
-Dims far_strides(const TensorDesc& tensor, int64_t max_buffer_bytes, Random& random) {
+Dims far_strides(const TensorDesc& tensor, int64_t item_bytes, int64_t max_buffer_bytes, Random& random) {
     // Past an unsigned count of elements, which is past every smaller limit too, or else past one of those.
-    int64_t reach = (int64_t{1} << 32) / (random.chance(0.75) ? 1 : random.pick<int64_t>({2, tensor.item_bytes()}));
-    while (reach * tensor.item_bytes() > max_buffer_bytes / 5 * 4 && reach * tensor.item_bytes() > (int64_t{1} << 31)) {
+    int64_t reach = (int64_t{1} << 32) / (random.chance(0.75) ? 1 : random.pick<int64_t>({2, item_bytes}));
+    while (reach * item_bytes > max_buffer_bytes / 5 * 4 && reach * item_bytes > (int64_t{1} << 31)) {
         reach /= 2;
     }
     // Each combination of far indices touches pages of its own.
@@ -109,7 +110,9 @@ Dims far_strides(const TensorDesc& tensor, int64_t max_buffer_bytes, Random& ran
     constexpr int64_t most_elements = 4096;
     Dims strides = tensor.strides;
     int64_t pages = 1;
-    int64_t room = tensor.count() <= most_elements ? max_buffer_bytes / tensor.item_bytes() / reach : 0;
+    // Rounding a stride up takes each far axis a little beyond its reach, and the buffer must hold that too.
+    const int64_t items_per_axis = reach + 2 * most_pages * most_elements;
+    int64_t room = tensor.count() <= most_elements ? max_buffer_bytes / item_bytes / items_per_axis : 0;
     const Dims axes = long_axes_of(tensor);
     const int64_t first = axes.empty() || random.chance(0.5) ? 0 : random.between(0, std::ssize(axes) - 1);
     for (int64_t turn = 0; turn < std::ssize(axes) && room > 0; ++turn) {
@@ -161,7 +164,9 @@ Value sparse_placement(const Problem& problem, int64_t max_buffer_bytes, Random&
     Value placement = Value::mapping();
     const double share = random.pick({0.5, 1.0});
     for (const TensorDesc& tensor : placeable(problem)) {
-        if (const Dims strides = random.chance(share) ? far_strides(tensor, max_buffer_bytes, random) : Dims();
+        const int64_t item_bytes = std::ranges::find(problem.tensors, tensor.name, &TensorDesc::name)->item_bytes();
+        if (const Dims strides =
+                random.chance(share) ? far_strides(tensor, item_bytes, max_buffer_bytes, random) : Dims();
             !strides.empty()) {
             placement.set(tensor.name, view_of(strides, 0));
         }

@@ -199,7 +199,7 @@ def test_the_benchmark_holds_a_run_to_its_targets(tmp_path, padded_gbps, status,
     (tmp_path / "transpose-u8").mkdir()
     (tmp_path / "transpose-u8" / "results.jsonl").write_text(
         "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines))
-    done = subprocess.run([sys.executable, ROOT / "scripts" / "bench_gpu.py", "transpose-u8", "--out", tmp_path],
+    done = subprocess.run([sys.executable, ROOT / "scripts" / "bench" / "gpu.py", "transpose-u8", "--out", tmp_path],
                           capture_output=True, text=True)
     assert done.returncode == code, done.stderr
     assert ("0.90 x copy" in done.stdout) == (status == "pass")

@@ -172,9 +172,10 @@ def test_a_plugin_may_probe_and_may_read_another_operators_parameter(aclbench, b
 
 
 def test_the_cpu_backend_as_a_plugin_answers_as_the_built_in_one(aclbench):
-    def hunted(backend):
-        outcome = aclbench.hunt("--backend", backend, "--cases", 12, "--jobs", 1)
-        assert outcome.code == 0, outcome.out
-        return [(case["id"], case["impl"], case["status"], case.get("accuracy")) for case in outcome.cases]
+    def answers(outcome):
+        assert outcome.code == 0, outcome.out + outcome.err
+        return {case["id"]: (case["impl"], case["status"], case.get("accuracy")) for case in outcome.cases}
 
-    assert hunted(BUILD / "modules" / "libaclbench-cpu-plugin.so") == hunted("cpu")
+    hunted = aclbench.hunt("--backend", BUILD / "modules" / "libaclbench-cpu-plugin.so", "--cases", 12, "--jobs", 1)
+    (aclbench.folder / "hunted.yaml").write_text(json.dumps({"sweeps": [case["case"] for case in hunted.cases]}))
+    assert answers(aclbench.check("hunted.yaml", "--backend", "cpu")) == answers(hunted)

@@ -3,45 +3,49 @@
 import json
 import re
 
+import yaml
 from conftest import ROOT
-
-SMALL_CASES = {
-    "permute": {"shape": [2, 3], "perm": [1, 0]},
-    "conv2d": {"shape": [1, 2, 2, 2], "out_channels": 2, "kernel": 1},
-    "matmul": {"m": 2, "n": 2, "k": 2},
-    "pool2d": {"shape": [1, 2, 2, 2], "kernel": 1},
-    "concat": {"shapes": [[2], [1]], "axis": 0},
-}
 
 
 def quoted(cell):
     return re.findall(r"`(\w+)`", cell)
 
 
-def claims():
-    """Each case that the table speaks of, with the backends that it names."""
+def table():
+    """The columns of types and options, and for each row its operator, its variants and its cells."""
     section = (ROOT / "docs" / "operators.md").read_text().split("## Support")[1].split("##")[0]
     header, _, *rows = (line.split("|")[1:-1] for line in section.splitlines() if line.startswith("|"))
-    for op_cell, variants, *cells in rows:
-        [op] = quoted(op_cell)
-        for variant in quoted(variants) or [None]:
-            case = {"op": op, **SMALL_CASES.get(op, {"shape": [2, 3]})}
-            if variant:
-                case["mode" if op == "pool2d" else "fn"] = variant
-            for column, cell in zip(header[2:], cells):
+    return header[2:], [(op, quoted(variants), cells) for ops, variants, *cells in rows for op in quoted(ops)]
+
+
+def small_case(aclbench, op):
+    """The first case of the sweep that `new` writes."""
+    assert aclbench("new", "plugin", "--op", op, op).code == 0
+    return yaml.safe_load(aclbench("list", f"{op}/sweep.yaml").out.splitlines()[0])
+
+
+def claims(aclbench):
+    """Each case that the table speaks of, with the backends that it names."""
+    columns, rows = table()
+    small = {op: small_case(aclbench, op) for op in {row[0] for row in rows}}
+    for op, variants, cells in rows:
+        words = [word for row in rows if row[0] == op for word in row[1]]
+        variant_key = next((key for key, value in small[op].items() if value in words and key != "op"), "fn")
+        for variant in [{variant_key: word} for word in variants] or [{}]:
+            for column, cell in zip(columns, cells):
                 for word in quoted(column):
                     choice = {"in_place": True} if word == "in_place" else {"dtype": word}
-                    yield {**case, **choice}, set(re.findall(r"\w+", cell))
+                    yield {**small[op], **variant, **choice}, set(re.findall(r"\w+", cell))
 
 
 def test_table_lists_every_operator(aclbench):
     [cpu] = json.loads(aclbench("backends", "--json", "--backend", "cpu").out)
-    assert {case["op"] for case, _ in claims()} == set(cpu["implementations"])
+    assert {op for op, _, _ in table()[1]} == set(cpu["implementations"])
 
 
 def test_table_is_true(aclbench):
     """On Oclgrind, which builds these many programs in a fraction of a driver's time."""
-    claimed = list(claims())
+    claimed = list(claims(aclbench))
     sweeps = [{**case, "name": f"claim{index}"} for index, (case, _) in enumerate(claimed)]
     (aclbench.folder / "claims.yaml").write_text(json.dumps({"sweeps": sweeps}))
     outcome = aclbench.check("claims.yaml", "--backend", "cpu", "--backend", "opencl",

@@ -8,6 +8,7 @@
 
 #include "expression/expression.h"
 #include "import/imported_sweep.h"
+#include "op/schema.h"
 #include "ops/catalogue.h"
 #include "report/run_report.h"
 #include "sweep/case_stream.h"
@@ -56,26 +57,26 @@ void fuzz_sweep(const std::string& text) {
             throw std::logic_error(line + " reads back as another case");
         }
         if (made->validity.ok()) {
-            made->op->title(made->problem);
+            problem_title(*made->op, made->problem);
             made->op->flops(made->problem);
-            made->op->bytes(made->problem);
+            made->problem.bytes();
         }
     }
 }
 
 void fuzz_expression(const std::string& text) {
-    using manifest::Expression;
+    using expression::Expression;
     static const Case sample = read_back("{op: conv2d, shape: 1x4x9x8, out_channels: 6, kernel: 3, padding: auto}")[0];
-    static const manifest::Variables variables(*sample.op);
+    static const expression::Variables variables(*sample.op);
     const DeviceInfo device;
     const Value tuning;
-    const manifest::Scope scope{sample.problem, device, tuning};
+    const expression::Scope scope{sample.problem, device, tuning};
     YamlNode node;
     node.kind = YamlNode::Kind::scalar;
     node.text = text;
     static_cast<void>(verdict_of([&] {
         if (text.find('$') != std::string::npos) {
-            manifest::Template(node, variables).expand(scope);
+            expression::Template(node, variables).expand(scope);
         } else {
             Expression(node, variables, static_cast<Expression::Use>(text.size() % 4)).spelled(scope);
         }
@@ -84,8 +85,8 @@ void fuzz_expression(const std::string& text) {
 
 void fuzz_npy(const std::string& bytes) {
     const DType dtype = all_dtypes()[bytes.size() % all_dtypes().size()];
-    const TensorDesc tensor = TensorDesc::dense("src", Role::input, dtype, {2, 3});
-    if (std::ssize(read_npy(scratch_file("input.npy", bytes), tensor)) != tensor.count() * tensor.item_bytes()) {
+    const TensorDesc tensor = TensorDesc::dense("src", Role::input, dtype, {2, 3 * item_length(dtype)});
+    if (std::ssize(read_npy(scratch_file("input.npy", bytes), tensor)) != tensor.dense_bytes()) {
         throw std::logic_error("the elements do not fill the tensor");
     }
 }
