@@ -15,9 +15,13 @@
 namespace aclbench {
 namespace {
 
-Expectation expectation_of(const Operator& op, const TensorDesc& output) {
+Expectation expectation_of(const Operator& op, const Problem& problem, size_t index) {
+    const TensorDesc& output = problem.output(index);
     if (op.moves_data) {
         return Expectation::bits;
+    }
+    if (has_exact_output(op, problem, index)) {
+        return Expectation::exact;
     }
     if (!spec_of(op, output).indices_along.empty()) {
         return Expectation::indices;
@@ -96,7 +100,8 @@ std::vector<DataSet::Output> place_answers(const Operator& op, const Problem& pr
                                            const std::function<int64_t(int64_t)>& reserve) {
     std::vector<DataSet::Output> places;
     for (const TensorDesc& output : problem.outputs()) {
-        const int64_t values = reserve(op.moves_data ? output.dense_bytes() : checked_mul(output.count(), 8));
+        const bool is_stored = op.moves_data || has_exact_output(op, problem, places.size());
+        const int64_t values = reserve(is_stored ? output.dense_bytes() : checked_mul(output.count(), 8));
         const int64_t bounds = reserve(op.moves_data ? 0 : checked_mul(output.count(), 4));
         places.push_back({values, bounds, bounds});
     }
@@ -127,10 +132,12 @@ void compute_answers(const Operator& op, const Problem& problem, const DataSet& 
         const auto count = static_cast<size_t>(problem.output(index).count());
         const DataSet::Output& place = set.outputs[index];
         ReferenceJob::Output& output = job.outputs.emplace_back();
-        if (op.moves_data) {
+        if (op.moves_data || has_exact_output(op, problem, index)) {
             output.moved = {block + place.values, count * problem.output(index).item_bytes()};
         } else {
             std::ranges::fill(output.values = {reinterpret_cast<double*>(block + place.values), count}, 0);
+        }
+        if (!op.moves_data) {
             std::ranges::fill(output.error_bounds = {reinterpret_cast<float*>(block + place.error_bounds), count}, 0);
         }
     }
@@ -151,7 +158,7 @@ std::vector<Answer> answers_in(const Operator& op, const Problem& problem, const
         const TensorDesc& output = problem.output(index);
         const DataSet::Output& place = set.outputs[index];
         Answer& answer =
-            answers.emplace_back(Answer{output, expectation_of(op, output), set, block + place.values,
+            answers.emplace_back(Answer{output, expectation_of(op, problem, index), set, block + place.values,
                                         reinterpret_cast<const float*>(block + place.error_bounds),
                                         reinterpret_cast<const float*>(block + place.typical_error_bounds), allowance});
         if (answer.kind == Expectation::indices) {
@@ -175,7 +182,7 @@ std::vector<Answer> OwnAnswers::compute(const Operator& op, const Problem& probl
 }
 
 std::vector<std::byte> stored_answer(const Answer& answer) {
-    if (answer.kind == Expectation::bits) {
+    if (answer.is_stored()) {
         return {answer.values, answer.values + answer.output.dense_bytes()};
     }
     std::vector<std::byte> stored(answer.output.dense_bytes());

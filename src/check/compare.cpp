@@ -14,6 +14,7 @@
 #include "base/arithmetic.h"
 #include "base/parallel.h"
 #include "base/vectors.h"
+#include "check/exact_values.h"
 
 namespace aclbench {
 namespace {
@@ -252,11 +253,9 @@ Comparison compare_indices(const Answer& answer, const std::byte* actual, int64_
     Comparison result;
     Dims last_line_with(length, -1);
     for (int64_t line = first; line < end; ++line) {
-        const auto value_at = [&](double index) {
-            double value = 0;
+        const auto item_at = [&](double index) {
             const int64_t position = (line / step * length + static_cast<int64_t>(index)) * step + line % step;
-            decode(tensor->dtype, elements + position * tensor->item_bytes(), 1, &value);
-            return value;
+            return elements + position * tensor->item_bytes();
         };
         for (int64_t rank = 0; rank < chosen; ++rank) {
             const int64_t position = (line / step * chosen + rank) * step + line % step;
@@ -265,8 +264,7 @@ Comparison compare_indices(const Answer& answer, const std::byte* actual, int64_
             bool is_right = index >= 0 && index < static_cast<double>(length) &&
                             std::exchange(last_line_with[static_cast<int64_t>(index)], line) != line;
             if (is_right && index != answer.exact()[position]) {
-                const double wanted = value_at(answer.exact()[position]);
-                is_right = value_at(index) == wanted || (std::isnan(wanted) && std::isnan(value_at(index)));
+                is_right = distance_between(tensor->dtype, item_at(index), item_at(answer.exact()[position])) == 0;
             }
             if (!is_right) {
                 result.wrong.push_back(position);
@@ -284,13 +282,11 @@ std::string format_stored(const Answer& answer, const std::byte* elements, int64
         std::memcpy(&bits, elements + position * bytes, bytes);
         return fmt::format("0x{:0{}x}", bits, 2 * bytes);
     }
-    double value = 0;
-    decode(answer.output.dtype, elements + position * bytes, 1, &value);
-    return is_float(answer.output.dtype) ? fmt::format("{:.9g}", value) : fmt::format("{:.0f}", value);
+    return format_number(answer.output.dtype, elements + position * bytes);
 }
 
 std::string format_expected(const Answer& answer, int64_t position) {
-    if (answer.kind == Expectation::bits) {
+    if (answer.is_stored()) {
         return format_stored(answer, answer.values, position);
     }
     const double exact = answer.exact()[position];
@@ -385,13 +381,13 @@ Comparison compare(const Answer& answer, const std::byte* actual) {
         parallel_ranges(lines, count / lines * 8,
                         [&](int64_t first, int64_t end) { merge(compare_indices(answer, actual, first, end)); });
     } else if (count > 0) {
-        const std::optional<Bound> bound =
-            answer.kind == Expectation::bits ? std::nullopt : std::optional(Bound(answer));
+        const std::optional<Bound> bound = answer.is_stored() ? std::nullopt : std::optional(Bound(answer));
         parallel_ranges(ceil_div(count, run_length), run_length, [&](int64_t first_run, int64_t end_run) {
             const int64_t begin = first_run * run_length;
             const int64_t end = std::min(end_run * run_length, count);
-            merge(bound ? compare_values(answer, *bound, actual, begin, end)
-                        : compare_bits(answer, actual, begin, end));
+            merge(bound                               ? compare_values(answer, *bound, actual, begin, end)
+                  : answer.kind == Expectation::exact ? compare_exactly(answer, actual, begin, end)
+                                                      : compare_bits(answer, actual, begin, end));
         });
     }
     if (!total.wrong.empty()) {
@@ -406,6 +402,9 @@ Strength strength_of(const Answer& answer) {
     if (answer.kind == Expectation::bits || answer.kind == Expectation::indices) {
         return Strength::real;
     }
+    if (answer.kind == Expectation::exact) {
+        return exact_strength(answer);
+    }
     // A sample settles nearly every case.
     const int64_t step = answer.output.count() / 256 | 1;
     return step > 1 && strength_of_every(step, answer) == Strength::real ? Strength::real
@@ -413,8 +412,11 @@ Strength strength_of(const Answer& answer) {
 }
 
 double allowed_error(const Answer& answer, int64_t position) {
-    const bool is_exact = answer.kind == Expectation::bits || answer.kind == Expectation::indices;
-    return is_exact ? 0 : Bound(answer).at(position, answer.exact()[position]);
+    if (answer.kind == Expectation::exact) {
+        return exact_allowance(answer, position);
+    }
+    const bool has_no_size = answer.kind == Expectation::bits || answer.kind == Expectation::indices;
+    return has_no_size ? 0 : Bound(answer).at(position, answer.exact()[position]);
 }
 
 }  // namespace aclbench

@@ -12,6 +12,7 @@ namespace aclbench {
 /// What is expected of an output.
 enum class Expectation {
     bits,       ///< The same stored bits.
+    exact,      ///< The same stored numbers, or ones within a bound that is nearly always 0.
     bounded,    ///< Floats within a bound of the exact values.
     quantized,  ///< Integers that are either neighbour of the exact values.
     indices,    ///< The same indices, or those of equal values, and none twice in a line.
@@ -43,7 +44,9 @@ struct Answer {
     Allowance allowance;
     Indexed indexed = {};
 
-    /// Unless bits are expected.
+    /// Whether `values` are items of the output's type.
+    bool is_stored() const { return kind == Expectation::bits || kind == Expectation::exact; }
+    /// Unless they are.
     const double* exact() const { return reinterpret_cast<const double*>(values); }
 };
 

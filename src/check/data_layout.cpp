@@ -11,6 +11,7 @@
 #include "check/data_sets.h"
 #include "check/draw.h"
 #include "check/strided.h"
+#include "op/schema.h"
 #include "tensor/npy.h"
 
 namespace aclbench {
@@ -55,7 +56,11 @@ std::string hold_reference_to_file(const Case& checked, const DataLayout& layout
     const std::vector<std::byte> wanted = read_npy(file, output);
     const DataSet& set = layout.sets.front();
     if (const int64_t copy = layout.sets.back().outputs[index].values; copy != set.outputs[index].values) {
-        decode(output.dtype, wanted.data(), output.count(), reinterpret_cast<double*>(block + copy));
+        if (has_exact_output(*checked.op, checked.problem, index)) {
+            std::ranges::copy(wanted, block + copy);
+        } else {
+            decode(output.dtype, wanted.data(), output.count(), reinterpret_cast<double*>(block + copy));
+        }
     }
     const Answer answer =
         answers_in(*checked.op, checked.problem, set, inputs_in(set, block), block, {checked.tolerance})[index];

@@ -32,7 +32,7 @@ struct DataSet {
         int64_t offset = 0;
     };
     struct Output {
-        /// Stored items if they are compared as bits, and otherwise doubles in stored units.
+        /// Stored items if they are compared as bits or exactly, and otherwise doubles in stored units.
         int64_t values = 0;
         /// A float for each value: see ReferenceJob::Output.
         int64_t error_bounds = 0;

@@ -156,8 +156,9 @@ ChosenRecipes choose_recipes(const Case& checked, const Precision& precision) {
     }
     if (checked.values == Values::wide) {
         add(recipes.wide, Values::wide);
-    } else if (checked.values == Values::special && computes_floats) {
-        add(special_recipes(problem, ordinary), Values::special);
+    } else if (checked.values == Values::special) {
+        add(computes_floats ? special_recipes(problem, ordinary) : std::vector<DataRecipe>(), Values::special);
+        add(recipes.special, Values::special);
     }
     // These sets count on terms that are drawn independently.
     if (is_narrow(precision.accumulator) && !has_aliased_input(problem) &&

@@ -82,6 +82,9 @@ void draw_numbers(const Distribution& distribution, DType dtype, int64_t count, 
     } else {
         draw_each([&] { return a == b ? a : a + (b - a) * random.unit(); });
     }
+    for (int64_t index = 0; distribution.positive && index < count; ++index) {
+        values[index] = std::fabs(values[index]);
+    }
     for (int64_t index = 0; distribution.density < 1 && index < count; ++index) {
         values[index] = random.chance(distribution.density) ? values[index] : 0;
     }
@@ -175,8 +178,10 @@ void plant_zeros_and_ties(DType dtype, int64_t count, uint64_t seed, std::byte* 
         plant(reinterpret_cast<uint8_t*>(elements));
     } else if (item_size(dtype) == 2) {
         plant(reinterpret_cast<uint16_t*>(elements));
-    } else {
+    } else if (item_size(dtype) == 4) {
         plant(reinterpret_cast<uint32_t*>(elements));
+    } else {
+        plant(reinterpret_cast<uint64_t*>(elements));
     }
 }
 
@@ -225,6 +230,9 @@ void draw_elements(const Distribution& distribution, DType dtype, int64_t count,
             } else {
                 draw_numbers(distribution, dtype, size, random, values.data());
                 encode_drawn(dtype, values.data(), size, target);
+            }
+            for (int64_t index = 0; distribution.base != 0 && item_size(dtype) == 8 && index < size; ++index) {
+                reinterpret_cast<uint64_t*>(target)[index] += distribution.base;
             }
         }
     });

@@ -24,7 +24,7 @@ void dump_tensors(const Job& job, KernelFixture& fixture, const Observation& see
         const TensorDesc& output = problem.output(index);
         save(output.name, output, seen.outputs[index].elements->data());
         TensorDesc exact = output;
-        exact.dtype = answers[index].kind == Expectation::bits ? output.dtype : DType::f64;
+        exact.dtype = answers[index].is_stored() ? output.dtype : DType::f64;
         save(answers.size() == 1 ? "expected" : "expected_" + output.name, exact, answers[index].values);
         if (output.span != output.count() && output.span < 8192 * std::max<int64_t>(output.count(), 1)) {
             Buffer& buffer = fixture.staged_output(index).buffer();

@@ -62,7 +62,7 @@ std::vector<std::string> liberties_for_errors(const KernelFixture& fixture, cons
     }
     const Answer answer = fixture.data().answers(fixture.staged_set(), fixture.allowance())[seen.first_wrong_output()];
     const std::byte* actual = seen.outputs[seen.first_wrong_output()].elements->data();
-    if (answer.kind == Expectation::bits || answer.kind == Expectation::indices || !resembles_answer(answer, actual)) {
+    if (answer.is_stored() || answer.kind == Expectation::indices || !resembles_answer(answer, actual)) {
         return {};
     }
     if (const std::optional<DType> rounding = fitting_input_rounding(fixture, actual)) {

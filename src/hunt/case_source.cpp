@@ -129,7 +129,8 @@ Value CaseSource::draw_placement(const Case& dense, double dense_share, ShapeRan
 }
 
 void CaseSource::draw_values(const Case& dense, Value& keys, ShapeRandom& random) const {
-    if (hunted_.pins.pins("values") || hunted_.op.moves_data || !is_float(dense.problem.dtype())) {
+    const bool varies = is_float(dense.problem.dtype()) || has_exact_output(hunted_.op, dense.problem);
+    if (hunted_.pins.pins("values") || hunted_.op.moves_data || !varies) {
         return;
     }
     // They about double a case's cost, and few faults need both such values and a large case.

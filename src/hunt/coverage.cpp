@@ -21,8 +21,8 @@ Coverage::Coverage(const HuntTarget& hunted)
     }
     for (const Key& key : op.keys) {
         if (key.kind == KeyKind::choice || key.kind == KeyKind::boolean) {
-            for (const std::string& word :
-                 key.kind == KeyKind::choice ? key.words : std::vector<std::string>{"false", "true"}) {
+            for (const std::string& word : key.kind == KeyKind::choice ? hunted.opt_ins.words_of(key)
+                                                                       : std::vector<std::string>{"false", "true"}) {
                 count(key.name, word, 0);
             }
         }

@@ -131,11 +131,25 @@ void make_scalars(const HuntTarget& hunted, Value& keys, ShapeRandom& random) {
     keys = hunted.resolve(changed) ? changed : keys;
 }
 
+/// Gives each later word that the target takes as large a share as a released one has.
+void draw_later_words(const HuntTarget& hunted, Value& keys, ShapeRandom& random) {
+    for (const Key& key : hunted.op.keys) {
+        const std::vector<std::string> words = hunted.opt_ins.words_of(key);
+        if (words.size() + key.later_words.size() == key.words.size()) {
+            continue;
+        }
+        const std::string word = random.pick(words);
+        if (std::ranges::count(key.later_words, word) > 0 && hunted.resolve(Value(keys).set(key.name, word))) {
+            keys.set(key.name, word);
+        }
+    }
+}
+
 }  // namespace
 
 std::vector<DType> hunted_dtypes(const HuntTarget& hunted) {
     std::vector<DType> dtypes = hunted.op.dtypes;
-    std::erase_if(dtypes, [&](DType dtype) { return !hunted.opt_ins.takes(dtype); });
+    std::erase_if(dtypes, [&](DType dtype) { return !hunted.opt_ins.takes(hunted.op, dtype); });
     return dtypes;
 }
 
@@ -183,6 +197,7 @@ Value draw_format(const HuntTarget& hunted, const Problem& problem, ShapeRandom&
 }
 
 void add_opt_ins(const HuntTarget& hunted, Value& keys, ShapeRandom& random) {
+    draw_later_words(hunted, keys, random);
     const Value types = keys.at("dtype");
     for (size_t index = 0; types.is(Value::Kind::mapping) && index < types.entries().size(); ++index) {
         const int64_t length = item_length(parse_dtype(types.entries()[index].second.text()).value_or(DType::f32));

@@ -22,7 +22,8 @@ DType first_type(const Operator& op, const Value& dtype);
 /// A value of `format` for these tensors.
 Value draw_format(const HuntTarget& hunted, const Problem& problem, ShapeRandom& random);
 
-/// Fits a generated case's sizes to its block types, and now and then gives it a format, an extent of 0 or a scalar.
+/// Fits a generated case's sizes to its block types, and now and then gives it a later word, a format, an extent of 0
+/// or a scalar.
 void add_opt_ins(const HuntTarget& hunted, Value& keys, ShapeRandom& random);
 
 }  // namespace aclbench

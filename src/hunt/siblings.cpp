@@ -22,7 +22,7 @@ Value other_own_value(const HuntTarget& hunted, const Case& elder, const std::st
         return !value.boolean();
     }
     if (key.kind == KeyKind::choice) {
-        return random.pick(key.words);
+        return random.pick(hunted.opt_ins.words_of(key));
     }
     if (numbers.empty() || random.chance(0.25)) {
         const Value other =

@@ -44,6 +44,10 @@ struct Distribution {
     /// The share of elements that are drawn. The others are zero.
     double density = 1;
     LineEdit lines = {};
+    /// Is added to each element of a 64-bit integer type, to give close values that a double cannot tell apart.
+    int64_t base = 0;
+    /// Signs are dropped, as they must be for a scale or the argument of a logarithm.
+    bool positive = false;
 };
 
 /// What the checker must know of a data set to judge a kernel on it.
@@ -84,6 +88,8 @@ struct DataRecipes {
     std::vector<DataRecipe> wide = {};
     /// For a kernel that declares a narrow accumulator. They are sums that it can still get exactly or nearly right.
     std::vector<DataRecipe> narrow = {};
+    /// For `values: special`, besides the sets that floats always get. Integer overflow belongs here.
+    std::vector<DataRecipe> special = {};
 };
 
 }  // namespace aclbench

@@ -44,6 +44,9 @@ struct Key {
     /// For a key that an already released operator gains, which needs a default: a manifest that does not mention it
     /// claims only that value.
     bool added_later = false;
+    /// Those of a choice's `words` that it gained after its release. Only a kernel that opts in is offered them, and
+    /// Operator::generate does not draw them for a released type: the hunt does.
+    std::vector<std::string> later_words = {};
     /// The name of its parameter, if that differs. A pair's or a border's parameters add `_h` or `_top` to it, and a
     /// permutation's or a list of axes' add the number of an axis.
     std::string parameter = {};

@@ -58,6 +58,9 @@ struct Reference {
     /// The ways in which a large problem can be cut into smaller ones with the same parameters. Each gives, for every
     /// tensor, the axis that is cut, or -1 if every part needs all of it.
     std::function<std::vector<Dims>(const Problem&)> independent_axes = {};
+    /// Whether an output has one right value in its own type, as the result of integer arithmetic, a comparison or a
+    /// cast has. The reference then gives stored items, so 64-bit integers lose nothing.
+    std::function<bool(const Problem&, const TensorDesc& output)> is_exact = {};
 };
 
 /// What an operator means, apart from any implementation. op/schema.h derives its problems, rules, titles and edge
@@ -74,12 +77,17 @@ struct Operator {
     std::vector<TensorSpec> tensors;
     /// The single words that `dtype` may be.
     std::vector<DType> dtypes;
+    /// Those of them that it gained after its release. Only a kernel that opts in is offered them.
+    std::vector<DType> later_dtypes = {};
     Mixing mixing = Mixing::same_kind;
     /// Types of the first two inputs and of the output that real programs use together. A hunt tries them.
     std::vector<std::array<DType, 3>> common_mixes = {};
     bool can_run_in_place = false;
     /// Outputs are copies of inputs, and are compared as bits.
     bool moves_data = false;
+    /// Its built-in kernels read and write each tensor in its own type, so the backends make no f32 copies for them.
+    /// That also holds for any problem whose first output is exact.
+    bool converts_types = false;
     /// Each output is a sum of products of the first two inputs.
     bool is_product = false;
     /// What diagnoses call the output's axes: "channel", "row". Empty for "axis 1".

@@ -20,9 +20,16 @@ struct OptIns {
     Value::List listed_formats = {};
     /// False if the kernel says that it takes no padding that is applied after `configure`. A hunt then draws none.
     bool late_padding = true;
+    /// It is ready for every key, word and type that an operator has gained since its release.
+    bool all_additions = false;
+    /// Otherwise, those that it names: a key by its name, and a word or a type as "fn silu" or "dtype s64".
+    std::vector<std::string> additions = {};
 
     static OptIns everything();
     bool takes(DType dtype) const;
+    bool takes(const Operator& op, DType dtype) const;
+    /// Those of a choice's words that it may be offered.
+    std::vector<std::string> words_of(const Key& key) const;
 };
 
 /// Throws Refusal, naming the first thing in the problem for which the kernel has not opted in.

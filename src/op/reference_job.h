@@ -15,7 +15,8 @@ constexpr double f32_rounding = 0x1p-24;
 
 /// A reference's inputs and outputs. All are dense and in logical order, so a reference reads shapes, never strides.
 struct ReferenceJob {
-    /// One output's answer. An operator that only moves data fills `moved`, and any other the rest.
+    /// One output's answer. An operator that only moves data fills `moved`. For an exact output, the reference fills
+    /// `moved`, and `error_bounds` where another value is right too. For any other it fills `values` and the bounds.
     struct Output {
         std::span<std::byte> moved = {};
         /// Real values. The checker quantizes and saturates them.

@@ -185,6 +185,10 @@ DType usual_type(const TensorSpec& tensor, DType first, const Value& settings) {
     return tensor.usual_type != nullptr ? tensor.usual_type(first, settings) : first;
 }
 
+bool has_exact_output(const Operator& op, const Problem& problem, size_t output) {
+    return op.reference.is_exact && op.reference.is_exact(problem, problem.output(output));
+}
+
 Dims usual_order(const TensorSpec& tensor, const Value& settings, size_t rank) {
     const bool channels_last = tensor.follows_layout && settings.at("layout").is_word("nhwc");
     return channels_last ? Dims{0, 2, 3, 1} : first_axes(std::max<int64_t>(static_cast<int64_t>(rank), 1));

@@ -20,6 +20,8 @@ std::vector<TensorSpec> present_tensors(const Operator& op, const Value& keys);
 /// The schema's entry for a tensor of one of its problems.
 const TensorSpec& spec_of(const Operator& op, const TensorDesc& tensor);
 DType usual_type(const TensorSpec& tensor, DType first, const Value& settings);
+/// See Reference::is_exact.
+bool has_exact_output(const Operator& op, const Problem& problem, size_t output = 0);
 /// The order of a tensor's axes in memory if it has no format.
 Dims usual_order(const TensorSpec& tensor, const Value& settings, size_t rank);
 

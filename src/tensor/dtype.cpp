@@ -170,6 +170,8 @@ void encode_elements(DType dtype, const double* values, int64_t count, std::byte
             const double value = values[index];
             if constexpr (std::is_integral_v<Element>) {
                 element = std::isnan(value) ? 0 : static_cast<Element>(std::clamp(std::rint(value), lowest, highest));
+                // No double equals the largest 64-bit integer.
+                element = sizeof element == 8 && value > highest ? std::numeric_limits<Element>::max() : element;
             } else if constexpr (std::is_floating_point_v<Element>) {
                 element = static_cast<Element>(value);
             } else {

@@ -57,7 +57,7 @@ inline bool names_impl(const std::string& wanted, const std::string& listed) {
 inline auto fields(BackendSpec& x) { return std::tie(x.kind, x.source, x.device); }
 inline auto fields(BackendDescription& x) { return std::tie(x.name, x.devices); }
 inline auto fields(OptIns& x) {
-    return std::tie(x.mixed_types, x.types, x.formats, x.empty_tensors, x.listed_dtypes, x.listed_formats, x.late_padding);
+    return std::tie(x.mixed_types, x.types, x.formats, x.empty_tensors, x.listed_dtypes, x.listed_formats, x.all_additions, x.additions, x.late_padding);
 }
 inline auto fields(Implementations& x) { return std::tie(x.op, x.names, x.opt_ins); }
 inline auto fields(Offer& x) { return std::tie(x.impls, x.refusal); }
@@ -77,7 +77,7 @@ inline auto fields(Variant& x) { return std::tie(x.impl, x.tuning); }
 inline auto fields(Requirements& x) { return std::tie(x.padding, x.workspace_bytes, x.alignment, x.liberties); }
 inline auto fields(Tunable& x) { return std::tie(x.name, x.values); }
 inline auto fields(LineEdit& x) { return std::tie(x.kind, x.values, x.axis, x.share); }
-inline auto fields(Distribution& x) { return std::tie(x.kind, x.a, x.b, x.density, x.lines); }
+inline auto fields(Distribution& x) { return std::tie(x.kind, x.a, x.b, x.density, x.lines, x.base, x.positive); }
 inline auto fields(DataSet::Input& x) {
     return std::tie(x.distribution, x.file, x.gets_zeros_and_ties, x.seed, x.offset);
 }

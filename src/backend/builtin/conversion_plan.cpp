@@ -16,24 +16,29 @@ bool holds_indices(const Operator& op, const TensorDesc& tensor) {
     return !spec_of(op, tensor).indices_along.empty();
 }
 
+bool keeps_types(const Operator& op, const Problem& problem) {
+    return op.converts_types || has_exact_output(op, problem);
+}
+
 /// Whether the kernel must work on f32 copies.
 bool needs_f32(const Operator& op, const Problem& problem) {
-    return !op.moves_data && std::ranges::any_of(problem.tensors, [&](const TensorDesc& tensor) {
-        const bool mixes_floats =
-            tensor.dtype != problem.dtype() && (is_float(tensor.dtype) || is_float(problem.dtype()));
-        return needs_opt_in(tensor.dtype) || (mixes_floats && !holds_indices(op, tensor));
-    });
+    return !op.moves_data && !keeps_types(op, problem) &&
+           std::ranges::any_of(problem.tensors, [&](const TensorDesc& tensor) {
+               const bool mixes_floats =
+                   tensor.dtype != problem.dtype() && (is_float(tensor.dtype) || is_float(problem.dtype()));
+               return needs_opt_in(tensor.dtype) || (mixes_floats && !holds_indices(op, tensor));
+           });
 }
 
 /// The same memory in the terms that kernels know.
-void describe_plainly(const Operator& op, const Value& params, TensorDesc& tensor) {
-    if (needs_opt_in(tensor.dtype)) {
+void describe_plainly(const Operator& op, const Problem& problem, TensorDesc& tensor) {
+    if (needs_opt_in(tensor.dtype) && !keeps_types(op, problem)) {
         tensor.dtype = DType::u8;
     } else if (op.is_product && (tensor.dtype == DType::u8 || tensor.dtype == DType::s8)) {
         tensor.dtype = tensor.dtype == DType::u8 ? DType::qasymm8 : DType::qasymm8_signed;
     }
     if (std::exchange(tensor.has_format, false)) {
-        tensor.memory_order = usual_order(spec_of(op, tensor), params, tensor.shape.size());
+        tensor.memory_order = usual_order(spec_of(op, tensor), problem.params, tensor.shape.size());
         tensor.set_view(Dims(tensor.strides), tensor.offset);
     }
 }
@@ -69,7 +74,7 @@ ConversionPlan::ConversionPlan(const Operator& op, const Problem& problem, int64
         } else if (is_empty) {
             tensor.inner_blocks.clear();
         }
-        describe_plainly(op, problem.params, tensor);
+        describe_plainly(op, problem, tensor);
     }
     std::erase_if(plain_.aliases, [&](const Alias& alias) { return has_stand_in(alias.output); });
 }

@@ -7,7 +7,8 @@
 namespace aclbench {
 
 /// How a built-in kernel runs a problem that is not plain. A plain problem has no format, no type that needs an opt-in,
-/// and no empty tensor. Its tensors are all of one float type, or are all integers.
+/// and no empty tensor. Its tensors are all of one float type, or are all integers. Types stay as they are
+/// under Operator::converts_types.
 ///
 /// Each tensor that is in the way gets a plain stand-in in the workspace. Inputs are converted into theirs before the
 /// kernel runs, and outputs out of theirs afterwards.

@@ -182,6 +182,18 @@ Test value_test(const Operator& op, const Key& key, const YamlNode& node) {
     }
 }
 
+/// To name a key, a word or a type is to ask for it.
+void opt_in_to(const Key& key, const YamlNode& value, OptIns& opt_ins) {
+    opt_ins.additions.push_back(key.name);
+    if (key.kind == KeyKind::choice) {
+        const std::string word = read_word(value, key.name, key.words);
+        opt_ins.additions.push_back(key.name + " " + word);
+        if (const std::optional<DType> dtype = parse_dtype(word)) {
+            opt_ins.types.push_back(*dtype);
+        }
+    }
+}
+
 /// How many lists deep a node's first number lies.
 int list_depth(const YamlNode& node) {
     if (node.is(YamlNode::Kind::list)) {
@@ -239,6 +251,7 @@ void Claims::add_dtypes(const YamlNode& values, const Operator& op) {
         }
         opt_ins_.mixed_types |= !is_word;
         for (const Value::Entry& entry : is_word ? std::vector<Value::Entry>{{"", claimed}} : claimed.entries()) {
+            opt_ins_.additions.push_back("dtype " + entry.second.text());
             opt_ins_.types.push_back(parse_dtype(entry.second.text()).value_or(DType::f32));
         }
         claim.tests.emplace_back([&op, claimed](const Problem& problem) {
@@ -292,6 +305,7 @@ void Claims::add(const YamlNode& key, const YamlNode& values, const Operator& op
     for (const YamlNode& value : listed) {
         if (own != op.keys.end()) {
             claim.tests.push_back(value_test(op, *own, value));
+            opt_in_to(*own, value, opt_ins_);
         } else if (key.text == "in_place") {
             claim.tests.emplace_back([claimed = read_boolean(value, key.text)](const Problem& problem) {
                 return problem.in_place() == claimed;

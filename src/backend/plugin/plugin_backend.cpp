@@ -111,7 +111,8 @@ public:
         const auto has = [&](uint64_t flag) { return (plugin_.capabilities & flag) != 0; };
         OptIns taken{.mixed_types = has(ACLBENCH_TAKES_MIXED_TYPES),
                      .formats = has(ACLBENCH_TAKES_FORMATS),
-                     .empty_tensors = has(ACLBENCH_TAKES_EMPTY_TENSORS)};
+                     .empty_tensors = has(ACLBENCH_TAKES_EMPTY_TENSORS),
+                     .all_additions = has(ACLBENCH_TAKES_ADDITIONS)};
         std::ranges::copy_if(all_dtypes(), std::back_inserter(taken.types), [&](DType dtype) {
             return needs_opt_in(dtype) && has(ACLBENCH_TAKES_TYPE(static_cast<int>(dtype)));
         });

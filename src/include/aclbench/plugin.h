@@ -203,6 +203,7 @@ enum { ACLBENCH_HOST_MEMORY, ACLBENCH_OPENCL_BUFFERS };
 #define ACLBENCH_TAKES_MIXED_TYPES ((uint64_t)1)          /* Tensors of one problem may have different types. */
 #define ACLBENCH_TAKES_FORMATS ((uint64_t)2)              /* A tensor may have a `format`. */
 #define ACLBENCH_TAKES_EMPTY_TENSORS ((uint64_t)4)        /* An extent may be 0. */
+#define ACLBENCH_TAKES_ADDITIONS ((uint64_t)8)            /* Keys, words and types that an operator gained later. */
 #define ACLBENCH_TAKES_TYPE(type) ((uint64_t)1 << (type)) /* For ACLBENCH_BOOL and each type after it. */
 
 /* Only `version`, `size`, `name`, `validate` and `run` are needed: leave the rest zero.
