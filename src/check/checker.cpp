@@ -69,7 +69,7 @@ bool passes_trials(WorkerContext& context, const Operator& op, const Job& job, K
         merge_accuracy(*verdict.accuracy, ordinary ? seen.accuracy() : Accuracy{0, 0, 0, seen.accuracy().bound_used});
         if (!seen.is_clean()) {
             if (!seen.has_right_values() &&
-                (op.moves_data || !spec_of(op, job.problem.output(seen.first_wrong_output())).indices_along.empty())) {
+                (op.moves_data || spec_of(op, job.problem.output(seen.first_wrong_output())).holds_indices())) {
                 verdict.accuracy
                     .reset();  // Bits or indices that differ have no size of error, and 0 would read as exact.
             }

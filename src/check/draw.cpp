@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include <numeric>
+#include <unordered_map>
 #include "base/arithmetic.h"
 #include "base/parallel.h"
 #include "base/random.h"
@@ -106,6 +107,31 @@ double ramp_at(const Distribution& ramp, int64_t position, int64_t count) {
                              ? 1
                              : 0.1 + 0.8 * static_cast<double>(position) / static_cast<double>(count);
     return ramp.a + (ramp.b - ramp.a) * share;
+}
+
+void draw_indices(const Distribution& distribution, DType dtype, int64_t count, uint64_t seed, std::byte* elements) {
+    const Dims& extents = distribution.extents;
+    const int64_t length = std::ssize(extents);
+    const int64_t places = std::max<int64_t>(element_count(extents), 1);
+    Random random(seed);
+    // A shuffle of all places, of which only the moved ones are stored.
+    std::unordered_map<int64_t, int64_t> moved;
+    const auto place_at = [&](int64_t slot) { return moved.contains(slot) ? moved[slot] : slot; };
+    for (int64_t tuple = 0; tuple < count / length; ++tuple) {
+        const int64_t taken = distribution.kind == Distribution::Kind::distinct && tuple < places ? tuple : 0;
+        // Faults gather at the ends, which a uniform choice from a long axis would seldom meet.
+        int64_t place = random.chance(0.1) ? random.pick({taken, places - 1}) : random.between(taken, places - 1);
+        if (distribution.kind == Distribution::Kind::distinct && tuple < places) {
+            const int64_t replacement = place_at(taken);
+            moved[std::exchange(place, place_at(place))] = replacement;
+        }
+        for (int64_t axis = length; axis-- > 0;) {
+            const int64_t extent = std::max<int64_t>(extents[axis], 1);
+            const auto index = static_cast<double>(place % extent - (random.chance(distribution.a) ? extent : 0));
+            encode(dtype, &index, 1, elements + (tuple * length + axis) * item_size(dtype));
+            place /= extent;
+        }
+    }
 }
 
 /// Which elements of one line a mask covers: those in [begin, end), each with the chance `share`, and never `spared`.
@@ -214,6 +240,9 @@ void draw_blocks(const Distribution& distribution, DType dtype, int64_t count, u
 }
 
 void draw_elements(const Distribution& distribution, DType dtype, int64_t count, uint64_t seed, std::byte* elements) {
+    if (!distribution.extents.empty()) {
+        return draw_indices(distribution, dtype, count, seed, elements);
+    }
     parallel_ranges(ceil_div(count, draw_chunk), draw_chunk, [&](int64_t first_chunk, int64_t end_chunk) {
         std::array<double, draw_chunk> values;
         for (int64_t chunk = first_chunk; chunk < end_chunk; ++chunk) {

@@ -69,7 +69,7 @@ void Variables::add_parameters(const Operator& op) {
         } else {
             define(name, {Type::integer, [name](const Scope& scope) { return scope.problem.integer(name); }});
         }
-        if (name.ends_with('0')) {
+        if (name.ends_with('0') && !entry.second.is(Value::Kind::real)) {
             const std::string stem = name.substr(0, name.size() - 1);
             families_[stem] = [stem](const Scope& scope, int64_t index) {
                 const Value* member = scope.problem.params.find(stem + std::to_string(index));

@@ -40,7 +40,7 @@ Value any_mix(const HuntTarget& hunted, DType first, ShapeRandom& random) {
     std::erase_if(others, [&](DType dtype) { return !is_of_kind(dtype, first); });
     Value types = Value::mapping({{tensor_names(hunted.op, {}).front(), dtype_name(first)}});
     for (const TensorSpec& tensor : std::span(hunted.op.tensors).subspan(1)) {
-        if (!tensor.indices_along.empty()) {
+        if (tensor.holds_indices()) {
             types.set(tensor.name, dtype_name(DType::s32));
         } else if (hunted.op.mixing != Mixing::none && !others.empty() &&
                    (is_float(first) || tensor.role != Role::constant) && random.chance(0.7)) {

@@ -37,6 +37,8 @@ struct Distribution {
         either_sign,  ///< Magnitudes uniform in [a, b], with a random sign.
         any_scale,    ///< Magnitudes in [2^a, 2^b), every power of two as likely as any other, with a random sign.
         ramp,         ///< From `a` at the first element to `b` at the last, both of which stand out from the rest.
+        indices,      ///< Tuples with an index below each of `extents`. The share `a` of them counts from the end.
+        distinct,     ///< The same, and no two tuples name one place unless there are more tuples than places.
     };
     Kind kind = Kind::bits;
     double a = 0;
@@ -48,6 +50,7 @@ struct Distribution {
     int64_t base = 0;
     /// Signs are dropped, as they must be for a scale or the argument of a logarithm.
     bool positive = false;
+    std::vector<int64_t> extents = {};
 };
 
 /// What the checker must know of a data set to judge a kernel on it.

@@ -72,6 +72,13 @@ std::optional<Value> without_axis(const Operator& op, Value keys, int64_t droppe
     }
     for (const Key& key : op.keys) {
         Value* value = keys.find(key.name);
+        if (value != nullptr && key.is_per_axis() && value->list().size() > 1) {
+            const int64_t own = dropped - key.first_axis;
+            if (own < 0 || own >= std::ssize(value->list())) {
+                return std::nullopt;
+            }
+            value->list().erase(value->list().begin() + own);
+        }
         if (value == nullptr ||
             (key.kind != KeyKind::axis && key.kind != KeyKind::axes && key.kind != KeyKind::permutation)) {
             continue;

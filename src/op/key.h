@@ -20,6 +20,8 @@ enum class KeyKind {
     permutation,  ///< A list of integers. `all` sweeps those of the key `shape`'s rank.
     pair,         ///< {h, w}, each at least `minimum`.
     border,       ///< {top, left, bottom, right}.
+    integers,     ///< A list with an integer of at least `minimum` for each axis, or with one for all of them.
+    reals,        ///< The same with reals.
 };
 
 /// One of an operator's own sweep keys.
@@ -50,6 +52,11 @@ struct Key {
     /// The name of its parameter, if that differs. A pair's or a border's parameters add `_h` or `_top` to it, and a
     /// permutation's or a list of axes' add the number of an axis.
     std::string parameter = {};
+    /// Of `integers` and `reals`: the axis of the first shape that the list starts at. Their parameters are numbered
+    /// from 0, and those past the last axis hold the default, or else `minimum`.
+    int first_axis = 0;
+
+    bool is_per_axis() const { return kind == KeyKind::integers || kind == KeyKind::reals; }
 };
 
 inline const std::string& parameter_name(const Key& key) {

@@ -38,6 +38,13 @@ struct TensorSpec {
     /// A key with an axis of the first input. The tensor holds indices along that axis, as s64 or s32. Where the
     /// input's values tie, any of their indices is right.
     std::string indices_along = {};
+    /// It holds other positions, as s64 or s32.
+    bool is_index = false;
+    /// For an input of indices: the extents of the axes that its elements index in turn. An index lies in
+    /// [-extent, extent), and counts from the end if it is negative.
+    Dims (*indexed_extents)(const Problem&) = nullptr;
+
+    bool holds_indices() const { return is_index || indexed_extents != nullptr || !indices_along.empty(); }
 };
 
 /// Which types an operator's tensors may have besides their usual ones.

@@ -61,6 +61,30 @@ void resolve_axes(const Key& key, int64_t rank, Value& keys) {
     }
 }
 
+/// Writes one number where all axes have the same.
+void resolve_per_axis(const Key& key, int64_t rank, Value& keys) {
+    Value::List& numbers = keys.find(key.name)->list();
+    if (const int64_t count = std::ssize(numbers);
+        count > 1 && count == rank - key.first_axis && std::ranges::count(numbers, numbers[0]) == count) {
+        numbers.resize(1);
+    }
+}
+
+void add_per_axis(const Key& key, const Value* given, const TensorDesc& input, Value& params) {
+    const Value unused = key.fallback.is(Value::Kind::list) ? key.fallback.list().front()
+                         : key.kind == KeyKind::reals       ? Value(1.0)
+                                                            : Value(std::max<int64_t>(key.minimum, 0));
+    const Value::List numbers = given != nullptr ? given->list() : Value::List{unused};
+    const int64_t count = input.rank() - key.first_axis;
+    require(numbers.size() == 1 || std::ssize(numbers) == count,
+            "{} has {} numbers, but takes one, or one for each of {}'s {} {}axes", key.name, numbers.size(), input.name,
+            count, key.first_axis > 0 ? "spatial " : "");
+    for (int axis = 0; axis < max_rank - key.first_axis; ++axis) {
+        params.set(parameter_name(key) + std::to_string(axis),
+                   axis < count ? numbers[numbers.size() == 1 ? 0 : axis] : unused);
+    }
+}
+
 void add_permutation(const std::string& name, const Dims& order, const TensorDesc& input, Value& params) {
     const std::string text = fmt::format("{} [{}]", name, join(order));
     require(std::ssize(order) == input.rank() || (order.empty() && input.is_scalar),
@@ -98,6 +122,9 @@ void add_parameters_of(const Key& key, Problem& problem) {
     if (key.kind == KeyKind::axes) {
         return add_axis_flags(key, value != nullptr ? value->integers() : first_axes(input.rank()), input,
                               problem.params);
+    }
+    if (key.is_per_axis()) {
+        return add_per_axis(key, value, input, problem.params);
     }
     if (value == nullptr || key.kind == KeyKind::shape) {
         return;
@@ -179,7 +206,7 @@ const TensorSpec& spec_of(const Operator& op, const TensorDesc& tensor) {
 }
 
 DType usual_type(const TensorSpec& tensor, DType first, const Value& settings) {
-    if (!tensor.indices_along.empty()) {
+    if (tensor.holds_indices()) {
         return DType::s64;
     }
     return tensor.usual_type != nullptr ? tensor.usual_type(first, settings) : first;
@@ -189,9 +216,20 @@ bool has_exact_output(const Operator& op, const Problem& problem, size_t output)
     return op.reference.is_exact && op.reference.is_exact(problem, problem.output(output));
 }
 
+std::vector<Value> per_axis_values(const Problem& problem, const std::string& parameter, int64_t count) {
+    std::vector<Value> values;
+    for (int64_t axis = 0; axis < count; ++axis) {
+        values.push_back(problem.params.at(parameter + std::to_string(axis)));
+    }
+    return values;
+}
+
 Dims usual_order(const TensorSpec& tensor, const Value& settings, size_t rank) {
-    const bool channels_last = tensor.follows_layout && settings.at("layout").is_word("nhwc");
-    return channels_last ? Dims{0, 2, 3, 1} : first_axes(std::max<int64_t>(static_cast<int64_t>(rank), 1));
+    Dims order = first_axes(std::max<int64_t>(static_cast<int64_t>(rank), 1));
+    if (tensor.follows_layout && rank > 2 && settings.at("layout").is_word("nhwc")) {
+        std::rotate(order.begin() + 1, order.begin() + 2, order.end());
+    }
+    return order;
 }
 
 void resolve_keys(const Operator& op, Value& keys) {
@@ -200,6 +238,8 @@ void resolve_keys(const Operator& op, Value& keys) {
             key.kind == KeyKind::axis || key.kind == KeyKind::axes || key.kind == KeyKind::permutation;
         if (names_axes && keys.has(key.name)) {
             resolve_axes(key, rank_for_axes(op, keys), keys);
+        } else if (key.is_per_axis() && keys.has(key.name) && keys.at(key.name).is(Value::Kind::list)) {
+            resolve_per_axis(key, rank_for_axes(op, keys), keys);
         }
     }
     if (op.resolve) {
@@ -271,6 +311,8 @@ std::string problem_title(const Operator& op, const Problem& problem) {
         }
         if (key.kind == KeyKind::shape) {
             parts.push_back(value->list().empty() ? "scalar" : format_shape(value->integers()));
+        } else if (key.is_per_axis() && value->list().size() == 1) {
+            parts.push_back(key.name + " " + value->list()[0].to_yaml());
         } else {
             parts.push_back(key.kind == KeyKind::choice ? value->text() : key.name + " " + value->to_yaml());
         }

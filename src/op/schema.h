@@ -22,6 +22,8 @@ const TensorSpec& spec_of(const Operator& op, const TensorDesc& tensor);
 DType usual_type(const TensorSpec& tensor, DType first, const Value& settings);
 /// See Reference::is_exact.
 bool has_exact_output(const Operator& op, const Problem& problem, size_t output = 0);
+/// The numbers of a per-axis key that covers `count` axes. The problem must have its parameters.
+std::vector<Value> per_axis_values(const Problem& problem, const std::string& parameter, int64_t count);
 /// The order of a tensor's axes in memory if it has no format.
 Dims usual_order(const TensorSpec& tensor, const Value& settings, size_t rank);
 

@@ -12,7 +12,8 @@ void require_whole_blocks(const TensorDesc& tensor) {
     const int64_t axis = tensor.memory_order.back();
     if (tensor.shape[axis] % item_length(tensor.dtype) != 0) {
         throw Refusal(
-            fmt::format("{} is {}, whose blocks of {} run along its innermost axis in memory, but that is axis {} with an extent of {}; a transposition, a layout or a format can make another axis innermost",
+            fmt::format("{} is {}, whose blocks of {} run along its innermost axis in memory, but that is axis {} with "
+                        "an extent of {}; a transposition, a layout or a format can make another axis innermost",
                         tensor.name, dtype_name(tensor.dtype), item_length(tensor.dtype), axis, tensor.shape[axis]));
     }
 }
@@ -77,7 +78,7 @@ void require_types(const Operator& op, const Problem& problem) {
     }
     for (const TensorDesc& tensor : problem.tensors) {
         const TensorSpec& spec = spec_of(op, tensor);
-        if (!spec.indices_along.empty()) {
+        if (spec.holds_indices()) {
             require(tensor.dtype == DType::s64 || tensor.dtype == DType::s32, "{} is {}, but indices are s64 or s32",
                     tensor.name, dtype_name(tensor.dtype));
         } else if (tensor.dtype != usual_type(spec, problem.dtype(), problem.params)) {
@@ -88,7 +89,11 @@ void require_types(const Operator& op, const Problem& problem) {
 
 Status validate_problem(const Operator& op, const Problem& problem) {
     return verdict_of([&] {
-        require(!problem.inputs().empty() && problem.outputs().size() == output_names(op).size(),
+        const auto outputs = std::ranges::count_if(op.tensors, [&](const TensorSpec& tensor) {
+            return tensor.role == Role::output &&
+                   (tensor.present_if.empty() || problem.keys.at(tensor.present_if).boolean());
+        });
+        require(!problem.inputs().empty() && std::ssize(problem.outputs()) == outputs,
                 "{} needs its inputs and then its outputs", problem.op);
         require_types(op, problem);
         std::ranges::for_each(problem.tensors, require_fits_buffer);

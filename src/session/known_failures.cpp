@@ -5,12 +5,12 @@
 
 #include "base/text.h"
 #include "expression/expression.h"
+#include "op/schema.h"
 #include "sweep/key_reader.h"
 #include "sweep/pattern.h"
 #include "sweep/placement.h"
 #include "sweep/resolve.h"
 #include "yaml/scalars.h"
-#include "op/schema.h"
 
 namespace aclbench {
 
@@ -25,14 +25,15 @@ namespace {
 /// Whether a value that resolving removes (`same`, a negative axis, `batch`) would give this very case.
 bool holds_once_resolved(const KeyChoices& condition, const Case& candidate) {
     const Key& key = *condition.key;
-    const bool resolves = key.optional || key.kind == KeyKind::axis || key.kind == KeyKind::axes ||
+    const bool resolves = key.optional || key.is_per_axis() || key.kind == KeyKind::axis || key.kind == KeyKind::axes ||
                           key.kind == KeyKind::permutation || (key.kind != KeyKind::choice && !key.words.empty());
     if (!resolves || !candidate.validity.ok()) {
         return false;
     }
     const auto resolved = [&](Value keys) {
         keys = operator_keys(*candidate.op, keys);
-        return verdict_of([&] { resolve_keys(*candidate.op, keys); }).ok() ? operator_keys(*candidate.op, keys) : Value();
+        return verdict_of([&] { resolve_keys(*candidate.op, keys); }).ok() ? operator_keys(*candidate.op, keys)
+                                                                           : Value();
     };
     const Value actual = resolved(candidate.mapping);
     constexpr int64_t most_tries = 4096;
@@ -58,8 +59,9 @@ bool holds_for_types_or_formats(const KeyChoices& condition, const Case& candida
     constexpr int64_t most_tries = 4096;
     for (int64_t index = 0; index < std::min(condition.values.size(), most_tries); ++index) {
         const Value value = condition.values.at(index);
-        const Value spelt = name == "dtype" ? canonical_dtype(*candidate.op, candidate.problem.keys, value)
-                                            : canonical_format(value, describe(*candidate.op, candidate.problem.keys, {}));
+        const Value spelt = name == "dtype"
+                                ? canonical_dtype(*candidate.op, candidate.problem.keys, value)
+                                : canonical_format(value, describe(*candidate.op, candidate.problem.keys, {}));
         if (spelt == (given != nullptr ? *given : condition.key->fallback)) {
             return true;
         }
@@ -163,7 +165,8 @@ bool KnownFailure::matches(const Case& candidate, const DeviceInfo& device) cons
     Value keys = typed_keys(*candidate.op, candidate.mapping);
     keys.set("name", candidate.name).set("count", candidate.count).set("time", candidate.timed);
     return std::all_of(own->conditions.begin(), own->conditions.end(), [&](const KeyChoices& condition) {
-        return holds_as_written(condition, keys) || holds_once_resolved(condition, candidate) || holds_for_types_or_formats(condition, candidate) ||
+        return holds_as_written(condition, keys) || holds_once_resolved(condition, candidate) ||
+               holds_for_types_or_formats(condition, candidate) ||
                (condition.key->name == "padding" && holds_for_tensors(condition.values, candidate));
     });
 }

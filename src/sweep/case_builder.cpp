@@ -30,7 +30,7 @@ void from_acl_order(const Operator& op, Value& keys) {
         if (value == nullptr || !value->is(Value::Kind::list)) {
             continue;
         }
-        if (key.kind == KeyKind::shape) {
+        if (key.kind == KeyKind::shape || key.is_per_axis()) {
             reverse(*value);
         } else if (key.kind == KeyKind::shapes) {
             std::for_each(value->list().begin(), value->list().end(), reverse);

@@ -283,6 +283,11 @@ Choices KeyReader::read(const Key& key, const YamlNode& node) const {
             return sweep_lists(node, key.name, axis, {"all"}, true);
         case KeyKind::axes:
             return sweep_lists(node, key.name, axis, key.words);
+        case KeyKind::integers:
+            return sweep_lists(node, key.name,
+                               [&](const YamlNode& item) { return read_integers(item, key.name, key.minimum); }, {});
+        case KeyKind::reals:
+            return sweep_lists(node, key.name, [&](const YamlNode& item) { return read_reals(item, key.name); }, {});
         default:
             break;
     }

@@ -172,6 +172,13 @@ Value full_form(const Key& key, const Value& value) {
     if (value.is(Value::Kind::text) || value.is(Value::Kind::null)) {
         return value;
     }
+    if (key.is_per_axis()) {
+        Value::List numbers = value.is(Value::Kind::list) ? value.list() : Value::List{value};
+        for (Value& number : numbers) {
+            number = key.kind == KeyKind::reals ? Value(number.real()) : number;
+        }
+        return numbers;
+    }
     const auto side = [&](const char* name) {
         return Value::Entry(name, !value.is(Value::Kind::mapping) ? value : value.has(name) ? value.at(name) : 0);
     };
@@ -188,6 +195,9 @@ Value full_form(const Key& key, const Value& value) {
 }
 
 Value short_form(const Key& key, const Value& value) {
+    if (key.is_per_axis() && value.is(Value::Kind::list) && value.list().size() == 1) {
+        return value.list()[0];
+    }
     if ((key.kind != KeyKind::pair && key.kind != KeyKind::border) || !value.is(Value::Kind::mapping)) {
         return value;
     }

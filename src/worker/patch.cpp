@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "check/strided.h"
+#include "op/schema.h"
 
 namespace aclbench {
 namespace {
@@ -141,7 +142,9 @@ InputChanges::InputChanges(Device& device, Meter& meter, KernelFixture& fixture,
     : trial_versions_(trial_versions) {
     const std::vector<TensorDesc>& tensors = fixture.problem().tensors;
     for (size_t index = 0; index < tensors.size(); ++index) {
-        if (tensors[index].role != Role::input || tensors[index].count() == 0) {
+        // Another value would put an index out of range, or make it a duplicate.
+        if (tensors[index].role != Role::input || tensors[index].count() == 0 ||
+            spec_of(fixture.data().op(), tensors[index]).holds_indices()) {
             continue;
         }
         const ElementSample elements = ElementSample::spread(fixture.staged(index), most, random);

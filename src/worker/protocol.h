@@ -77,7 +77,9 @@ inline auto fields(Variant& x) { return std::tie(x.impl, x.tuning); }
 inline auto fields(Requirements& x) { return std::tie(x.padding, x.workspace_bytes, x.alignment, x.liberties); }
 inline auto fields(Tunable& x) { return std::tie(x.name, x.values); }
 inline auto fields(LineEdit& x) { return std::tie(x.kind, x.values, x.axis, x.share); }
-inline auto fields(Distribution& x) { return std::tie(x.kind, x.a, x.b, x.density, x.lines, x.base, x.positive); }
+inline auto fields(Distribution& x) {
+    return std::tie(x.kind, x.a, x.b, x.density, x.lines, x.base, x.positive, x.extents);
+}
 inline auto fields(DataSet::Input& x) {
     return std::tie(x.distribution, x.file, x.gets_zeros_and_ties, x.seed, x.offset);
 }

@@ -13,7 +13,7 @@ namespace {
 constexpr int64_t stand_in_alignment = 512;
 
 bool holds_indices(const Operator& op, const TensorDesc& tensor) {
-    return !spec_of(op, tensor).indices_along.empty();
+    return spec_of(op, tensor).holds_indices();
 }
 
 bool keeps_types(const Operator& op, const Problem& problem) {

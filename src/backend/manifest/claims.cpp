@@ -132,6 +132,30 @@ NumberPattern parts_pattern(const YamlNode& node, const Key& key) {
     return pattern;
 }
 
+/// One number or range stands for every axis.
+Test per_axis_test(const Key& key, const YamlNode& node) {
+    std::vector<std::pair<double, double>> ranges;
+    for (const YamlNode& item : numbers_in(node)) {
+        if (key.kind == KeyKind::reals) {
+            const float claimed = static_cast<float>(read_real(item, key.name));
+            ranges.emplace_back(claimed, claimed);
+        } else {
+            const IntegerRange range = read_range(item, key.name);
+            ranges.emplace_back(range.first, range.last);
+        }
+    }
+    return [&key, ranges](const Problem& problem) {
+        const int64_t count = problem.tensors.front().rank() - key.first_axis;
+        bool matches = ranges.size() == 1 || std::ssize(ranges) == count;
+        for (size_t axis = 0; const Value& value : per_axis_values(problem, parameter_name(key), matches ? count : 0)) {
+            const double number = key.kind == KeyKind::reals ? static_cast<float>(value.real()) : value.real();
+            const auto [low, high] = ranges[ranges.size() == 1 ? 0 : axis++];
+            matches &= low <= number && number <= high;
+        }
+        return matches;
+    };
+}
+
 Test value_test(const Operator& op, const Key& key, const YamlNode& node) {
     const auto equals = [&](const Value& claimed) -> Test {
         return [&op, &key, claimed](const Problem& problem) { return key_value(op, key, problem) == claimed; };
@@ -167,6 +191,9 @@ Test value_test(const Operator& op, const Key& key, const YamlNode& node) {
             }
             return equals(shapes);
         }
+        case KeyKind::integers:
+        case KeyKind::reals:
+            return per_axis_test(key, node);
         case KeyKind::pair:
         case KeyKind::border:
             return numbers_match(op, key, parts_pattern(node, key));
@@ -204,7 +231,8 @@ int list_depth(const YamlNode& node) {
 
 /// As in a sweep, a list holds several values, unless one value of the key is itself a list.
 std::vector<YamlNode> values_in(const YamlNode& node, KeyKind kind) {
-    const bool listed = kind == KeyKind::shape || kind == KeyKind::permutation || kind == KeyKind::axes;
+    const bool listed = kind == KeyKind::shape || kind == KeyKind::permutation || kind == KeyKind::axes ||
+                        kind == KeyKind::integers || kind == KeyKind::reals;
     if (!listed && kind != KeyKind::shapes) {
         return flat_items(node);
     }
