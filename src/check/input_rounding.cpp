@@ -12,7 +12,8 @@ std::vector<double> rounding_errors(DType rounding, const TensorDesc& operand, s
     if (!is_rounded_by(rounding, operand)) {
         return errors;
     }
-    // The step of q8_0 is the largest magnitude / 127, stored as an f16, and rounding errs by half a step. Taking the whole tensor's largest magnitude allows for blocks of any size.
+    // The step of q8_0 is the largest magnitude / 127, stored as an f16, and rounding errs by half a step. Taking the
+    // whole tensor's largest magnitude allows for blocks of any size.
     const DType carrier = is_block_type(rounding) ? DType::f16 : rounding;
     const double relative = std::ldexp(1.0, -precision_bits(carrier));
     double absolute = smallest_normal(carrier) * relative;

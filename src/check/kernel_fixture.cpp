@@ -8,53 +8,28 @@
 namespace aclbench {
 
 KernelFixture::KernelFixture(WorkerContext& context, const Job& job)
-    : context_(context), job_(job), problem_(job.problem) {
-    const Problem configured = job.problem_at_configure();
-    {
-        const CallMark call(context.activity, Activity::Call::configure);
-        const double compiled_before = context.device.compile_ns();
-        kernel_ = context.backend.configure(configured, job.variant);
-        requirements_ = kernel_->requirements();
-        settle_padding(configured);
-        times_.compile_ns = context.device.compile_ns() - compiled_before;
-        times_.configure_ns = std::max(0.0, call.elapsed_ns() - times_.compile_ns);
-    }
-    const auto& extents = requirements_.grid.extents;
-    if (requirements_.workspace_bytes < 0 || *std::min_element(extents.begin(), extents.end()) < 1) {
-        throw std::runtime_error("configure asked for a negative workspace or an empty grid of work");
-    }
-    tensors_.emplace(context.device, problem_, requirements_, job.layout.is_streamed);
-    windows_ = plan_windows(requirements_.grid, problem_.threads, job.schedule);
+    : context_(context), job_(job), configured_(context, job) {
+    times_ = {configured_.configure_ns, configured_.compile_ns};
+    tensors_.emplace(context.device, problem(), requirements(), job.layout.is_streamed);
 }
 
 KernelFixture::~KernelFixture() {
-    const CallMark call(context_.activity, Activity::Call::destroy);
-    kernel_.reset();
+    configured_.destroy();
     context_.activity.region_count = 0;
 }
 
-void KernelFixture::settle_padding(const Problem& configured) {
-    problem_.grow_padding(requirements_.padding);
-    problem_.padding_is_final = true;
-    require(context_.backend.validate(problem_, job_.variant));
-    if (problem_.tensors != configured.tensors) {
-        kernel_->adopt_final(problem_);
-        requirements_ = kernel_->requirements();
-    }
-}
-
 const std::byte* KernelFixture::staged_elements(size_t index) const {
-    if (problem_.tensors[index].role == Role::output) {
-        const std::optional<size_t> input = problem_.alias_of(index);
+    if (problem().tensors[index].role == Role::output) {
+        const std::optional<size_t> input = problem().alias_of(index);
         return input ? staged_elements(*input) : nullptr;
     }
-    const bool withheld = staged_.decoy && problem_.tensors[index].role != Role::constant;
+    const bool withheld = staged_.decoy && problem().tensors[index].role != Role::constant;
     return withheld ? nullptr : data().input(staged_.data_set, index);
 }
 
 void KernelFixture::load_tensor(size_t index) {
     StagedTensor::Poisons poisons = staged_.poisons[index];
-    if (staged_.decoy && (problem_.alias_of(index) || problem_.tensors[index].role != Role::output)) {
+    if (staged_.decoy && (problem().alias_of(index) || problem().tensors[index].role != Role::output)) {
         poisons.elements = Poison::zero;
     }
     if (tensors_->has_own_buffer(index)) {
@@ -65,7 +40,7 @@ void KernelFixture::load_tensor(size_t index) {
 void KernelFixture::stage(const Trial& trial) {
     tensors_->move_to(trial.edge);
     staged_ = trial;
-    for (size_t index = 0; index < problem_.tensors.size(); ++index) {
+    for (size_t index = 0; index < problem().tensors.size(); ++index) {
         load_tensor(index);
     }
     if (trial.prepare) {
@@ -74,31 +49,31 @@ void KernelFixture::stage(const Trial& trial) {
     tensors_->publish_regions(context_.activity);
     if (trial.prepare) {
         const CallMark call(context_.activity, Activity::Call::prepare);
-        kernel_->prepare(tensors_->pack());
+        configured_.kernel->prepare(tensors_->pack());
         context_.device.finish();
         times_.prepare_ns = times_.prepare_ns == 0 ? call.elapsed_ns() : times_.prepare_ns;
     }
 }
 
 void KernelFixture::restage_outputs() {
-    for (size_t index = problem_.input_count(); index < problem_.tensors.size(); ++index) {
+    for (size_t index = problem().input_count(); index < problem().tensors.size(); ++index) {
         load_tensor(index);
     }
 }
 
 Observation KernelFixture::run_under_audit(int64_t wanted_windows) {
-    const std::vector<Window> windows = split_grid(requirements_.grid, wanted_windows);
-    const int64_t workspace_bytes = requirements_.workspace_bytes;
-    const bool watched = problem_.threads > 1 && workspace_bytes <= (int64_t{1} << 22) / std::ssize(windows);
+    const std::vector<Window> windows = split_grid(requirements().grid, wanted_windows);
+    const int64_t workspace_bytes = requirements().workspace_bytes;
+    const bool watched = problem().threads > 1 && workspace_bytes <= (int64_t{1} << 22) / std::ssize(windows);
     WorkspaceAudit workspace(tensors_->pack().workspace, watched ? workspace_bytes : 0);
     std::vector<StagedTensor*> outputs;
-    for (size_t index = 0; index < problem_.outputs().size(); ++index) {
+    for (size_t index = 0; index < problem().outputs().size(); ++index) {
         outputs.push_back(&staged_output(index));
     }
-    WindowAudit audit = audit_windows(outputs, std::ssize(windows), requirements_.liberties, [&](int64_t window) {
+    WindowAudit audit = audit_windows(outputs, std::ssize(windows), requirements().liberties, [&](int64_t window) {
         const CallMark call(context_.activity, Activity::Call::run);
-        const auto thread = static_cast<int>(window % problem_.threads);
-        kernel_->run(tensors_->pack(), windows[window], thread);
+        const auto thread = static_cast<int>(window % problem().threads);
+        configured_.kernel->run(tensors_->pack(), windows[window], thread);
         context_.device.finish();
         workspace.after_window(thread);
     });
@@ -115,9 +90,9 @@ Observation KernelFixture::run_under_audit(int64_t wanted_windows) {
 Observation KernelFixture::run(const Trial& trial) {
     stage(trial);
     WriteProtection protection;
-    for (size_t index = 0; trial.read_only_inputs && index < problem_.input_count(); ++index) {
-        if (tensors_->has_own_buffer(index) && problem_.tensors[index].span > 0) {
-            protection.protect(staged(index).buffer().host_address(), problem_.tensors[index].buffer_bytes());
+    for (size_t index = 0; trial.read_only_inputs && index < problem().input_count(); ++index) {
+        if (tensors_->has_own_buffer(index) && problem().tensors[index].span > 0) {
+            protection.protect(staged(index).buffer().host_address(), problem().tensors[index].buffer_bytes());
         }
     }
     if (trial.audited_windows > 0) {
@@ -134,16 +109,16 @@ Observation KernelFixture::run(const Trial& trial) {
 }
 
 Observation KernelFixture::inspect() {
-    const Liberties& liberties = requirements_.liberties;
-    const size_t inputs = problem_.input_count();
+    const Liberties& liberties = requirements().liberties;
+    const size_t inputs = problem().input_count();
     Observation seen;
     seen.findings = context_.device.take_findings();
-    seen.damage.resize(problem_.tensors.size() + 1);
+    seen.damage.resize(problem().tensors.size() + 1);
     // The outputs are read first, so that work which outlives the call has the least time to finish.
     std::vector<const std::byte*> results;
-    for (size_t index = inputs; index < problem_.tensors.size(); ++index) {
+    for (size_t index = inputs; index < problem().tensors.size(); ++index) {
         const auto& elements = seen.outputs.emplace_back().elements =
-            scratch_memory(problem_.tensors[index].dense_bytes());
+            scratch_memory(problem().tensors[index].dense_bytes());
         seen.damage[index] = staged(index).audit(nullptr, elements->data());
         results.push_back(elements->data());
         if (liberties.padding_write) {

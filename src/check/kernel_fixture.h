@@ -3,7 +3,7 @@
 #include <memory>
 #include <optional>
 
-#include "check/job.h"
+#include "check/configured_kernel.h"
 #include "check/tensor_set.h"
 #include "check/trial.h"
 
@@ -33,44 +33,37 @@ public:
     void stage(const Trial& trial);
     /// Starts one run on the staged buffers, and neither marks the call nor waits for the device: this is what is
     /// timed.
-    void launch() {
-        context_.scheduler.run(*kernel_, tensors_->pack(), windows_, problem_.threads, job_.schedule.strategy);
-    }
+    void launch() { configured_.launch(tensors_->pack()); }
     /// Stages the outputs alone again, so that `inspect` sees only what later runs write. In place, that is the input.
     void restage_outputs();
     Observation inspect();
 
     /// With the final descriptors.
-    const Problem& problem() const { return problem_; }
-    const Requirements& requirements() const { return requirements_; }
-    std::vector<std::string> omitted_checks() const { return kernel_->omitted_checks(); }
+    const Problem& problem() const { return configured_.problem; }
+    const Requirements& requirements() const { return configured_.requirements; }
+    std::vector<std::string> omitted_checks() const { return configured_.kernel->omitted_checks(); }
     const SetUpTimes& times() const { return times_; }
-    int64_t planned_windows() const { return std::ssize(windows_); }
-    Allowance allowance() const { return {job_.tolerance, requirements_.liberties}; }
+    int64_t planned_windows() const { return std::ssize(configured_.windows); }
+    Allowance allowance() const { return {job_.tolerance, configured_.requirements.liberties}; }
     CaseData& data() const { return *job_.data; }
     /// The index of the data set that is staged.
     size_t staged_set() const { return staged_.data_set; }
     /// By its index in Problem::tensors.
     StagedTensor& staged(size_t index) { return (*tensors_)[index]; }
-    StagedTensor& staged_output(size_t index = 0) { return staged(problem_.input_count() + index); }
+    StagedTensor& staged_output(size_t index = 0) { return staged(configured_.problem.input_count() + index); }
     /// What `stage` loaded into a tensor, dense and in logical order. Null for poison.
     const std::byte* staged_elements(size_t index) const;
 
 private:
-    void settle_padding(const Problem& configured);
     void load_tensor(size_t index);
     Observation run_under_audit(int64_t wanted_windows);
 
     WorkerContext& context_;
     const Job& job_;
-    Problem problem_;
-    Requirements requirements_;
-    std::vector<Window> windows_;
     std::optional<TensorSet> tensors_;
     Trial staged_;
     SetUpTimes times_;
-    /// Last, so that it is destroyed while its buffers still exist.
-    std::unique_ptr<Kernel> kernel_;
+    ConfiguredKernel configured_;
 };
 
 }  // namespace aclbench

@@ -51,7 +51,8 @@ public:
     void load(const std::byte* elements, const Poisons& poisons);
     /// Finds what changed since `load`. Elements are held to `unchanged`, and copied to `gathered`, where not null.
     Damage audit(const std::byte* unchanged, std::byte* gathered);
-    /// Replaces the buffer's contents with poison. With `frees_memory` it gives up its pages instead, if the device can.
+    /// Replaces the buffer's contents with poison. With `frees_memory` it gives up its pages instead, if the device
+    /// can.
     void abandon(bool frees_memory);
     /// Whether everything, elements included, is still the poison that `load` put there.
     bool is_untouched();

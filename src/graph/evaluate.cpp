@@ -2,15 +2,44 @@
 #include <map>
 
 #include "check/answers.h"
+#include "check/strided.h"
 #include "graph/graph.h"
 
 namespace aclbench {
 
-std::vector<Items> reference_outputs(const Case& computed, const std::vector<const std::byte*>& inputs) {
+namespace {
+
+TensorDesc without_padding(const TensorDesc& tensor) {
+    return TensorDesc::dense(tensor.name, tensor.role, tensor.dtype, tensor.shape, tensor.memory_order);
+}
+
+}  // namespace
+
+SharedItems in_logical_order(const TensorDesc& tensor, SharedItems items) {
+    if (std::ranges::is_sorted(tensor.memory_order)) {
+        return items;
+    }
+    const auto logical = std::make_shared<Items>(items->size());
+    gather(without_padding(tensor), items->data(), logical->data());
+    return logical;
+}
+
+Items in_memory_order(const TensorDesc& tensor, Items items) {
+    if (std::ranges::is_sorted(tensor.memory_order)) {
+        return items;
+    }
+    Items stored(items.size());
+    scatter(without_padding(tensor), items.data(), stored.data());
+    return stored;
+}
+
+std::vector<Items> reference_outputs(const Case& computed, const std::vector<SharedItems>& inputs) {
+    std::vector<const std::byte*> starts;
+    std::ranges::transform(inputs, std::back_inserter(starts), [](const SharedItems& items) { return items->data(); });
     OwnAnswers answers;
     std::vector<Items> outputs;
-    for (const Answer& answer : answers.compute(*computed.op, computed.problem, {}, {}, inputs, {})) {
-        outputs.push_back(stored_answer(answer));
+    for (const Answer& answer : answers.compute(*computed.op, computed.problem, {}, {}, starts, {})) {
+        outputs.push_back(in_memory_order(answer.output, stored_answer(answer)));
     }
     return outputs;
 }
@@ -36,16 +65,20 @@ SharedItems Graph::evaluate(TensorId id) const {
             note(wanted, tensor.load());
         } else {
             const Node& node = nodes_[tensor.source];
-            std::vector<const std::byte*> inputs;
+            std::vector<SharedItems> inputs;
             for (const TensorId input : node.inputs) {
                 if (const auto found = known.find(storage_of(input)); found != known.end()) {
-                    inputs.push_back(found->second->data());
+                    inputs.push_back(found->second);
                 } else {
                     pending.push_back(storage_of(input));
                 }
             }
             if (inputs.size() == node.inputs.size()) {
-                std::vector<Items> outputs = reference_outputs(case_of(node), inputs);
+                const Case computed = case_of(node);
+                for (size_t index = 0; index < inputs.size(); ++index) {
+                    inputs[index] = in_logical_order(computed.problem.tensors[index], inputs[index]);
+                }
+                std::vector<Items> outputs = reference_outputs(computed, inputs);
                 for (size_t index = 0; index < outputs.size(); ++index) {
                     note(node.outputs[index], std::move(outputs[index]));
                 }

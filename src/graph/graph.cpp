@@ -18,6 +18,14 @@ Value quantization_key(const Quantization& quant) {
         {{"scale", scales.size() == 1 ? scales[0] : Value(scales)}, {"zero_point", quant.zero_point}});
 }
 
+Dims shape_in_memory(const TensorDesc& tensor) {
+    Dims shape;
+    for (const int64_t axis : tensor.is_scalar ? Dims{} : tensor.memory_order) {
+        shape.push_back(tensor.shape[axis]);
+    }
+    return shape;
+}
+
 size_t last_position(const Node& node) {
     size_t last = 0;
     for (const SourceNode& source : node.sources) {
@@ -122,14 +130,8 @@ std::vector<TensorId> Graph::add_node(std::vector<SourceNode> sources, Value key
     const Case made = resolve(node, types, Value::mapping(), 0);
     const bool varies = std::ranges::any_of(node.inputs, [&](TensorId id) { return tensors_[id].varies; });
     for (const TensorDesc& output : made.problem.outputs()) {
-        node.outputs.push_back(add({"",
-                                    output.dtype,
-                                    output.is_scalar ? Dims{} : output.shape,
-                                    output.quant,
-                                    Origin::computed,
-                                    nodes_.size(),
-                                    {},
-                                    varies}));
+        node.outputs.push_back(add(
+            {"", output.dtype, shape_in_memory(output), output.quant, Origin::computed, nodes_.size(), {}, varies}));
     }
     return nodes_.emplace_back(std::move(node)).outputs;
 }

@@ -59,11 +59,18 @@ struct Node {
     std::vector<SourceNode> sources;
     /// `op` and the operator's own keys. Types and quantizations come from the tensors.
     Value keys;
-    /// In the order of Problem::tensors. Each has as many elements as the problem's tensor, in any shape.
+    /// In the order of Problem::tensors. Each has as many elements as the problem's tensor, in any shape. They follow
+    /// that tensor's memory order, so under `layout: nhwc` the graph's tensor has its channels last.
     std::vector<TensorId> inputs;
     std::vector<TensorId> outputs;
 
     const std::string& op() const { return keys.at("op").text(); }
+    /// The inputs, then the outputs.
+    std::vector<TensorId> tensors() const {
+        std::vector<TensorId> all = inputs;
+        all.insert(all.end(), outputs.begin(), outputs.end());
+        return all;
+    }
 };
 
 /// The type of a node's output.
@@ -138,7 +145,11 @@ private:
     mutable std::vector<SharedItems> kept_;
 };
 
-/// The reference's outputs, rounded to their types.
-std::vector<Items> reference_outputs(const Case& computed, const std::vector<const std::byte*>& inputs);
+// A reference takes a tensor's items in logical order, and a graph holds them in the tensor's memory order.
+SharedItems in_logical_order(const TensorDesc& tensor, SharedItems items);
+Items in_memory_order(const TensorDesc& tensor, Items items);
+
+/// The reference's outputs, rounded to their types and in memory order. The inputs are in logical order.
+std::vector<Items> reference_outputs(const Case& computed, const std::vector<SharedItems>& inputs);
 
 }  // namespace aclbench

@@ -125,7 +125,8 @@ void SweepRun::run(CaseStream& cases, ResultsWriter& writer, const Tuner& tuner,
         const bool any_passed = std::any_of(outcomes.begin(), outcomes.end(), [](const Outcome& outcome) {
             return outcome.verdict.status == CaseStatus::pass;
         });
-        if (timer != nullptr && checked->timed && !checked->problem.has_empty_tensor() && checked->expected_status == ExpectedStatus::runs && any_passed) {
+        if (timer != nullptr && checked->timed && !checked->problem.has_empty_tensor() &&
+            checked->expected_status == ExpectedStatus::runs && any_passed) {
             turn.take_whole_machine();
             timer->time(runner, *checked, outcomes);
         }

@@ -23,8 +23,8 @@ Dims read_order(std::string_view letters) {
     Dims order;
     for (const char letter : letters) {
         const int64_t axis = axis_of_letter(letter);
-        require(axis >= 0 && axis < max_rank, "a format names the axes a to f (nChw8c is aBcd8b), and '{}' is none of them",
-                letter);
+        require(axis >= 0 && axis < max_rank,
+                "a format names the axes a to f (nChw8c is aBcd8b), and '{}' is none of them", letter);
         require(std::count(order.begin(), order.end(), axis) == 0, "it repeats the letter {}; each axis comes once",
                 letter);
         order.push_back(axis);

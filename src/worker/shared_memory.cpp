@@ -49,4 +49,10 @@ std::byte* SharedMemory::reserve(int64_t bytes) {
     return data_ = static_cast<std::byte*>(mapped);
 }
 
+void SharedMemory::release_pages() {
+    if (data_ != nullptr) {
+        madvise(data_, size_, MADV_DONTNEED);
+    }
+}
+
 }  // namespace aclbench

@@ -18,6 +18,8 @@ public:
 
     /// At least `bytes` of it. Growing may move it. Throws OutOfMemory.
     std::byte* reserve(int64_t bytes);
+    /// Takes its pages out of this process's resident memory. The contents stay.
+    void release_pages();
     int64_t size() const { return size_; }
     int fd() const { return fd_; }
 

@@ -12,12 +12,14 @@
 
 #include "backend/plugin/plugin_backend.h"
 #include "base/text.h"
+#include "check/configured_kernel.h"
 #include "device/host/host_device.h"
 #include "device/opencl/devices.h"
 #include "expression/variables.h"
 #include "measure/threads.h"
 #include "op/schema.h"
 #include "worker/keeper.h"
+#include "worker/model_service.h"
 #include "worker/post_mortem.h"
 #include "worker/protocol.h"
 #include "worker/shared_memory.h"
@@ -96,10 +98,18 @@ public:
                     return Wire::of(Reply::done, unless_misread(make_offer(body.get<Job>())));
                 case Request::tunables:
                     return Wire::of(Reply::done, unless_misread(tunables(body.get<Job>())));
+                case Request::needs:
+                    return needs(body.get<Job>());
                 case Request::check:
                     return Wire::of(Reply::done, check(body.get<Job>()));
                 case Request::timing:
                     return timing_->answer(body);
+                case Request::model:
+                    catch_memory_faults();
+                    if (!model_) {
+                        model_ = std::make_unique<ModelService>(catalogue_, activity_, data_memory_);
+                    }
+                    return model_->answer(body);
                 case Request::quit:
                     release_backend();
                     return Wire::of(Reply::done);
@@ -129,6 +139,9 @@ private:
     /// Lets a plugin release what it set up. OpenCL objects stay, since releasing them at exit aborts some runtimes.
     void release_backend() {
         timing_.reset();
+        if (model_) {
+            model_->release_backends();
+        }
         const CallMark call(activity_, Activity::Call::release);
         backend_.reset();
     }
@@ -221,18 +234,16 @@ private:
 
     const Operator& operator_of(const Job& job) const { return *catalogue_.find(job.problem.op)->op; }
 
-    void adopt_own_formats(Job& job) const {
-        const Value formats = backend_->own_formats(job.problem);
-        if (formats.entries().empty()) {
-            return;
+    void adopt_own_formats(Job& job) const { aclbench::adopt_own_formats(*backend_, operator_of(job), job.problem); }
+
+    Wire needs(Job job) {
+        note_impl(job.variant.impl);
+        {
+            const CallMark call(activity_, Activity::Call::validate);
+            adopt_own_formats(job);
         }
-        const Problem given = job.problem;
-        apply_formats(formats, job.problem);
-        require(validate_problem(operator_of(job), job.problem));
-        for (size_t index = 0; index < given.tensors.size(); ++index) {
-            require(given.tensors[index].item_shape() == job.problem.tensors[index].item_shape(),
-                    "its format would make the blocks of {} run along another axis", given.tensors[index].name);
-        }
+        const ConfiguredKernel configured(*context_, job);
+        return Wire::of(Reply::done, configured.problem, configured.requirements);
     }
 
     /// Gives the job its formats and its data, unless it has them.
@@ -279,6 +290,7 @@ private:
     bool has_own_heap_memory_ = false;
     std::optional<WorkerContext> context_;
     std::unique_ptr<TimingService> timing_;
+    std::unique_ptr<ModelService> model_;
 };
 
 }  // namespace
