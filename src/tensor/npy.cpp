@@ -211,6 +211,16 @@ std::vector<std::byte> read_npy(const std::string& path, const TensorDesc& tenso
     }
 }
 
+Dims npy_shape(const std::string& path, DType dtype) {
+    try {
+        std::ifstream file(path, std::ios::binary);
+        require(file.is_open(), "cannot read it: {}", std::strerror(errno));
+        return read_npy_header(file, dtype).shape;
+    } catch (const Refusal& refusal) {
+        throw InputError(fmt::format("{}: {}", path, refusal.what()));
+    }
+}
+
 void write_npy(const std::string& path, const TensorDesc& tensor, const std::byte* items) {
     const DType dtype = tensor.dtype;
     const std::span<const std::byte> elements(items, tensor.dense_bytes());
