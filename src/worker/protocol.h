@@ -18,11 +18,11 @@ enum class Request : uint8_t {
     open,      ///< BackendSpec, device index -> Implementations for each operator, the library's version, has `release`
     validate,  ///< Job without data, whose variant names the `--impl` -> Offer
     tunables,  ///< Job without data -> its implementation's Tunables
-    needs,     ///< Job without data -> the Problem with the padding and formats that its kernel asks for, and Requirements
-    check,     ///< Job -> CheckResult
-    timing,    ///< See worker/timing_protocol.h.
-    model,     ///< See worker/model_protocol.h.
-    quit,      ///< Releases the backend. The worker ends after its empty reply.
+    needs,  ///< Job without data -> the Problem with the padding and formats that its kernel asks for, and Requirements
+    check,  ///< Job -> CheckResult
+    timing,  ///< See worker/timing_protocol.h.
+    model,   ///< See worker/model_protocol.h.
+    quit,    ///< Releases the backend. The worker ends after its empty reply.
 };
 
 /// A reply starts with one of these. All but `done` are followed by a message, which the supervisor throws. That of
