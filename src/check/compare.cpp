@@ -97,7 +97,7 @@ public:
                     std::min(limit.max_rel * std::fabs(value), limit.max_ulp * bound.spacing(value));
                 const double most = std::min({limit.bound_used * allowed_at(first + index, value), limit.max_abs,
                                               value == 0 ? HUGE_VAL : relative});
-                remarkable += (error <= most) | (actual[index] == value) ? 0 : 1;
+                remarkable += ((error <= most) | (actual[index] == value)) ? 0 : 1;
             }
             return remarkable;
         };
@@ -246,7 +246,9 @@ Comparison compare_bits(const Answer& answer, const std::byte* actual, int64_t b
 
 /// `first` and `end` count lines along the indexed axis.
 Comparison compare_indices(const Answer& answer, const std::byte* actual, int64_t first, int64_t end) {
-    const auto& [tensor, elements, axis] = answer.indexed;
+    const TensorDesc* tensor = answer.indexed.tensor;
+    const std::byte* elements = answer.indexed.elements;
+    const auto axis = answer.indexed.axis;
     const int64_t length = tensor->shape[axis];
     const int64_t step = dense_strides(tensor->shape)[axis];
     const int64_t chosen = answer.output.count() / (tensor->count() / length);

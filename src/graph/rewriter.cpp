@@ -78,7 +78,8 @@ bool Rewriter::replace(TensorId old, const std::function<TensorId()>& build) {
         std::ranges::copy(graph_.nodes()[node].sources, std::back_inserter(sources));
     }
     std::ranges::sort(sources, {}, &SourceNode::position);
-    sources.erase(std::ranges::unique(sources, {}, &SourceNode::position).begin(), sources.end());
+    const auto is_same = [](const SourceNode& a, const SourceNode& b) { return a.position == b.position; };
+    sources.erase(std::unique(sources.begin(), sources.end(), is_same), sources.end());
     for (const size_t node : added) {
         graph_.set_sources(node, sources);
     }
