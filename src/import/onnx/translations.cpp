@@ -17,6 +17,9 @@ Translations all_translations() {
     // Elementwise, quantizing and folding.
 
     // Movement and windows.
+    ACLBENCH_GROUP(movement);
+    ACLBENCH_GROUP(indexing);
+    ACLBENCH_GROUP(pooling);
 
     // Norms and attention.
 
