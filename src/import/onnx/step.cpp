@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstring>
+#include <set>
 #include <span>
 
 #include "import/onnx/element_types.h"
@@ -20,6 +21,22 @@ double shortest_decimal(double stored) {
 
 bool holds_only(const Value& list, Value::Kind kind) {
     return std::ranges::all_of(list.list(), [&](const Value& item) { return item.is(kind); });
+}
+
+/// A few bytes of a file can ask for a constant that fills all memory.
+void require_computable(const Graph& graph, TensorId id) {
+    constexpr int64_t most_elements = int64_t{1} << 28;
+    std::set<TensorId> seen;
+    for (std::vector<TensorId> pending{id}; !pending.empty();) {
+        const TensorId next = graph.storage_of(pending.back());
+        pending.pop_back();
+        require(graph.tensor(next).count() <= most_elements,
+                "its settings depend on a tensor of {} elements, which is too large to compute ahead of a run",
+                graph.tensor(next).count());
+        if (const std::optional<size_t> producer = graph.producer_of(next); producer && seen.insert(next).second) {
+            std::ranges::copy(graph.nodes()[*producer].inputs, std::back_inserter(pending));
+        }
+    }
 }
 
 }  // namespace
@@ -48,6 +65,7 @@ bool Step::is_known(size_t index) const {
 
 SharedItems Step::input_items(size_t index) const {
     require(call_.has_input_values || is_constant(index), "the values of its input {} are known only in a run", index);
+    require_computable(graph_, input(index));
     return graph_.evaluate(input(index));
 }
 

@@ -13,6 +13,8 @@ Translations all_translations() {
     ACLBENCH_GROUP(constants);
     ACLBENCH_GROUP(views);
     // Products.
+    ACLBENCH_GROUP(products);
+    ACLBENCH_GROUP(integer_products);
 
     // Elementwise, quantizing and folding.
 

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "import/reader/file.h"
+
+namespace aclbench {
+
+/// A node's own name, or else that of its first output.
+std::string label_of(const FileNode& node);
+
+/// Each node after those whose outputs it reads, and otherwise in the order of the file. Throws Refusal for a cycle,
+/// and for a tensor that two nodes make.
+std::vector<const FileNode*> nodes_in_order(const FileGraph& graph);
+
+}  // namespace aclbench
