@@ -22,6 +22,7 @@ add_subdirectory(ops)
 add_subdirectory(ops/adapters)
 add_subdirectory(ops/adapters/cpu_plugin)
 add_subdirectory(src/cli)
+add_subdirectory(src/python)
 aclbench_optimize_lightly(aclbench aclbench_hunt aclbench_import aclbench_manifest aclbench_report aclbench_session
                           aclbench_tune)
 include(cmake/Install.cmake)
