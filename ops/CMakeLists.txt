@@ -18,6 +18,7 @@ file(GLOB references CONFIGURE_DEPENDS */reference.cpp)
 set_source_files_properties(${references} PROPERTIES COMPILE_OPTIONS "-ftree-vectorize;-ffp-contract=off")
 
 # A product of two floats is exact in a double, so fusing it with the addition changes no sum.
-set_source_files_properties(spec/reference.cpp PROPERTIES COMPILE_OPTIONS "-ftree-vectorize;-ffp-contract=fast")
+set_source_files_properties(spec/reference.cpp attention/reference.cpp
+                            PROPERTIES COMPILE_OPTIONS "-ftree-vectorize;-ffp-contract=fast")
 file(GLOB starters CONFIGURE_DEPENDS */starter/*)
 aclbench_embed(aclbench_ops embedded_starter ${starters})

@@ -24,6 +24,8 @@ Translations all_translations() {
     ACLBENCH_GROUP(pooling);
 
     // Norms and attention.
+    ACLBENCH_GROUP(norms);
+    ACLBENCH_GROUP(attention);
 
     return table;
 }
