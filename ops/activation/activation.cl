@@ -1,16 +1,6 @@
 // The functions of `activation`, for map.cl. One program has them all, since all work-items take the same branch.
 
-enum { RELU, RELU6, LEAKY_RELU, SIGMOID, TANH, GELU, HARD_SWISH };
-
-// The upper tail of the normal distribution, within 2^-24. The polynomial is a minimax fit to its logarithm, and
-// falls without end. This takes half the time of erf.
-INLINE values_t normal_tail(values_t t) {
-    values_t p = -1.77716883e-06f * t + 2.82689961e-05f;
-    p = (p * t - 0.000140567837f) * t - 0.000230411226f;
-    p = (p * t + 0.00716453714f) * t - 0.0525521992f;
-    p = (p * t - 0.459194154f) * t - 1.15110634f;
-    return power_of_two(p * t - 1);
-}
+enum { RELU, RELU6, LEAKY_RELU, SIGMOID, TANH, GELU, HARD_SWISH, SILU, GELU_TANH };
 
 INLINE values_t activated(values_t x, uint function, float parameter) {
     const values_t zero = 0;
@@ -18,10 +8,12 @@ INLINE values_t activated(values_t x, uint function, float parameter) {
         case LEAKY_RELU:
             return x < zero ? x * parameter : x;
 #if !defined(BYTE)
-        case SIGMOID: {
-            const values_t e = exponential(-fabs(x));
-            return (x < zero ? e : (values_t)1) / (1 + e);
-        }
+        case SIGMOID:
+            return sigmoid(x);
+        case SILU:
+            return x * sigmoid(x);
+        case GELU_TANH:  // (1 + tanh(z)) / 2 is the sigmoid of 2 z.
+            return x * sigmoid(x * (x * x * 0.0713548163f + 1.59576912f));
         case TANH: {
             // Near 0 the quotient cancels, and the series is exact.
             const values_t e = exponential(-2 * fabs(x));

@@ -5,7 +5,7 @@
 
 namespace aclbench::activation {
 
-enum class Function { relu, relu6, leaky_relu, sigmoid, tanh, gelu, hard_swish };
+enum class Function { relu, relu6, leaky_relu, sigmoid, tanh, gelu, hard_swish, silu, gelu_tanh };
 
 Function function_of(const Problem& problem);
 /// The slope of leaky_relu. ONNX's attributes are f32.

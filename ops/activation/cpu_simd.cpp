@@ -23,8 +23,17 @@ struct LeakyRelu {
 };
 
 struct Sigmoid {
+    static HWY_INLINE Floats of(Floats x, Floats /*parameter*/) { return times_sigmoid(floats(1), x); }
+};
+
+struct Silu {
+    static HWY_INLINE Floats of(Floats x, Floats /*parameter*/) { return times_sigmoid(x, x); }
+};
+
+/// (1 + tanh(z)) / 2 is the sigmoid of 2 z.
+struct GeluTanh {
     static HWY_INLINE Floats of(Floats x, Floats /*parameter*/) {
-        return floats(1) / (floats(1) + PowerOfTwo(at_most(x * floats(-log2_e), floats(128))).value());
+        return times_sigmoid(x, x * polynomial(x * x, 0.0713548163F, 1.59576912F));
     }
 };
 
@@ -36,13 +45,8 @@ struct Tanh {
 };
 
 struct Gelu {
-    /// The polynomial is a minimax fit to log2 of the normal distribution's tail, which it gives within 0.3 * 2^-24.
-    /// It falls without end, so large arguments need no care.
     static HWY_INLINE Floats of(Floats x, Floats /*parameter*/) {
-        const Floats tail =
-            PowerOfTwo(polynomial(hn::Abs(x), -1.77716883e-06F, 2.82689961e-05F, -0.000140567837F, -0.000230411226F,
-                                  0.00716453714F, -0.0525521992F, -0.459194154F, -1.15110634F, -1.0F))
-                .value();
+        const Floats tail = normal_tail(hn::Abs(x));
         return x * hn::IfThenElse(x < floats(0), tail, floats(1) - tail);
     }
 };
@@ -66,6 +70,10 @@ rowwise::MapRoutine routine_for(Function function, DType dtype) {
             return float_map<Tanh, 1>(dtype);
         case Function::gelu:
             return float_map<Gelu, 1>(dtype);
+        case Function::silu:
+            return float_map<Silu, 1>(dtype);
+        case Function::gelu_tanh:
+            return float_map<GeluTanh, 1>(dtype);
         default:
             return float_map<HardSwish, 1>(dtype);
     }

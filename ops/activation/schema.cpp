@@ -3,6 +3,7 @@
 
 #include "base/status.h"
 #include "ops/activation/activation.h"
+#include "ops/spec/elementwise.h"
 #include "ops/spec/keys.h"
 #include "ops/spec/quantization.h"
 #include "ops/spec/wide_data.h"
@@ -13,7 +14,8 @@ namespace {
 constexpr double default_alpha = 0.01;
 
 const std::vector<std::string>& function_words() {
-    static const std::vector<std::string> words{"relu", "relu6", "leaky_relu", "sigmoid", "tanh", "gelu", "hard_swish"};
+    static const std::vector<std::string> words{"relu", "relu6",      "leaky_relu", "sigmoid",  "tanh",
+                                                "gelu", "hard_swish", "silu",       "gelu_tanh"};
     return words;
 }
 
@@ -54,6 +56,9 @@ DataRecipes data_recipes(const Problem& problem, DType /*accumulator*/) {
     if (const double alpha = std::fabs(alpha_of(problem)); alpha > 0 && !has_short_range(dtype)) {
         lowest = std::clamp(-120.0 - std::ilogb(alpha), lowest, 0.0);
         highest = std::clamp(120.0 - std::ilogb(alpha), 4.0, highest);
+    }
+    if (function_of(problem) == Function::gelu_tanh) {
+        highest = std::min(highest, 40.0);  // Its formula cubes x.
     }
     // An unguarded exp(x) overflows at 88, and exp(2x) at 44.
     return {{{"normal", {{Kind::normal, 0, 2}}},
@@ -99,8 +104,10 @@ MapConstants constants_of(const Problem& problem) {
 }
 
 Operator schema() {
+    Key function = function_key(function_words(), {"function", "activation", "alg", "mode"});
+    function.later_words = {"silu", "gelu_tanh"};
     return {.name = "activation",
-            .keys = {function_key(function_words(), {"function", "activation", "alg", "mode"}),
+            .keys = {function,
                      shape_key(),
                      {.name = "alpha",
                       .kind = KeyKind::real,
@@ -111,8 +118,7 @@ Operator schema() {
             .can_run_in_place = true,
             .real_layers =
                 {"fn: relu, shape: [[1, 64, 112, 112], [1, 96, 28, 28], [1, 197, 3072], [1, 1, 11008], [32, 1280]]"},
-            .reference = {.compute = reference,
-                          .independent_axes = [](const Problem& problem) { return aligned_axes_but(problem, {}); }},
+            .reference = {.compute = reference, .independent_axes = every_aligned_axis},
             .resolve =
                 [](Value& keys) {
                     keys.set("alpha", keys.at("fn").is_word("leaky_relu") ? keys.at("alpha") : default_alpha);

@@ -5,7 +5,7 @@
 
 namespace aclbench::binary {
 
-enum class Function { add, sub, mul, div, min, max };
+enum class Function { add, sub, mul, div, min, max, pow, prelu, fmod, mod, bit_and, bit_or, bit_xor };
 
 Function function_of(const Problem& problem);
 

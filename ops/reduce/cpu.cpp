@@ -5,9 +5,7 @@
 namespace aclbench::reduce {
 
 std::vector<CpuImplementation> cpu_implementations() {
-    return {{"rows", [](const Problem& problem) {
-                 return rowwise::fold_kernel(problem, Fold::of(problem, reduced_axes(problem), function_of(problem)));
-             }}};
+    return {{"rows", [](const Problem& problem) { return rowwise::fold_kernel(problem, fold_of(problem)); }}};
 }
 
 }  // namespace aclbench::reduce

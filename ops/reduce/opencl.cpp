@@ -6,7 +6,7 @@ namespace {
 
 LaunchPlan plan(const PlanRequest& request, packets::Style style) {
     const Problem& problem = request.problem;
-    return packets::fold_plan(request, style, Fold::of(problem, reduced_axes(problem), function_of(problem)));
+    return packets::fold_plan(request, style, fold_of(problem));
 }
 
 }  // namespace

@@ -72,6 +72,18 @@ struct PowerOfTwo {
 
 constexpr float log2_e = 1.44269504F;
 
+HWY_INLINE Floats times_sigmoid(Floats factor, Floats x) {
+    return factor / (floats(1) + PowerOfTwo(at_most(x * floats(-log2_e), floats(128))).value());
+}
+
+/// The upper tail of the normal distribution, within 0.3 * 2^-24. The polynomial is a minimax fit to its logarithm. It
+/// falls without end, so large arguments need no care.
+HWY_INLINE Floats normal_tail(Floats t) {
+    return PowerOfTwo(polynomial(t, -1.77716883e-06F, 2.82689961e-05F, -0.000140567837F, -0.000230411226F,
+                                 0.00716453714F, -0.0525521992F, -0.459194154F, -1.15110634F, -1.0F))
+        .value();
+}
+
 }  // namespace aclbench::rowwise::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -29,3 +29,18 @@ INLINE values_t power_of_two(values_t x) {
 INLINE values_t exponential(values_t x) {
     return power_of_two(x * M_LOG2E_F);
 }
+
+INLINE values_t sigmoid(values_t x) {
+    const values_t e = exponential(-fabs(x));
+    return (x < (values_t)0 ? e : (values_t)1) / (1 + e);
+}
+
+// The upper tail of the normal distribution, within 2^-24. The polynomial is a minimax fit to its logarithm, and
+// falls without end. This takes half the time of erf.
+INLINE values_t normal_tail(values_t t) {
+    values_t p = -1.77716883e-06f * t + 2.82689961e-05f;
+    p = (p * t - 0.000140567837f) * t - 0.000230411226f;
+    p = (p * t + 0.00716453714f) * t - 0.0525521992f;
+    p = (p * t - 0.459194154f) * t - 1.15110634f;
+    return power_of_two(p * t - 1);
+}

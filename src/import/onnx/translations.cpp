@@ -17,6 +17,9 @@ Translations all_translations() {
     ACLBENCH_GROUP(integer_products);
 
     // Elementwise, quantizing and folding.
+    ACLBENCH_GROUP(elementwise);
+    ACLBENCH_GROUP(quantizing);
+    ACLBENCH_GROUP(reductions);
 
     // Movement and windows.
     ACLBENCH_GROUP(movement);

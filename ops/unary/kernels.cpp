@@ -1,0 +1,13 @@
+#include "op/catalogue.h"
+
+namespace aclbench::unary {
+
+std::vector<CpuImplementation> cpu_implementations() {
+    return {};
+}
+
+std::vector<OpenClImplementation> opencl_implementations() {
+    return {};
+}
+
+}  // namespace aclbench::unary
