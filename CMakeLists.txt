@@ -14,7 +14,7 @@ include(cmake/Highway.cmake)
 include(cmake/Targets.cmake)
 
 # Each folder may use only those before it.
-foreach(folder base yaml tensor op sweep expression device backend check graph import measure results worker session report
+foreach(folder base yaml tensor op sweep expression device backend check graph import measure results worker session model report
         tune hunt)
   add_subdirectory(src/${folder})
 endforeach()
@@ -23,7 +23,7 @@ add_subdirectory(ops/adapters)
 add_subdirectory(ops/adapters/cpu_plugin)
 add_subdirectory(src/cli)
 add_subdirectory(src/python)
-aclbench_optimize_lightly(aclbench aclbench_hunt aclbench_import aclbench_manifest aclbench_report aclbench_session
+aclbench_optimize_lightly(aclbench aclbench_hunt aclbench_import aclbench_manifest aclbench_model aclbench_report aclbench_session
                           aclbench_tune)
 include(cmake/Install.cmake)
 

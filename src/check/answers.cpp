@@ -15,20 +15,6 @@
 namespace aclbench {
 namespace {
 
-Expectation expectation_of(const Operator& op, const Problem& problem, size_t index) {
-    const TensorDesc& output = problem.output(index);
-    if (op.moves_data) {
-        return Expectation::bits;
-    }
-    if (has_exact_output(op, problem, index)) {
-        return Expectation::exact;
-    }
-    if (!spec_of(op, output).indices_along.empty()) {
-        return Expectation::indices;
-    }
-    return is_float(output.dtype) ? Expectation::bounded : Expectation::quantized;
-}
-
 void decode_blocks(const TensorDesc& tensor, const std::byte* stored, double* values) {
     constexpr int64_t longest_block = 256;
     const int64_t length = item_length(tensor.dtype);
@@ -95,6 +81,20 @@ void finish_output(const Problem& problem, const TensorDesc& output, const Refer
 }
 
 }  // namespace
+
+Expectation expectation_of(const Operator& op, const Problem& problem, size_t index) {
+    const TensorDesc& output = problem.output(index);
+    if (op.moves_data) {
+        return Expectation::bits;
+    }
+    if (has_exact_output(op, problem, index)) {
+        return Expectation::exact;
+    }
+    if (!spec_of(op, output).indices_along.empty()) {
+        return Expectation::indices;
+    }
+    return is_float(output.dtype) ? Expectation::bounded : Expectation::quantized;
+}
 
 std::vector<DataSet::Output> place_answers(const Operator& op, const Problem& problem,
                                            const std::function<int64_t(int64_t)>& reserve) {

@@ -11,6 +11,9 @@
 
 namespace aclbench {
 
+/// `index` counts outputs.
+Expectation expectation_of(const Operator& op, const Problem& problem, size_t index);
+
 /// `reserve` takes a number of bytes, and gives their offset.
 std::vector<DataSet::Output> place_answers(const Operator& op, const Problem& problem,
                                            const std::function<int64_t(int64_t)>& reserve);

@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(aclbench ${sources})
-target_link_libraries(aclbench PRIVATE aclbench_ops aclbench_import aclbench_hunt aclbench_report aclbench_tune CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(aclbench PRIVATE aclbench_ops aclbench_import aclbench_hunt aclbench_model aclbench_report aclbench_tune CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(aclbench PRIVATE ACLBENCH_VERSION="${PROJECT_VERSION}" ACLBENCH_BUILD_TYPE="$<CONFIG>")
 set_target_properties(aclbench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 aclbench_compile_quickly(aclbench)

@@ -51,21 +51,25 @@ const Operator& operator_named(const std::string& typed) {
     return *entry->op;
 }
 
-void CheckOptions::declare_targets(Command& command) {
+void CheckOptions::declare_targets(Command& command, const std::string& default_backends) {
     command.texts("--backend", "B", backends,
                   "cpu, opencl, an adapter, or a manifest's or plugin's path; add :N, :gpu or :NAME for one OpenCL "
-                  "device. Repeatable (default: cpu and opencl)");
+                  "device. Repeatable (default: " + default_backends + ")");
     command.text("--impl", "NAME|all", impl, "Force one implementation, or run each that accepts the case");
     command.integer("--threads", 1, 1024, threads, "Threads inside one CPU kernel (default: every core)");
     command.seconds("--timeout", timeout_seconds, "Limit for one call into a backend (default: scaled to the case)");
 }
 
-void CheckOptions::declare_checks(Command& command) {
+void CheckOptions::declare_results(Command& command) {
     command.text("--out", "DIR", out, "Where the results go (default: a new folder under results/)");
-    command.integer("--jobs", 1, 256, jobs, "Cases checked at once (default 1)");
     command.text("--known-failures", "FILE", known_failures, "A YAML list of {match, backend, why}");
-    command.flag("--oclgrind", oclgrind, "Run OpenCL kernels under Oclgrind, and fail on what it finds");
     command.flag("--dump", dump, "Save each failing case's tensors as .npy files");
+}
+
+void CheckOptions::declare_checks(Command& command) {
+    declare_results(command);
+    command.integer("--jobs", 1, 256, jobs, "Cases checked at once (default 1)");
+    command.flag("--oclgrind", oclgrind, "Run OpenCL kernels under Oclgrind, and fail on what it finds");
 }
 
 std::vector<Target> CheckOptions::find_targets() const {

@@ -22,8 +22,10 @@ struct CheckOptions {
     bool dump = false;
 
     /// `--backend`, `--impl`, `--threads` and `--timeout`.
-    void declare_targets(Command& command);
-    /// The others.
+    void declare_targets(Command& command, const std::string& default_backends = "cpu and opencl");
+    /// `--out`, `--known-failures` and `--dump`.
+    void declare_results(Command& command);
+    /// Those three and the others.
     void declare_checks(Command& command);
 
     /// Reports backends that cannot be used. Empty if one that the user named is among them, or if none is left.

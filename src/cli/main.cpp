@@ -9,6 +9,7 @@
 #define ACLBENCH_COMMANDS(COMMAND) \
     COMMAND(run) \
     COMMAND(hunt) \
+    COMMAND(model) \
     COMMAND(tune) \
     COMMAND(list) \
     COMMAND(backends) \

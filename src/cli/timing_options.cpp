@@ -10,6 +10,10 @@ namespace aclbench {
 void TimingOptions::declare_sampling(Command& command) {
     command.choice("--cache", {"warm", "cold"}, cache,
                    "Whether each timed call starts with empty caches (default warm)");
+    declare_duration(command);
+}
+
+void TimingOptions::declare_duration(Command& command) {
     command.seconds(
         "--max-time", max_seconds,
         fmt::format("Sample each kernel on each case for at most this long (default {:g}ms)", max_seconds * 1e3));

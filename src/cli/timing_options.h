@@ -15,7 +15,9 @@ struct TimingOptions {
     /// Negative if not given.
     double threshold = -1;
 
-    /// `--cache`, `--max-time` and `--precision`.
+    /// `--max-time` and `--precision`.
+    void declare_duration(Command& command);
+    /// Those two and `--cache`.
     void declare_sampling(Command& command);
     /// The others.
     void declare_comparison(Command& command);

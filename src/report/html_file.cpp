@@ -131,6 +131,16 @@ Value HtmlFile::rare_fields(const JudgedRecord& judged) {
         const BaselineRatio& versus = *record.time->versus;
         fields.set("versus", Value::List{text_index(versus.baseline), versus.ratio, versus.ci_low, versus.ci_high});
     }
+    if (record.under_test >= 0) {
+        fields.set("under_test", record.under_test);
+    }
+    if (record.nodes) {
+        fields.set("nodes", text_index(join(*record.nodes)));
+    }
+    if (record.model) {
+        fields.set("model", Value::mapping({{"first_wrong", record.model->first_wrong},
+                                            {"transfers", encode_case(record).at("transfers")}}));
+    }
     Value::List maps;
     for (const FaultMap& map : verdict.maps) {
         Value::List rows;
@@ -198,7 +208,7 @@ void HtmlFile::finish(const Targets& targets, const Phrase& conclusion, const st
                     "</details>\n<script>\n\"use strict\";\n",
                     xml_text(render_terminal(summary, false))));
     for (const char* script :
-         {"data.js", "widgets.js", "failures.js", "tables.js", "plot.js", "charts.js", "page.js"}) {
+         {"data.js", "widgets.js", "failures.js", "tables.js", "models.js", "plot.js", "charts.js", "page.js"}) {
         file_.write(embedded_page_file(script));
     }
     file_.write("</script>\n</html>\n");

@@ -16,6 +16,16 @@ bool is_refused_or_skipped(CaseStatus status) {
     return status == CaseStatus::invalid || status == CaseStatus::unsupported || status == CaseStatus::skipped;
 }
 
+/// A model's record is not counted again where it only repeats what its nodes' records say.
+bool sums_up_nodes(const CaseRecord& record) {
+    if (!record.model) {
+        return false;
+    }
+    const CaseStatus status = record.verdict.status;
+    return status == CaseStatus::pass ? !record.model->placement.entries().empty()
+                                      : !is_failure(status) || !record.model->first_wrong.empty();
+}
+
 bool has_special_values(const Value& mapping) {
     const Value* values = mapping.find("values");
     return values != nullptr && values->is_word("special");
@@ -86,7 +96,7 @@ Standing JudgedRun::standing_of(const JudgedRecord& judged) {
                : threshold_ && versus.ratio > 1 + *threshold_ ? Standing::maybe_slower
                                                               : Standing::accepted;
     }
-    if (threshold_ && targets_[judged.target].role == TargetRecord::Role::candidate) {
+    if (threshold_ && !record.nodes && targets_[judged.target].role == TargetRecord::Role::candidate) {
         const BaselineIndex::Entry* pass = baseline_index().pass_to_match(record, judged.target);
         if (pass != nullptr && is_refused_or_skipped(status)) {
             return Standing::lost_pass;
@@ -112,7 +122,11 @@ std::optional<JudgedRecord> JudgedRun::next() {
     counts_by_target_.resize(targets_.size());
     RecordCounts& counts = counts_by_target_[target];
     ++counts.standings[static_cast<size_t>(judged.standing)];
-    counts.statuses.add(record.verdict.status, judged.standing == Standing::difference ? 0 : 1);
+    counts.statuses.add(record.verdict.status, judged.standing == Standing::difference || sums_up_nodes(record) ? 0 : 1);
+    coverage_.add(record, target);
+    if (record.model && is_refused_or_skipped(record.verdict.status)) {
+        unfinished_models_.emplace_back(target, record.verdict.detail);
+    }
     counts.expected_refusals += record.verdict.status == CaseStatus::pass && record.mapping.has("expect_status");
     counts.ratios += record.time && record.time->versus;
     return judged;
@@ -175,7 +189,24 @@ Evaluation JudgedRun::evaluate(std::optional<size_t> only) const {
     note(evaluation.failures, Standing::not_checked, "refused or skipped under --strict");
     note(evaluation.doubts, Standing::maybe_slower, "looked slower than the threshold, and could not be decided");
     note(evaluation.doubts, Standing::not_compared, "passed but could not be timed against the baseline");
-    add_doubts_about_backends(only, evaluation.doubts);
+    for (const auto& [target, cause] : unfinished_models_) {
+        if (only.value_or(target) == target) {
+            evaluation.doubts.push_back(fmt::format("{} did not run the whole model: {}", targets_.label(target), cause));
+        }
+    }
+    for (size_t target = 0; threshold_ && target < targets_.size(); ++target) {
+        for (size_t baseline = 0; baseline < targets_.size() && only.value_or(target) == target; ++baseline) {
+            const int64_t lost = coverage_.nodes_lost(baseline, coverage_, target);
+            if (lost > 0 && targets_[target].role == TargetRecord::Role::candidate &&
+                targets_[baseline].role == TargetRecord::Role::baseline) {
+                evaluation.failures.push_back(fmt::format("{} leaves {} to a fallback, where the baseline passes",
+                                                          targets_.label(target), plural(lost, "node")));
+            }
+        }
+    }
+    if (unfinished_models_.empty()) {
+        add_doubts_about_backends(only, evaluation.doubts);
+    }
     if (!evaluation.anything_ran && evaluation.doubts.empty()) {
         evaluation.doubts.emplace_back("nothing passed or failed");
     }

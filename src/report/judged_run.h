@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "report/conclusion.h"
+#include "report/node_coverage.h"
 #include "report/targets.h"
 #include "results/results_reader.h"
 #include "results/status_counts.h"
@@ -77,6 +78,7 @@ public:
     const ResultsReader& reader() const { return reader_; }
     const RunRecord& run() const { return reader_.run(); }
     const Targets& targets() const { return targets_; }
+    const NodeCoverage& coverage() const { return coverage_; }
 
     // These three are for when `next` has returned nothing. They cover one target, or else all.
     RecordCounts counts(std::optional<size_t> only = {}) const;
@@ -95,6 +97,9 @@ private:
     /// Set if the run is a gate.
     std::optional<double> threshold_;
     std::vector<RecordCounts> counts_by_target_;
+    NodeCoverage coverage_;
+    /// The target of each model that was refused or skipped, with the cause.
+    std::vector<std::pair<size_t, std::string>> unfinished_models_;
     /// It costs a second reading of the file, so it is made when a record first needs it.
     std::unique_ptr<BaselineIndex> baseline_index_;
 };

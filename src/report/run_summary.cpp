@@ -7,9 +7,15 @@
 namespace aclbench {
 
 void RunSummary::add(const JudgedRecord& judged) {
-    findings_.add(judged);
-    timing_.add(judged);
-    accuracy_.add(judged.record, judged.target);
+    const CaseRecord& record = judged.record;
+    models_.add(judged);
+    if (!record.model || (judged.standing != Standing::accepted && record.model->first_wrong.empty())) {
+        findings_.add(judged);
+    }
+    if (!record.nodes) {
+        timing_.add(judged);
+        accuracy_.add(record, judged.target);
+    }
     omitted_checks_.add(judged.record);
 }
 
@@ -51,12 +57,14 @@ Document RunSummary::describe(const Conclusion& conclusion) const {
     const Targets& targets = run_.targets();
     const RunRecord& run = run_.run();
     Document document;
+    models_.describe_layers(targets, document);
     findings_.describe_failures(targets, document);
     findings_.describe_open_questions(document);
     timing_.describe(targets, document);
     accuracy_.describe(targets, document);
     findings_.describe_refusals(targets, document);
     findings_.describe_concessions(targets, document);
+    models_.describe_first_wrong_nodes(document);
 
     document.emplace_back(Heading{
         run.shard_count == 1 ? "Summary" : fmt::format("Summary of shard {}/{}", run.shard_index, run.shard_count)});

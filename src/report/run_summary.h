@@ -2,6 +2,7 @@
 
 #include "report/accuracy_table.h"
 #include "report/findings.h"
+#include "report/model_tables.h"
 #include "report/omitted_checks.h"
 #include "report/timing_table.h"
 
@@ -22,6 +23,7 @@ private:
 
     const JudgedRun& run_;
     Findings findings_;
+    ModelTables models_;
     TimingTable timing_;
     AccuracyTable accuracy_;
     OmittedChecks omitted_checks_;

@@ -85,6 +85,8 @@ struct WholeModel {
     int64_t live_bytes = 0;
     /// Weights and workspaces, as a timed inference holds them. 0 if it was not timed.
     int64_t weight_bytes = 0;
+    /// Empty if no node failed.
+    std::string first_wrong;
 };
 
 /// One case on one backend, device and implementation.

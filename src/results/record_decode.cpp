@@ -172,6 +172,27 @@ Verdict decode_verdict(FieldReader& fields) {
     return verdict;
 }
 
+WholeModel decode_whole_model(FieldReader& fields) {
+    WholeModel model;
+    fields.take("placement", model.placement);
+    fields.take("buffer_bytes", model.buffer_bytes);
+    fields.take("live_bytes", model.live_bytes);
+    fields.take("weight_bytes", model.weight_bytes);
+    fields.take("first_wrong", model.first_wrong);
+    std::vector<Value> transfers;
+    fields.take("transfers", transfers);
+    for (Value& object : transfers) {
+        FieldReader transfer_fields(object, "transfers");
+        Transfer& transfer = model.transfers.emplace_back();
+        transfer_fields.take("tensor", transfer.tensor);
+        transfer_fields.take("from", transfer.from);
+        transfer_fields.take("to", transfer.to);
+        transfer_fields.take("bytes", transfer.bytes);
+        transfer_fields.take("median_ns", transfer.median_ns);
+    }
+    return model;
+}
+
 TargetRecord decode_target(Value& object) {
     FieldReader fields(object, "devices");
     TargetRecord target;
@@ -274,6 +295,13 @@ CaseRecord decode_case(Value line) {
     record.verdict = decode_verdict(fields);
     if (Value* time = fields.find("time", Value::Kind::mapping)) {
         record.time = decode_timing(*time);
+    }
+    if (fields.find("nodes", Value::Kind::list) != nullptr) {
+        fields.take("nodes", record.nodes.emplace());
+    }
+    fields.take("under_test", record.under_test);
+    if (const Value* type = fields.find("type", Value::Kind::text); type != nullptr && type->is_word("model")) {
+        record.model = decode_whole_model(fields);
     }
     if (record.title.empty()) {
         record.title = record.mapping.to_yaml();

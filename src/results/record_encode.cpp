@@ -69,6 +69,25 @@ Value encode_maps(const std::vector<FaultMap>& maps) {
     return items;
 }
 
+void add_whole_model(const WholeModel& model, Value& line) {
+    Value::List transfers;
+    for (const Transfer& transfer : model.transfers) {
+        transfers.push_back(Value::mapping({{"tensor", transfer.tensor},
+                                            {"from", transfer.from},
+                                            {"to", transfer.to},
+                                            {"bytes", transfer.bytes},
+                                            {"median_ns", transfer.median_ns}}));
+    }
+    line.set("placement", model.placement)
+        .set("transfers", std::move(transfers))
+        .set("buffer_bytes", model.buffer_bytes)
+        .set("live_bytes", model.live_bytes)
+        .set("weight_bytes", model.weight_bytes);
+    if (!model.first_wrong.empty()) {
+        line.set("first_wrong", model.first_wrong);
+    }
+}
+
 }  // namespace
 
 Value encode_liberties(const Liberties& liberties) {
@@ -146,7 +165,7 @@ Value encode_case(const CaseRecord& record) {
     const Verdict& verdict = record.verdict;
     Value line = Value::mapping();
     line.entries().reserve(24);
-    line.set("type", "case")
+    line.set("type", record.model ? "model" : "case")
         .set("id", record.id)
         .set("name", record.name)
         .set("count", record.count)
@@ -183,6 +202,15 @@ Value encode_case(const CaseRecord& record) {
     }
     if (record.time) {
         line.set("time", encode_timing(*record.time));
+    }
+    if (record.nodes) {
+        line.set("nodes", encode_texts(*record.nodes));
+    }
+    if (record.under_test >= 0) {
+        line.set("under_test", record.under_test);
+    }
+    if (record.model) {
+        add_whole_model(*record.model, line);
     }
     return line;
 }

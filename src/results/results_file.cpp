@@ -197,7 +197,7 @@ ResultsWriter ResultsWriter::resume(const std::string& folder, const RunRecord& 
 
 void ResultsWriter::append(const CaseRecord& record) {
     state_->write_line(encode_case(record));
-    state_->counts.add(record.verdict.status);
+    state_->counts.add(record.verdict.status, record.model ? 0 : 1);
 }
 
 void ResultsWriter::finish() {

@@ -56,7 +56,7 @@ std::optional<CaseRecord> ResultsReader::next() {
         if (line_has_type(*line, "run")) {
             refuse("a second run starts here; merge runs with `aclbench report RUN... --out DIR`");
         }
-        if (line_has_type(*line, "case")) {
+        if (line_has_type(*line, "case") || line_has_type(*line, "model")) {
             CaseRecord record;
             try {
                 record = decode_case(std::move(*line));

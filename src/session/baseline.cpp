@@ -6,10 +6,6 @@
 namespace aclbench {
 namespace {
 
-bool on_one_device(const Target& a, const Target& b) {
-    return a.device.api == b.device.api && a.device_index == b.device_index;
-}
-
 bool are_one_backend(const Target& a, const Target& b) {
     const bool is_file = a.spec.kind == BackendSpec::Kind::manifest || a.spec.kind == BackendSpec::Kind::plugin;
     std::error_code ignored;
@@ -30,6 +26,20 @@ void append_under_free_name(std::vector<Target>& targets, Target added) {
 }
 
 }  // namespace
+
+bool on_one_device(const Target& a, const Target& b) {
+    return a.device.api == b.device.api && a.device_index == b.device_index;
+}
+
+size_t find_or_add_target(std::vector<Target>& targets, Target wanted) {
+    const size_t index =
+        std::ranges::find_if(targets, [&](const Target& other) { return are_one_backend(wanted, other); }) -
+        targets.begin();
+    if (index == targets.size()) {
+        append_under_free_name(targets, std::move(wanted));
+    }
+    return index;
+}
 
 bool Baseline::has(size_t target) const {
     return std::find(targets.begin(), targets.end(), target) != targets.end();

@@ -4,6 +4,10 @@
 
 namespace aclbench {
 
+bool on_one_device(const Target& a, const Target& b);
+/// The index of the same backend on the same device, which is appended if it is missing.
+size_t find_or_add_target(std::vector<Target>& targets, Target wanted);
+
 /// The targets that `--baseline` names: one for each of its devices. Empty without the option.
 struct Baseline {
     std::vector<size_t> targets;

@@ -8,6 +8,7 @@
 
 #include "base/arithmetic.h"
 #include "base/text.h"
+#include "check/case_data.h"
 #include "device/host/host_device.h"
 #include "session/failure_kind.h"
 #include "session/remarks.h"
@@ -128,6 +129,13 @@ Job Executor::job_for(const Case& checked, const Variant& variant, std::optional
     Job job = job_without_data(checked, variant);
     job.layout = *layout_;
     return job;
+}
+
+std::vector<Comparison> Executor::compare(const Case& checked, const std::vector<const std::byte*>& outputs,
+                                          const Allowance& allowance) {
+    const Job job = job_for(checked, {}, Precision::of(allowance.liberties));
+    const std::byte* const block = block_.reserve(job.layout.bytes);
+    return CaseData(*checked.op, checked.problem, job.layout, block).compare(0, outputs, allowance);
 }
 
 CheckResult Executor::send_job(size_t target, const Case& checked, const Job& job, const RunConditions& conditions) {

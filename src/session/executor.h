@@ -67,6 +67,11 @@ public:
     /// How the reference differs from the `expect` files of the last job's case. Empty if it does not.
     const std::string& reference_mismatch() const { return reference_mismatch_; }
 
+    /// Holds outputs, dense and in logical order, to the answers for the case's first data set.
+    std::vector<Comparison> compare(const Case& checked, const std::vector<const std::byte*>& outputs,
+                                    const Allowance& allowance);
+
+    CallLimits limits_for(const Target& target, const Case& checked, const RunConditions& conditions) const;
     /// Starts the target's worker if it has none. Throws as WorkerProcess::ask does.
     Wire ask(size_t target, const Case& checked, const Wire& request, const RunConditions& conditions = {});
     /// A worker that the failure may have spoilt is replaced.
@@ -102,7 +107,6 @@ private:
 
     void start_worker(size_t target, bool seeks_uninitialised_values);
     void make_data_for(const Case& checked, std::optional<Precision> precision);
-    CallLimits limits_for(const Target& target, const Case& checked, const RunConditions& conditions) const;
     CheckResult send_job(size_t target, const Case& checked, const Job& job, const RunConditions& conditions);
     CheckResult check_more_simply(size_t target, const Case& checked, const Job& job, const RunConditions& conditions);
     std::optional<Verdict> release_worker(size_t target);

@@ -152,6 +152,8 @@ private:
     bool failed_ = false;
 };
 
+}  // namespace
+
 void add_rates_and_set_up(Timing& time, const Case& checked, const SetUpTimes& set_up) {
     time.gflops = checked.op->flops(checked.problem) / time.median_ns;
     time.gbps = checked.problem.bytes() / time.median_ns;
@@ -160,8 +162,6 @@ void add_rates_and_set_up(Timing& time, const Case& checked, const SetUpTimes& s
     time.prepare_ns = set_up.prepare_ns;
     time.first_run_ns = set_up.first_run_ns;
 }
-
-}  // namespace
 
 void time_outcomes(CaseRunner& runner, const Case& checked, const std::vector<Outcome*>& outcomes,
                    std::optional<size_t> baseline, const TimingSettings& settings) {

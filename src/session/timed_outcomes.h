@@ -19,6 +19,9 @@ struct TimingSettings {
 void time_outcomes(CaseRunner& runner, const Case& checked, const std::vector<Outcome*>& outcomes,
                    std::optional<size_t> baseline, const TimingSettings& settings);
 
+/// Completes a time that has its median.
+void add_rates_and_set_up(Timing& time, const Case& checked, const SetUpTimes& set_up);
+
 /// Waits until the threads of the target's worker sleep, and warns once if they never do.
 void settle_worker(CaseRunner& runner, const Case& checked, size_t target);
 

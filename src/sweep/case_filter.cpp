@@ -51,7 +51,8 @@ private:
 /// on a text so long that it could overflow the stack, libstdc++'s breadth-first matcher takes over.
 class BoundedSearch {
 public:
-    explicit BoundedSearch(const std::string& expression) : expression_(expression), backtracking_(expression) {}
+    BoundedSearch(std::string option, const std::string& expression)
+        : option_(std::move(option)), expression_(expression), backtracking_(expression) {}
 
     bool finds_in(const std::string& text) {
         constexpr size_t longest_for_backtracking = 2000;
@@ -91,11 +92,12 @@ private:
 
     [[noreturn]] void refuse() const {
         throw InputError(
-            fmt::format("--filter '{}' takes too many steps on one case; write it with fewer repeats, look-aheads or "
+            fmt::format("{} '{}' takes too many steps on one case; write it with fewer repeats, look-aheads or "
                         "back-references",
-                        expression_));
+                        option_, expression_));
     }
 
+    std::string option_;
     std::string expression_;
     std::regex backtracking_;
     std::optional<std::regex> breadth_first_;
@@ -104,19 +106,24 @@ private:
 
 }  // namespace
 
+std::function<bool(const std::string&)> text_search(const std::string& option, const std::string& expression) {
+    try {
+        return [search = BoundedSearch(option, expression)](const std::string& text) mutable {
+            return search.finds_in(text);
+        };
+    } catch (const std::regex_error& error) {
+        throw InputError(fmt::format("{} '{}' is not a regular expression ({}); a literal [, {{ or ( needs a \\",
+                                     option, expression, error.what()));
+    }
+}
+
 std::function<bool(const Case&)> case_filter(const std::string& expression) {
     if (expression.empty()) {
         return [](const Case&) { return true; };
     }
-    try {
-        return [search = BoundedSearch(expression)](const Case& candidate) mutable {
-            return (!candidate.name.empty() && search.finds_in(candidate.name)) ||
-                   search.finds_in(candidate.mapping.to_yaml());
-        };
-    } catch (const std::regex_error& error) {
-        throw InputError(fmt::format("--filter '{}' is not a regular expression ({}); a literal [, {{ or ( needs a \\",
-                                     expression, error.what()));
-    }
+    return [finds_in = text_search("--filter", expression)](const Case& candidate) {
+        return (!candidate.name.empty() && finds_in(candidate.name)) || finds_in(candidate.mapping.to_yaml());
+    };
 }
 
 }  // namespace aclbench

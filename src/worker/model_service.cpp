@@ -145,11 +145,11 @@ void ModelService::bind_copy(const Step& step, BoundStep& bound) {
 
 void ModelService::unbind(size_t step) {
     BoundStep& bound = steps_[step];
-    for (const size_t slot : model_.plan.steps[step].inputs) {
-        const Slot& input = model_.plan.slots[slot];
-        if (bound.node && input.desc.role == Role::constant &&
-            !model_.nodes[model_.plan.steps[step].node].prepares_each_time) {
-            free_buffer_of(slot);
+    const Step& planned = model_.plan.steps[step];
+    for (size_t input = 0; bound.node && input < planned.inputs.size(); ++input) {
+        if (bound.node->problem.tensors[input].role == Role::constant &&
+            !model_.nodes[planned.node].prepares_each_time) {
+            free_buffer_of(planned.inputs[input]);
         }
     }
     bound.node.reset();

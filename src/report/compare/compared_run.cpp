@@ -64,7 +64,9 @@ ComparedRun::ComparedRun(const std::string& argument)
             entry.bound_used = static_cast<float>(accuracy->bound_used);
             entry.liberties = static_cast<uint32_t>(hash_bytes(encode_liberties(record.verdict.liberties).to_yaml()));
         }
-        if (record.time) {
+        // A node is timed too briefly for a verdict, so a model is judged by its whole inference.
+        entry.is_node = record.nodes.has_value();
+        if (record.time && !entry.is_node) {
             entry.time = measurement_of(*record.time, run().cache);
         }
     }

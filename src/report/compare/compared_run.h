@@ -26,6 +26,8 @@ public:
         /// A hash of the declared liberties, which move the bound.
         uint32_t liberties = 0;
         std::optional<Measurement> time;
+        /// It is a node of a model.
+        bool is_node = false;
     };
 
     /// Takes RUN or RUN@backend:device.
@@ -43,6 +45,7 @@ public:
     /// What the run, or the column that is kept, shows by itself.
     Evaluation evaluate() const { return judged_.evaluate(kept_target_); }
     bool checked_anything() const { return judged_.counts(kept_target_).checked_anything(); }
+    const NodeCoverage& coverage() const { return judged_.coverage(); }
     /// In the order of their ids.
     const std::vector<Entry>& entries() const { return entries_; }
     CaseRecord record(const Entry& entry) { return judged_.reader().case_at(entry.line_start); }

@@ -166,6 +166,10 @@ ChangeCounts count_changes(const RunComparison& comparison) {
         counts.missing += change.missing();
         counts.lost_passes += change.lost_pass();
         counts.other_failures += !change.missing() && change.next->standing == Standing::failure && !change.lost_pass();
+        if (!change.added() && !change.missing() && !change.base->is_node && comparison.next.run().has_setting("model")) {
+            counts.lost_nodes += comparison.base.coverage().nodes_lost(change.base->target, comparison.next.coverage(),
+                                                                       change.next->target);
+        }
         counts.undecided += change.time && change.time->undecided;
         if (!change.added() && !change.missing() && !change.status_changed()) {
             counts.no_longer_timed += change.base->time && !change.next->time;
@@ -234,6 +238,9 @@ Evaluation RunComparison::evaluate() const {
         failures.emplace_back("the geometric mean got slower");
     }
     note(failures, counts.lost_passes, "passed in the base but not in the new run");
+    if (counts.lost_nodes > 0) {
+        failures.push_back(plural(counts.lost_nodes, "node") + " that passed in the base went to a fallback");
+    }
     note(failures, counts.other_failures, "failed in the new run");
     evaluation.failures.insert(evaluation.failures.begin(), failures.begin(), failures.end());
 

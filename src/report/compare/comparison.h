@@ -18,9 +18,10 @@ struct CaseChange {
     bool added() const { return base == nullptr; }
     bool missing() const { return next == nullptr; }
     bool status_changed() const { return !added() && !missing() && base->status != next->status; }
+    /// Fusing or placing a model differently changes its nodes, so a missing node is no loss by itself.
     bool lost_pass() const {
         return !added() && base->status == CaseStatus::pass &&
-               (missing() || (status_changed() && next->standing != Standing::difference));
+               ((missing() && !base->is_node) || (status_changed() && next->standing != Standing::difference));
     }
     /// Whatever the base did.
     bool fails() const { return !missing() && next->standing >= Standing::failure; }
@@ -48,6 +49,8 @@ struct ChangeCounts {
     int64_t added = 0;
     int64_t missing = 0;
     int64_t lost_passes = 0;
+    /// Nodes of a model that a backend ran in the base, and now leaves to a fallback.
+    int64_t lost_nodes = 0;
     int64_t slower_columns = 0;
     /// Failures in the new run that are no lost passes.
     int64_t other_failures = 0;

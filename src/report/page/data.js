@@ -46,7 +46,7 @@ class Result {
     /** What the search box looks through. */
     get words() {
         return this.searched ??= [this.id, this.label, this.line, this.target.backend, this.target.device, this.impl,
-                                  this.outcome, ...this.story].join("\n").toLowerCase();
+                                  this.outcome, texts[this.rare.nodes] ?? "", ...this.story].join("\n").toLowerCase();
     }
 }
 

@@ -59,7 +59,12 @@ function viewSection(id, title, view) {
     return section;
 }
 
-const sections = [
+const sections = run.settings.model ? [
+    viewSection("models", "Whole inferences", modelsView),
+    viewSection("operators", "Totals by operator", operatorsView),
+    viewSection("results", "Layers", layersView),
+    viewSection("transfers", "Transfers and copies", transfersView),
+] : [
     viewSection("results", "Results", resultsView),
     viewSection("devices", "Devices side by side", devicesView),
     viewSection("roofline", "Roofline", rooflineView),
@@ -77,6 +82,6 @@ function showResults(shown, [first, ...rest] = sections) {
 
 document.title = `aclbench: ${visible(run.conclusion)}`;
 document.getElementById("summary").open = false;
-document.body.prepend(element("main", {}, pageHeader(), failuresSection(), element("div", { style: "margin-top: 20px" },
-                                                                                   filterBar(showResults), sections)));
+document.body.prepend(element("main", {}, pageHeader(), firstWrongSection(), failuresSection(),
+                              element("div", { style: "margin-top: 20px" }, filterBar(showResults), sections)));
 showResults(results);

@@ -1,0 +1,1 @@
+aclbench_library(model USES aclbench_session)
