@@ -54,7 +54,8 @@ const Operator& operator_named(const std::string& typed) {
 void CheckOptions::declare_targets(Command& command, const std::string& default_backends) {
     command.texts("--backend", "B", backends,
                   "cpu, opencl, an adapter, or a manifest's or plugin's path; add :N, :gpu or :NAME for one OpenCL "
-                  "device. Repeatable (default: " + default_backends + ")");
+                  "device. Repeatable (default: " +
+                      default_backends + ")");
     command.text("--impl", "NAME|all", impl, "Force one implementation, or run each that accepts the case");
     command.integer("--threads", 1, 1024, threads, "Threads inside one CPU kernel (default: every core)");
     command.seconds("--timeout", timeout_seconds, "Limit for one call into a backend (default: scaled to the case)");

@@ -184,8 +184,9 @@ int run_model(const ModelOptions& options) {
     options.timing.require_sense(!options.no_time);
     require_settable(options.overrides);
     if (options.check.impl == "all") {
-        throw InputError("--impl all: a model runs one implementation of each node; name it, or sweep the model's "
-                         "layers with `aclbench import`");
+        throw InputError(
+            "--impl all: a model runs one implementation of each node; name it, or sweep the model's "
+            "layers with `aclbench import`");
     }
     ModelSettings settings;
     settings.tolerance = read_tolerance(options.tolerance);
@@ -212,9 +213,7 @@ int run_model(const ModelOptions& options) {
         };
     }
     if (!options.no_fuse) {
-        settings.passes = [](Rewriter& rewriter) {
-            fuse(rewriter);
-        };
+        settings.passes = [](Rewriter& rewriter) { fuse(rewriter); };
     }
     Recorder recorder = options.check.make_recorder(targets, options.seed);
     settings.folder = options.check.choose_folder();
@@ -264,7 +263,8 @@ void add_model_command(CLI::App& program) {
                  "An .onnx file, or a folder with model.onnx and test_data_set_* as in ONNX's tests");
     command.required("model");
     options.check.declare_targets(command, "cpu");
-    command.texts("--fallback", "B", options.fallbacks, "Takes the nodes that the backend refuses. Repeatable, in order");
+    command.texts("--fallback", "B", options.fallbacks,
+                  "Takes the nodes that the backend refuses. Repeatable, in order");
     command.texts("--assign", "REGEX=B", options.assignments, "Run the nodes whose name or type matches on B");
     command.texts("--input", "NAME=FILE", options.inputs, "A .npy file for an input. The others are seeded");
     command.texts("--dim", "NAME=N", options.request.dimensions, "The size of a dimension that the model leaves open");
@@ -272,7 +272,8 @@ void add_model_command(CLI::App& program) {
     command.texts("--expect", "NAME=FILE", options.expected, "A .npy file that an output must match");
     command.text("--tolerance", "YAML", options.tolerance,
                  "For --expect (default '{abs: 1e-4, rel: 1e-3}', and wider for narrow types)");
-    command.text("--save-outputs", "DIR", options.outputs_folder, "Write the first backend's outputs as 0.npy, 1.npy, ...");
+    command.text("--save-outputs", "DIR", options.outputs_folder,
+                 "Write the first backend's outputs as 0.npy, 1.npy, ...");
     command.flag("--no-fuse", options.no_fuse, "Run the nodes as they stand");
     command.texts("--set", "KEY=YAML", options.overrides, "Set a key such as padding in every node");
     command.integer("--seed", 0, INT64_MAX, options.seed, "Seeds inputs, weights and random padding (default 0)");

@@ -31,7 +31,7 @@ public:
     void add_node(size_t index, const PlacedNode& placed) {
         const Node& node = graph_.nodes()[index];
         const std::vector<TensorId> tensors = node.tensors();
-        Step step{Step::Kind::node, index, {}, {}};
+        PlanStep step{PlanStep::Kind::node, index, {}, {}};
         for (size_t place = 0; place < tensors.size(); ++place) {
             Slot wanted{graph_.storage_of(tensors[place]), placed.graph_view(place), placed.device};
             wanted.has_zero_tail = placed.needs.liberties.zero_tail_lanes && !wanted.desc.inner_blocks.empty();
@@ -74,7 +74,7 @@ private:
     }
 
     /// A slot like `wanted`. If there is none yet, a step makes it from `source`.
-    size_t derive(size_t source, Step::Kind kind, const Slot& wanted) {
+    size_t derive(size_t source, PlanStep::Kind kind, const Slot& wanted) {
         if (const std::optional<size_t> existing = find(wanted)) {
             return *existing;
         }
@@ -107,11 +107,11 @@ private:
         size_t slot = copies_[wanted.tensor].front();
         Slot moved = plan_.slots[slot];
         moved.device = wanted.device;
-        slot = derive(slot, Step::Kind::transfer, moved);
+        slot = derive(slot, PlanStep::Kind::transfer, moved);
         if (!have_same_layout(moved, wanted)) {
             const TensorDesc dense = TensorDesc::dense("", Role::input, moved.desc.dtype, moved.desc.shape);
-            slot = derive(slot, Step::Kind::copy, {wanted.tensor, dense, wanted.device});
-            slot = derive(slot, Step::Kind::copy, wanted);
+            slot = derive(slot, PlanStep::Kind::copy, {wanted.tensor, dense, wanted.device});
+            slot = derive(slot, PlanStep::Kind::copy, wanted);
         }
         return slot;
     }

@@ -39,7 +39,7 @@ struct Slot {
     size_t buffer = 0;
 };
 
-struct Step {
+struct PlanStep {
     enum class Kind {
         node,
         copy,      ///< To another layout on the same device. One of the two is dense.
@@ -62,7 +62,7 @@ struct PlannedBuffer {
 /// All that one inference does, in order, and the memory that it uses.
 struct Plan {
     std::vector<Slot> slots;
-    std::vector<Step> steps;
+    std::vector<PlanStep> steps;
     /// For each of the graph's outputs, a slot on the host.
     std::vector<size_t> outputs;
     std::vector<PlannedBuffer> buffers;

@@ -20,7 +20,7 @@ WholeModel describe_whole(const ModelColumn& column, const std::vector<Target>& 
     }
     const Plan& plan = model.plan();
     for (size_t index = 0; index < plan.steps.size(); ++index) {
-        if (const Step& step = plan.steps[index]; step.kind != Step::Kind::node) {
+        if (const PlanStep& step = plan.steps[index]; step.kind != PlanStep::Kind::node) {
             const Slot& from = plan.slots[step.inputs[0]];
             whole.transfers.push_back({model.graph.tensor(from.tensor).name, model.device_names[from.device],
                                        model.device_names[plan.slots[step.outputs[0]].device], from.desc.buffer_bytes(),

@@ -20,8 +20,8 @@ ModelRun::ModelRun(const std::vector<Target>& targets, const ModelSettings& sett
 
 void ModelRun::check(ModelColumn& column) {
     ModelResult& result = column.result;
-    const std::string inputs_folder = fmt::format("{}/inputs/{:04x}-{}", settings_.folder,
-                                                  hash_bytes(job_.name) & 0xffff, column.model.under_test);
+    const std::string inputs_folder =
+        fmt::format("{}/inputs/{:04x}-{}", settings_.folder, hash_bytes(job_.name) & 0xffff, column.model.under_test);
     check_nodes(column.model, runner_.value(), inputs_folder, result);
     for (const auto& [index, file] : job_.expected) {
         const std::optional<std::string> difference =
@@ -29,10 +29,10 @@ void ModelRun::check(ModelColumn& column) {
                                                          settings_.tolerance)
                                 : std::nullopt;
         if (difference) {
-            result.verdict = {CaseStatus::fail, Reason::mismatch,
-                              fmt::format("every node passes, but the model does not give {}; {}", file.first,
-                                          *difference),
-                              job_.graph.tensor(job_.graph.outputs()[index]).name};
+            result.verdict = {
+                CaseStatus::fail, Reason::mismatch,
+                fmt::format("every node passes, but the model does not give {}; {}", file.first, *difference),
+                job_.graph.tensor(job_.graph.outputs()[index]).name};
         }
     }
     if (settings_.checks.will_time && job_.is_timed && result.all_passed()) {

@@ -84,7 +84,7 @@ public:
     void profile(const SamplingPolicy& policy) {
         constexpr size_t fewest_rounds = 3;
         constexpr size_t most_rounds = 31;
-        const std::vector<Step>& steps = model_.plan().steps;
+        const std::vector<PlanStep>& steps = model_.plan().steps;
         std::vector<std::vector<double>> samples(steps.size());
         const double end = policy.now_seconds() + policy.max_seconds;
         const bool profiled = attempt([&] {
@@ -99,7 +99,7 @@ public:
         });
         for (size_t step = 0; profiled && step < steps.size(); ++step) {
             result_.step_ns.push_back(estimate_median(samples[step]).median);
-            if (const size_t node = steps[step].node; steps[step].kind == Step::Kind::node) {
+            if (const size_t node = steps[step].node; steps[step].kind == PlanStep::Kind::node) {
                 Outcome& outcome = result_.nodes[node].outcome;
                 outcome.time = timing_of(std::move(samples[step]), model_.nodes[node].checked, outcome.times);
             }
@@ -114,8 +114,8 @@ private:
         std::optional<Verdict> fault = result_.all_passed() ? verdict_on_model_worker(requests, &step) : std::nullopt;
         if (fault) {
             fault->detail += "; it passed the check, and this came while the model was timed";
-            const std::vector<Step>& steps = model_.plan().steps;
-            const bool is_node = step >= 0 && step < std::ssize(steps) && steps[step].kind == Step::Kind::node;
+            const std::vector<PlanStep>& steps = model_.plan().steps;
+            const bool is_node = step >= 0 && step < std::ssize(steps) && steps[step].kind == PlanStep::Kind::node;
             (is_node ? result_.nodes[steps[step].node].outcome.verdict : result_.verdict) = std::move(*fault);
         }
         return result_.all_passed();

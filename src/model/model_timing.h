@@ -18,8 +18,8 @@ struct ModelColumn {
 /// repeats one input, so it cannot tell a kernel that remembers its results.
 void audit_timed_nodes(CaseRunner& runner, const TimingSettings& settings, ModelColumn& column);
 
-/// Times whole inferences of the columns in which everything passed, each in turn with its baseline, and then each step.
-/// A column that fails meanwhile gets that verdict instead. The runner only runs the calibration probes.
+/// Times whole inferences of the columns in which everything passed, each in turn with its baseline, and then each
+/// step. A column that fails meanwhile gets that verdict instead. The runner only runs the calibration probes.
 void time_models(CaseRunner& runner, const Baseline& baseline, TimingSettings settings,
                  std::vector<ModelColumn>& columns);
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "measure/sampling.h"
+
 namespace aclbench {
 
 ModelWorker::ModelWorker(const PlacedModel& model, const Executor& executor)
@@ -42,9 +44,9 @@ Wire ModelWorker::send(const Wire& request, const CallLimits& limits) {
 }
 
 void ModelWorker::ask_step(ModelAction action, size_t step) {
-    const Step& planned = model_.plan().steps[step];
+    const PlanStep& planned = model_.plan().steps[step];
     send(Wire::of(Request::model, action, static_cast<int64_t>(step)),
-         planned.kind == Step::Kind::node ? node_limits_[planned.node] : whole_limits_);
+         planned.kind == PlanStep::Kind::node ? node_limits_[planned.node] : whole_limits_);
 }
 
 void ModelWorker::write(size_t slot, const Items& items) {

@@ -49,8 +49,8 @@ private:
     CallLimits whole_limits_;
 };
 
-/// Runs requests to a ModelWorker, and gives the verdict that a crash, a hang or an error in them earns. `step` gets the
-/// step at which the worker was lost, if it was.
+/// Runs requests to a ModelWorker, and gives the verdict that a crash, a hang or an error in them earns. `step` gets
+/// the step at which the worker was lost, if it was.
 std::optional<Verdict> verdict_on_model_worker(const std::function<void()>& requests, int64_t* step = nullptr);
 
 }  // namespace aclbench

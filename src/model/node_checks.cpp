@@ -32,9 +32,9 @@ public:
 
     void run() {
         Progress progress("check");
-        const std::vector<Step>& steps = model_.plan().steps;
+        const std::vector<PlanStep>& steps = model_.plan().steps;
         for (size_t step = 0; step < steps.size(); ++step) {
-            if (steps[step].kind == Step::Kind::node) {
+            if (steps[step].kind == PlanStep::Kind::node) {
                 check_node(step);
             } else {
                 check_copy(step);
@@ -66,7 +66,7 @@ private:
     }
 
     void check_copy(size_t step) {
-        const Step& planned = model_.plan().steps[step];
+        const PlanStep& planned = model_.plan().steps[step];
         const TensorId tensor = model_.plan().slots[planned.inputs[0]].tensor;
         const std::optional<Verdict> fault = failure_of([&] {
             const SharedItems items = items_of(tensor);
@@ -85,7 +85,7 @@ private:
     /// Gives the outputs in the graph's order of items, unless the outcome turns into a failure.
     std::vector<Items> run_in_model(size_t step, const Case& checked, const std::vector<SharedItems>& inputs,
                                     Outcome& outcome) {
-        const Step& planned = model_.plan().steps[step];
+        const PlanStep& planned = model_.plan().steps[step];
         std::vector<Items> outputs;
         std::optional<Verdict> fault = failure_of([&] {
             for (size_t index = 0; index < inputs.size(); ++index) {
@@ -103,7 +103,8 @@ private:
         }
         if (fault) {
             worker_.restart();
-            fault->detail += "; the node passes alone, and failed on the buffers that it shares with the model's others";
+            fault->detail +=
+                "; the node passes alone, and failed on the buffers that it shares with the model's others";
             fault->tensors = std::move(outcome.verdict.tensors);
             fault->liberties = outcome.verdict.liberties;
             outcome.verdict = std::move(*fault);
@@ -120,8 +121,8 @@ private:
             logical.push_back(in_logical_order(placed.plain_tensors[checked.inputs.size() + index], borrowed));
             starts.push_back(logical.back()->data());
         }
-        const std::vector<Comparison> comparisons = runner_.executor().compare(
-            checked, starts, Allowance{checked.tolerance, outcome.verdict.liberties});
+        const std::vector<Comparison> comparisons =
+            runner_.executor().compare(checked, starts, Allowance{checked.tolerance, outcome.verdict.liberties});
         for (size_t index = 0; index < comparisons.size(); ++index) {
             const TensorDesc& output = checked.problem.output(index);
             if (const Comparison& found = comparisons[index]; !found.wrong.empty()) {

@@ -22,7 +22,8 @@ bool quantizes(const Graph& graph, const Node& node) {
 
 Tolerance usual_tolerance(const Graph& graph, TensorId output, const std::vector<double>& expected) {
     const DType dtype = graph.tensor(output).dtype;
-    const auto quantizing = std::ranges::count_if(graph.nodes(), [&](const Node& node) { return quantizes(graph, node); });
+    const auto quantizing =
+        std::ranges::count_if(graph.nodes(), [&](const Node& node) { return quantizes(graph, node); });
     if (!is_float(dtype)) {
         const bool holds_steps = quantizing > 0 && item_size(dtype) < 4 && dtype != DType::boolean;
         return {!holds_steps ? 0.0 : quantizing == 1 ? 1.0 : 4.0, 0};

@@ -110,7 +110,8 @@ PlacedModel place_model(Graph graph, const Passes& passes, CaseRunner& runner, c
     require_room_to_check(graph);
     Placer placer(runner, rules, under_test);
     if (passes) {
-        Rewriter rewriter(graph, [&](const Graph& within, const Node& node) { return placer.preference(within, node); });
+        Rewriter rewriter(graph,
+                          [&](const Graph& within, const Node& node) { return placer.preference(within, node); });
         passes(rewriter);
     }
     fold_constants(graph);

@@ -91,7 +91,8 @@ const Outcome& Placer::offer(size_t target, const Case& checked) {
     }
     // `--impl` names an implementation of some operators, and the others keep their backend's choice.
     const std::string& impl = runner_.executor().settings().impl;
-    const bool has_impl = !rules_.is_control && !impl.empty() && std::ranges::any_of(runner_.targets()[target].implementations_of(checked.op->name),
+    const bool has_impl = !rules_.is_control && !impl.empty() &&
+                          std::ranges::any_of(runner_.targets()[target].implementations_of(checked.op->name),
                                               [&](const std::string& name) { return names_impl(impl, name); });
     Outcome outcome = runner_.offer(target, checked, has_impl ? impl : "").front();
     if (has_impl && outcome.verdict.status == CaseStatus::unsupported) {

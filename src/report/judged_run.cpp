@@ -122,7 +122,8 @@ std::optional<JudgedRecord> JudgedRun::next() {
     counts_by_target_.resize(targets_.size());
     RecordCounts& counts = counts_by_target_[target];
     ++counts.standings[static_cast<size_t>(judged.standing)];
-    counts.statuses.add(record.verdict.status, judged.standing == Standing::difference || sums_up_nodes(record) ? 0 : 1);
+    counts.statuses.add(record.verdict.status,
+                        judged.standing == Standing::difference || sums_up_nodes(record) ? 0 : 1);
     coverage_.add(record, target);
     if (record.model && is_refused_or_skipped(record.verdict.status)) {
         unfinished_models_.emplace_back(target, record.verdict.detail);
@@ -191,7 +192,8 @@ Evaluation JudgedRun::evaluate(std::optional<size_t> only) const {
     note(evaluation.doubts, Standing::not_compared, "passed but could not be timed against the baseline");
     for (const auto& [target, cause] : unfinished_models_) {
         if (only.value_or(target) == target) {
-            evaluation.doubts.push_back(fmt::format("{} did not run the whole model: {}", targets_.label(target), cause));
+            evaluation.doubts.push_back(
+                fmt::format("{} did not run the whole model: {}", targets_.label(target), cause));
         }
     }
     for (size_t target = 0; threshold_ && target < targets_.size(); ++target) {

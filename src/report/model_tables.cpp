@@ -126,7 +126,12 @@ Table operator_table(const Columns& columns, const Targets& targets) {
 }
 
 Table transfer_table(const Columns& columns, const Targets& targets) {
-    Table table{{{"under test", to_left}, {"tensor", to_left}, {"from", to_left}, {"to", to_left}, {"size"}, {"time"},
+    Table table{{{"under test", to_left},
+                 {"tensor", to_left},
+                 {"from", to_left},
+                 {"to", to_left},
+                 {"size"},
+                 {"time"},
                  {"share"}},
                 {}};
     for (const ModelTables::Column* column : columns) {

@@ -47,7 +47,7 @@ struct LoadedModel {
 
 // clang-format off
 inline auto fields(Slot& x) { return std::tie(x.desc, x.device, x.is_given, x.has_zero_tail, x.buffer); }
-inline auto fields(Step& x) { return std::tie(x.kind, x.node, x.inputs, x.outputs); }
+inline auto fields(PlanStep& x) { return std::tie(x.kind, x.node, x.inputs, x.outputs); }
 inline auto fields(Plan& x) { return std::tie(x.slots, x.steps, x.buffers); }
 inline auto fields(ModelNode& x) { return std::tie(x.backend, x.job, x.prepares_each_time); }
 inline auto fields(ModelBackend& x) { return std::tie(x.spec, x.device); }

@@ -90,7 +90,7 @@ Items ModelService::read(size_t slot) {
     return items;
 }
 
-void ModelService::bind_node(const Step& step, BoundStep& bound) {
+void ModelService::bind_node(const PlanStep& step, BoundStep& bound) {
     const ModelNode& node = model_.nodes[step.node];
     WorkerContext& context = context_of(node.backend);
     Job job = node.job;
@@ -126,7 +126,7 @@ void ModelService::bind_node(const Step& step, BoundStep& bound) {
     }
 }
 
-void ModelService::bind_copy(const Step& step, BoundStep& bound) {
+void ModelService::bind_copy(const PlanStep& step, BoundStep& bound) {
     const Slot& from = model_.plan.slots[step.inputs[0]];
     const TensorDesc& to = model_.plan.slots[step.outputs[0]].desc;
     // The dense side takes the other's shape and type, since a view may lie between the two.
@@ -145,7 +145,7 @@ void ModelService::bind_copy(const Step& step, BoundStep& bound) {
 
 void ModelService::unbind(size_t step) {
     BoundStep& bound = steps_[step];
-    const Step& planned = model_.plan.steps[step];
+    const PlanStep& planned = model_.plan.steps[step];
     for (size_t input = 0; bound.node && input < planned.inputs.size(); ++input) {
         if (bound.node->problem.tensors[input].role == Role::constant &&
             !model_.nodes[planned.node].prepares_each_time) {
@@ -157,7 +157,7 @@ void ModelService::unbind(size_t step) {
 }
 
 void ModelService::launch(size_t step) {
-    const Step& planned = model_.plan.steps[step];
+    const PlanStep& planned = model_.plan.steps[step];
     const BoundStep& bound = steps_[step];
     activity_.step = static_cast<int64_t>(step);
     const CallMark call(activity_, Activity::Call::first_run);
@@ -215,8 +215,8 @@ std::vector<double> ModelService::infer(const SampleRequest& request, int proces
 
 std::vector<double> ModelService::profile() {
     std::vector<double> times;
-    for (const Step& step : model_.plan.steps) {
-        const bool on_host = step.kind == Step::Kind::transfer;
+    for (const PlanStep& step : model_.plan.steps) {
+        const bool on_host = step.kind == PlanStep::Kind::transfer;
         Device& clock = device(on_host ? host_device : model_.plan.slots[step.outputs[0]].device);
         times.push_back(clock.time([&] { launch(times.size()); }));
     }
@@ -251,9 +251,9 @@ Wire ModelService::answer(Wire& body) {
         case ModelAction::read:
             return Wire::of(Reply::done, read(body.get<size_t>()));
         case ModelAction::bind:
-            if (const size_t step = take_step(); model_.plan.steps[step].kind == Step::Kind::node) {
+            if (const size_t step = take_step(); model_.plan.steps[step].kind == PlanStep::Kind::node) {
                 bind_node(model_.plan.steps[step], steps_[step]);
-            } else if (model_.plan.steps[step].kind == Step::Kind::copy) {
+            } else if (model_.plan.steps[step].kind == PlanStep::Kind::copy) {
                 bind_copy(model_.plan.steps[step], steps_[step]);
             }
             break;

@@ -44,8 +44,8 @@ private:
     void fill(size_t buffer, std::byte value);
     void write(size_t slot);
     Items read(size_t slot);
-    void bind_node(const Step& step, BoundStep& bound);
-    void bind_copy(const Step& step, BoundStep& bound);
+    void bind_node(const PlanStep& step, BoundStep& bound);
+    void bind_copy(const PlanStep& step, BoundStep& bound);
     void unbind(size_t step);
     void launch(size_t step);
     void finish_devices();

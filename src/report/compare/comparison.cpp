@@ -166,7 +166,8 @@ ChangeCounts count_changes(const RunComparison& comparison) {
         counts.missing += change.missing();
         counts.lost_passes += change.lost_pass();
         counts.other_failures += !change.missing() && change.next->standing == Standing::failure && !change.lost_pass();
-        if (!change.added() && !change.missing() && !change.base->is_node && comparison.next.run().has_setting("model")) {
+        if (!change.added() && !change.missing() && !change.base->is_node &&
+            comparison.next.run().has_setting("model")) {
             counts.lost_nodes += comparison.base.coverage().nodes_lost(change.base->target, comparison.next.coverage(),
                                                                        change.next->target);
         }

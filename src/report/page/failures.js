@@ -66,7 +66,7 @@ function resultCard(result) {
 }
 
 function failuresSection() {
-    const failures = results.filter(result => result.rare.fails);
+    const failures = results.filter(result => result.rare.fails && !result.rare.model?.first_wrong);
     if (failures.length === 0) return false;
     const kinds = [...grouped(failures, result => `${result.outcome}: ${result.op} on ${result.target.label}`)];
     kinds.sort((a, b) => b[1].length - a[1].length);
