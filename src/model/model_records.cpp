@@ -12,7 +12,7 @@ namespace {
 WholeModel describe_whole(const ModelColumn& column, const std::vector<Target>& targets) {
     const PlacedModel& model = column.model;
     WholeModel whole;
-    for (const Placement& placed : model.nodes) {
+    for (const NodePlacement& placed : model.nodes) {
         const std::string& backend = targets[placed.outcome.target].name;
         if (!placed.is_refused()) {
             whole.placement.set(backend, whole.placement.has(backend) ? whole.placement.at(backend).integer() + 1 : 1);

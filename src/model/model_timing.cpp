@@ -54,7 +54,7 @@ public:
         // Without probes the times still stand, and `compare` says that it has none.
         ProbeTimes times;
         verdict_on_model_worker([&] {
-            const Placement& first = model_.nodes.front();
+            const NodePlacement& first = model_.nodes.front();
             const Wire request = timing_request(TimingStep::probe, model_.loaded.threads, processor());
             runner_.executor().ask(first.outcome.target, first.checked, request).get(times);
         });
@@ -144,7 +144,7 @@ void time_group(CaseRunner& runner, const std::vector<ModelColumn*>& group, cons
             continue;
         }
         Timing& time = column.result.time.emplace(std::move(*timings[index]));
-        for (const Placement& placed : column.model.nodes) {
+        for (const NodePlacement& placed : column.model.nodes) {
             time.gflops += placed.checked.op->flops(placed.checked.problem) / time.median_ns;
             time.gbps += placed.checked.problem.bytes() / time.median_ns;
         }

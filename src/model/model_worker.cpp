@@ -9,7 +9,7 @@ namespace aclbench {
 ModelWorker::ModelWorker(const PlacedModel& model, const Executor& executor)
     : model_(model), executor_(executor), is_filled_(model.plan().slots.size()) {
     whole_limits_.seconds = executor.settings().timeout_seconds > 0 ? 0 : whole_limits_.seconds;
-    for (const Placement& placed : model.nodes) {
+    for (const NodePlacement& placed : model.nodes) {
         const CallLimits& own = node_limits_.emplace_back(
             executor.limits_for(executor.targets()[placed.outcome.target], placed.checked, {}));
         whole_limits_.seconds = std::max(whole_limits_.seconds, own.seconds);

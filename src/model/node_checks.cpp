@@ -112,8 +112,8 @@ private:
         return outputs;
     }
 
-    std::optional<Verdict> compare_with_reference(const Case& checked, const Placement& placed, const Outcome& outcome,
-                                                  const std::vector<Items>& outputs) {
+    std::optional<Verdict> compare_with_reference(const Case& checked, const NodePlacement& placed,
+                                                  const Outcome& outcome, const std::vector<Items>& outputs) {
         std::vector<SharedItems> logical;
         std::vector<const std::byte*> starts;
         for (size_t index = 0; index < outputs.size(); ++index) {
@@ -153,7 +153,7 @@ private:
     void check_node(size_t step) {
         const size_t index = model_.plan().steps[step].node;
         const Node& node = graph_.nodes()[index];
-        const Placement& placed = model_.nodes[index];
+        const NodePlacement& placed = model_.nodes[index];
         Case checked = placed.checked;
         // The executor keeps a case's data under these two, and no two nodes may share theirs.
         static std::atomic<uint64_t> nodes_checked = 0;

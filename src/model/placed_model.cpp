@@ -54,7 +54,7 @@ void list_backends(PlacedModel& model, const Executor& executor) {
     model.device_names = {"host"};
     std::vector<size_t> device_targets;
     for (size_t index = 0; index < model.nodes.size(); ++index) {
-        const Placement& placed = model.nodes[index];
+        const NodePlacement& placed = model.nodes[index];
         const size_t target = placed.outcome.target;
         const Target& chosen = targets[target];
         const size_t backend = place_in(model.backend_targets, target, [&](size_t other) { return other == target; });
@@ -82,7 +82,7 @@ void list_backends(PlacedModel& model, const Executor& executor) {
 std::vector<PlacedNode> nodes_to_plan(const PlacedModel& model) {
     std::vector<PlacedNode> nodes;
     for (size_t index = 0; index < model.nodes.size(); ++index) {
-        const Placement& placed = model.nodes[index];
+        const NodePlacement& placed = model.nodes[index];
         PlacedNode& node = nodes.emplace_back(PlacedNode{host_device, placed.problem, placed.needs, {}});
         if (!model.loaded.nodes.empty()) {
             node.device = model.loaded.backends[model.loaded.nodes[index].backend].device;
@@ -101,7 +101,7 @@ std::string name_of(const Node& node) {
 }
 
 bool PlacedModel::has_refused_node() const {
-    return std::ranges::any_of(nodes, &Placement::is_refused);
+    return std::ranges::any_of(nodes, &NodePlacement::is_refused);
 }
 
 PlacedModel place_model(Graph graph, const Passes& passes, CaseRunner& runner, const PlacementRules& rules,

@@ -17,7 +17,7 @@ struct PlacedModel {
     size_t under_test = 0;
     Graph graph;
     /// One for each of the graph's nodes.
-    std::vector<Placement> nodes = {};
+    std::vector<NodePlacement> nodes = {};
     /// Empty if a node is refused.
     LoadedModel loaded = {};
     /// For each of the loaded backends and devices, the index of a target that has it.

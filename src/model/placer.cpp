@@ -101,12 +101,12 @@ const Outcome& Placer::offer(size_t target, const Case& checked) {
     return offers_[{target, checked.id}] = std::move(outcome);
 }
 
-const Placement& Placer::configure(size_t target, const Case& checked) {
+const NodePlacement& Placer::configure(size_t target, const Case& checked) {
     const auto known = placements_.find({target, checked.id});
     if (known != placements_.end()) {
         return known->second;
     }
-    Placement placed{checked, offer(target, checked), checked.problem, {}};
+    NodePlacement placed{checked, offer(target, checked), checked.problem, {}};
     Verdict& verdict = placed.outcome.verdict;
     if (rules_.tuner && !rules_.is_control && verdict.status == CaseStatus::pass) {
         rules_.tuner(runner_, checked, placed.outcome);
@@ -140,11 +140,11 @@ int Placer::preference(const Graph& graph, const Node& node) {
     return refused_by_all;
 }
 
-Placement Placer::place(const Graph& graph, const Node& node) {
+NodePlacement Placer::place(const Graph& graph, const Node& node) {
     const Case checked = case_of(graph, node, settings_for(graph, node));
-    std::optional<Placement> refused;
+    std::optional<NodePlacement> refused;
     for (const Candidate& candidate : candidates_for(node)) {
-        Placement placed = configure(candidate.target, checked);
+        NodePlacement placed = configure(candidate.target, checked);
         if (!placed.is_refused()) {
             placed.plain_tensors = (rules_.overrides.empty() ? checked : graph.case_of(node)).problem.tensors;
             return placed;
@@ -159,7 +159,7 @@ Placement Placer::place(const Graph& graph, const Node& node) {
     return refused.value();
 }
 
-void Placer::pad(const Graph& graph, const Node& node, const std::vector<Padding>& paddings, Placement& placed) {
+void Placer::pad(const Graph& graph, const Node& node, const std::vector<Padding>& paddings, NodePlacement& placed) {
     if (std::ranges::equal(paddings, placed.problem.tensors, {}, {}, &TensorDesc::padding) ||
         std::ranges::any_of(placed.problem.tensors, &TensorDesc::is_view)) {
         return;
@@ -169,7 +169,7 @@ void Placer::pad(const Graph& graph, const Node& node, const std::vector<Padding
         by_tensor.set(placed.problem.tensors[index].name, sides_of(paddings[index]));
     }
     const Case padded = case_of(graph, node, settings_for(graph, node).set("padding", by_tensor));
-    if (Placement again = configure(placed.outcome.target, padded); !again.is_refused()) {
+    if (NodePlacement again = configure(placed.outcome.target, padded); !again.is_refused()) {
         again.plain_tensors = std::move(placed.plain_tensors);
         placed = std::move(again);
     }

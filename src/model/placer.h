@@ -46,7 +46,7 @@ struct PlacementRules {
 void require_settable(const std::vector<std::string>& overrides);
 
 /// A node on a backend.
-struct Placement {
+struct NodePlacement {
     Case checked;
     /// As `validate` gave it. If every backend refuses the node, it is the first one's, with all the reasons.
     Outcome outcome;
@@ -68,9 +68,9 @@ public:
 
     /// See Preference.
     int preference(const Graph& graph, const Node& node);
-    Placement place(const Graph& graph, const Node& node);
+    NodePlacement place(const Graph& graph, const Node& node);
     /// Gives the node's tensors these paddings, unless its backend refuses them.
-    void pad(const Graph& graph, const Node& node, const std::vector<Padding>& paddings, Placement& placed);
+    void pad(const Graph& graph, const Node& node, const std::vector<Padding>& paddings, NodePlacement& placed);
 
 private:
     struct Candidate {
@@ -82,7 +82,7 @@ private:
     Value settings_for(const Graph& graph, const Node& node);
     Case case_of(const Graph& graph, const Node& node, const Value& settings) const;
     const Outcome& offer(size_t target, const Case& checked);
-    const Placement& configure(size_t target, const Case& checked);
+    const NodePlacement& configure(size_t target, const Case& checked);
 
     CaseRunner& runner_;
     const PlacementRules& rules_;
@@ -90,7 +90,7 @@ private:
     std::map<std::string, PinnedKeys> pins_by_operator_;
     // By target and case id. A model repeats most of its cases.
     std::map<std::pair<size_t, uint64_t>, Outcome> offers_;
-    std::map<std::pair<size_t, uint64_t>, Placement> placements_;
+    std::map<std::pair<size_t, uint64_t>, NodePlacement> placements_;
 };
 
 }  // namespace aclbench
