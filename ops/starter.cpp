@@ -34,6 +34,12 @@ std::vector<StarterFile> opencl_starter(const std::string& op) {
             {"sweep.yaml", joined_parts(op, {op + "-sweep.yaml"})}};
 }
 
+std::vector<StarterFile> python_starter(const std::string& op, bool in_triton) {
+    const std::string suffix = in_triton ? "-triton.py.in" : ".py.in";
+    return {{"kernel.py", joined_parts(op, {"opening" + suffix, op + suffix})},
+            {"sweep.yaml", joined_parts(op, {op + "-sweep.yaml"})}};
+}
+
 std::vector<StarterFile> plugin_starter(const std::string& op) {
     return {{"plugin.c", joined_parts(op, {"opening.c.in", op + ".c.in", "closing.c.in"})},
             {"CMakeLists.txt", joined_parts(op, {"CMakeLists.txt.in"})},

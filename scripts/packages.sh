@@ -3,7 +3,7 @@
 
 build_packages=(
     g++ cmake ninja-build
-    libcli11-dev libyaml-cpp-dev libfmt-dev libbenchmark-dev libhwy-dev nlohmann-json3-dev libutfcpp-dev
+    libcli11-dev libyaml-cpp-dev libfmt-dev libbenchmark-dev libhwy-dev nlohmann-json3-dev libutfcpp-dev libdlpack-dev
     opencl-clhpp-headers ocl-icd-opencl-dev pocl-opencl-icd
     libonnx-dev libprotobuf-dev
 )

@@ -13,6 +13,7 @@
 #include <sstream>
 #include <utility>
 
+#include "backend/python/python_backend.h"
 #include "base/hash.h"
 #include "base/installation.h"
 #include "base/text.h"
@@ -166,12 +167,46 @@ private:
     bool folder_follows_ = false;
 };
 
+/// A Python file, and the modules beside it or below that it could import. Any word of an import may name one.
+FilePaths python_files(const std::filesystem::path& path) {
+    FilePaths files{path};
+    const auto add = [&](const std::filesystem::path& found) {
+        if (is_regular(found) && std::ranges::count(files, found) == 0) {
+            files.push_back(found);
+        }
+    };
+    for (size_t index = 0; index < files.size(); ++index) {
+        const std::array folders{path.parent_path(), files[index].parent_path()};
+        std::ifstream file(files[index], std::ios::binary);
+        for (std::string line; std::getline(file, line);) {
+            std::ranges::replace(line, ',', ' ');
+            std::ranges::replace(line, '.', '/');
+            std::istringstream words(line);
+            std::string package;
+            if (std::string word; words >> word && (word == "import" || word == "from")) {
+                while (words >> word) {
+                    word.erase(0, word.find_first_not_of('/'));
+                    for (const std::filesystem::path& folder : folders) {
+                        add(folder / (word + ".py"));
+                        add(folder / word / "__init__.py");
+                        add(folder / package / (word + ".py"));
+                    }
+                    package = package.empty() ? word : package;
+                }
+            }
+        }
+    }
+    return files;
+}
+
 FilePaths files_of_backend(const BackendSpec& spec) {
     switch (spec.kind) {
         case BackendSpec::Kind::manifest:
             return ManifestFiles(spec.source).files();
         case BackendSpec::Kind::plugin:
             return library_files(spec.source);
+        case BackendSpec::Kind::python:
+            return python_files(python_backend_file(spec.source));
         case BackendSpec::Kind::adapter:
             return library_files(adapter_path(spec.source));
         default:

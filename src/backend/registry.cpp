@@ -8,6 +8,7 @@
 #include "backend/builtin/opencl_backend.h"
 #include "backend/manifest/manifest_backend.h"
 #include "backend/plugin/plugin_backend.h"
+#include "backend/python/python_backend.h"
 #include "base/installation.h"
 #include "base/text.h"
 
@@ -38,6 +39,15 @@ std::optional<BackendSpec> recognise(const std::string& source, const std::strin
             known.device = device;
             return known;
         }
+    }
+    const bool is_python = (name.ends_with(".py") || name.ends_with(".json")) && is_file(source);
+    if (is_python || name == torch_backend_name) {
+        // PyTorch's spellings of a device, `cuda` and `cuda:1`, become `gpu` and `1`.
+        const std::string word = lowercase(device);
+        return BackendSpec{BackendSpec::Kind::python, is_python ? source : name,
+                           word == "cuda"              ? "gpu"
+                           : word.starts_with("cuda:") ? word.substr(word.find(':') + 1)
+                                                       : word};
     }
     if (is_file(source)) {
         const bool manifest = name.ends_with(".yaml") || name.ends_with(".yml");
@@ -71,6 +81,8 @@ std::unique_ptr<Backend> construct(const BackendSpec& spec, const Catalogue& cat
             return load_adapter(spec.source);
         case BackendSpec::Kind::manifest:
             return load_manifest(spec.source, catalogue);
+        case BackendSpec::Kind::python:
+            return load_python_backend(spec.source, spec.device, catalogue);
         default:
             return load_plugin(spec.source);
     }
@@ -130,7 +142,7 @@ BackendSpec parse_backend(const std::string& typed) {
 std::unique_ptr<Backend> load_backend(const BackendSpec& spec, const Catalogue& catalogue) {
     std::unique_ptr<Backend> backend = construct(spec, catalogue);
     require(backend->supported());
-    if (!spec.device.empty() && backend->api() == DeviceApi::host) {
+    if (!spec.device.empty() && backend->api() == DeviceApi::host && spec.kind != BackendSpec::Kind::python) {
         throw InputError(
             fmt::format("--backend {}: {} runs on the host, so it takes no device", spec.text(), backend->name()));
     }

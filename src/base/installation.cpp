@@ -4,9 +4,21 @@
 
 namespace aclbench {
 
-std::string program_path() {
-    static const std::string path = std::filesystem::read_symlink("/proc/self/exe");
+namespace {
+
+std::string& known_program_path() {
+    static std::string path = std::filesystem::read_symlink("/proc/self/exe");
     return path;
+}
+
+}  // namespace
+
+std::string program_path() {
+    return known_program_path();
+}
+
+void set_program_path(const std::string& path) {
+    known_program_path() = path;
 }
 
 std::string module_folder() {

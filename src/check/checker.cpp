@@ -157,6 +157,7 @@ void run_checks(WorkerContext& context, const Operator& op, const Job& job, Chec
         verdict.omitted_checks = std::move(plan.omitted);
         const bool passed = passes_trials(context, op, job, fixture, plan.trials, verdict);
         result.times = fixture.times();
+        std::ranges::copy(fixture.omitted_checks(), std::back_inserter(verdict.omitted_checks));
         if (!passed) {
             return;
         }
@@ -204,6 +205,8 @@ CheckResult check_job(WorkerContext& context, const Operator& op, const Job& job
         } else {
             fail(verdict, Reason::error, fmt::format("accepted, then refused to run: {}", refusal.what()));
         }
+    } catch (const LateRefusal& refusal) {
+        set_aside(CaseStatus::unsupported, refusal.what());
     } catch (const OutOfMemory& shortage) {
         set_aside(CaseStatus::skipped, shortage.what());
     } catch (const BuildError& error) {

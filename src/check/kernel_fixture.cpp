@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "check/allocation_audit.h"
 #include "check/window_audit.h"
 #include "check/write_protection.h"
 
@@ -98,14 +99,38 @@ Observation KernelFixture::run(const Trial& trial) {
     if (trial.audited_windows > 0) {
         return run_under_audit(trial.audited_windows);
     }
+    // The last trial goes without, so that the kernel is also checked exactly as it is timed.
+    std::optional<AllocationAudit> allocations;
+    if (allocating_ != nullptr && !trial.is_last) {
+        allocations.emplace(*allocating_, context_.device, context_.activity, trial);
+    }
     {
         const bool first = times_.first_run_ns == 0;
         const CallMark call(context_.activity, first ? Activity::Call::first_run : Activity::Call::run);
-        launch();
+        configured_.launch(tensors_->pack());
         context_.device.finish();
         times_.first_run_ns = first ? call.elapsed_ns() : times_.first_run_ns;
     }
-    return inspect();
+    Observation seen = inspect();
+    if (const std::optional<DeviceFinding> stray = allocations ? allocations->find_stray_write() : std::nullopt) {
+        seen.findings.push_back(*stray);
+    }
+    return seen;
+}
+
+void KernelFixture::launch() {
+    if (allocating_ != nullptr) {
+        allocating_->run_without_copy(tensors_->pack());
+    } else {
+        configured_.launch(tensors_->pack());
+    }
+}
+
+void KernelFixture::copy_results() {
+    if (allocating_ != nullptr) {
+        allocating_->copy_results();
+        context_.device.finish();
+    }
 }
 
 Observation KernelFixture::inspect() {

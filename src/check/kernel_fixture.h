@@ -6,6 +6,7 @@
 #include "check/configured_kernel.h"
 #include "check/tensor_set.h"
 #include "check/trial.h"
+#include "op/allocating_kernel.h"
 
 namespace aclbench {
 
@@ -33,7 +34,9 @@ public:
     void stage(const Trial& trial);
     /// Starts one run on the staged buffers, and neither marks the call nor waits for the device: this is what is
     /// timed.
-    void launch() { configured_.launch(tensors_->pack()); }
+    void launch();
+    /// Follows `launch` before the outputs are read, for a kernel that leaves its results in memory of its own.
+    void copy_results();
     /// Stages the outputs alone again, so that `inspect` sees only what later runs write. In place, that is the input.
     void restage_outputs();
     Observation inspect();
@@ -64,6 +67,8 @@ private:
     Trial staged_;
     SetUpTimes times_;
     ConfiguredKernel configured_;
+    /// The same kernel, if it is of that kind.
+    AllocatingKernel* allocating_ = dynamic_cast<AllocatingKernel*>(configured_.kernel.get());
 };
 
 }  // namespace aclbench

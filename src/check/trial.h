@@ -27,6 +27,7 @@ struct Trial {
     int64_t audited_windows = 0;
     /// Host memory only: a write to an input ends the process.
     bool read_only_inputs = false;
+    bool is_last = false;
 
     static Trial poisoned(const Problem& problem, Poison poison) {
         Trial trial;

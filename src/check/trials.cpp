@@ -92,6 +92,7 @@ TrialPlan plan_trials(const KernelFixture& fixture, const Job& job, const Worker
     for (size_t set = 3; set < sets.size(); ++set) {
         add(set, Poison::nan, Edge::back);
     }
+    plan.trials.back().is_last = true;
     // Last, since a write that leaves a trace gets a fuller diagnosis from any run before.
     plan.trials.back().read_only_inputs =
         context.device.info().capabilities.host_addressable && !fixture.requirements().liberties.input_padding_write;

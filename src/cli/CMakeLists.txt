@@ -8,3 +8,11 @@ add_dependencies(aclbench aclbench_opencl_module)
 if(TARGET aclbench_onnx_module)
   add_dependencies(aclbench aclbench_onnx_module)
 endif()
+
+# A worker for kernels in Python is the user's own interpreter, which loads this.
+add_library(aclbench_python_worker MODULE module/python_worker.cpp)
+target_link_libraries(aclbench_python_worker PRIVATE aclbench_ops aclbench_worker)
+target_link_options(aclbench_python_worker PRIVATE LINKER:--no-undefined LINKER:-Bsymbolic)
+set_target_properties(aclbench_python_worker PROPERTIES PREFIX "" OUTPUT_NAME python-worker
+                      LIBRARY_OUTPUT_DIRECTORY ${ACLBENCH_MODULE_DIR})
+add_dependencies(aclbench aclbench_python_worker)

@@ -6,6 +6,7 @@
 #include "base/visible_text.h"
 #include "hunt/shrinker.h"
 #include "hunt/symptoms.h"
+#include "op/user_operator.h"
 #include "session/jobs.h"
 #include "session/remarks.h"
 #include "tune/variants.h"
@@ -245,10 +246,14 @@ bool Hunt::is_difference(const Fault& fault) const {
 /// What to try next.
 std::vector<std::string> Hunt::advice() const {
     const Target& target = hunted_.target;
-    const bool is_manifest = target.spec.kind == BackendSpec::Kind::manifest;
-    const bool is_users = is_manifest || target.spec.kind == BackendSpec::Kind::plugin;
+    const bool is_python = target.spec.kind == BackendSpec::Kind::python;
+    const bool has_accepts = target.spec.kind == BackendSpec::Kind::manifest ||
+                             (is_python && target.spec.source.ends_with(".py") &&
+                              !(hunted_.op.user && hunted_.op.user->kind == "kernelbench"));
+    const bool is_users = has_accepts || target.spec.kind == BackendSpec::Kind::plugin;
     std::vector<std::string> lines;
-    if (const size_t impls = target.implementations_of(hunted_.op.name).size(); settings_.impl.empty() && impls > 1) {
+    if (const size_t impls = target.implementations_of(hunted_.op.name).size();
+        settings_.impl.empty() && impls > 1 && !is_python) {
         lines.push_back(
             fmt::format("each case ran on the backend's choice of {} implementations; --impl all tries each", impls));
     }
@@ -262,7 +267,7 @@ std::vector<std::string> Hunt::advice() const {
     if (is_users && !needs.empty()) {
         lines.push_back(fmt::format("faults came with {}; rule out what the kernel is not meant to take {}",
                                     join(std::vector(needs.begin(), needs.end())),
-                                    is_manifest ? "under `accepts` or `require`" : "in `validate`"));
+                                    has_accepts ? "under `accepts` or `require`" : "in `validate`"));
     }
     if (is_users && target.device.api == DeviceApi::opencl && !target.under_oclgrind && faults().empty()) {
         lines.emplace_back("a device can hide a missing barrier or a stray read; --oclgrind looks for those");

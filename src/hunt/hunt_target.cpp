@@ -25,8 +25,9 @@ Outcome HuntTarget::check(CaseRunner& runner, const Case& checked, const Variant
 
 Outcome HuntTarget::check_after(CaseRunner& runner, const Case* earlier, const Case& checked, const Variant& variant,
                                 const RunConditions& conditions) const {
-    // Among OpenCL backends, only a plugin has code of its own that can keep something.
-    if (target.capabilities().restart_is_costly && target.spec.kind == BackendSpec::Kind::plugin) {
+    // On a device, only a plugin or a Python file has code of its own that can keep something.
+    if (target.capabilities().restart_is_costly &&
+        (target.spec.kind == BackendSpec::Kind::plugin || target.spec.kind == BackendSpec::Kind::python)) {
         runner.executor().retire_worker(target_index);
     }
     runner.executor().forget_earlier_cases(target_index);

@@ -7,7 +7,8 @@ namespace aclbench {
 namespace {
 
 bool are_one_backend(const Target& a, const Target& b) {
-    const bool is_file = a.spec.kind == BackendSpec::Kind::manifest || a.spec.kind == BackendSpec::Kind::plugin;
+    const bool is_file = a.spec.kind == BackendSpec::Kind::manifest || a.spec.kind == BackendSpec::Kind::plugin ||
+                         (a.spec.kind == BackendSpec::Kind::python && a.spec.source != b.spec.source);
     std::error_code ignored;
     return a.spec.kind == b.spec.kind && on_one_device(a, b) &&
            (is_file ? std::filesystem::equivalent(a.spec.source, b.spec.source, ignored)

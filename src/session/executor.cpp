@@ -44,15 +44,19 @@ Executor::Executor(const std::vector<Target>& targets, const CheckSettings& sett
 CallLimits Executor::limits_for(const Target& target, const Case& checked, const RunConditions& conditions) const {
     // Slower than any kernel worth testing: a naive one does 50 times as much on one core.
     constexpr double slowest_steps_per_second = 2e7;
-    const double slowdown = target.device.simulated                              ? 2000
-                            : std::getenv("ACLBENCH_WORKER_LAUNCHER") != nullptr ? 50
-                                                                                 : 1;
+    // Python may loop over elements, and its frameworks compile a kernel when it is first called.
+    const bool is_python = target.spec.kind == BackendSpec::Kind::python;
+    const double slowdown = target.device.simulated                                           ? 2000
+                            : is_python || std::getenv("ACLBENCH_WORKER_LAUNCHER") != nullptr ? 50
+                                                                                              : 1;
     const double steps = checked.validity.ok() ? checked.op->flops(checked.problem) + checked.problem.bytes() : 0;
     const double work = slowdown * steps / slowest_steps_per_second;
     // A simulator spends long on each work-group, however little of it has work.
     const double base = target.device.simulated ? 120 : 10;
     CallLimits limits{base + work, target.capabilities().compiles ? 120.0 : 0.0,
-                      target.capabilities().compiles ? 20.0 : 0.0};
+                      is_python                        ? 120.0
+                      : target.capabilities().compiles ? 20.0
+                                                       : 0.0};
     limits.between_calls += 10 * work;
     if (settings_.timeout_seconds > 0) {
         limits.seconds = settings_.timeout_seconds;
@@ -71,7 +75,7 @@ void Executor::start_worker(size_t target, bool seeks_uninitialised_values) {
     Slot& slot = slots_[target] = {};
     try {
         auto process = std::make_unique<WorkerProcess>(
-            block_, WorkerOptions{chosen.under_oclgrind, settings_.will_time, seeks_uninitialised_values});
+            block_, WorkerOptions{chosen.under_oclgrind, settings_.will_time, seeks_uninitialised_values, chosen.spec});
         Wire opened = process->ask(Wire::of(Request::open, chosen.spec, chosen.device_index), {});
         opened.get<std::vector<Implementations>>();
         opened.get<std::string>();

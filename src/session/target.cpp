@@ -27,8 +27,9 @@ void unless_unusable(Discovery& discovery, const std::string& selector, Attempt 
 void discover_backend(const BackendSpec& spec, bool under_oclgrind, Discovery& discovery,
                       std::vector<std::pair<std::string, std::string>>& identities) {
     const SharedMemory no_data;
-    auto worker =
-        std::make_unique<WorkerProcess>(no_data, WorkerOptions{under_oclgrind && spec.kind != BackendSpec::Kind::cpu});
+    const bool may_use_opencl = spec.kind != BackendSpec::Kind::cpu && spec.kind != BackendSpec::Kind::python;
+    auto worker = std::make_unique<WorkerProcess>(
+        no_data, WorkerOptions{.under_oclgrind = under_oclgrind && may_use_opencl, .backend = spec});
     const auto description = worker->ask(Wire::of(Request::describe, spec), {}).get<BackendDescription>();
 
     for (const int index : select_devices(spec.device, description.devices)) {
@@ -41,14 +42,16 @@ void discover_backend(const BackendSpec& spec, bool under_oclgrind, Discovery& d
             numbered(target.device.name,
                      std::count_if(description.devices.begin(), description.devices.begin() + index,
                                    [&](const DeviceInfo& other) { return other.name == target.device.name; }));
-        target.selector = target.device.api != DeviceApi::host ? fmt::format("{}:{}", spec.source, index) : spec.source;
+        target.selector = target.device.api != DeviceApi::host ? fmt::format("{}:{}", spec.source, index) : spec.text();
         // The same backend may be given twice, to be timed against itself; its records must still differ.
         const std::pair<std::string, std::string> identity{description.name, target.device_name};
         target.name = numbered(description.name, std::count(identities.begin(), identities.end(), identity));
         identities.push_back(identity);
         unless_unusable(discovery, target.selector, [&] {
-            const auto opener = worker ? std::move(worker)
-                                       : std::make_unique<WorkerProcess>(no_data, WorkerOptions{target.under_oclgrind});
+            const auto opener =
+                worker ? std::move(worker)
+                       : std::make_unique<WorkerProcess>(
+                             no_data, WorkerOptions{.under_oclgrind = target.under_oclgrind, .backend = spec});
             Wire opened = opener->ask(Wire::of(Request::open, spec, index), {});
             opened.get(target.implementations);
             opened.get(target.library_version);

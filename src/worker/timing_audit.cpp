@@ -180,6 +180,7 @@ void TimingAudit::call_after(const Work& lead, const Work& change) {
     }
     call_.launch();
     context_.device.finish();
+    fixture_.copy_results();
 }
 
 /// `at_stop` is what the watched elements held when the call had just ended.

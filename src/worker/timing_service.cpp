@@ -111,6 +111,7 @@ void TimingService::stage(int number, Job job, CacheState cache) {
         const CallMark first(context_.activity, Activity::Call::first_run);
         fixture.launch();
         context_.device.finish();
+        fixture.copy_results();
     }
     timed->audit->learn_answers();
     // Else the first run's output would cover for timed runs that write nothing.
@@ -129,6 +130,7 @@ std::vector<double> TimingService::sample(int number, const SampleRequest& reque
     while (std::ssize(times) < request.samples) {
         const CallMark call(context_.activity, Activity::Call::run, request.calls + 1);
         times.push_back(meter_.sample(timed.call, request.calls, request.lead_in && times.empty()));
+        timed.fixture.copy_results();
         timed.calls_made += request.calls;
     }
     if (timed.audit->note_samples(times, request.calls) && !timed.early_finding) {

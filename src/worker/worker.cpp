@@ -11,6 +11,7 @@
 #include <csignal>
 
 #include "backend/plugin/plugin_backend.h"
+#include "backend/python/python_backend.h"
 #include "base/text.h"
 #include "check/configured_kernel.h"
 #include "device/host/host_device.h"
@@ -153,6 +154,10 @@ private:
         std::vector<DeviceInfo> devices;
         note_new_threads(driver_threads_,
                          [&] { devices = opencl ? list_opencl_devices() : std::vector{HostDevice().info()}; });
+        if (is_interpreted(*backend_)) {
+            devices.front().name = "Triton's interpreter";
+            devices.front().simulated = true;
+        }
         return {backend_->name(), std::move(devices)};
     }
 
@@ -170,6 +175,7 @@ private:
         }
         backend_->set_up(*device_);
         has_own_heap_memory_ = spec.kind != BackendSpec::Kind::cpu && device_->info().capabilities.host_addressable;
+        runs_each_impl_ = spec.kind == BackendSpec::Kind::python;
         context_.emplace(WorkerContext{*backend_, *device_, scheduler_, activity_});
         timing_ = std::make_unique<TimingService>(
             *context_, [this](Job& job) { admit(job); }, driver_threads_);
@@ -190,7 +196,7 @@ private:
 
     Offer make_offer(Job job) {
         const CallMark call(activity_, Activity::Call::validate);
-        const std::string& wanted = job.variant.impl;
+        const std::string wanted = job.variant.impl.empty() && runs_each_impl_ ? "all" : job.variant.impl;
         std::vector<std::string> names = backend_->implementations(job.problem.op);
         require(!names.empty(), "{} has no {}", backend_->name(), job.problem.op);
         if (!wanted.empty() && wanted != "all") {
@@ -288,6 +294,8 @@ private:
     std::unique_ptr<Backend> backend_;
     /// A library allocates scratch memory by itself, where other kernels take the poisoned workspace.
     bool has_own_heap_memory_ = false;
+    /// A Python file's functions are all under test, so no choice is made between them.
+    bool runs_each_impl_ = false;
     std::optional<WorkerContext> context_;
     std::unique_ptr<TimingService> timing_;
     std::unique_ptr<ModelService> model_;

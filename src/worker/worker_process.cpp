@@ -12,12 +12,20 @@
 #include <sstream>
 #include <system_error>
 
+#include "backend/python/python_backend.h"
 #include "base/installation.h"
+#include "base/python.h"
 #include "worker/interruption.h"
 #include "worker/post_mortem.h"
+#include "worker/python_server.h"
 
 namespace aclbench {
 namespace {
+
+/// A tool that writes a log of findings must start each worker itself.
+bool is_forked(const WorkerOptions& options) {
+    return options.backend.kind == BackendSpec::Kind::python && !options.under_oclgrind;
+}
 
 std::vector<std::string> worker_command(const WorkerOptions& options) {
     std::vector<std::string> words;
@@ -33,7 +41,14 @@ std::vector<std::string> worker_command(const WorkerOptions& options) {
             words.emplace_back("--uninitialized");
         }
     }
-    words.insert(words.end(), {program_path(), "worker"});
+    if (options.backend.kind == BackendSpec::Kind::python) {
+        std::ranges::copy(python_command("kernels.server"), std::back_inserter(words));
+        words.insert(words.end(),
+                     {is_forked(options) ? "fork" : "serve", program_path(), module_folder() + "/python-worker.so",
+                      python_backend_file(options.backend.source), options.backend.device});
+    } else {
+        words.insert(words.end(), {program_path(), "worker"});
+    }
     return words;
 }
 
@@ -55,6 +70,45 @@ std::vector<std::string> worker_environment(const std::string& oclgrind_log, boo
         variables.emplace_back("POCL_WORK_GROUP_SPECIALIZATION=0");  // Or PoCL compiles again for each local size.
     }
     return variables;
+}
+
+/// Throws Refusal.
+pid_t spawn_worker(std::vector<std::string> command, std::vector<std::string> environment, const WorkerFiles& passed) {
+    posix_spawn_file_actions_t files;
+    posix_spawn_file_actions_init(&files);
+    // By way of numbers that the supervisor cannot be using, as its own may be the very ones that a worker expects.
+    const int spare = std::max(worker_data_fd, *std::max_element(passed.begin(), passed.end())) + 1;
+    for (int index = 0; index < 3; ++index) {
+        posix_spawn_file_actions_adddup2(&files, passed[index], spare + index);
+    }
+    // Every other descriptor is closed, so that a stray write reaches no file of the supervisor or of its caller.
+    constexpr int lowest = STDERR_FILENO + 1;
+    for (int index = 0; index < 3; ++index) {
+        posix_spawn_file_actions_adddup2(&files, spare + index, lowest + index);
+    }
+    posix_spawn_file_actions_addclosefrom_np(&files, lowest + 3);
+    for (int index = 0; index < 3; ++index) {
+        posix_spawn_file_actions_adddup2(&files, lowest + index, worker_socket_fd + index);
+        posix_spawn_file_actions_addclose(&files, lowest + index);
+    }
+    posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);  // Standard output is for the tables.
+    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    // In a group of its own it misses the terminal's Ctrl-C, which would otherwise look like a crash. A session of its
+    // own would also give it a share of the processors of its own, whatever `nice` says.
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+
+    pid_t pid = -1;
+    const int error = posix_spawnp(&pid, command[0].c_str(), &files, &attributes, null_terminated(command).data(),
+                                   null_terminated(environment).data());
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&files);
+    if (error != 0) {
+        throw Refusal(fmt::format("cannot start {}: {}{}", command[0], std::strerror(error),
+                                  command[0] == "oclgrind" ? "; install the package oclgrind" : ""));
+    }
+    return pid;
 }
 
 double seconds_allowed(const Activity& activity, Activity::Call call, const CallLimits& limits) {
@@ -88,45 +142,19 @@ WorkerProcess::WorkerProcess(const SharedMemory& data, const WorkerOptions& opti
     }
     socket_ = sockets[0];
 
-    posix_spawn_file_actions_t files;
-    posix_spawn_file_actions_init(&files);
-    // By way of numbers that the supervisor cannot be using, as its own may be the very ones that a worker expects.
-    const std::array<int, 3> passed{sockets[1], activity_memory_.fd(), data.fd()};
-    const int spare = std::max(worker_data_fd, *std::max_element(passed.begin(), passed.end())) + 1;
-    for (int index = 0; index < 3; ++index) {
-        posix_spawn_file_actions_adddup2(&files, passed[index], spare + index);
-    }
-    // Every other descriptor is closed, so that a stray write reaches no file of the supervisor or of its caller.
-    constexpr int lowest = STDERR_FILENO + 1;
-    for (int index = 0; index < 3; ++index) {
-        posix_spawn_file_actions_adddup2(&files, spare + index, lowest + index);
-    }
-    posix_spawn_file_actions_addclosefrom_np(&files, lowest + 3);
-    for (int index = 0; index < 3; ++index) {
-        posix_spawn_file_actions_adddup2(&files, lowest + index, worker_socket_fd + index);
-        posix_spawn_file_actions_addclose(&files, lowest + index);
-    }
-    posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);  // Standard output is for the tables.
-    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    // In a group of its own it misses the terminal's Ctrl-C, which would otherwise look like a crash. A session of its
-    // own would also give it a share of the processors of its own, whatever `nice` says.
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-
     std::vector<std::string> command = worker_command(options);
     std::vector<std::string> environment = worker_environment(oclgrind_log_, options.will_time);
-    const int error = posix_spawnp(&pid_, command[0].c_str(), &files, &attributes, null_terminated(command).data(),
-                                   null_terminated(environment).data());
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&files);
-    close(sockets[1]);
-    if (error != 0) {
+    const auto spawn = [&](const WorkerFiles& files) { return spawn_worker(command, environment, files); };
+    try {
+        const WorkerFiles files{sockets[1], activity_memory_.fd(), data.fd()};
+        pid_ = is_forked(options) ? fork_python_worker(command, files, spawn) : spawn(files);
+    } catch (...) {
+        close(sockets[1]);
         close(socket_);
         unlink(oclgrind_log_.c_str());
-        throw Refusal(fmt::format("cannot start {}: {}{}", command[0], std::strerror(error),
-                                  command[0] == "oclgrind" ? "; install the package oclgrind" : ""));
+        throw;
     }
+    close(sockets[1]);
 }
 
 WorkerProcess::~WorkerProcess() {

@@ -33,8 +33,8 @@ struct WorkerOptions {
     bool will_time = false;
     /// Under Oclgrind: whether it also follows uninitialised values.
     bool tracks_uninitialised = true;
-    /// The backend's file, if the worker must be a Python interpreter.
-    std::string python_file = {};
+    /// If this backend is in Python, the worker is a Python interpreter, which can load any other backend too.
+    BackendSpec backend = {};
 };
 
 /// The supervisor's end of one worker.

@@ -182,6 +182,17 @@ void read_liberties(const YamlNode& node, const Variables& variables, Manifest& 
     }
 }
 
+void read_rules_and_liberties(const YamlNode& root, const Variables& variables, Manifest& manifest) {
+    if (const YamlNode* rules = root.find("require")) {
+        for (const YamlNode& rule : flat_items(*rules)) {
+            manifest.rules.emplace_back(rule, variables, Use::condition);
+        }
+    }
+    if (const YamlNode* allow = root.find("allow")) {
+        read_liberties(*allow, variables, manifest);
+    }
+}
+
 std::vector<Expression> read_sizes(const YamlNode& node, const char* key, const Variables& variables) {
     std::vector<Expression> sizes;
     for (const YamlNode& size : flat_items(node)) {
@@ -245,6 +256,12 @@ std::vector<LaunchRule> read_launches(const YamlNode& root, const ProgramRule& p
 
 }  // namespace
 
+Manifest read_terms(const YamlNode& root, const Operator& op) {
+    Manifest manifest{{}, &op, Claims(root.find("accepts"), nullptr, op)};
+    read_rules_and_liberties(root, Variables(op), manifest);
+    return manifest;
+}
+
 Manifest read_manifest(const std::string& path, const Catalogue& catalogue) {
     YamlNode root = read_document(path);
     // Before the keys, since a later version may have others.
@@ -275,19 +292,12 @@ Manifest read_manifest(const std::string& path, const Catalogue& catalogue) {
     if (const YamlNode* let = root.find("let")) {
         read_named_values(*let, variables);
     }
-    if (const YamlNode* rules = root.find("require")) {
-        for (const YamlNode& rule : flat_items(*rules)) {
-            manifest.rules.emplace_back(rule, variables, Use::condition);
-        }
-    }
+    read_rules_and_liberties(root, variables, manifest);
     if (const YamlNode* padding = root.find("padding")) {
         manifest.padding = read_padding(*padding, variables);
     }
     if (const YamlNode* workspace = root.find("workspace")) {
         manifest.workspace.emplace(*workspace, variables, Use::integer);
-    }
-    if (const YamlNode* allow = root.find("allow")) {
-        read_liberties(*allow, variables, manifest);
     }
     program.read(root, variables);
     manifest.launches = read_launches(root, program, variables);

@@ -46,5 +46,7 @@ struct Manifest {
 
 /// Throws InputError, with the file and line.
 Manifest read_manifest(const std::string& path, const Catalogue& catalogue);
+/// Only `accepts`, `require` and `allow`, which a kernel in Python declares too.
+Manifest read_terms(const YamlNode& root, const Operator& op);
 
 }  // namespace aclbench::manifest

@@ -1,8 +1,6 @@
 aclbench_library(opencl USES aclbench_op HIDES ${CMAKE_DL_LIBS})
 
 # Only this module links the ICD loader, so that the program starts on a machine that has none.
-find_package(OpenCL REQUIRED)
-find_path(CLHPP_INCLUDE_DIR CL/opencl.hpp HINTS ${OpenCL_INCLUDE_DIRS} REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS module/*.cpp)
 add_library(aclbench_opencl_module MODULE ${sources})
 target_include_directories(aclbench_opencl_module SYSTEM PRIVATE ${CLHPP_INCLUDE_DIR})

@@ -4,13 +4,19 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 # Each public name is imported when it is first used, so that the `aclbench` command starts without loading NumPy.
-_HOMES: dict[str, str] = {
+_HOMES = {
+    "Results": "running",
+    "Unsupported": "kernels.declaration",
+    "hunt": "running",
+    "kernel": "kernels.declaration",
+    "run": "running",
 }
 
 if TYPE_CHECKING:
-    pass
+    from .kernels.declaration import Unsupported, kernel
+    from .running import Results, hunt, run
 
-__all__: list[str] = []
+__all__ = ["Results", "Unsupported", "hunt", "kernel", "run"]
 
 
 def __getattr__(name: str) -> Any:

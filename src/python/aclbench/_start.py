@@ -16,4 +16,5 @@ if __name__ == "__main__":
     assert specification is not None and specification.loader is not None
     sys.modules["aclbench"] = importlib.util.module_from_spec(specification)
     specification.loader.exec_module(sys.modules["aclbench"])
+    setattr(sys.modules["aclbench"], "_serves_the_program", True)
     importlib.import_module(f"aclbench.{sys.argv[1]}").main(*sys.argv[2:])

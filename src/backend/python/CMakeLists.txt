@@ -1,0 +1,1 @@
+aclbench_library(python USES aclbench_manifest HIDES dlpack::dlpack)

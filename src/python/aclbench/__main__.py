@@ -1,0 +1,5 @@
+"""`python -m aclbench` is the `aclbench` command."""
+
+from .command import main
+
+main()
