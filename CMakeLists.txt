@@ -5,8 +5,12 @@ project(aclbench VERSION 0.2.0 LANGUAGES C CXX
 option(ACLBENCH_TESTS "Build the tests" OFF)
 option(ACLBENCH_WERROR "Treat warnings as errors" OFF)
 option(ACLBENCH_UNITY "Compile each folder as a few large files: a quicker first build, slower rebuilds" ON)
-option(ACLBENCH_PRECOMPILE "Precompile the standard headers, which pays where each file is compiled alone" OFF)
+option(ACLBENCH_PRECOMPILE "Precompile the standard headers" ON)
 set(ACLBENCH_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
+
+# Checks and timed calls spend their time in these, so they are fully optimised.
+set(ACLBENCH_HOT_TARGETS aclbench_base aclbench_builtin aclbench_check aclbench_host aclbench_measure aclbench_op
+    aclbench_ops aclbench_tensor)
 
 include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)
@@ -23,8 +27,6 @@ add_subdirectory(ops/adapters)
 add_subdirectory(ops/adapters/cpu_plugin)
 add_subdirectory(src/cli)
 add_subdirectory(src/python)
-aclbench_optimize_lightly(aclbench aclbench_hunt aclbench_import aclbench_manifest aclbench_model aclbench_report aclbench_session
-                          aclbench_tune)
 include(cmake/Install.cmake)
 
 if(ACLBENCH_TESTS)

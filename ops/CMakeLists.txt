@@ -15,10 +15,15 @@ target_include_directories(aclbench_ops PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 # GCC's -O2 vectorises no loop of unknown length, and the references are most of a check's time.
 file(GLOB references CONFIGURE_DEPENDS */reference.cpp)
-set_source_files_properties(${references} PROPERTIES COMPILE_OPTIONS "-ftree-vectorize;-ffp-contract=off")
+aclbench_compile_apart(aclbench_ops references ${references})
+target_compile_options(aclbench_ops_references PRIVATE -ftree-vectorize -ffp-contract=off)
+
+# These only describe cases and plan launches.
+file(GLOB plans CONFIGURE_DEPENDS */schema.cpp */opencl*.cpp kernels/opencl/*.cpp fusion/*.cpp)
+aclbench_compile_apart(aclbench_ops plans ${plans})
+aclbench_compile_quickly(aclbench_ops_plans)
 
 # A product of two floats is exact in a double, so fusing it with the addition changes no sum.
-set_source_files_properties(spec/reference.cpp attention/reference.cpp
-                            PROPERTIES COMPILE_OPTIONS "-ftree-vectorize;-ffp-contract=fast")
+set_source_files_properties(spec/reference.cpp attention/reference.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 file(GLOB starters CONFIGURE_DEPENDS */starter/*)
 aclbench_embed(aclbench_ops embedded_starter ${starters})

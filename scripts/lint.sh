@@ -11,14 +11,12 @@ files '*.sh' '.ci/run' | xargs -0r shellcheck --external-sources
 files '*.py' | xargs -0r /usr/bin/python3 -m flake8
 files '*.py' ':!tests' | xargs -0r /usr/bin/python3 -m mypy --cache-dir=/dev/null
 
-# clang-tidy spends its time in library headers, so it reads each folder as one file, and each kernel for one
-# instruction set.
-cmake -S . -B build-lint -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_C_COMPILER=clang -DACLBENCH_TESTS=ON \
-    -DACLBENCH_UNITY=ON -DCMAKE_CXX_FLAGS=-DHWY_COMPILE_ONLY_STATIC >/dev/null
+# clang-tidy spends its time in library headers. So it reads each folder as one file and each kernel for one instruction
+# set, and its version is the first that leaves system headers unchecked.
+cmake -S . -B build-lint -G Ninja -DCMAKE_CXX_COMPILER=clang++-22 -DCMAKE_C_COMPILER=clang-22 -DACLBENCH_TESTS=ON \
+    -DCMAKE_CXX_FLAGS=-DHWY_COMPILE_ONLY_STATIC >/dev/null
+cmake --build build-lint --target aclbench_precompiled aclbench_precompiled_light >/dev/null
 sed -n 's/^ *"file": "\(.*\)",\{0,1\}$/\1/p' build-lint/compile_commands.json | sort -u | grep -E "${1:-.}" |
-    while read -r unit; do
-        # Embedded files exist only after a build, and hold no code.
-        if [ -e "$unit" ]; then printf '%s\0' "$unit"; fi
-    done |
-    xargs -0r -n 1 -P "$(nproc)" clang-tidy -p build-lint --quiet --config-file=.clang-tidy \
+    grep -Ev '/(embedded_[a-z_]*\.cpp|cmake_pch\.hxx\.cxx|precompiled\.cpp)$' | # These are generated, and hold no code.
+    xargs -d '\n' -r -n 1 -P "$(nproc)" clang-tidy-22 -p build-lint --quiet --config-file=.clang-tidy \
         --header-filter="^$PWD/(src|ops|tests)/" 2>&1 | { grep -v 'warnings\? generated' || true; }

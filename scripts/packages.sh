@@ -17,7 +17,7 @@ test_packages=(
 # Ubuntu has Chromium only as a snap, so there the tests of report.html are skipped.
 if grep -qsx ID=debian /etc/os-release; then test_packages+=(chromium-headless-shell); fi
 
-lint_packages=(clang clang-format clang-tidy shellcheck flake8 mypy)
+lint_packages=(clang-22 clang-tidy-22 clang-format shellcheck flake8 mypy)
 
 # For the CMake preset `dev`.
 dev_packages=(ccache mold)

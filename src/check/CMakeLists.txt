@@ -1,3 +1,3 @@
 aclbench_library(check USES aclbench_host)
-set_source_files_properties(answers.cpp compare.cpp PROPERTIES COMPILE_OPTIONS
+set_source_files_properties(answers.cpp compare.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS
                             "-ftree-vectorize;-fno-trapping-math;-ffp-contract=off")
