@@ -156,8 +156,8 @@ Operator schema() {
              "shape: [1, 3, 224, 224], out_channels: [16, 32], kernel: 3, stride: 2, pad: same",
              "shape: [1, 3, 224, 224], out_channels: 768, kernel: 16, stride: 16",
              "shape: [1, 3, 227, 227], out_channels: 96, kernel: 11, stride: 4",
-             "shape: [[1, 64, 56, 56], [1, 128, 28, 28], [2, 256, 14, 14], [1, 512, 7, 7]], out_channels: [64, "
-             "256], kernel: 1",
+             ("shape: [[1, 64, 56, 56], [1, 128, 28, 28], [2, 256, 14, 14], [1, 512, 7, 7]], "
+              "out_channels: [64, 256], kernel: 1"),
              "shape: [[1, 64, 56, 56], [1, 128, 28, 28], [1, 256, 13, 13], [1, 320, 32, 32]], out_channels: [64, "
              "128, 256], "
              "kernel: 3, pad: 1",

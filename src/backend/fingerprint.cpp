@@ -51,6 +51,7 @@ uint64_t hash_of_file(const std::filesystem::path& path) {
 FilePaths library_files(const std::string& library) {
     const std::string command = "ldd " + shell_quote(std::filesystem::absolute(library).string()) + " 2>/dev/null";
     const auto close_pipe = [](std::FILE* pipe) { ::pclose(pipe); };
+    // NOLINTNEXTLINE(bugprone-command-processor): the path is quoted.
     const std::unique_ptr<std::FILE, decltype(close_pipe)> listing(::popen(command.c_str(), "re"), close_pipe);
     FilePaths files{library};
     std::array<char, 8192> buffer{};

@@ -44,6 +44,7 @@ DataSet::Input plan_input(const InputSource& source, const Distribution& usual, 
 
 std::vector<const std::byte*> inputs_in(const DataSet& set, const std::byte* block) {
     std::vector<const std::byte*> inputs;
+    inputs.reserve(set.inputs.size());
     for (const DataSet::Input& input : set.inputs) {
         inputs.push_back(block + input.offset);
     }

@@ -60,6 +60,7 @@ std::vector<PinnedKeys> pins_for(const Operators& ops, const std::vector<std::st
         }
     }
     std::vector<PinnedKeys> pins;
+    pins.reserve(ops.size());
     for (size_t index = 0; index < ops.size(); ++index) {
         pins.emplace_back(own[index], *ops[index]);
     }

@@ -115,6 +115,7 @@ private:
         const double start = show_progress();
         const double end = start + (options_.budget_seconds - start) / static_cast<double>(total_ - done_);
         std::vector<bool> tunable;
+        tunable.reserve(targets_.size());
         for (size_t target = 0; target < targets_.size(); ++target) {
             tunable.push_back(has_parameters(tuned, target));
         }

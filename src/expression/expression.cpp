@@ -140,11 +140,12 @@ private:
     /// Decimal, as everywhere in aclbench: 010 is ten. C's suffixes are dropped.
     Term number() {
         const bool hexadecimal = take("0x") || take("0X");
-        const char* const end = rest_.data() + rest_.size();
+        const char* const begin = rest_.data();
+        const char* const end = begin + rest_.size();
         int64_t whole = 0;
         double real = 0;
-        const auto as_whole = std::from_chars(rest_.data(), end, whole, hexadecimal ? 16 : 10);
-        const auto as_fraction = hexadecimal ? as_whole : std::from_chars(rest_.data(), end, real);
+        const auto as_whole = std::from_chars(begin, end, whole, hexadecimal ? 16 : 10);
+        const auto as_fraction = hexadecimal ? as_whole : std::from_chars(begin, end, real);
         const bool is_real = as_fraction.ptr > as_whole.ptr;
         const std::errc error = is_real ? as_fraction.ec : as_whole.ec;
         if (error == std::errc::result_out_of_range) {

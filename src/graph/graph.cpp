@@ -138,6 +138,7 @@ std::vector<TensorId> Graph::add_node(std::vector<SourceNode> sources, Value key
 
 Case Graph::case_of(const Node& node, const Value& settings, uint64_t seed) const {
     std::vector<OutputType> types;
+    types.reserve(node.outputs.size());
     for (const TensorId id : node.outputs) {
         types.push_back({tensors_[id].dtype, tensors_[id].quant});
     }

@@ -218,6 +218,7 @@ bool has_exact_output(const Operator& op, const Problem& problem, size_t output)
 
 std::vector<Value> per_axis_values(const Problem& problem, const std::string& parameter, int64_t count) {
     std::vector<Value> values;
+    values.reserve(count);
     for (int64_t axis = 0; axis < count; ++axis) {
         values.push_back(problem.params.at(parameter + std::to_string(axis)));
     }

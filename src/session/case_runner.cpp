@@ -40,6 +40,7 @@ std::vector<Outcome> CaseRunner::offer(size_t target, const Case& checked, const
             return only(verdict_with(CaseStatus::unsupported, offered.refusal), impl == "all" ? "" : impl);
         }
         std::vector<Outcome> outcomes;
+        outcomes.reserve(offered.impls.size());
         for (const std::string& name : offered.impls) {
             outcomes.push_back({target, {name}, {}, {}, {}});
         }

@@ -187,6 +187,7 @@ void encode_elements(DType dtype, const double* values, int64_t count, std::byte
 const std::vector<DType>& all_dtypes() {
     static const std::vector<DType> all = [] {
         std::vector<DType> types;
+        types.reserve(std::size(type_facts));
         for (size_t index = 0; index < std::size(type_facts); ++index) {
             types.push_back(static_cast<DType>(index));
         }

@@ -113,6 +113,7 @@ void TimingAudit::learn_answers() {
         // Either those elements do not count, or the kernel already gives an old answer.
         std::vector<Bytes> inputs;
         std::vector<const std::byte*> altered;
+        altered.reserve(fixture_.problem().input_count());
         for (size_t index = 0; index < fixture_.problem().input_count(); ++index) {
             altered.push_back(inputs.emplace_back(few_inputs_.altered_elements(fixture_, index)).data());
         }

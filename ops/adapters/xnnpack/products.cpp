@@ -34,7 +34,7 @@ public:
 
     /// `quantization` is that of the weights, in the form that `function` takes.
     template <typename Function, typename... Quantization>
-    auto quantized(Function function, Quantization... quantization) const {
+    auto quantized(Function function, const Quantization&... quantization) const {
         return [=, *this](AnyPointer weights, AnyPointer bias, xnn_operator_t* created) {
             return leading_(function, src_.zero_point, src_.scale(), quantization..., weights, bias, dst_.zero_point,
                             dst_.scale(), range_.low, range_.high, flags_, created);
@@ -66,7 +66,8 @@ KernelPointer convolution(const Problem& problem) {
     const Window window = window_of(problem);
     const int64_t groups = problem.integer("group");
     const auto leading = [window, groups, inputs = weights.shape[1], outputs = weights.shape[0] / groups,
-                          src_stride = pixel_stride(src), dst_stride = pixel_stride(dst)](auto function, auto... rest) {
+                          src_stride = pixel_stride(src),
+                          dst_stride = pixel_stride(dst)](auto function, const auto&... rest) {
         return function(window.h.before, window.w.after, window.h.after, window.w.before, window.h.kernel,
                         window.w.kernel, window.h.stride, window.w.stride, window.h.dilation, window.w.dilation, groups,
                         inputs, outputs, src_stride, dst_stride, rest...);

@@ -18,6 +18,7 @@ using NumberPattern = std::vector<std::vector<IntegerRange>>;
 
 std::string flow_text(const YamlNode& node) {
     std::vector<std::string> parts;
+    parts.reserve(node.items.size());
     for (size_t index = 0; index < node.items.size(); ++index) {
         parts.push_back((node.keys.empty() ? "" : node.keys[index].text + ": ") + flow_text(node.items[index]));
     }

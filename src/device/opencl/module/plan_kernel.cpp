@@ -43,6 +43,7 @@ size_t built_in_type_bytes(const std::string& type) {
 void check_signature(const Launch& launch, size_t launch_index, BuiltKernel& kernel) {
     if (launch.arguments.size() != kernel.parameters.size()) {
         std::vector<std::string> names;
+        names.reserve(kernel.parameters.size());
         for (const KernelParameter& parameter : kernel.parameters) {
             names.push_back(parameter.type + " " + parameter.name);
         }
@@ -98,6 +99,7 @@ BuiltKernel& built_kernel_for(const Launch& launch, size_t launch_index, Program
     const auto kernel = program.kernels.find(launch.entry);
     if (kernel == program.kernels.end()) {
         std::vector<std::string> entries;
+        entries.reserve(program.kernels.size());
         for (const auto& [entry, other] : program.kernels) {
             entries.push_back(entry);
         }
