@@ -100,7 +100,9 @@ MapConstants constants_of(const Problem& problem) {
     return {.a = byte_coding(problem.tensors[0], scale_ratio(problem.tensors[0], dst)),
             .dst = byte_coding(dst),
             .function = static_cast<uint32_t>(function),
-            .parameter = function == Function::leaky_relu ? alpha_of(problem) : limit};
+            .parameter = function == Function::leaky_relu ? alpha_of(problem)
+                         : function == Function::silu     ? 1
+                                                          : limit};
 }
 
 Operator schema() {

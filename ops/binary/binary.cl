@@ -1,6 +1,6 @@
-// The functions of `binary`, for map.cl. One program has them all, since all work-items take the same branch.
+// The common functions of `binary`, for map.cl. One program has them all, since all work-items take the same branch.
 
-enum { ADD, SUB, MUL, DIV, MIN, MAX };
+enum { ADD, SUB, MUL, DIV, MIN, MAX, POW, PRELU };
 
 INLINE values_t combined(values_t a, values_t b, uint function) {
     switch (function) {
@@ -15,6 +15,8 @@ INLINE values_t combined(values_t a, values_t b, uint function) {
             return b < a || b != b ? b : a;
         case MAX:
             return LARGER(a, b);
+        case PRELU:
+            return a < (values_t)0 ? a * b : a;
 #endif
         default:
             return a + b;

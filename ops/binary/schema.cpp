@@ -165,12 +165,15 @@ Function function_of(const Problem& problem) {
     return static_cast<Function>(word_index(problem.params.at("fn"), function_words()));
 }
 
+bool has_integers(const Problem& problem) {
+    return is_integer(problem.dtype());
+}
+
 MapConstants constants_of(const Problem& problem) {
     const TensorDesc& a = problem.tensors[0];
     const TensorDesc& b = problem.tensors[1];
     const TensorDesc& dst = problem.output();
     const Function function = function_of(problem);
-    require(!is_integer(dst.dtype) && function < Function::pow, "it has no kernel for this case");
     const bool product = function == Function::mul;
     const double a_factor = scale_ratio(a, dst) * (product ? b.quant.scale() : 1);
     const double b_factor = product ? 1 : scale_ratio(b, dst);

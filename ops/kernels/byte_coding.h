@@ -33,7 +33,7 @@ inline double scale_ratio(const TensorDesc& input, const TensorDesc& output) {
     return double{input.quant.scale()} / output.quant.scale();
 }
 
-/// What an elementwise function needs besides its arguments. `Constants` in map.cl.
+/// What an elementwise function needs besides its arguments. `Constants` in packets.cl.
 struct MapConstants {
     ByteCoding a = {};
     ByteCoding b = {};
@@ -41,6 +41,7 @@ struct MapConstants {
     /// The operator gives these their meaning.
     uint32_t function = 0;
     float parameter = 0;
+    float second_parameter = 0;
 };
 
 }  // namespace aclbench

@@ -1,25 +1,35 @@
 #include "ops/kernels/strided_axes.h"
 
+#include "ops/kernels/element_walk.h"
+
 namespace aclbench {
 
-StridedAxes merge_axes(StridedAxes axes, size_t lead) {
-    std::erase_if(axes, [](const StridedAxis& axis) { return axis.extent == 1; });
+template <size_t tensors>
+std::vector<AxisOf<tensors>> merge_axes(std::vector<AxisOf<tensors>> axes, size_t lead) {
+    using Axis = AxisOf<tensors>;
+    std::erase_if(axes, [](const Axis& axis) { return axis.extent == 1; });
     std::sort(axes.begin(), axes.end(),
-              [lead](const StridedAxis& a, const StridedAxis& b) { return a.strides[lead] < b.strides[lead]; });
-    const auto continues = [](const StridedAxis& inner, const StridedAxis& outer) {
+              [lead](const Axis& a, const Axis& b) { return a.strides[lead] < b.strides[lead]; });
+    const auto continues = [](const Axis& inner, const Axis& outer) {
         return std::equal(inner.strides.begin(), inner.strides.end(), outer.strides.begin(),
                           [&](int64_t step, int64_t outer_step) { return step * inner.extent == outer_step; });
     };
-    StridedAxes merged;
-    for (const StridedAxis& axis : axes) {
+    std::vector<Axis> merged;
+    for (const Axis& axis : axes) {
         if (!merged.empty() && continues(merged.back(), axis)) {
             merged.back().extent *= axis.extent;
         } else {
             merged.push_back(axis);
         }
     }
-    return merged.empty() ? StridedAxes{{1, {1, 1, 1}}} : merged;
+    if (merged.empty()) {
+        merged.emplace_back().strides.fill(1);
+    }
+    return merged;
 }
+
+template StridedAxes merge_axes(StridedAxes axes, size_t lead);
+template std::vector<OperandAxis> merge_axes(std::vector<OperandAxis> axes, size_t lead);
 
 StridedAxes elementwise_axes(const std::vector<TensorDesc>& inputs_then_output) {
     const TensorDesc& output = inputs_then_output.back();
@@ -34,14 +44,6 @@ StridedAxes elementwise_axes(const std::vector<TensorDesc>& inputs_then_output) 
         }
     }
     return merge_axes(axes, 0);
-}
-
-int64_t position_count(const StridedAxes& axes) {
-    int64_t count = 1;
-    for (const StridedAxis& axis : axes) {
-        count *= axis.extent;
-    }
-    return count;
 }
 
 }  // namespace aclbench

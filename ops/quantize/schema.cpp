@@ -76,6 +76,10 @@ Operator schema() {
     op.reference.compute = reference;
     op.reference.is_exact = [](const Problem&, const TensorDesc&) { return true; };
     op.resolve = resolve_saturation;
+    op.generate = [scaled = op.generate](ShapeRandom& random, DType dtype, int64_t max_steps) {
+        Value keys = scaled(random, dtype, max_steps);
+        return keys.set("saturate", random.chance(0.5));
+    };
     op.data_recipes = data_recipes;
     return op;
 }

@@ -1,4 +1,5 @@
 #include "ops/kernels/opencl/fold.h"
+#include "ops/kernels/opencl/scan.h"
 #include "ops/reduce/reduce.h"
 
 namespace aclbench::reduce {
@@ -6,7 +7,8 @@ namespace {
 
 LaunchPlan plan(const PlanRequest& request, packets::Style style) {
     const Problem& problem = request.problem;
-    return packets::fold_plan(request, style, fold_of(problem));
+    return is_fold(problem) ? packets::fold_plan(request, style, fold_of(problem))
+                            : packets::scan_plan(request, style, scan_of(problem));
 }
 
 }  // namespace

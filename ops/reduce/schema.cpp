@@ -137,8 +137,15 @@ std::vector<bool> reduced_axes(const Problem& problem) {
     return reduced;
 }
 
+bool is_fold(const Problem& problem) {
+    return is_float(problem.dtype()) && function_of(problem) != Function::prod;
+}
+
+Scan scan_of(const Problem& problem) {
+    return Scan::of(problem, reduced_axes(problem), static_cast<Scan::Kind>(function_of(problem)));
+}
+
 Fold fold_of(const Problem& problem) {
-    require(is_float(problem.dtype()) && function_of(problem) != Function::prod, "it has no kernel for this case");
     return Fold::of(problem, reduced_axes(problem), static_cast<Fold::Kind>(function_of(problem)));
 }
 

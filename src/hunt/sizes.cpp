@@ -247,7 +247,8 @@ std::optional<Draft> near_layer(Draft draft, int64_t max_steps, ShapeRandom& ran
 
 Value with_options_of(const Value& generated, Value layer, const Operator& op) {
     for (const Key& key : op.keys) {
-        if (key.kind == KeyKind::choice || key.kind == KeyKind::boolean || key.kind == KeyKind::real) {
+        const bool is_option = key.kind == KeyKind::choice || key.kind == KeyKind::boolean || key.kind == KeyKind::real;
+        if (is_option && generated.has(key.name)) {
             layer.set(key.name, generated.at(key.name));
         }
     }

@@ -34,44 +34,45 @@ private:
     alignas(HWY_MAX_BYTES) Stored copies_[Format::lanes];
 };
 
-/// A MapRoutine. `Function::of` takes a vector of `a`, and then one of `b` or else the constants' parameter.
-template <class Format, class Function, int inputs>
-void map_rows(const MapJob& given) {
-    const MapJob job = given;
-    const Format a_format(job.constants->a);
-    const Format b_format(job.constants->b);
-    const Format dst_format(job.constants->dst);
-    const Floats parameter = floats(job.constants->parameter);
-    const Writing writing = Writing::of_rows(job.streams, job.row_steps[0]);
-    Broadcaster<Format> a_copies;
-    Broadcaster<Format> b_copies;
-    for (int64_t row = 0; row < job.rows; ++row) {
-        const Source a = a_copies.packed(job.a.moved(row * job.row_steps[1]));
-        const Source b = inputs == 2 ? b_copies.packed(job.b.moved(row * job.row_steps[2])) : a;
-        write_row(dst_format, job.dst.moved(row * job.row_steps[0]), job.columns, a.packed && b.packed, writing,
+/// `Function::of` takes a vector of each input, and then as many of the constants' parameters as it wants.
+template <class Function, class... Vectors>
+HWY_INLINE auto apply_function(Floats first, Floats second, Vectors... inputs) {
+    if constexpr (requires { Function::of(inputs...); }) {
+        return Function::of(inputs...);
+    } else if constexpr (requires { Function::of(inputs..., first); }) {
+        return Function::of(inputs..., first);
+    } else {
+        return Function::of(inputs..., first, second);
+    }
+}
+
+template <class Function, class From, class To, size_t... input>
+HWY_INLINE void map_each_row(const MapJob& job, std::index_sequence<input...> /*inputs*/) {
+    // Copies, which the compiler knows that no store changes.
+    const Target dst = job.dst;
+    const Source firsts[] = {job.inputs[input]...};
+    const int64_t row_steps[] = {job.row_steps[0], job.row_steps[input + 1]...};
+    const int64_t columns = job.columns;
+    const From from(job.constants->a);
+    const To to(job.constants->dst);
+    const Floats first = floats(job.constants->parameter);
+    const Floats second = floats(job.constants->second_parameter);
+    const Writing writing = Writing::of_rows(job.streams, row_steps[0]);
+    Broadcaster<From> copies[sizeof...(input)];
+    for (int64_t row = 0, rows = job.rows; row < rows; ++row) {
+        const Source sources[] = {copies[input].packed(firsts[input].moved(row * row_steps[input + 1]))...};
+        write_row(to, dst.moved(row * row_steps[0]), columns, (sources[input].packed && ...), writing,
                   [&](int64_t at, auto extent) ACLBENCH_VECTOR_LAMBDA {
-                      prefetch(a.at(at) + prefetch_distance);
-                      if constexpr (inputs == 2) {
-                          prefetch(b.at(at) + prefetch_distance);
-                          return Function::of(read(a_format, a, at, extent), read(b_format, b, at, extent));
-                      } else {
-                          return Function::of(read(a_format, a, at, extent), parameter);
-                      }
+                      (prefetch(sources[input].at(at) + prefetch_distance), ...);
+                      return apply_function<Function>(first, second, read(from, sources[input], at, extent)...);
                   });
     }
 }
 
-template <class Function, int inputs>
-MapRoutine float_map(DType dtype) {
-    return dtype == DType::f32   ? map_rows<F32, Function, inputs>
-           : dtype == DType::f16 ? map_rows<F16, Function, inputs>
-                                 : map_rows<BF16, Function, inputs>;
-}
-
-/// For a function that quantized types have too.
-template <class Function, int inputs>
-MapRoutine any_map(DType dtype) {
-    return is_float(dtype) ? float_map<Function, inputs>(dtype) : map_rows<Quantized, Function, inputs>;
+/// A MapRoutine.
+template <class Function, size_t inputs, class From = F32, class To = F32>
+void map_rows(const MapJob& job) {
+    map_each_row<Function, From, To>(job, std::make_index_sequence<inputs>());
 }
 
 }  // namespace aclbench::rowwise::HWY_NAMESPACE

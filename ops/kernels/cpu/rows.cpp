@@ -21,7 +21,8 @@ void copy_spaced(const std::byte* from, int64_t from_step, std::byte* to, int64_
     if (from_step == size && to_step == size) {
         std::memcpy(to, from, count * size);
     } else {
-        (size == 4 ? copy_each<4> : size == 2 ? copy_each<2> : copy_each<1>)(from, from_step, to, to_step, count);
+        const auto copy = size == 4 ? copy_each<4> : size == 2 ? copy_each<2> : size == 1 ? copy_each<1> : copy_each<8>;
+        copy(from, from_step, to, to_step, count);
     }
 }
 

@@ -46,7 +46,7 @@ inline bool streams_output(const Problem& problem) {
     return !problem.in_place() && problem.output().count() * problem.output().item_bytes() >= int64_t{8} << 20;
 }
 
-/// Copies `count` elements of 1, 2 or 4 bytes between two spacings, given in bytes.
+/// Copies `count` elements of 1, 2, 4 or 8 bytes between two spacings, given in bytes.
 void copy_spaced(const std::byte* from, int64_t from_step, std::byte* to, int64_t to_step, int64_t count, int64_t size);
 
 /// Lets other threads see what this one has streamed.

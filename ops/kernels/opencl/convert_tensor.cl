@@ -12,12 +12,11 @@ typedef struct {
     Divisor lanes;
     uint rank, count;
     int from_type, to_type;
-    float zero_point, neutral_value;
+    float zero_point;
+    // If `from` is empty, the bits of `filler` are copied instead.
+    uint fills;
+    ulong filler;
 } Conversion;
-
-INLINE float from_half_bits(ushort bits) {
-    return vload_half(0, (const half*)&bits);
-}
 
 INLINE float read_element(const Conversion* c, global const uchar* from, long index, uint lane) {
     switch (c->from_type) {
@@ -28,9 +27,8 @@ INLINE float read_element(const Conversion* c, global const uchar* from, long in
         case TYPE_bf16:
             return as_float((uint)((global const ushort*)from)[index] << 16);
         case TYPE_f8e5m2:
-            return from_half_bits(from[index] << 8);
         case TYPE_f8e4m3:
-            return (from[index] & 127) == 127 ? NAN : 256 * from_half_bits((from[index] & 128) << 8 | (from[index] & 127) << 7);
+            return from_f8(from[index], c->from_type);
         case TYPE_qasymm8:
         case TYPE_u8:
             return from[index] - c->zero_point;
@@ -44,24 +42,8 @@ INLINE float read_element(const Conversion* c, global const uchar* from, long in
         return name##_element(from + index * bytes, lane);
             BLOCK_TYPES(READ_BLOCK)
         default:
-            return c->neutral_value;
+            return 0;
     }
-}
-
-// Rounds to nearest even. Magnitudes past the type's range get the code `overflow`.
-INLINE uchar to_f8(float value, uint fraction, uint bias, uint overflow) {
-    const uint sign = as_uint(value) >> 24 & 128;
-    const float magnitude = fabs(value);
-    if (isnan(value)) {
-        return 127;
-    }
-    if (magnitude < as_float((128 - bias) << 23)) {
-        return sign | convert_uint_rte(magnitude * as_float((126 + bias + fraction) << 23));
-    }
-    const uint dropped = 23 - fraction;
-    const uint bits = as_uint(magnitude);
-    const uint rounded = (bits + (1u << (dropped - 1)) - 1 + (bits >> dropped & 1)) >> dropped;
-    return sign | min(rounded - ((127 - bias) << fraction), overflow);
 }
 
 INLINE void write_element(const Conversion* c, global uchar* to, long index, float value) {
@@ -76,14 +58,8 @@ INLINE void write_element(const Conversion* c, global uchar* to, long index, flo
         case TYPE_bf16:
             ((global ushort*)to)[index] = isnan(value) ? 0x7fc0 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
             break;
-        case TYPE_f8e5m2:
-            to[index] = to_f8(value, 2, 15, 0x7c);
-            break;
-        case TYPE_f8e4m3:
-            to[index] = to_f8(value, 3, 7, 0x7f);
-            break;
-        default:  // The zero point of an 8-bit type.
-            to[index] = (int)value;
+        default:
+            to[index] = to_f8(value, c->to_type);
     }
 }
 
@@ -105,16 +81,16 @@ kernel void convert(global const uchar* from, global uchar* to, Conversion c) {
     }
     switch (c.from_type - PLAIN_BYTES) {
         case 1:
-            to[to_index] = from[from_index];
+            to[to_index] = c.fills ? c.filler : from[from_index];
             break;
         case 2:
-            ((global ushort*)to)[to_index] = ((global const ushort*)from)[from_index];
+            ((global ushort*)to)[to_index] = c.fills ? c.filler : ((global const ushort*)from)[from_index];
             break;
         case 4:
-            ((global uint*)to)[to_index] = ((global const uint*)from)[from_index];
+            ((global uint*)to)[to_index] = c.fills ? c.filler : ((global const uint*)from)[from_index];
             break;
         case 8:
-            ((global ulong*)to)[to_index] = ((global const ulong*)from)[from_index];
+            ((global ulong*)to)[to_index] = c.fills ? c.filler : ((global const ulong*)from)[from_index];
             break;
         default:
             write_element(&c, to, to_index, read_element(&c, from, from_index, lane));

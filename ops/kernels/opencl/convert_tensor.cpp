@@ -24,23 +24,24 @@ struct ConversionArgument {
     indexing::Divisor lanes;
     uint32_t rank = 0, count = 0;
     int32_t from_type = 0, to_type = 0;
-    float zero_point = 0, neutral_value = 0;
+    float zero_point = 0;
+    uint32_t fills = 0;
+    uint64_t filler = 0;
 };
 
-/// Type codes beside the DTypes: an input without elements, and items that are copied as so many bytes.
-constexpr int32_t no_elements = 100;
+/// A type code beside the DTypes, for items that are copied as so many bytes.
 constexpr int32_t plain_bytes = 200;
 constexpr int64_t scales_per_launch = 128;
 
 /// One program serves all types, since every work-item takes the same branch.
 ProgramSource conversion_program() {
-    std::string options =
-        fmt::format("-DWIDE_INDEX=1 -DHAS_PTX=0 -DMOST_AXES={} -DNO_ELEMENTS={} -DPLAIN_BYTES={} -DSCALES={}",
-                    max_box_rank, no_elements, plain_bytes, scales_per_launch);
+    std::string options = fmt::format("-DWIDE_INDEX=1 -DHAS_PTX=0 -DMOST_AXES={} -DPLAIN_BYTES={} -DSCALES={}",
+                                      max_box_rank, plain_bytes, scales_per_launch);
     for (const DType dtype : all_dtypes()) {
         options += fmt::format(" -DTYPE_{}={}", dtype_name(dtype), static_cast<int>(dtype));
     }
-    return embedded_program({"indexing.cl", "block_reading.cl", "block_types.cl", "convert_tensor.cl"}, options);
+    return embedded_program(
+        {"indexing.cl", "block_reading.cl", "block_types.cl", "small_floats.cl", "convert_tensor.cl"}, options);
 }
 
 }  // namespace
@@ -49,7 +50,10 @@ std::vector<Launch> opencl_conversion(const TensorConversion& conversion, const 
     static const ProgramSource program = conversion_program();
     const auto& [from, to, neutral_value] = conversion;
     const bool is_empty = from.count() == 0;
-    const bool copies = from.dtype == to.dtype && !is_empty;
+    const bool copies = from.dtype == to.dtype || is_empty;
+    uint64_t filler = 0;
+    const double stored_neutral = neutral_value + to.quant.zero_point;
+    encode(to.dtype, &stored_neutral, 1, reinterpret_cast<std::byte*>(&filler));
     const Dims group{indexing::group_size(device, 128)};
     std::vector<Launch> launches;
     for (const ConversionWalk& walk : conversion_walks(conversion)) {
@@ -59,12 +63,12 @@ std::vector<Launch> opencl_conversion(const TensorConversion& conversion, const 
             .from_offset = walk.offsets[1],
             .lanes = indexing::Divisor::of(lanes),
             .count = indexing::counted(position_count(walk.axes) * lanes, "elements to convert"),
-            .from_type = is_empty ? no_elements
-                         : copies ? plain_bytes + static_cast<int32_t>(to.item_bytes())
-                                  : static_cast<int32_t>(from.dtype),
+            .from_type =
+                copies ? plain_bytes + static_cast<int32_t>(to.item_bytes()) : static_cast<int32_t>(from.dtype),
             .to_type = static_cast<int32_t>(to.dtype),
             .zero_point = static_cast<float>(from.quant.zero_point),
-            .neutral_value = static_cast<float>(neutral_value + to.quant.zero_point)};
+            .fills = is_empty ? 1U : 0U,
+            .filler = filler};
         for (const StridedAxis& axis : walk.axes) {
             argument.axes.at(argument.rank++) = {axis.strides[0], axis.strides[1], indexing::Divisor::of(axis.extent)};
         }
@@ -77,7 +81,7 @@ std::vector<Launch> opencl_conversion(const TensorConversion& conversion, const 
 
     // A plan brings no buffers of its own, so the scales travel as arguments.
     const std::vector<float>& scales = from.quant.scales;
-    for (int64_t first = 0; !copies && !is_empty && first < std::ssize(scales); first += scales_per_launch) {
+    for (int64_t first = 0; !copies && first < std::ssize(scales); first += scales_per_launch) {
         const int64_t per_scale = to.count() / std::ssize(scales);
         const int64_t length = std::min(scales_per_launch, std::ssize(scales) - first);
         std::array<float, scales_per_launch> some{};

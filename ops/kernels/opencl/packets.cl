@@ -19,7 +19,7 @@
 typedef struct {
     Coding a, b, dst;
     uint function;
-    float parameter;
+    float parameter, second_parameter;
 } Constants;
 
 // Arrays of three hold a number for the output and for each input.

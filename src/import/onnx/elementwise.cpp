@@ -9,7 +9,6 @@
 namespace aclbench {
 namespace {
 
-/// A scalar gets an axis, since a kernel is offered scalars only if it opts in.
 Dims elementwise_shape(const Dims& shape) {
     return shape.empty() || std::ssize(shape) > max_rank ? Dims{element_count(shape)} : shape;
 }
