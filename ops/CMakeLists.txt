@@ -1,6 +1,6 @@
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
 list(FILTER folders EXCLUDE REGEX "[.]|^adapters$")
-aclbench_library(ops FOLDERS ${folders} kernels/cpu kernels/opencl USES aclbench_op aclbench_graph HIDES aclbench_highway)
+aclbench_library(ops FOLDERS ${folders} kernels/cpu kernels/cuda kernels/opencl USES aclbench_op aclbench_graph HIDES aclbench_highway)
 target_include_directories(aclbench_ops PUBLIC ${PROJECT_SOURCE_DIR})
 
 # Every folder with a schema is an operator. Lists show these first, and the others in alphabetical order.

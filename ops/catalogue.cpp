@@ -1,6 +1,7 @@
 #include "ops/catalogue.h"
 
 #include "ops/kernels/cpu/convert_tensor.h"
+#include "ops/kernels/cuda/copy_items.h"
 #include "ops/kernels/opencl/convert_tensor.h"
 
 namespace aclbench {
@@ -18,7 +19,8 @@ ACLBENCH_OPERATORS(ACLBENCH_DECLARE)
 const Catalogue& built_in_catalogue() {
 #define ACLBENCH_ENTRY(op) \
     {std::make_shared<Operator>(op::schema()), op::cpu_implementations(), op::opencl_implementations()},
-    static const Catalogue catalogue{{ACLBENCH_OPERATORS(ACLBENCH_ENTRY)}, cpu::make_conversion, opencl_conversion};
+    static const Catalogue catalogue{
+        {ACLBENCH_OPERATORS(ACLBENCH_ENTRY)}, cpu::make_conversion, opencl_conversion, cuda_copy};
     return catalogue;
 }
 

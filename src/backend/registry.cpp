@@ -11,6 +11,8 @@
 #include "backend/python/python_backend.h"
 #include "base/installation.h"
 #include "base/text.h"
+#include "device/devices.h"
+#include "op/launcher.h"
 
 namespace aclbench {
 namespace {
@@ -51,9 +53,9 @@ std::optional<BackendSpec> recognise(const std::string& source, const std::strin
     }
     if (is_file(source)) {
         const bool manifest = name.ends_with(".yaml") || name.ends_with(".yml");
-        if (name.ends_with(".cl")) {
-            throw InputError(
-                fmt::format("--backend {}: give the kernel's manifest; `aclbench new opencl` writes one", source));
+        if (name.ends_with(".cl") || name.ends_with(".cu")) {
+            throw InputError(fmt::format("--backend {}: give the kernel's manifest; `aclbench new {}` writes one",
+                                         source, name.ends_with(".cl") ? "opencl" : "cuda"));
         }
         return BackendSpec{manifest ? BackendSpec::Kind::manifest : BackendSpec::Kind::plugin, source, device};
     }
@@ -71,12 +73,29 @@ std::unique_ptr<Backend> load_adapter(const std::string& name) {
     return load_plugin(adapter_path(name));
 }
 
+/// It has no kernels, and serves `aclbench backends` to tell whether others' can run.
+class CudaPresence final : public Backend {
+public:
+    std::string name() const override { return "cuda"; }
+    DeviceApi api() const override { return DeviceApi::cuda; }
+    void set_up(Device& device) override { device.launcher()->can_build({}); }
+    std::vector<std::string> implementations(const std::string& /*op*/) const override { return {}; }
+    Status validate(const Problem& /*problem*/, const Variant& /*variant*/) const override {
+        return Status::refuse("aclbench has no CUDA kernels of its own");
+    }
+    std::unique_ptr<Kernel> configure(const Problem& problem, const Variant& variant) override {
+        throw Refusal(validate(problem, variant).reason());
+    }
+};
+
 std::unique_ptr<Backend> construct(const BackendSpec& spec, const Catalogue& catalogue) {
     switch (spec.kind) {
         case BackendSpec::Kind::cpu:
             return make_cpu_backend(catalogue);
         case BackendSpec::Kind::opencl:
             return make_opencl_backend(catalogue);
+        case BackendSpec::Kind::cuda:
+            return std::make_unique<CudaPresence>();
         case BackendSpec::Kind::adapter:
             return load_adapter(spec.source);
         case BackendSpec::Kind::manifest:
@@ -90,7 +109,7 @@ std::unique_ptr<Backend> construct(const BackendSpec& spec, const Catalogue& cat
 
 /// What to write in place of a word that is no backend.
 std::string backend_advice(const std::string& typed) {
-    if (const std::string word = lowercase(typed); word == "gpu" || word == "cuda") {
+    if (lowercase(typed) == "gpu") {
         return "did you mean 'opencl:gpu'?";
     }
     if (typed.find(',') != std::string::npos) {
@@ -110,7 +129,9 @@ std::string adapter_path(const std::string& name) {
 }
 
 std::vector<BackendSpec> known_backends() {
-    std::vector<BackendSpec> known{{BackendSpec::Kind::cpu, "cpu", {}}, {BackendSpec::Kind::opencl, "opencl", {}}};
+    std::vector<BackendSpec> known{{BackendSpec::Kind::cpu, "cpu", {}},
+                                   {BackendSpec::Kind::opencl, "opencl", {}},
+                                   {BackendSpec::Kind::cuda, "cuda", {}}};
     for (const Adapter& adapter : adapters) {
         known.push_back({BackendSpec::Kind::adapter, std::string(adapter.name), {}});
     }
@@ -166,7 +187,8 @@ std::vector<int> select_devices(const std::string& selector, const std::vector<D
             picked.push_back(index);
         }
     }
-    require(!picked.empty(), "no OpenCL device matches '{}'; the devices are {}", selector, join(listed));
+    require(!picked.empty(), "no {} device matches '{}'; the devices are {}", api_name(devices.at(0).api), selector,
+            join(listed));
     return picked;
 }
 

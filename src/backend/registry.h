@@ -10,7 +10,7 @@ namespace aclbench {
 
 /// What one `--backend` value names. Making one loads nothing.
 struct BackendSpec {
-    enum class Kind { cpu, opencl, adapter, manifest, plugin, python };
+    enum class Kind { cpu, opencl, cuda, adapter, manifest, plugin, python };
     Kind kind = Kind::cpu;
     /// A built-in's or an adapter's name, or a file's path as typed.
     std::string source;

@@ -31,15 +31,22 @@ bool resembles_answer(const Answer& answer, const std::byte* actual) {
     return 16 * squared_errors <= squared_results;
 }
 
+/// A rounding is suggested only where kernels are known to use it. Elsewhere its wide bound would hide real faults.
+bool is_plausible_rounding(DType rounding, const KernelFixture& fixture) {
+    const std::vector<TensorDesc>& tensors = fixture.problem().tensors;
+    if (rounding == DType::tf32) {
+        return fixture.device().vendor.starts_with("NVIDIA") && is_rounded_by(rounding, tensors[0]);
+    }
+    return is_float(rounding) ? tensors[1].dtype == rounding
+                              : std::ranges::any_of(tensors, is_block_type, &TensorDesc::dtype);
+}
+
 /// The first rounding of its operands under which a product's values would be right, if there is one.
 std::optional<DType> fitting_input_rounding(const KernelFixture& fixture, const std::byte* actual) {
     CaseData& data = fixture.data();
-    for (const DType rounding : {DType::f16, DType::bf16, DType::q8_0}) {
-        // q8_0 is suggested only if an operand has a block type. Elsewhere its wide bound would hide real faults.
-        const bool is_plausible =
-            is_float(rounding) ? fixture.problem().tensors[1].dtype == rounding
-                               : std::ranges::any_of(fixture.problem().tensors, is_block_type, &TensorDesc::dtype);
-        if (!is_plausible || !data.op().is_product || data.layout().precision.input_rounding != DType::f32) {
+    for (const DType rounding : {DType::f16, DType::bf16, DType::tf32, DType::q8_0}) {
+        if (!data.op().is_product || !is_plausible_rounding(rounding, fixture) ||
+            data.layout().precision.input_rounding != DType::f32) {
             continue;
         }
         OwnAnswers freer;

@@ -15,7 +15,7 @@ std::vector<double> rounding_errors(DType rounding, const TensorDesc& operand, s
     // The step of q8_0 is the largest magnitude / 127, stored as an f16, and rounding errs by half a step. Taking the
     // whole tensor's largest magnitude allows for blocks of any size.
     const DType carrier = is_block_type(rounding) ? DType::f16 : rounding;
-    const double relative = std::ldexp(1.0, -precision_bits(carrier));
+    const double relative = rounding_error(carrier);
     double absolute = smallest_normal(carrier) * relative;
     if (is_block_type(rounding)) {
         double largest = 0;
@@ -27,6 +27,21 @@ std::vector<double> rounding_errors(DType rounding, const TensorDesc& operand, s
     std::ranges::transform(values, errors.begin(),
                            [&](double value) { return value == 0 ? 0 : absolute + relative * std::fabs(value); });
     return errors;
+}
+
+/// The product's sums for other values of its two operands, with zeros for its other inputs.
+std::vector<double> sums_of(const Operator& op, const ReferenceJob& job, std::vector<std::vector<double>> operands) {
+    while (operands.size() < job.values.size()) {
+        operands.emplace_back(job.values[operands.size()].size());
+    }
+    std::vector<double> sums(job.outputs[0].error_bounds.size());
+    std::vector<float> unused(sums.size());
+    op.reference.compute({.problem = job.problem,
+                          .values = {operands.begin(), operands.end()},
+                          .outputs = {{{}, sums, unused}},
+                          .sums_only = true,
+                          .one_signed = true});
+    return sums;
 }
 
 }  // namespace
@@ -51,8 +66,8 @@ void allow_input_rounding(const Operator& op, const ReferenceJob& job, const Pre
     const std::span<float> bounds = job.outputs[0].error_bounds;
     const double worst = std::sqrt(op.flops(problem) / 2 / static_cast<double>(bounds.size()));
     // The comparison scales each bound by the bits that a narrow accumulator lacks, and this part needs none of that.
-    const double factor =
-        std::ldexp(job.random_inputs ? std::min(worst, 4.0) : worst, precision_bits(precision.accumulator) - 24);
+    const double scale = std::ldexp(1.0, precision_bits(precision.accumulator) - 24);
+    const double factor = scale * (job.random_inputs ? std::min(worst, 4.0) : worst);
 
     for (size_t operand = 0; operand < errors.size(); ++operand) {
         if (!is_rounded(operand)) {
@@ -60,22 +75,25 @@ void allow_input_rounding(const Operator& op, const ReferenceJob& job, const Pre
         }
         // The same product, of squared errors and squared magnitudes, gives the sums of the terms' squared errors.
         std::vector<std::vector<double>> squares;
-        for (size_t input = 0; input < job.values.size(); ++input) {
+        for (size_t input = 0; input < errors.size(); ++input) {
             std::vector<double>& own = squares.emplace_back(job.values[input].size());
-            for (size_t at = 0; input < errors.size() && at < own.size(); ++at) {
+            for (size_t at = 0; at < own.size(); ++at) {
                 const double size = errors[input][at] + (input == operand ? 0 : std::fabs(job.values[input][at]));
                 own[at] = size * size;
             }
         }
-        std::vector<double> sums(bounds.size());
-        std::vector<float> unused(bounds.size());
-        op.reference.compute({.problem = problem,
-                              .values = {squares.begin(), squares.end()},
-                              .outputs = {{{}, sums, unused}},
-                              .sums_only = true,
-                              .one_signed = true});
+        const std::vector<double> sums = sums_of(op, job, std::move(squares));
         for (size_t at = 0; at < bounds.size(); ++at) {
             bounds[at] += std::isnan(sums[at]) ? HUGE_VALF : static_cast<float>(factor * std::sqrt(sums[at]));
+        }
+    }
+    if (precision.input_rounding == DType::tf32) {
+        // Truncation shrinks every term, and that part of the errors does not cancel: it shrinks the whole sum.
+        const std::vector<double> sums = sums_of(
+            op, job, {{job.values[0].begin(), job.values[0].end()}, {job.values[1].begin(), job.values[1].end()}});
+        const double shrinkage = scale * 2 * rounding_error(DType::tf32);
+        for (size_t at = 0; at < bounds.size(); ++at) {
+            bounds[at] += std::isnan(sums[at]) ? HUGE_VALF : static_cast<float>(shrinkage * std::fabs(sums[at]));
         }
     }
 }

@@ -45,6 +45,7 @@ public:
     const Problem& problem() const { return configured_.problem; }
     const Requirements& requirements() const { return configured_.requirements; }
     std::vector<std::string> omitted_checks() const { return configured_.kernel->omitted_checks(); }
+    const DeviceInfo& device() const { return context_.device.info(); }
     const SetUpTimes& times() const { return times_; }
     int64_t planned_windows() const { return std::ssize(configured_.windows); }
     Allowance allowance() const { return {job_.tolerance, configured_.requirements.liberties}; }

@@ -19,7 +19,7 @@ std::string reason_to_leave_out(const DataSet& set, const KernelFixture& fixture
     if (set.traits.uneven && liberties.error_factor > 1) {
         return "error_factor";
     }
-    const bool rounds_to_f16_range = liberties.input_rounding != DType::f32 && liberties.input_rounding != DType::bf16;
+    const bool rounds_to_f16_range = highest_value(liberties.input_rounding) < highest_value(DType::bf16);
     if (set.traits.needs_f32_range && op.is_product && rounds_to_f16_range) {
         return "input_rounding: " + dtype_name(liberties.input_rounding);
     }

@@ -4,7 +4,7 @@ target_link_libraries(aclbench PRIVATE aclbench_ops aclbench_import aclbench_hun
 target_compile_definitions(aclbench PRIVATE ACLBENCH_VERSION="${PROJECT_VERSION}" ACLBENCH_BUILD_TYPE="$<CONFIG>")
 set_target_properties(aclbench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 aclbench_compile_quickly(aclbench)
-add_dependencies(aclbench aclbench_opencl_module)
+add_dependencies(aclbench aclbench_opencl_module aclbench_cuda_module)
 if(TARGET aclbench_onnx_module)
   add_dependencies(aclbench aclbench_onnx_module)
 endif()

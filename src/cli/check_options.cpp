@@ -53,7 +53,7 @@ const Operator& operator_named(const std::string& typed) {
 
 void CheckOptions::declare_targets(Command& command, const std::string& default_backends) {
     command.texts("--backend", "B", backends,
-                  "cpu, opencl, an adapter, or a manifest's or plugin's path; add :N, :gpu or :NAME for one OpenCL "
+                  "cpu, opencl, an adapter, or a manifest's or plugin's path; add :N, :gpu or :NAME for one "
                   "device. Repeatable (default: " +
                       default_backends + ")");
     command.text("--impl", "NAME|all", impl, "Force one implementation, or run each that accepts the case");
@@ -71,6 +71,7 @@ void CheckOptions::declare_checks(Command& command) {
     declare_results(command);
     command.integer("--jobs", 1, 256, jobs, "Cases checked at once (default 1)");
     command.flag("--oclgrind", oclgrind, "Run OpenCL kernels under Oclgrind, and fail on what it finds");
+    command.flag("--sanitize", sanitize, "Run CUDA kernels under compute-sanitizer, and fail on what it finds");
 }
 
 std::vector<Target> CheckOptions::find_targets() const {
@@ -79,15 +80,23 @@ std::vector<Target> CheckOptions::find_targets() const {
     for (const std::string& backend : named      ? backends
                                       : oclgrind ? std::vector<std::string>{"opencl"}
                                                  : std::vector<std::string>{"cpu", "opencl"}) {
-        specs.push_back(parse_backend(backend));
+        if (specs.emplace_back(parse_backend(backend)).kind == BackendSpec::Kind::cuda) {
+            throw InputError(
+                fmt::format("--backend {}: aclbench has no CUDA kernels of its own; name a manifest, a plugin or a "
+                            "Python file, or take 'torch:cuda' or 'opencl:gpu'",
+                            backend));
+        }
     }
-    Discovery discovery = discover(specs, oclgrind);
+    Discovery discovery = discover(specs, oclgrind, sanitize);
     for (const UnusableBackend& unusable : discovery.unusable) {
         print_message(fmt::format("{} cannot be used{}: {}", unusable.selector, named ? "" : ", and is skipped",
                                   unusable.reason));
     }
     if (named && !discovery.unusable.empty()) {
         return {};
+    }
+    if (sanitize && std::ranges::none_of(discovery.targets, &Target::sanitized)) {
+        throw InputError("--sanitize needs a backend that runs on CUDA; OpenCL kernels have --oclgrind");
     }
     if (!impl.empty() && !discovery.targets.empty()) {
         require_some_target_has(impl, discovery.targets);
@@ -126,6 +135,7 @@ Recorder CheckOptions::make_recorder(const std::vector<Target>& targets, uint64_
     options += threads > 0 ? fmt::format(" --threads {}", threads) : "";
     options += timeout_seconds > 0 ? fmt::format(" --timeout {}", timeout_seconds) : "";
     options += oclgrind ? " --oclgrind" : "";
+    options += sanitize ? " --sanitize" : "";
     return {targets,
             {command_words().front(), options},
             known_failures.empty() ? std::vector<KnownFailure>()
@@ -149,6 +159,9 @@ RunRecord CheckOptions::describe_run(const std::vector<Target>& targets, const C
     }
     run.known_failures = known_failures.empty() ? "none" : file_fingerprint(known_failures);
     run.settings.set("impl", impl).set("oclgrind", oclgrind);
+    if (sanitize) {
+        run.settings.set("sanitize", true);
+    }
     return run;
 }
 

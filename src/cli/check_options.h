@@ -19,6 +19,7 @@ struct CheckOptions {
     int64_t jobs = 1;
     double timeout_seconds = 0;
     bool oclgrind = false;
+    bool sanitize = false;
     bool dump = false;
 
     /// `--backend`, `--impl`, `--threads` and `--timeout`.

@@ -146,7 +146,7 @@ const std::vector<std::string>& command_words() {
 
 int run_program(int argc, char** argv, void (*declare)(CLI::App&)) {
     typed_words.assign(argv, argv + argc);
-    CLI::App program("Tests and times tensor operators on CPUs and OpenCL devices.", "aclbench");
+    CLI::App program("Tests and times tensor operators on CPUs, and on OpenCL and CUDA devices.", "aclbench");
     program.set_version_flag("--version", "aclbench " ACLBENCH_VERSION);
     program.footer("Examples:\n  aclbench run configs/smoke.yaml\n  aclbench hunt --op conv2d --backend my-conv.yaml");
     program.require_subcommand(0, 1);

@@ -27,7 +27,7 @@ int run_sweeps(const RunOptions& options) {
     if (options.resume && options.check.out.empty()) {
         throw InputError("--resume needs --out with the folder of the run to complete");
     }
-    const bool will_time = !options.no_time && !options.check.oclgrind;
+    const bool will_time = !options.no_time && !options.check.oclgrind && !options.check.sanitize;
     options.timing.require_sense(will_time);
     const SweepSelection selection = options.selection.selection();
     CaseStream cases(selection, built_in_catalogue());

@@ -30,7 +30,7 @@ void TimingOptions::require_sense(bool will_time) const {
         throw InputError("--threshold needs --baseline; to gate on an earlier run, use `aclbench compare`");
     }
     if (!baseline.empty() && !will_time) {
-        throw InputError("--baseline compares times, and --no-time and --oclgrind take none");
+        throw InputError("--baseline compares times, and --no-time, --oclgrind and --sanitize take none");
     }
 }
 

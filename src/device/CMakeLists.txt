@@ -1,2 +1,4 @@
-add_subdirectory(host)
-add_subdirectory(opencl)
+foreach(folder host accelerator opencl cuda)
+  add_subdirectory(${folder})
+endforeach()
+aclbench_library(device USES aclbench_opencl)

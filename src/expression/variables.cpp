@@ -98,7 +98,8 @@ void Variables::add_tensor(const std::string& tensor) {
     // A parameter that is given a null buffer still needs a type, so an absent tensor has the case's.
     define(tensor + "_ctype", {Type::text, [tensor](const Scope& scope) {
                                    const TensorDesc* desc = scope.problem.find(tensor);
-                                   return opencl_type(desc != nullptr ? desc->dtype : scope.problem.dtype());
+                                   const DType dtype = desc != nullptr ? desc->dtype : scope.problem.dtype();
+                                   return scope.device.api == DeviceApi::cuda ? cuda_type(dtype) : opencl_type(dtype);
                                }});
 
     define(tensor + "_dtype", {Type::text,
@@ -149,8 +150,12 @@ void Variables::add_device() {
                                                 return std::max<int64_t>(scope.device.image_pitch_alignment_pixels, 1);
                                             }});
     define("device_has_fp16", {Type::integer, [](const Scope& scope) -> int64_t {
-                                   return scope.device.extensions.find("cl_khr_fp16") != std::string::npos ? 1 : 0;
+                                   return scope.device.api == DeviceApi::cuda ||
+                                                  scope.device.extensions.find("cl_khr_fp16") != std::string::npos
+                                              ? 1
+                                              : 0;
                                }});
+    add("device_compute_capability", &DeviceInfo::compute_capability);
 }
 
 const Term* Variables::find(const std::string& name) const {

@@ -269,8 +269,10 @@ std::vector<std::string> Hunt::advice() const {
                                     join(std::vector(needs.begin(), needs.end())),
                                     has_accepts ? "under `accepts` or `require`" : "in `validate`"));
     }
-    if (is_users && target.device.api == DeviceApi::opencl && !target.under_oclgrind && faults().empty()) {
-        lines.emplace_back("a device can hide a missing barrier or a stray read; --oclgrind looks for those");
+    if (is_users && target.device.api != DeviceApi::host && !target.under_oclgrind && !target.sanitized &&
+        faults().empty()) {
+        lines.push_back(fmt::format("a device can hide a missing barrier or a stray read; {} looks for those",
+                                    target.device.api == DeviceApi::cuda ? "--sanitize" : "--oclgrind"));
     }
     return lines;
 }

@@ -44,7 +44,7 @@ bool Meter::queues_work() const {
 Workloads& Meter::workloads() {
     if (!workloads_) {
         workloads_ =
-            device_.info().api == DeviceApi::opencl ? make_opencl_workloads(device_) : make_host_workloads(scheduler_);
+            device_.info().capabilities.compiles ? make_device_workloads(device_) : make_host_workloads(scheduler_);
     }
     return *workloads_;
 }
@@ -67,6 +67,7 @@ Buffer& Meter::ballast() {
 /// reads, so that it leaves no dirty lines for the kernel to write back.
 void Meter::empty_caches(const TimedCall& call) {
     device_.finish();
+    device_.release_persisting_lines();
     const int64_t swept = ballast_bytes(device_.info());
     for (const std::span<const std::byte> memory : call.host_memory) {
         if (std::ssize(memory) <= device_.info().cache_bytes) {
@@ -83,11 +84,7 @@ double Meter::time_calls(const TimedCall& call, int64_t calls) {
     if (call.cache == CacheState::cold) {
         empty_caches(call);
     }
-    return device_.time([&] {
-        for (int64_t made = 0; made < calls; ++made) {
-            call.launch();
-        }
-    });
+    return device_.time_calls(call.launch, calls, call.traits);
 }
 
 void Meter::make_ready(const TimedCall& call) {

@@ -18,6 +18,7 @@ struct TimedCall {
     std::vector<std::span<const std::byte>> host_memory;
     int threads = 1;
     CacheState cache = CacheState::warm;
+    mutable CallTraits traits = {};
 };
 
 /// A stream of memory like some case's.
@@ -36,7 +37,7 @@ struct StreamQuery {
 
 struct StreamRates {
     double best_gbps = 0;
-    /// 0 on an OpenCL device.
+    /// 0 except on the host.
     double memcpy_gbps = 0;
 };
 

@@ -1,4 +1,5 @@
 // The harness's own measurements of a device: its arithmetic peak, its memory rate, and emptying its caches.
+// With opencl_words.cuh, it compiles for CUDA too.
 
 #define EACH_SUM(DO) DO(0) DO(1) DO(2) DO(3) DO(4) DO(5) DO(6) DO(7) DO(8) DO(9) DO(10) DO(11)
 
@@ -89,7 +90,10 @@ kernel void update(global CHUNK* data, global CHUNK* unused, long first, long co
 kernel void fill(global CHUNK* data, global CHUNK* unused, long first, long count, int run) {
     EACH_CHUNK(index) {
         CHUNK words = (CHUNK)((uint)index * 0x9e3779b9);
-        words.s0123 *= (uint4)(3, 0x85ebca6b, 0xc2b2ae35, 0x27d4eb2f);
+        words.x *= 3;
+        words.y *= 0x85ebca6b;
+        words.z *= 0xc2b2ae35;
+        words.w *= 0x27d4eb2f;
         data[index] = words;
     }
 }

@@ -13,7 +13,7 @@ namespace aclbench {
 /// has read.
 enum class Traffic { copy, read, write, update };
 
-/// Runs, or on an OpenCL device enqueues, a fixed piece of work.
+/// Runs, or on a device with a queue enqueues, a fixed piece of work.
 using Work = std::function<void()>;
 
 struct Arithmetic {
@@ -48,6 +48,7 @@ public:
 };
 
 std::unique_ptr<Workloads> make_host_workloads(Scheduler& scheduler);
-std::unique_ptr<Workloads> make_opencl_workloads(Device& device);
+/// For a device that compiles.
+std::unique_ptr<Workloads> make_device_workloads(Device& device);
 
 }  // namespace aclbench

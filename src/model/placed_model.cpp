@@ -50,7 +50,7 @@ void list_backends(PlacedModel& model, const Executor& executor) {
     const std::vector<Target>& targets = executor.targets();
     LoadedModel& loaded = model.loaded;
     loaded.threads = executor.settings().threads;
-    loaded.devices = {0};
+    loaded.devices = {DeviceAddress()};
     model.device_names = {"host"};
     std::vector<size_t> device_targets;
     for (size_t index = 0; index < model.nodes.size(); ++index) {
@@ -64,7 +64,7 @@ void list_backends(PlacedModel& model, const Executor& executor) {
                                       ? host_device
                                       : 1 + place_in(device_targets, target, shares_device);
             if (device == loaded.devices.size()) {
-                loaded.devices.push_back(chosen.device_index);
+                loaded.devices.push_back(chosen.address());
                 model.device_names.push_back(chosen.device_name);
             }
             loaded.backends.push_back({chosen.spec, device});

@@ -69,6 +69,8 @@ struct Catalogue {
     std::unique_ptr<Kernel> (*cpu_conversion)(const TensorConversion&) = nullptr;
     /// Launches whose tensor arguments 0 and 1 are the two tensors.
     std::vector<Launch> (*opencl_conversion)(const TensorConversion&, const DeviceInfo&) = nullptr;
+    /// The same for CUDA, and only between tensors of one type.
+    std::vector<Launch> (*cuda_copy)(const TensorConversion&) = nullptr;
 
     /// Null if there is no such operator.
     const CatalogueEntry* find(std::string_view op) const;

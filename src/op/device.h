@@ -10,7 +10,7 @@
 
 namespace aclbench {
 
-enum class DeviceApi { host, opencl };
+enum class DeviceApi { host, opencl, cuda };
 
 /// What the harness needs to know of how a device runs kernels. The defaults are the host's.
 struct DeviceCapabilities {
@@ -34,7 +34,7 @@ struct DeviceInfo {
     Kind kind = Kind::cpu;
     DeviceApi api = DeviceApi::host;
     DeviceCapabilities capabilities;
-    /// Oclgrind or another simulator: very slow, and its times mean nothing.
+    /// A simulator or a sanitizer watches each access. It is very slow, and its times mean nothing.
     bool simulated = false;
     /// Buffers are host memory with an unmapped page beside them.
     bool has_guard_pages = false;
@@ -44,12 +44,19 @@ struct DeviceInfo {
     /// The last-level cache.
     int64_t cache_bytes = 0;
 
-    // OpenCL only.
-    std::string extensions;
+    // Not the host. CUDA calls a work-group a block, and local memory shared memory.
     int64_t max_work_group_size = 0;
     std::vector<int64_t> max_work_item_sizes;
+    /// On each axis. Empty if there is no limit.
+    std::vector<int64_t> max_group_counts;
     int64_t local_memory_bytes = 0;
     int64_t base_alignment_bytes = 1;
+
+    /// CUDA only: 90 for compute capability 9.0.
+    int64_t compute_capability = 0;
+
+    // OpenCL only.
+    std::string extensions;
     int64_t preferred_float_width = 1;
     bool has_image_from_buffer = false;
     int64_t image_pitch_alignment_pixels = 0;
@@ -102,7 +109,7 @@ public:
     virtual bool discard() { return false; }
 };
 
-/// Something wrong that a simulator saw a kernel do.
+/// Something wrong that a simulator or a sanitizer saw a kernel do.
 struct DeviceFinding {
     enum class Kind { out_of_bounds, race, uninitialised, simulator_failure, other };
     Kind kind = Kind::other;
@@ -111,16 +118,26 @@ struct DeviceFinding {
 };
 
 /// The objects of a device's own API that plugins work with. For OpenCL they are the `cl_context`, the `cl_device_id`
-/// and an in-order `cl_command_queue`.
+/// and an in-order `cl_command_queue`. For CUDA they are the primary context, the device's number and a stream.
 struct NativeHandles {
     void* context = nullptr;
     void* device = nullptr;
     void* queue = nullptr;
 };
 
+/// What a device's clock has learnt about the calls of one kernel.
+struct CallTraits {
+    /// How many calls are enqueued before the device may start on them. 0 if the calls wait for the device.
+    int64_t held_calls = 256;
+    /// Calls in a row that did not return while the device was held back.
+    int stalls = 0;
+    /// A call has left work on a queue that the harness's queue does not wait for.
+    bool leaves_work_behind = false;
+};
+
 class Launcher;
 
-/// Where kernels run: the host, or an OpenCL device.
+/// Where kernels run: the host, or an OpenCL or CUDA device.
 class Device {
 public:
     virtual ~Device() = default;
@@ -132,6 +149,18 @@ public:
     virtual void finish() = 0;
     /// Calls `work`, waits for all that it enqueued, and returns how long the device took, in nanoseconds.
     virtual double time(const std::function<void()>& work) = 0;
+    /// The same for a number of calls together.
+    virtual double time_calls(const std::function<void()>& call, int64_t calls, CallTraits& /*traits*/) {
+        return time([&] {
+            for (int64_t made = 0; made < calls; ++made) {
+                call();
+            }
+        });
+    }
+    /// Lets the cache evict the lines that a kernel has asked it to keep.
+    virtual void release_persisting_lines() {}
+    /// The error after which this process can no longer use the device. Empty if there has been none.
+    virtual std::string fatal_error() { return {}; }
     /// What was found since the last call.
     virtual std::vector<DeviceFinding> take_findings() { return {}; }
     /// The time spent building programs so far.

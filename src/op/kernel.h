@@ -26,7 +26,7 @@ struct Liberties {
     bool overlapping_writes = false;
     /// The tail lanes of a format hold zeros in the inputs, and it puts zeros in those of the outputs.
     bool zero_tail_lanes = false;
-    /// A product may round its float operands to this type before it multiplies them: f16, bf16 or q8_0.
+    /// A product may round its float operands to this type before it multiplies them: tf32, f16, bf16 or q8_0.
     DType input_rounding = DType::f32;
 
     bool operator==(const Liberties&) const = default;
@@ -35,10 +35,6 @@ struct Liberties {
 /// Whether a declared accumulator is less precise than f32.
 inline bool is_narrow(DType accumulator) {
     return is_float(accumulator) && precision_bits(accumulator) < precision_bits(DType::f32);
-}
-
-inline bool is_rounding_type(DType dtype) {
-    return dtype == DType::f32 || dtype == DType::f16 || dtype == DType::bf16 || dtype == DType::q8_0;
 }
 
 /// What a configured kernel needs from the harness.
@@ -71,8 +67,8 @@ public:
     virtual void adopt_final(const Problem& /*problem*/) {}
     /// Packs constant inputs. Called before the first run, and again whenever they or the workspace change.
     virtual void prepare(const TensorPack& /*pack*/) {}
-    /// Does one window's work; on an OpenCL device, enqueues it. Windows run concurrently and in any order, so they
-    /// must write disjoint outputs. `thread` is below Problem::threads and differs between concurrent calls.
+    /// Does one window's work; on a device with a queue, enqueues it. Windows run concurrently and in any order, so
+    /// they must write disjoint outputs. `thread` is below Problem::threads and differs between concurrent calls.
     virtual void run(const TensorPack& pack, const Window& window, int thread) const = 0;
     /// Checks that could not see into its runs so far, each with its reason.
     virtual std::vector<std::string> omitted_checks() const { return {}; }

@@ -13,6 +13,8 @@ namespace aclbench {
 /// A tensor's whole buffer, by its index in Problem::tensors; -1 passes a null buffer.
 struct TensorArgument {
     int index = -1;
+    /// CUDA only: passes the address of the first element, and not that of the padding before it.
+    bool at_first_element = false;
 };
 
 struct WorkspaceArgument {};
@@ -48,7 +50,7 @@ struct ProgramSource {
     /// Names the source in messages.
     std::string name;
     std::string text;
-    /// Macros included. `-cl-std=CL1.2` is added unless they name a standard.
+    /// Macros included. For OpenCL, `-cl-std=CL1.2` is added unless they name a standard.
     std::string options;
 };
 
@@ -61,9 +63,11 @@ struct Launch {
     std::vector<int64_t> local;
     /// Runs in `prepare` only, to pack constant inputs into the workspace.
     bool once = false;
+    /// CUDA's dynamic shared memory.
+    int64_t shared_bytes = 0;
 };
 
-/// An OpenCL operator as plain data. Built-in kernels and users' manifests both come down to one.
+/// An OpenCL or CUDA operator as plain data. Built-in kernels and users' manifests both come down to one.
 struct LaunchPlan {
     std::vector<Launch> launches;
     Requirements requirements;

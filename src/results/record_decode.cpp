@@ -117,11 +117,11 @@ Liberties decode_liberties(Value& object) {
     fields.take("input_padding_write", liberties.input_padding_write);
     fields.take("error_factor", liberties.error_factor);
     fields.take("zero_tail_lanes", liberties.zero_tail_lanes);
-    for (const auto& [field, type] :
-         {std::pair{"accumulator", &liberties.accumulator}, {"input_rounding", &liberties.input_rounding}}) {
-        if (const Value* name = fields.find(field, Value::Kind::text)) {
-            *type = known_word(parse_dtype(name->text()), "type", name->text());
-        }
+    if (const Value* name = fields.find("accumulator", Value::Kind::text)) {
+        liberties.accumulator = known_word(parse_dtype(name->text()), "type", name->text());
+    }
+    if (const Value* name = fields.find("input_rounding", Value::Kind::text)) {
+        liberties.input_rounding = known_word(parse_rounding_type(name->text()), "type", name->text());
     }
     return liberties;
 }

@@ -115,7 +115,8 @@ void Diagnoser::try_padding_before_configure(const Subject& subject, size_t targ
 void Diagnoser::ask_oclgrind(const Case& checked, Outcome& outcome) {
     const Target& target = executor_.targets()[outcome.target];
     int& left = histories_[outcome.target].simulations_left;
-    if (target.device.simulated || left == 0 || !is_small_enough_to_simulate(checked)) {
+    if (target.device.api != DeviceApi::opencl || target.device.simulated || left == 0 ||
+        !is_small_enough_to_simulate(checked)) {
         return;
     }
     const std::string opinion = oclgrind_opinion(target, executor_.settings(), checked, outcome.variant);

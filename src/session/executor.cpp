@@ -27,7 +27,7 @@ void show_build_log_once(const Target& target, const std::string& log) {
 }
 
 /// Whether a failure may have left the worker in a state that would fail the next case too. A host kernel shares its
-/// whole process; an OpenCL context is costly to replace, and is only replaced after an error or a stray access.
+/// whole process; a device's context is costly to replace, and is only replaced after an error or a stray access.
 bool taints_worker(const Target& target, const CheckResult& result) {
     const Reason reason = result.verdict.reason;
     return is_failure(result.verdict.status) && result.build_log.empty() &&
@@ -70,12 +70,13 @@ CallLimits Executor::limits_for(const Target& target, const Case& checked, const
     return limits;
 }
 
-void Executor::start_worker(size_t target, bool seeks_uninitialised_values) {
+void Executor::start_worker(size_t target, bool seeks_uninitialised_values, const char* sanitizer_tool) {
     const Target& chosen = targets_[target];
     Slot& slot = slots_[target] = {};
     try {
         auto process = std::make_unique<WorkerProcess>(
-            block_, WorkerOptions{chosen.under_oclgrind, settings_.will_time, seeks_uninitialised_values, chosen.spec});
+            block_, WorkerOptions{chosen.under_oclgrind, settings_.will_time, seeks_uninitialised_values, chosen.spec,
+                                  chosen.sanitized ? sanitizer_tool : ""});
         Wire opened = process->ask(Wire::of(Request::open, chosen.spec, chosen.device_index), {});
         opened.get<std::vector<Implementations>>();
         opened.get<std::string>();
@@ -175,11 +176,43 @@ CheckResult Executor::check_more_simply(size_t target, const Case& checked, cons
     return result;
 }
 
+CheckResult Executor::check_for_races(size_t target, const Case& checked, const Job& job,
+                                      const RunConditions& conditions) {
+    Slot usual = std::exchange(slots_[target], {});
+    try {
+        if (usual.race_checker && usual.race_checker->alive()) {
+            slots_[target].process = std::move(usual.race_checker);
+        } else {
+            start_worker(target, true, "racecheck");
+        }
+        CheckResult result = send_job(target, checked, job, conditions);
+        usual.race_checker = std::move(slots_[target].process);
+        slots_[target] = std::move(usual);
+        return result;
+    } catch (...) {
+        slots_[target] = {};
+        throw;
+    }
+}
+
 CheckResult Executor::check(size_t target, const Case& checked, const Job& job, const RunConditions& conditions) {
     CheckResult result = send_job(target, checked, job, conditions);
     if (targets_[target].under_oclgrind &&
         (!result.verdict.simulator_failure.empty() || result.verdict.status == CaseStatus::crash)) {
         return check_more_simply(target, checked, job, conditions);
+    }
+    // A race may already have given wrong values, and its line says more than they do.
+    if (targets_[target].sanitized && (result.verdict.status == CaseStatus::pass || result.verdict.has_wrong_values) &&
+        result.verdict.reason != Reason::out_of_bounds) {
+        CheckResult raced = check_for_races(target, checked, job, conditions);
+        if (result.verdict.status == CaseStatus::pass || raced.verdict.reason == Reason::race) {
+            result = std::move(raced);
+        }
+    }
+    if (!result.verdict.simulator_failure.empty()) {
+        result.verdict = {.status = CaseStatus::skipped,
+                          .detail = "compute-sanitizer cannot check it: " + result.verdict.simulator_failure,
+                          .tensors = result.verdict.tensors};
     }
     if (!result.build_log.empty()) {
         show_build_log_once(targets_[target], result.build_log);

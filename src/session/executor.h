@@ -94,6 +94,8 @@ public:
 private:
     struct Slot {
         std::unique_ptr<WorkerProcess> process;
+        /// A process of compute-sanitizer runs one tool, so races need a second worker.
+        std::unique_ptr<WorkerProcess> race_checker = {};
         bool has_release_step = false;
         WorkerHistory past = {};
     };
@@ -105,10 +107,11 @@ private:
         std::string release_fault;
     };
 
-    void start_worker(size_t target, bool seeks_uninitialised_values);
+    void start_worker(size_t target, bool seeks_uninitialised_values, const char* sanitizer_tool = "memcheck");
     void make_data_for(const Case& checked, std::optional<Precision> precision);
     CheckResult send_job(size_t target, const Case& checked, const Job& job, const RunConditions& conditions);
     CheckResult check_more_simply(size_t target, const Case& checked, const Job& job, const RunConditions& conditions);
+    CheckResult check_for_races(size_t target, const Case& checked, const Job& job, const RunConditions& conditions);
     std::optional<Verdict> release_worker(size_t target);
 
     const std::vector<Target>& targets_;

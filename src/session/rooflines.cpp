@@ -115,7 +115,7 @@ std::optional<std::string> Rooflines::find_impossible_time(CaseRunner& runner, c
         return std::nullopt;
     }
     const Target& target = runner.targets()[outcome.target];
-    const DeviceKey device = target.device.api != DeviceApi::host ? target.device_index : -1;
+    const DeviceAddress device = target.address();
     const int threads = threads_of(runner, checked, outcome);
     // A library may use every core, whatever it was told.
     const double cores = !target.capabilities().splits_windows
@@ -163,7 +163,7 @@ std::optional<std::string> Rooflines::find_impossible_time(CaseRunner& runner, c
 
 void Rooflines::complete(CaseRunner& runner, const Case& checked, Outcome& outcome, CacheState cache) {
     const Target& target = runner.targets()[outcome.target];
-    const DeviceKey device = target.device.api != DeviceApi::host ? target.device_index : -1;
+    const DeviceAddress device = target.address();
     const int threads = threads_of(runner, checked, outcome);
     const double bytes = checked.problem.bytes();
     Timing& time = *outcome.time;

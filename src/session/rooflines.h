@@ -16,15 +16,12 @@ public:
     std::optional<std::string> find_impossible_time(CaseRunner& runner, const Case& checked, const Outcome& outcome);
 
 private:
-    /// An OpenCL device's index, or -1 for the host.
-    using DeviceKey = int;
-
     /// A limit, and how often it has been measured.
     template <class Limit>
     using Measured = std::pair<Limit, int>;
 
-    std::map<std::tuple<DeviceKey, DType, int>, Measured<double>> peaks_;
-    std::map<std::pair<DeviceKey, StreamQuery>, Measured<StreamRates>> streams_;
+    std::map<std::tuple<DeviceAddress, DType, int>, Measured<double>> peaks_;
+    std::map<std::pair<DeviceAddress, StreamQuery>, Measured<StreamRates>> streams_;
 };
 
 }  // namespace aclbench

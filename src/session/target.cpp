@@ -24,7 +24,7 @@ void unless_unusable(Discovery& discovery, const std::string& selector, Attempt 
     }
 }
 
-void discover_backend(const BackendSpec& spec, bool under_oclgrind, Discovery& discovery,
+void discover_backend(const BackendSpec& spec, bool under_oclgrind, bool sanitized, Discovery& discovery,
                       std::vector<std::pair<std::string, std::string>>& identities) {
     const SharedMemory no_data;
     const bool may_use_opencl = spec.kind != BackendSpec::Kind::cpu && spec.kind != BackendSpec::Kind::python;
@@ -38,6 +38,8 @@ void discover_backend(const BackendSpec& spec, bool under_oclgrind, Discovery& d
         target.under_oclgrind = under_oclgrind && description.devices[index].api == DeviceApi::opencl;
         target.device_index = index;
         target.device = description.devices[index];
+        target.sanitized = sanitized && target.device.api == DeviceApi::cuda;
+        target.device.simulated |= target.sanitized;
         target.device_name =
             numbered(target.device.name,
                      std::count_if(description.devices.begin(), description.devices.begin() + index,
@@ -48,10 +50,12 @@ void discover_backend(const BackendSpec& spec, bool under_oclgrind, Discovery& d
         target.name = numbered(description.name, std::count(identities.begin(), identities.end(), identity));
         identities.push_back(identity);
         unless_unusable(discovery, target.selector, [&] {
-            const auto opener =
-                worker ? std::move(worker)
-                       : std::make_unique<WorkerProcess>(
-                             no_data, WorkerOptions{.under_oclgrind = target.under_oclgrind, .backend = spec});
+            const auto opener = worker && !target.sanitized
+                                    ? std::move(worker)
+                                    : std::make_unique<WorkerProcess>(
+                                          no_data, WorkerOptions{.under_oclgrind = target.under_oclgrind,
+                                                                 .backend = spec,
+                                                                 .sanitizer_tool = target.sanitized ? "memcheck" : ""});
             Wire opened = opener->ask(Wire::of(Request::open, spec, index), {});
             opened.get(target.implementations);
             opened.get(target.library_version);
@@ -78,11 +82,12 @@ TargetRecord Target::record() const {
         name, device_name, device.driver, kind_name(device.kind), selector, library_version, backend_fingerprint(spec)};
 }
 
-Discovery discover(const std::vector<BackendSpec>& specs, bool under_oclgrind) {
+Discovery discover(const std::vector<BackendSpec>& specs, bool under_oclgrind, bool sanitized) {
     Discovery discovery;
     std::vector<std::pair<std::string, std::string>> identities;
     for (const BackendSpec& spec : specs) {
-        unless_unusable(discovery, spec.text(), [&] { discover_backend(spec, under_oclgrind, discovery, identities); });
+        unless_unusable(discovery, spec.text(),
+                        [&] { discover_backend(spec, under_oclgrind, sanitized, discovery, identities); });
     }
     return discovery;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "device/devices.h"
 #include "results/record.h"
 #include "worker/protocol.h"
 
@@ -11,6 +12,8 @@ struct Target {
     /// The backend's own name; " #2" tells equal ones apart.
     std::string name;
     bool under_oclgrind = false;
+    /// Under compute-sanitizer.
+    bool sanitized = false;
     int device_index = 0;
     DeviceInfo device;
     /// The device's name, likewise made unique.
@@ -25,6 +28,8 @@ struct Target {
     std::vector<std::string> implementations_of(const std::string& op) const;
     OptIns opt_ins_of(const std::string& op) const;
     const DeviceCapabilities& capabilities() const { return device.capabilities; }
+    /// Tells the devices of a machine apart.
+    DeviceAddress address() const { return {device.api, device_index}; }
     TargetRecord record() const;
 };
 
@@ -40,6 +45,6 @@ struct Discovery {
 };
 
 /// Tries each backend, and each device that it names, in a worker of its own. Throws InputError.
-Discovery discover(const std::vector<BackendSpec>& specs, bool under_oclgrind);
+Discovery discover(const std::vector<BackendSpec>& specs, bool under_oclgrind, bool sanitized = false);
 
 }  // namespace aclbench

@@ -59,8 +59,10 @@ constexpr TypeFacts type_facts[] = {
     {{"f8e5m2", "f8_e5m2", "float8_e5m2", "e5m2"}, "uchar", 1, -57344, 57344, 3, 0x1p-14},
     BLOCK_TYPES(BLOCK_FACTS)};
 
+constexpr TypeFacts tf32_facts{{"tf32"}, "float", 4, -FLT_MAX, FLT_MAX, 11, FLT_MIN};
+
 const TypeFacts& facts(DType dtype) {
-    return type_facts[static_cast<size_t>(dtype)];
+    return dtype == DType::tf32 ? tf32_facts : type_facts[static_cast<size_t>(dtype)];
 }
 
 /// A float of 8 or 16 bits, `Fraction` of which store its significand. It rounds straight from double, so only once.
@@ -217,6 +219,20 @@ std::optional<DType> parse_dtype(std::string_view name) {
     return std::nullopt;
 }
 
+bool is_rounding_type(DType dtype) {
+    return dtype == DType::f32 || dtype == DType::tf32 || dtype == DType::f16 || dtype == DType::bf16 ||
+           dtype == DType::q8_0;
+}
+
+std::optional<DType> parse_rounding_type(std::string_view name) {
+    const std::optional<DType> dtype = lowercase(name) == tf32_facts.names[0] ? DType::tf32 : parse_dtype(name);
+    return dtype && is_rounding_type(*dtype) ? dtype : std::nullopt;
+}
+
+double rounding_error(DType dtype) {
+    return std::ldexp(dtype == DType::tf32 ? 2.0 : 1.0, -precision_bits(dtype));
+}
+
 int64_t item_size(DType dtype) {
     return facts(dtype).bytes;
 }
@@ -251,6 +267,14 @@ bool is_quantized(DType dtype) {
 
 std::string opencl_type(DType dtype) {
     return facts(dtype).opencl;
+}
+
+std::string cuda_type(DType dtype) {
+    if (dtype == DType::bf16 || is_f8(dtype)) {
+        return dtype == DType::bf16 ? "__nv_bfloat16" : "__nv_fp8_" + dtype_name(dtype).substr(2);
+    }
+    const std::string name = opencl_type(dtype);
+    return name == "char" ? "signed char" : name.starts_with('u') ? "unsigned " + name.substr(1) : name;
 }
 
 double lowest_value(DType dtype) {

@@ -9,7 +9,7 @@ namespace aclbench {
 
 struct PackedTensor {
     const TensorDesc* desc = nullptr;
-    /// Where the tensor's padding starts: a host address, or a `cl_mem` on an OpenCL device.
+    /// Where the tensor's padding starts: a host address, a `cl_mem` or a CUDA device pointer.
     void* buffer = nullptr;
 
     /// Host memory only: the element at coordinates zero.

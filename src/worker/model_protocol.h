@@ -1,5 +1,6 @@
 #pragma once
 
+#include "device/devices.h"
 #include "graph/plan.h"
 #include "worker/protocol.h"
 
@@ -36,8 +37,8 @@ struct ModelBackend {
 };
 
 struct LoadedModel {
-    /// For each of the plan's devices, its index among OpenCL's. The host's entry is not used.
-    std::vector<int> devices;
+    /// Those of the plan, starting with the host.
+    std::vector<DeviceAddress> devices;
     std::vector<ModelBackend> backends;
     std::vector<ModelNode> nodes;
     Plan plan;

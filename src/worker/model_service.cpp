@@ -3,8 +3,7 @@
 #include <algorithm>
 
 #include "check/strided.h"
-#include "device/host/host_device.h"
-#include "device/opencl/devices.h"
+#include "device/devices.h"
 #include "measure/threads.h"
 #include "op/launcher.h"
 
@@ -20,11 +19,10 @@ Device& ModelService::device(size_t index) {
     if (!devices_[index]) {
         const CallMark call(activity_, Activity::Call::set_up);
         std::vector<int> threads;
-        note_new_threads(threads, [&] {
-            devices_[index] =
-                index == host_device ? std::make_unique<HostDevice>() : open_opencl_device(model_.devices[index]);
-        });
-        spread_over_processors(threads, devices_[index]->info().compute_units);
+        note_new_threads(threads, [&] { devices_[index] = open_device(model_.devices[index]); });
+        if (const DeviceInfo& info = devices_[index]->info(); info.kind == DeviceInfo::Kind::cpu) {
+            spread_over_processors(threads, info.compute_units);
+        }
     }
     return *devices_[index];
 }
@@ -137,9 +135,14 @@ void ModelService::bind_copy(const PlanStep& step, BoundStep& bound) {
                           {&bound.conversion->to, buffer_of(step.outputs[0]).handle()}};
     Device& own = device(from.device);
     const CallMark call(activity_, Activity::Call::configure);
-    bound.copy = own.launcher() == nullptr
-                     ? catalogue_.cpu_conversion(*bound.conversion)
-                     : own.launcher()->instantiate({catalogue_.opencl_conversion(*bound.conversion, own.info()), {}});
+    if (own.launcher() == nullptr) {
+        bound.copy = catalogue_.cpu_conversion(*bound.conversion);
+    } else {
+        bound.copy = own.launcher()->instantiate({own.info().api == DeviceApi::cuda
+                                                      ? catalogue_.cuda_copy(*bound.conversion)
+                                                      : catalogue_.opencl_conversion(*bound.conversion, own.info()),
+                                                  {}});
+    }
     bound.copy_windows = plan_windows(bound.copy->requirements().grid, model_.threads, {});
 }
 

@@ -26,8 +26,9 @@ enum class Request : uint8_t {
 };
 
 /// A reply starts with one of these. All but `done` are followed by a message, which the supervisor throws. That of
-/// `needs_operator` names a user's operator, which the supervisor defines before it asks again.
-enum class Reply : uint8_t { done, refusal, input_error, out_of_memory, error, needs_operator };
+/// `needs_operator` names a user's operator, which the supervisor defines before it asks again. After
+/// `device_lost` the worker is of no more use.
+enum class Reply : uint8_t { done, refusal, input_error, out_of_memory, error, needs_operator, device_lost };
 
 struct BackendDescription {
     std::string name;
@@ -61,7 +62,7 @@ inline auto fields(OptIns& x) {
 }
 inline auto fields(Implementations& x) { return std::tie(x.op, x.names, x.opt_ins); }
 inline auto fields(Offer& x) { return std::tie(x.impls, x.refusal); }
-/// The supervisor has no use for OpenCL's limits.
+/// The supervisor has no use for the limits of a launch.
 inline auto fields(DeviceInfo& x) {
     return std::tie(x.name, x.vendor, x.driver, x.kind, x.api, x.capabilities, x.simulated, x.has_guard_pages,
                     x.compute_units, x.memory_bytes, x.max_buffer_bytes, x.cache_bytes, x.base_alignment_bytes,

@@ -14,8 +14,7 @@
 #include "backend/python/python_backend.h"
 #include "base/text.h"
 #include "check/configured_kernel.h"
-#include "device/host/host_device.h"
-#include "device/opencl/devices.h"
+#include "device/devices.h"
 #include "expression/variables.h"
 #include "measure/threads.h"
 #include "op/schema.h"
@@ -86,7 +85,19 @@ public:
         watch_parameters(activity_.misread, [&catalogue] { return all_parameter_names(catalogue); });
     }
 
+    /// An error that ruins the device outweighs the reply, however the backend has reported or hidden it.
     Wire answer(Request request, Wire& body) {
+        Wire reply = perform(request, body);
+        if (!device_ || !device_->info().capabilities.queues_work) {
+            return reply;
+        }
+        const CallMark call(activity_, Activity::Call::run);
+        const std::string error = device_->fatal_error();
+        return error.empty() ? std::move(reply) : Wire::of(Reply::device_lost, error);
+    }
+
+private:
+    Wire perform(Request request, Wire& body) {
         activity_.misread.is_fault = false;
         activity_.misread.message[0] = '\0';
         try {
@@ -128,7 +139,6 @@ public:
         }
     }
 
-private:
     template <class Answer>
     Answer unless_misread(Answer answer) const {
         if (activity_.misread.is_fault) {
@@ -150,10 +160,8 @@ private:
     BackendDescription describe(const BackendSpec& spec) {
         const CallMark call(activity_, Activity::Call::set_up);
         backend_ = load_backend(spec, catalogue_);
-        const bool opencl = backend_->api() == DeviceApi::opencl;
         std::vector<DeviceInfo> devices;
-        note_new_threads(driver_threads_,
-                         [&] { devices = opencl ? list_opencl_devices() : std::vector{HostDevice().info()}; });
+        note_new_threads(driver_threads_, [&] { devices = list_devices(backend_->api()); });
         if (is_interpreted(*backend_)) {
             devices.front().name = "Triton's interpreter";
             devices.front().simulated = true;
@@ -168,11 +176,7 @@ private:
         if (!backend_) {
             backend_ = load_backend(spec, catalogue_);
         }
-        if (backend_->api() == DeviceApi::opencl) {
-            note_new_threads(driver_threads_, [&] { device_ = open_opencl_device(device_index); });
-        } else {
-            device_ = std::make_unique<HostDevice>();
-        }
+        note_new_threads(driver_threads_, [&] { device_ = open_device({backend_->api(), device_index}); });
         backend_->set_up(*device_);
         has_own_heap_memory_ = spec.kind != BackendSpec::Kind::cpu && device_->info().capabilities.host_addressable;
         runs_each_impl_ = spec.kind == BackendSpec::Kind::python;

@@ -24,16 +24,35 @@ namespace {
 
 /// A tool that writes a log of findings must start each worker itself.
 bool is_forked(const WorkerOptions& options) {
-    return options.backend.kind == BackendSpec::Kind::python && !options.under_oclgrind;
+    return options.backend.kind == BackendSpec::Kind::python && !options.under_oclgrind &&
+           options.sanitizer_tool.empty();
 }
 
-std::vector<std::string> worker_command(const WorkerOptions& options) {
+/// The toolkit's programs are often not on the path.
+std::string sanitizer_program() {
+    for (const char* toolkit : {static_cast<const char*>(std::getenv("CUDA_HOME")), "/usr/local/cuda"}) {
+        if (const std::string path = toolkit != nullptr ? std::string(toolkit) + "/bin/compute-sanitizer" : "";
+            access(path.c_str(), X_OK) == 0) {
+            return path;
+        }
+    }
+    return "compute-sanitizer";
+}
+
+std::vector<std::string> worker_command(const WorkerOptions& options, const std::string& findings_log) {
     std::vector<std::string> words;
     if (const char* launcher = std::getenv("ACLBENCH_WORKER_LAUNCHER")) {
         std::istringstream text(launcher);
         for (std::string word; text >> word;) {
             words.push_back(word);
         }
+    }
+    if (!options.sanitizer_tool.empty()) {
+        // By default it falls silent for good after 100 messages, and every later case would pass.
+        words.insert(words.end(),
+                     {sanitizer_program(), "--tool", options.sanitizer_tool, "--log-file", findings_log,
+                      "--print-limit", "0", "--target-processes", "all", "--launch-timeout", "0", "--show-backtrace",
+                      "no", "--report-api-errors", "no", "--destroy-on-device-error", "kernel"});
     }
     if (options.under_oclgrind) {
         words.insert(words.end(), {"oclgrind", "--data-races"});
@@ -58,15 +77,15 @@ std::vector<char*> null_terminated(std::vector<std::string>& words) {
     return pointers;
 }
 
-std::vector<std::string> worker_environment(const std::string& oclgrind_log, bool will_time) {
+std::vector<std::string> worker_environment(const WorkerOptions& options, const std::string& findings_log) {
     std::vector<std::string> variables;
-    if (!oclgrind_log.empty()) {
-        variables.push_back("OCLGRIND_LOG=" + oclgrind_log);  // First, so that it hides an inherited one.
+    if (!findings_log.empty()) {  // First, so that it hides an inherited one.
+        variables.push_back((options.under_oclgrind ? "OCLGRIND_LOG=" : "ACLBENCH_SANITIZER_LOG=") + findings_log);
     }
     for (char** variable = environ; *variable != nullptr; ++variable) {
         variables.emplace_back(*variable);
     }
-    if (!will_time && std::getenv("POCL_WORK_GROUP_SPECIALIZATION") == nullptr) {
+    if (!options.will_time && std::getenv("POCL_WORK_GROUP_SPECIALIZATION") == nullptr) {
         variables.emplace_back("POCL_WORK_GROUP_SPECIALIZATION=0");  // Or PoCL compiles again for each local size.
     }
     return variables;
@@ -106,7 +125,9 @@ pid_t spawn_worker(std::vector<std::string> command, std::vector<std::string> en
     posix_spawn_file_actions_destroy(&files);
     if (error != 0) {
         throw Refusal(fmt::format("cannot start {}: {}{}", command[0], std::strerror(error),
-                                  command[0] == "oclgrind" ? "; install the package oclgrind" : ""));
+                                  command[0] == "oclgrind"            ? "; install the package oclgrind"
+                                  : command[0] == "compute-sanitizer" ? "; it comes with the CUDA toolkit"
+                                                                      : ""));
     }
     return pid;
 }
@@ -132,9 +153,9 @@ double seconds_allowed(const Activity& activity, Activity::Call call, const Call
 
 WorkerProcess::WorkerProcess(const SharedMemory& data, const WorkerOptions& options)
     : activity_(reinterpret_cast<const Activity*>(activity_memory_.reserve(sizeof(Activity)))) {
-    if (options.under_oclgrind) {
-        oclgrind_log_ = std::filesystem::absolute(std::filesystem::temp_directory_path()) / "aclbench-oclgrind-XXXXXX";
-        close(mkostemp(oclgrind_log_.data(), O_CLOEXEC));
+    if (options.under_oclgrind || !options.sanitizer_tool.empty()) {
+        findings_log_ = std::filesystem::absolute(std::filesystem::temp_directory_path()) / "aclbench-findings-XXXXXX";
+        close(mkostemp(findings_log_.data(), O_CLOEXEC));
     }
     std::array<int, 2> sockets{};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data()) != 0) {
@@ -142,8 +163,8 @@ WorkerProcess::WorkerProcess(const SharedMemory& data, const WorkerOptions& opti
     }
     socket_ = sockets[0];
 
-    std::vector<std::string> command = worker_command(options);
-    std::vector<std::string> environment = worker_environment(oclgrind_log_, options.will_time);
+    std::vector<std::string> command = worker_command(options, findings_log_);
+    std::vector<std::string> environment = worker_environment(options, findings_log_);
     const auto spawn = [&](const WorkerFiles& files) { return spawn_worker(command, environment, files); };
     try {
         const WorkerFiles files{sockets[1], activity_memory_.fd(), data.fd()};
@@ -151,7 +172,7 @@ WorkerProcess::WorkerProcess(const SharedMemory& data, const WorkerOptions& opti
     } catch (...) {
         close(sockets[1]);
         close(socket_);
-        unlink(oclgrind_log_.c_str());
+        unlink(findings_log_.c_str());
         throw;
     }
     close(sockets[1]);
@@ -163,7 +184,7 @@ WorkerProcess::~WorkerProcess() {
         reap(2000);
     }
     close(socket_);
-    unlink(oclgrind_log_.c_str());
+    unlink(findings_log_.c_str());
 }
 
 int WorkerProcess::reap(int patience_ms) {
@@ -243,6 +264,9 @@ Wire WorkerProcess::ask(const Wire& request, const CallLimits& limits) {
     switch (reply->get<Reply>()) {
         case Reply::done:
             return std::move(*reply);
+        case Reply::device_lost:
+            reap(0);
+            throw_lost({.status = CaseStatus::crash, .detail = reply->get<std::string>()});
         case Reply::refusal:
             throw Refusal(reply->get<std::string>());
         case Reply::input_error:

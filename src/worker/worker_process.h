@@ -35,6 +35,8 @@ struct WorkerOptions {
     bool tracks_uninitialised = true;
     /// If this backend is in Python, the worker is a Python interpreter, which can load any other backend too.
     BackendSpec backend = {};
+    /// The tool of compute-sanitizer that it runs under, if any.
+    std::string sanitizer_tool = {};
 };
 
 /// The supervisor's end of one worker.
@@ -60,7 +62,8 @@ private:
 
     SharedMemory activity_memory_;
     const Activity* activity_;
-    std::string oclgrind_log_;
+    /// Where Oclgrind or compute-sanitizer writes what it finds.
+    std::string findings_log_;
     int socket_ = -1;
     pid_t pid_ = -1;
     /// How many of the users' operators it has been told of.

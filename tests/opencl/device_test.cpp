@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <numeric>
 
-#include "device/opencl/devices.h"
+#include "device/devices.h"
 
 namespace aclbench {
 namespace {
@@ -30,7 +30,8 @@ kernel void reverse(global float* data, local float* shared) {
 class OnDevice : public testing::Test {
 protected:
     static Device& device() {
-        static Device* const opened = open_opencl_device(0).release();  // Drivers abort if released at exit.
+        static Device* const opened =
+            open_device({DeviceApi::opencl, 0}).release();  // Drivers abort if released at exit.
         return *opened;
     }
 

@@ -5,7 +5,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "device/opencl/binary_cache.h"
+#include "device/accelerator/binary_cache.h"
 #include "device/opencl/event_clock.h"
 #include "device/opencl/oclgrind_log.h"
 

@@ -1,1 +1,1 @@
-aclbench_library(builtin USES aclbench_host aclbench_opencl HIDES aclbench_highway)
+aclbench_library(builtin USES aclbench_accelerator HIDES aclbench_highway)

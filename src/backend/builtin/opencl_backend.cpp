@@ -1,7 +1,7 @@
 #include "backend/builtin/opencl_backend.h"
 
 #include "backend/builtin/conversion_plan.h"
-#include "device/opencl/launch_limits.h"
+#include "device/accelerator/launch_limits.h"
 #include "op/launcher.h"
 #include "op/schema.h"
 

@@ -1,1 +1,1 @@
-aclbench_library(manifest USES aclbench_expression HIDES aclbench_yaml aclbench_sweep aclbench_opencl)
+aclbench_library(manifest USES aclbench_expression HIDES aclbench_yaml aclbench_sweep aclbench_accelerator)

@@ -6,7 +6,7 @@
 
 #include "base/arithmetic.h"
 #include "base/text.h"
-#include "device/opencl/launch_limits.h"
+#include "device/accelerator/launch_limits.h"
 #include "op/schema.h"
 #include "yaml/scalars.h"
 
@@ -24,6 +24,9 @@ struct ValueType {
 };
 
 std::optional<ValueType> value_type_named(const std::string& name) {
+    if (name == "bool") {
+        return ValueType{DType::boolean, 1};
+    }
     for (const DType element : scalar_types) {
         for (const size_t lanes : {1, 2, 3, 4, 8, 16}) {
             if (name == opencl_type(element) + (lanes > 1 ? std::to_string(lanes) : "")) {
@@ -37,7 +40,8 @@ std::optional<ValueType> value_type_named(const std::string& name) {
 void store_lane(const Expression& lane, const Scope& scope, DType element, std::byte* stored) {
     const double number = lane.real(scope);
     const bool fits = element == DType::s64 || (number >= lowest_value(element) && number <= highest_value(element));
-    require(fits, "{} is {}, which does not fit the type {}", lane.text(), lane.spelled(scope), opencl_type(element));
+    require(fits, "{} is {}, which does not fit the type {}", lane.text(), lane.spelled(scope),
+            element == DType::boolean ? "bool" : opencl_type(element));
     if (element == DType::s64 || element == DType::u64) {  // A double would lose their last bits.
         const int64_t whole = lane.integer(scope);
         std::memcpy(stored, &whole, sizeof whole);
@@ -57,8 +61,9 @@ MakeArgument value_argument(const YamlNode& key, const YamlNode& node, ValueType
     }
     return [lanes, type](const Scope& scope) {
         const auto lane_bytes = static_cast<size_t>(item_size(type.element));
-        // Three lanes take the room of four.
-        ValueArgument argument{std::vector<std::byte>(lane_bytes * (type.lanes == 3 ? 4 : type.lanes))};
+        // In OpenCL, three lanes take the room of four.
+        const bool is_padded = type.lanes == 3 && scope.device.api == DeviceApi::opencl;
+        ValueArgument argument{std::vector<std::byte>(lane_bytes * (is_padded ? 4 : type.lanes))};
         for (size_t lane = 0; lane < lanes.size(); ++lane) {
             store_lane(lanes[lane], scope, type.element, &argument.bytes[lane * lane_bytes]);
         }
@@ -66,13 +71,16 @@ MakeArgument value_argument(const YamlNode& key, const YamlNode& node, ValueType
     };
 }
 
-MakeArgument buffer_argument(const YamlNode& name, const Variables& variables, bool has_workspace) {
+MakeArgument buffer_argument(const YamlNode& name, const ArgumentContext& context, bool at_first_element = false) {
+    const Variables& variables = context.variables;
     std::vector<std::string> known = variables.tensor_names();
     if (std::ranges::count(known, name.text) > 0) {
-        return [tensor = name.text](const Scope& scope) { return TensorArgument{scope.problem.index_of(tensor)}; };
+        return [tensor = name.text, at_first_element](const Scope& scope) {
+            return TensorArgument{scope.problem.index_of(tensor), at_first_element};
+        };
     }
     if (name.text == "workspace") {
-        if (!has_workspace) {
+        if (!context.has_workspace) {
             name.fail("the workspace is passed, but no key 'workspace' gives its size in bytes");
         }
         return [](const Scope&) { return WorkspaceArgument{}; };
@@ -109,8 +117,10 @@ MakeArgument image_argument(const YamlNode& node, const Variables& variables) {
     };
 }
 
-MakeArgument keyed_argument(const YamlNode& node, const Variables& variables, bool has_workspace) {
-    if (node.find("image") != nullptr) {
+MakeArgument keyed_argument(const YamlNode& node, const ArgumentContext& context) {
+    const Variables& variables = context.variables;
+    const bool is_cuda = context.api == DeviceApi::cuda;
+    if (node.find("image") != nullptr && !is_cuda) {
         return image_argument(node, variables);
     }
     if (node.keys.size() != (node.find("when") != nullptr ? 2 : 1)) {
@@ -124,18 +134,28 @@ MakeArgument keyed_argument(const YamlNode& node, const Variables& variables, bo
     if (const auto type = value_type_named(key.text)) {
         return value_argument(key, value, *type, variables);
     }
+    if (key.text == "pointer") {
+        if (!is_cuda) {
+            key.fail("OpenCL cannot pass an address within a buffer; pass the tensor, and its offset as a value");
+        }
+        return value.is(YamlNode::Kind::null) ? [](const Scope&) { return TensorArgument{}; }
+                                              : buffer_argument(value, context, true);
+    }
     if (key.text == "local") {
+        if (is_cuda) {
+            key.fail("in CUDA, shared memory is no argument; give its bytes under the key 'shared'");
+        }
         return [bytes = Expression(value, variables, Expression::Use::integer)](const Scope& scope) {
             return LocalArgument{bytes.integer(scope)};
         };
     }
     if (key.text == "tensor" || key.text == "buffer") {
-        return buffer_argument(value, variables, has_workspace);
+        return buffer_argument(value, context);
     }
     if (value.is(YamlNode::Kind::null)) {  // {bias, when: has_bias}
-        return buffer_argument(key, variables, has_workspace);
+        return buffer_argument(key, context);
     }
-    std::vector<std::string> known{"tensor", "local", "image"};
+    std::vector<std::string> known{"tensor", is_cuda ? "pointer" : "local", is_cuda ? "bool" : "image"};
     std::ranges::transform(scalar_types, std::back_inserter(known), opencl_type);
     key.fail(fmt::format("an argument cannot be of type {}; {}", key.shown(), suggestion(key.text, known)));
 }
@@ -148,15 +168,14 @@ Condition::Condition(const YamlNode& owner, const Variables& variables) {
     }
 }
 
-ArgumentRule read_argument(const YamlNode& node, const Variables& variables, bool has_workspace) {
+ArgumentRule read_argument(const YamlNode& node, const ArgumentContext& context) {
     if (node.is(YamlNode::Kind::null)) {
         node.fail("this argument is empty; give a tensor's name, or a type and a value such as {int: 1}");
     }
     const auto typed =
         std::ranges::find_if(node.keys, [](const YamlNode& key) { return value_type_named(key.text).has_value(); });
-    return {node.location(), Condition(node, variables),
-            node.is(YamlNode::Kind::mapping) ? keyed_argument(node, variables, has_workspace)
-                                             : buffer_argument(node, variables, has_workspace),
+    return {node.location(), Condition(node, context.variables),
+            node.is(YamlNode::Kind::mapping) ? keyed_argument(node, context) : buffer_argument(node, context),
             typed != node.keys.end() ? typed->text : ""};
 }
 

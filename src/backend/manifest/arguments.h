@@ -43,7 +43,14 @@ struct ArgumentRule {
     void expect_suits(const std::string& parameter) const;
 };
 
+/// What the rest of a manifest lets its arguments be.
+struct ArgumentContext {
+    const Variables& variables;
+    bool has_workspace;
+    DeviceApi api;
+};
+
 /// Throws InputError.
-ArgumentRule read_argument(const YamlNode& node, const Variables& variables, bool has_workspace);
+ArgumentRule read_argument(const YamlNode& node, const ArgumentContext& context);
 
 }  // namespace aclbench::manifest

@@ -169,10 +169,11 @@ void read_liberties(const YamlNode& node, const Variables& variables, Manifest& 
         manifest.liberties.zero_tail_lanes = read_boolean(*flag, "zero_tail_lanes");
     }
     if (const YamlNode* type = node.find("input_rounding")) {
-        manifest.liberties.input_rounding = parse_dtype(type->text).value_or(DType::f64);
-        if (!is_rounding_type(manifest.liberties.input_rounding)) {
-            type->fail(fmt::format("input_rounding is f16, bf16 or q8_0, but this is {}", type->shown()));
+        const std::optional<DType> rounding = parse_rounding_type(type->text);
+        if (!rounding) {
+            type->fail(fmt::format("input_rounding is tf32, f16, bf16 or q8_0, but this is {}", type->shown()));
         }
+        manifest.liberties.input_rounding = *rounding;
     }
     if (const YamlNode* factor = node.find("error_factor")) {
         manifest.liberties.error_factor = read_real(*factor, "error_factor");
@@ -204,9 +205,44 @@ std::vector<Expression> read_sizes(const YamlNode& node, const char* key, const 
     return sizes;
 }
 
-LaunchRule read_launch(const YamlNode& node, ProgramRule program, const Variables& variables, bool has_workspace) {
+DeviceApi read_language(const YamlNode& root) {
+    if (const YamlNode* language = root.find("language")) {
+        return read_word(*language, "language", {"opencl", "cuda"}) == "cuda" ? DeviceApi::cuda : DeviceApi::opencl;
+    }
+    const YamlNode* source = root.find("source");
+    return source != nullptr && source->text.ends_with(".cu") ? DeviceApi::cuda : DeviceApi::opencl;
+}
+
+/// Adds the keys that say how one kernel is launched.
+std::vector<std::string> with_launch_keys(DeviceApi api, std::vector<std::string> keys = {}) {
+    if (api == DeviceApi::cuda) {
+        keys.insert(keys.end(), {"entry", "args", "grid", "block", "shared"});
+    } else {
+        keys.insert(keys.end(), {"entry", "args", "global", "local"});
+    }
+    return keys;
+}
+
+/// Like `drop_empty_keys`, and it explains a key of the other language.
+void expect_launch_keys(YamlNode& mapping, const std::vector<std::string>& known, DeviceApi api,
+                        std::string_view what) {
+    const bool is_cuda = api == DeviceApi::cuda;
+    for (const std::string& key : with_launch_keys(is_cuda ? DeviceApi::opencl : DeviceApi::cuda)) {
+        if (mapping.find(key) != nullptr && std::ranges::count(known, key) == 0) {
+            key_node(mapping, key)
+                .fail(fmt::format(
+                    "'{}' is for {}", key,
+                    is_cuda ? "OpenCL; a CUDA kernel has 'grid', in blocks, and 'block', in threads"
+                            : "CUDA, which needs 'language: cuda'; an OpenCL kernel has 'global' and 'local'"));
+        }
+    }
+    drop_empty_keys(mapping, known, what);
+}
+
+LaunchRule read_launch(const YamlNode& node, ProgramRule program, const ArgumentContext& context) {
+    const Variables& variables = context.variables;
     if (!program.has_source()) {
-        needed(node, "source", "the .cl file");
+        needed(node, "source", context.api == DeviceApi::cuda ? "the .cu file" : "the .cl file");
     }
     const YamlNode& entry = needed(node, "entry", "the kernel function's name");
     LaunchRule launch{std::move(program), Template(entry, variables), Condition(node, variables)};
@@ -215,9 +251,17 @@ LaunchRule read_launch(const YamlNode& node, ProgramRule program, const Variable
         launch.once = read_boolean(*once, "once");
     }
     for (const YamlNode& argument : flat_items(needed(node, "args", "the kernel's arguments, in order"))) {
-        launch.arguments.push_back(read_argument(argument, variables, has_workspace));
+        launch.arguments.push_back(read_argument(argument, context));
     }
     launch.arguments_location = key_node(node, "args").location();
+    if (context.api == DeviceApi::cuda) {
+        launch.global = read_sizes(needed(node, "grid", "one to three numbers of blocks"), "grid", variables);
+        launch.local = read_sizes(needed(node, "block", "one to three numbers of threads"), "block", variables);
+        if (const YamlNode* shared = node.find("shared")) {
+            launch.shared_bytes.emplace(*shared, variables, Use::integer);
+        }
+        return launch;
+    }
     launch.global = read_sizes(needed(node, "global", "one to three numbers of work-items"), "global", variables);
     if (const YamlNode* local = node.find("local")) {
         launch.local = read_sizes(*local, "local", variables);
@@ -229,24 +273,25 @@ LaunchRule read_launch(const YamlNode& node, ProgramRule program, const Variable
     return launch;
 }
 
-std::vector<LaunchRule> read_launches(const YamlNode& root, const ProgramRule& program, const Variables& variables) {
-    const bool has_workspace = root.find("workspace") != nullptr;
+std::vector<LaunchRule> read_launches(const YamlNode& root, const ProgramRule& program, const Variables& variables,
+                                      DeviceApi api) {
+    const ArgumentContext context{variables, root.find("workspace") != nullptr, api};
     const YamlNode* listed = root.find("launches");
     if (listed == nullptr) {
-        return {read_launch(root, program, variables, has_workspace)};
+        return {read_launch(root, program, context)};
     }
-    for (const char* key : {"entry", "args", "global", "local"}) {
+    for (const std::string& key : with_launch_keys(api)) {
         if (root.find(key) != nullptr) {
             key_node(root, key).fail(fmt::format("with 'launches', each launch gives its own '{}'", key));
         }
     }
     std::vector<LaunchRule> launches;
     for (YamlNode& node : flat_items(*listed)) {
-        drop_empty_keys(node, {"entry", "args", "global", "local", "once", "when", "source", "options", "defines"},
-                        "a launch");
+        expect_launch_keys(node, with_launch_keys(api, {"once", "when", "source", "options", "defines"}), api,
+                           "a launch");
         ProgramRule own = program;
         own.read(node, variables);
-        launches.push_back(read_launch(node, std::move(own), variables, has_workspace));
+        launches.push_back(read_launch(node, std::move(own), context));
     }
     if (std::ranges::all_of(launches, &LaunchRule::once)) {
         listed->fail("launches needs one that is not 'once', to compute the output");
@@ -273,16 +318,17 @@ Manifest read_manifest(const std::string& path, const Catalogue& catalogue) {
     if (root.find("sweeps") != nullptr || root.find("shape") != nullptr || root.find("cases") != nullptr) {
         root.fail("this is a sweep, and --backend takes a kernel's manifest");
     }
-    const std::vector<std::string> known{"version",   "name",    "op",      "source", "entry",  "options", "accepts",
-                                         "require",   "let",     "defines", "args",   "global", "local",   "launches",
-                                         "workspace", "padding", "tune",    "allow",  "format"};
+    const DeviceApi api = read_language(root);
+    const std::vector<std::string> known =
+        with_launch_keys(api, {"version", "name", "op", "language", "source", "options", "accepts", "require", "let",
+                               "defines", "launches", "workspace", "padding", "tune", "allow", "format"});
     root.drop_anchor_holders(known);
-    drop_empty_keys(root, known, "a manifest");
+    expect_launch_keys(root, known, api, "a manifest");
 
     const Operator& op = read_operator(needed(root, "op", "the operator"), catalogue);
     const std::string name = root.find("name") != nullptr ? read_text(*root.find("name"), "name") : "";
     Manifest manifest{!name.empty() ? name : std::filesystem::path(path).stem().string(), &op,
-                      Claims(root.find("accepts"), root.find("format"), op)};
+                      Claims(root.find("accepts"), root.find("format"), op), api};
 
     Variables variables(op);
     ProgramRule program(std::filesystem::path(path).parent_path());
@@ -300,7 +346,7 @@ Manifest read_manifest(const std::string& path, const Catalogue& catalogue) {
         manifest.workspace.emplace(*workspace, variables, Use::integer);
     }
     program.read(root, variables);
-    manifest.launches = read_launches(root, program, variables);
+    manifest.launches = read_launches(root, program, variables, api);
     return manifest;
 }
 

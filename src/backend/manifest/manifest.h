@@ -16,8 +16,10 @@ struct LaunchRule {
     Condition when;
     bool once = false;
     std::vector<ArgumentRule> arguments = {};
+    /// For CUDA, `grid` and `block`.
     std::vector<Expression> global = {};
     std::vector<Expression> local = {};
+    std::optional<Expression> shared_bytes = {};
     std::string entry_location = {};
     std::string arguments_location = {};
 };
@@ -34,6 +36,7 @@ struct Manifest {
     std::string name;
     const Operator* op = nullptr;
     Claims claims;
+    DeviceApi api = DeviceApi::opencl;
     std::vector<Tunable> tunables = {};
     std::vector<Expression> rules = {};
     std::vector<PaddingRule> padding = {};

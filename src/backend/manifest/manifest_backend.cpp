@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "backend/manifest/manifest.h"
-#include "device/opencl/launch_limits.h"
+#include "base/arithmetic.h"
+#include "device/accelerator/launch_limits.h"
 #include "op/launcher.h"
 #include "op/schema.h"
 
@@ -40,6 +41,13 @@ Dims sizes_of(const std::vector<Expression>& expressions, const Scope& scope) {
 void add_launch(const LaunchRule& rule, const Scope& scope, TracedPlan& traced) {
     Launch launch{rule.program.build(scope),    rule.entry.expand(scope),    {},
                   sizes_of(rule.global, scope), sizes_of(rule.local, scope), rule.once};
+    if (scope.device.api == DeviceApi::cuda) {
+        const size_t axes = std::max(launch.global.size(), launch.local.size());
+        launch.global.resize(axes, 1);
+        launch.local.resize(axes, 1);
+        std::ranges::transform(launch.global, launch.local, launch.global.begin(), checked_mul);
+        launch.shared_bytes = byte_count(rule.shared_bytes, scope);
+    }
     TracedPlan::Origin origin{&rule, {}};
     for (const ArgumentRule& argument : rule.arguments) {
         if (argument.when.holds(scope)) {
@@ -56,10 +64,15 @@ public:
     explicit ManifestBackend(Manifest manifest) : manifest_(std::move(manifest)) {}
 
     std::string name() const override { return manifest_.name; }
-    DeviceApi api() const override { return DeviceApi::opencl; }
+    DeviceApi api() const override { return manifest_.api; }
     OptIns opt_ins(const std::string& /*op*/) const override { return manifest_.claims.opt_ins(); }
     Value own_formats(const Problem& problem) const override { return manifest_.claims.formats_for(problem); }
-    void set_up(Device& device) override { device_ = &device; }
+    void set_up(Device& device) override {
+        device_ = &device;
+        if (manifest_.api == DeviceApi::cuda) {
+            device.launcher()->can_build({});  // Without a compiler, this refuses the backend and not each case.
+        }
+    }
 
     std::vector<std::string> implementations(const std::string& op) const override {
         return op == manifest_.op->name ? std::vector<std::string>{"default"} : std::vector<std::string>{};

@@ -44,8 +44,9 @@ aclbench_plugin read_table(const std::string& path) {
     require(table.name != nullptr && *table.name != '\0', "{} gives no name", path);
     require(table.validate != nullptr && table.run != nullptr, "{} has no `{}` function", path,
             table.run == nullptr ? "run" : "validate");
-    require(table.memory == ACLBENCH_HOST_MEMORY || table.memory == ACLBENCH_OPENCL_BUFFERS,
-            "{} gives {} for `memory`; expected ACLBENCH_HOST_MEMORY or ACLBENCH_OPENCL_BUFFERS", path, table.memory);
+    require(table.memory >= ACLBENCH_HOST_MEMORY && table.memory <= ACLBENCH_CUDA_BUFFERS,
+            "{} gives {} for `memory`; expected ACLBENCH_HOST_MEMORY, ACLBENCH_OPENCL_BUFFERS or ACLBENCH_CUDA_BUFFERS",
+            path, table.memory);
     require(table.format == nullptr || (table.capabilities & ACLBENCH_TAKES_FORMATS) != 0,
             "{} has a `format` function, so its `capabilities` need ACLBENCH_TAKES_FORMATS", path);
     return table;
@@ -68,7 +69,9 @@ public:
 
     std::string name() const override { return plugin_.name; }
     DeviceApi api() const override {
-        return plugin_.memory == ACLBENCH_OPENCL_BUFFERS ? DeviceApi::opencl : DeviceApi::host;
+        return plugin_.memory == ACLBENCH_OPENCL_BUFFERS ? DeviceApi::opencl
+               : plugin_.memory == ACLBENCH_CUDA_BUFFERS ? DeviceApi::cuda
+                                                         : DeviceApi::host;
     }
     bool checks_descriptors() const override { return plugin_.checks_descriptors != 0; }
 
@@ -84,7 +87,17 @@ public:
 
     void set_up(Device& device) override {
         const NativeHandles handles = device.native_handles();
-        device_ = {sizeof device_, device.info().name.c_str(), handles.context, handles.device, handles.queue};
+        device_.size = sizeof device_;
+        device_.name = device.info().name.c_str();
+        if (api() == DeviceApi::cuda) {
+            device_.cuda_context = handles.context;
+            device_.cuda_stream = handles.queue;
+            device_.cuda_device = static_cast<int32_t>(reinterpret_cast<intptr_t>(handles.device));
+        } else {
+            device_.cl_context = handles.context;
+            device_.cl_device_id = handles.device;
+            device_.cl_command_queue = handles.queue;
+        }
         perform_step("set_up", plugin_.set_up, &device_);
         is_set_up_ = true;
     }

@@ -73,7 +73,7 @@ public:
                             config_.accumulator == ACLBENCH_BF16 || config_.accumulator == ACLBENCH_F64,
                         "accumulator must be a float type");
         expect_sensible(is_rounding_type(static_cast<DType>(config_.input_rounding)),
-                        "input_rounding must be ACLBENCH_F16, ACLBENCH_BF16 or ACLBENCH_Q8_0");
+                        "input_rounding must be ACLBENCH_TF32, ACLBENCH_F16, ACLBENCH_BF16 or ACLBENCH_Q8_0");
         int64_t cells = 1;
         for (int axis = 0; axis < window_rank; ++axis) {
             needs.grid.extents[axis] = config_.grid[axis];

@@ -54,9 +54,7 @@ public:
     }
 
     std::string name() const override { return file_.at("name").text(); }
-    DeviceApi api() const override {
-        return file_.at("device").is_word("cuda") ? DeviceApi::opencl /*CUDA*/ : DeviceApi::host;
-    }
+    DeviceApi api() const override { return file_.at("device").is_word("cuda") ? DeviceApi::cuda : DeviceApi::host; }
     std::string library_version() const override { return file_.at("library_version").text(); }
     bool is_interpreted() const { return file_.at("is_interpreted").boolean(); }
     void set_up(Device& device) override { device_ = &device; }
@@ -99,7 +97,7 @@ public:
         require(validate(problem, variant));
         const Function& function = function_for(problem, variant);
         const int64_t cuda_device =
-            api() == DeviceApi::opencl /*CUDA*/ ? reinterpret_cast<intptr_t>(device_->native_handles().device) : -1;
+            api() == DeviceApi::cuda ? reinterpret_cast<intptr_t>(device_->native_handles().device) : -1;
         return make_python_kernel(
             problem, function.requirements(problem, device_->info()),
             [this, &function, cuda_device, configured = problem.tensors](const Problem& described) {

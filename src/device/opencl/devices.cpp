@@ -7,33 +7,11 @@
 #include <filesystem>
 #include <fstream>
 
-#include "base/installation.h"
 #include "base/text.h"
-#include "device/opencl/module_entry.h"
+#include "device/accelerator/device_module.h"
 
 namespace aclbench {
 namespace {
-
-/// Never unloaded: drivers leave threads and exit handlers behind.
-const OpenClModule& opencl_module() {
-    static const OpenClModule* const module = [] {
-        const std::string path = module_folder() + "/opencl-devices.so";
-        require(std::filesystem::exists(path), "the OpenCL module {} is missing; build or install aclbench again",
-                path);
-        void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-        if (library == nullptr) {
-            const std::string cause = dlerror();
-            require(cause.find("libOpenCL") == std::string::npos,
-                    "the OpenCL loader cannot be loaded ({}); install it (Debian: ocl-icd-libopencl1) and a driver",
-                    cause);
-            throw Refusal("the OpenCL module cannot be loaded: " + cause);
-        }
-        void* entry = dlsym(library, "aclbench_opencl_module");
-        require(entry != nullptr, "{} is not aclbench's OpenCL module", path);
-        return reinterpret_cast<decltype(&aclbench_opencl_module)>(entry)();
-    }();
-    return *module;
-}
 
 std::vector<std::filesystem::path> driver_registrations(const std::filesystem::path& place) {
     std::error_code ignored;
@@ -73,18 +51,11 @@ std::string why_no_opencl_device() {
 }  // namespace
 
 std::vector<DeviceInfo> list_opencl_devices() {
-    std::vector<DeviceInfo> devices = opencl_module().list();
+    std::vector<DeviceInfo> devices = load_device_module("OpenCL").list();
     if (devices.empty()) {
         throw Refusal(why_no_opencl_device());
     }
     return devices;
-}
-
-std::unique_ptr<Device> open_opencl_device(int index) {
-    const auto count = static_cast<int>(list_opencl_devices().size());
-    require(index >= 0 && index < count, "there is no OpenCL device {}: found {}, counted from 0", index,
-            plural(count, "device"));
-    return opencl_module().open(index);
 }
 
 }  // namespace aclbench

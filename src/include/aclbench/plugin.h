@@ -54,7 +54,8 @@ enum {
     ACLBENCH_F8E4M3, /* It has no infinity. */
     ACLBENCH_F8E5M2,
     ACLBENCH_Q4_0, /* ggml's blocks of 32 elements. */
-    ACLBENCH_Q8_0
+    ACLBENCH_Q8_0,
+    ACLBENCH_TF32 = 63 /* Only for `input_rounding`. */
 };
 
 /* A constant input keeps its values from one `prepare` to the next, so it may be packed there. */
@@ -135,7 +136,7 @@ typedef struct aclbench_problem {
 typedef struct aclbench_pack {
     size_t size;
     const aclbench_problem* problem; /* With the final descriptors. */
-    /* One for each tensor, starting where its padding starts: host addresses, or `cl_mem`s for an OpenCL plugin. */
+    /* One for each tensor, starting where its padding starts: host addresses, `cl_mem`s or CUDA device pointers. */
     void* const* buffers;
     /* Null if none was asked for. Aligned to 64 bytes. It holds what `prepare` left there, and garbage otherwise. */
     void* workspace;
@@ -149,13 +150,17 @@ typedef struct aclbench_window {
     int32_t thread; /* Below the problem's `threads`, and different in calls that run at once. */
 } aclbench_window;
 
-/* Valid until `release`. The OpenCL fields are null for a host plugin. */
+/* Valid until `release`. Only the fields of the API that `memory` names are set. */
 typedef struct aclbench_device {
     size_t size;
     const char* name;
     void* cl_context;
     void* cl_device_id;
     void* cl_command_queue; /* In order. Enqueue all work here; the harness waits for it and times it. */
+    /* The device's primary context, which is current. The CUDA runtime uses the same one. */
+    void* cuda_context;
+    void* cuda_stream; /* Enqueue work here. The harness waits for the whole device, and times all streams. */
+    int32_t cuda_device;
 } aclbench_device;
 
 /* ---- What a plugin tells the harness ---- */
@@ -186,7 +191,7 @@ typedef struct aclbench_config {
     int32_t input_padding_write; /* A liberty: it may overwrite its inputs' padding, say with a window's border. */
     int32_t overlapping_writes;  /* A liberty: two windows may store the same value to one element. */
     int32_t zero_tail_lanes;     /* A liberty: a format's tail lanes are zero in the inputs, and must be in outputs. */
-    /* A liberty: a product may round its float operands to ACLBENCH_F16, ACLBENCH_BF16 or ACLBENCH_Q8_0. */
+    /* A liberty: a product may round its float operands to ACLBENCH_TF32, _F16, _BF16 or _Q8_0. */
     int32_t input_rounding;
 } aclbench_config;
 
@@ -197,7 +202,7 @@ typedef struct aclbench_tunable {
     int32_t value_count;
 } aclbench_tunable;
 
-enum { ACLBENCH_HOST_MEMORY, ACLBENCH_OPENCL_BUFFERS };
+enum { ACLBENCH_HOST_MEMORY, ACLBENCH_OPENCL_BUFFERS, ACLBENCH_CUDA_BUFFERS };
 
 /* For `capabilities`. */
 #define ACLBENCH_TAKES_MIXED_TYPES ((uint64_t)1)          /* Tensors of one problem may have different types. */
@@ -366,7 +371,7 @@ static inline int64_t aclbench_index(const aclbench_tensor* tensor, const int64_
     return index;
 }
 
-/* Host memory only: the element at coordinates zero, or null if there is no such tensor. */
+/* Not for OpenCL: the address of the element at coordinates zero, or null if there is no such tensor. */
 static inline void* aclbench_data(const aclbench_pack* pack, const char* name) {
     const int index = aclbench_tensor_index(pack->problem, name);
     if (index < 0) {

@@ -1,9 +1,9 @@
 #include <cstdlib>
 #include <fstream>
 
+#include "device/accelerator/device_module.h"
 #include "device/opencl/module/buffers.h"
 #include "device/opencl/module/plan_kernel.h"
-#include "device/opencl/module_entry.h"
 #include "device/opencl/oclgrind_log.h"
 
 namespace aclbench {
@@ -43,11 +43,7 @@ DeviceInfo describe_device(const cl::Device& device) {
     info.vendor = device_text(device, CL_DEVICE_VENDOR);
     info.driver = device_text(device, CL_DRIVER_VERSION);
     info.api = DeviceApi::opencl;
-    info.capabilities = {.host_addressable = false,
-                         .splits_windows = false,
-                         .queues_work = true,
-                         .compiles = true,
-                         .restart_is_costly = true};
+    info.capabilities = accelerator_capabilities;
     info.simulated = info.vendor == "Oclgrind";
     const cl_device_type type = device.getInfo<CL_DEVICE_TYPE>() & ~cl_device_type{CL_DEVICE_TYPE_DEFAULT};
     info.kind = type == CL_DEVICE_TYPE_CPU   ? DeviceInfo::Kind::cpu
@@ -117,7 +113,7 @@ public:
     std::vector<std::string> parameters_of(const Launch& launch) override {
         std::vector<std::string> declared;
         for (const KernelParameter& parameter : programs_.build(launch.program).kernels.at(launch.entry).parameters) {
-            declared.push_back(parameter.type + " " + parameter.name);
+            declared.push_back(parameter.declaration());
         }
         return declared;
     }
@@ -152,7 +148,7 @@ std::unique_ptr<Device> open_driver_device(int index) {
 }  // namespace
 }  // namespace aclbench
 
-const aclbench::OpenClModule* aclbench_opencl_module() {
-    static const aclbench::OpenClModule module{aclbench::list_driver_devices, aclbench::open_driver_device};
+const aclbench::DeviceModule* aclbench_device_module() {
+    static const aclbench::DeviceModule module{aclbench::list_driver_devices, aclbench::open_driver_device};
     return &module;
 }

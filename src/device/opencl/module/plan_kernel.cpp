@@ -4,27 +4,10 @@
 
 #include "base/arithmetic.h"
 #include "base/text.h"
-#include "device/opencl/launch_limits.h"
+#include "device/accelerator/launch_limits.h"
 
 namespace aclbench {
 namespace {
-
-using ParameterKind = KernelParameter::Kind;
-
-ParameterKind kind_of_argument(const Argument& argument) {
-    if (std::holds_alternative<ValueArgument>(argument)) {
-        return ParameterKind::value;
-    }
-    if (std::holds_alternative<LocalArgument>(argument)) {
-        return ParameterKind::local;
-    }
-    return std::holds_alternative<ImageArgument>(argument) ? ParameterKind::image : ParameterKind::buffer;
-}
-
-const char* kind_phrase(ParameterKind kind) {
-    constexpr std::array phrases{"unknown", "a buffer", "local memory", "an image", "a value"};
-    return phrases[static_cast<size_t>(kind)];
-}
 
 /// The size of a built-in scalar or vector type, or 0 for any other. Not every driver checks it.
 size_t built_in_type_bytes(const std::string& type) {
@@ -40,43 +23,7 @@ size_t built_in_type_bytes(const std::string& type) {
     return scalar->second * (lanes == 3 ? 4 : lanes);
 }
 
-void check_signature(const Launch& launch, size_t launch_index, BuiltKernel& kernel) {
-    if (launch.arguments.size() != kernel.parameters.size()) {
-        std::vector<std::string> names;
-        names.reserve(kernel.parameters.size());
-        for (const KernelParameter& parameter : kernel.parameters) {
-            names.push_back(parameter.type + " " + parameter.name);
-        }
-        throw SignatureError(
-            fmt::format("{}({}) takes {}, but is given {}", launch.entry, join(names),
-                        plural(static_cast<int64_t>(names.size()), "argument"), launch.arguments.size()),
-            launch_index, SignatureError::Part::arguments);
-    }
-    for (size_t index = 0; index < launch.arguments.size(); ++index) {
-        const KernelParameter& parameter = kernel.parameters[index];
-        const auto mismatch = [&](const std::string& how) {
-            return SignatureError(fmt::format("argument {} of {}, '{} {}', {}", index + 1, launch.entry, parameter.type,
-                                              parameter.name, how),
-                                  launch_index, SignatureError::Part::one_argument, index);
-        };
-        const ParameterKind given = kind_of_argument(launch.arguments[index]);
-        if (parameter.kind != ParameterKind::unknown && parameter.kind != given) {
-            throw mismatch(fmt::format("takes {}, but is given {}", kind_phrase(parameter.kind), kind_phrase(given)));
-        }
-        if (parameter.type == "sampler_t") {
-            throw mismatch("cannot be passed; declare the sampler as a constant in the source");
-        }
-        if (const auto* value = std::get_if<ValueArgument>(&launch.arguments[index])) {
-            const size_t bytes = built_in_type_bytes(parameter.type);
-            if ((bytes != 0 && bytes != value->bytes.size()) ||
-                kernel.handle.setArg(index, value->bytes.size(), value->bytes.data()) != CL_SUCCESS) {
-                throw mismatch("does not take a value of " + plural(static_cast<int64_t>(value->bytes.size()), "byte"));
-            }
-        }
-    }
-}
-
-void require_within_kernel_limits(const Launch& launch, const BuiltKernel& kernel, const DeviceInfo& device) {
+void require_declared_group(const Launch& launch, const BuiltKernel& kernel) {
     Dims group = launch.local;
     group.resize(3, 1);
     if (!kernel.required_group.empty()) {
@@ -84,11 +31,6 @@ void require_within_kernel_limits(const Launch& launch, const BuiltKernel& kerne
                 "{} requires a local size of {}, but is given {}", launch.entry, format_shape(kernel.required_group),
                 launch.local.empty() ? "none" : format_shape(group));
     }
-    require(element_count(group) <= kernel.max_group_size, "{} has work-groups of {} items; as built, it allows {}",
-            launch.entry, element_count(group), kernel.max_group_size);
-    const int64_t local_bytes = kernel.local_bytes + local_argument_bytes(launch);
-    require(local_bytes <= device.local_memory_bytes, "{} needs {} bytes of local memory; the device has {}",
-            launch.entry, local_bytes, device.local_memory_bytes);
 }
 
 BuiltKernel& built_kernel_for(const Launch& launch, size_t launch_index, ProgramBuilder& programs) {
@@ -103,9 +45,7 @@ BuiltKernel& built_kernel_for(const Launch& launch, size_t launch_index, Program
         for (const auto& [entry, other] : program.kernels) {
             entries.push_back(entry);
         }
-        throw SignatureError(fmt::format("{} has no kernel '{}'; {}", launch.program.name, launch.entry,
-                                         entries.empty() ? "it defines none" : suggestion(launch.entry, entries)),
-                             launch_index, SignatureError::Part::entry);
+        throw missing_entry(launch, launch_index, entries);
     }
     return kernel->second;
 }
@@ -147,8 +87,13 @@ public:
         for (size_t index = 0; index < plan.launches.size(); ++index) {
             const Launch& launch = plan.launches[index];
             BuiltKernel& kernel = built_kernel_for(launch, index, programs);
-            check_signature(launch, index, kernel);
-            require_within_kernel_limits(launch, kernel, device);
+            check_signature(launch, index, kernel.parameters, [&](size_t parameter, const ValueArgument& value) {
+                const size_t bytes = built_in_type_bytes(kernel.parameters[parameter].type);
+                return (bytes == 0 || bytes == value.bytes.size()) &&
+                       kernel.handle.setArg(parameter, value.bytes.size(), value.bytes.data()) == CL_SUCCESS;
+            });
+            require_declared_group(launch, kernel);
+            require_within_kernel_limits(launch, kernel.max_group_size, kernel.local_bytes, device);
             add_step(launch, kernel);
         }
     }

@@ -5,20 +5,11 @@
 #include <unordered_map>
 #include <vector>
 
-#include "device/opencl/binary_cache.h"
+#include "device/accelerator/binary_cache.h"
+#include "device/accelerator/signature.h"
 #include "device/opencl/module/command_queue.h"
-#include "op/launcher.h"
 
 namespace aclbench {
-
-/// A kernel's parameter, as its source declares it.
-struct KernelParameter {
-    /// `unknown` where the driver does not say.
-    enum class Kind { unknown, buffer, local, image, value };
-    Kind kind = Kind::unknown;
-    std::string type;
-    std::string name;
-};
 
 /// Shared by all the launches of one entry, so each launch sets every argument.
 struct BuiltKernel {

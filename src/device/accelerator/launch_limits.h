@@ -11,7 +11,8 @@ void require_within_device_limits(const LaunchPlan& plan, const DeviceInfo& devi
 /// Refuses an image that the device cannot lay over this tensor's buffer.
 void require_image_fits(const ImageArgument& image, const TensorDesc& tensor, const DeviceInfo& device);
 
-/// The bytes of a launch's LocalArguments.
-int64_t local_argument_bytes(const Launch& launch);
+/// Refuses a launch that its kernel, as built, has no room for.
+void require_within_kernel_limits(const Launch& launch, int64_t max_group_size, int64_t static_local_bytes,
+                                  const DeviceInfo& device);
 
 }  // namespace aclbench

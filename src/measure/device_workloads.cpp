@@ -14,9 +14,9 @@ struct StreamShape {
     int32_t run;
 };
 
-class OpenClWorkloads final : public Workloads {
+class DeviceWorkloads final : public Workloads {
 public:
-    explicit OpenClWorkloads(Device& device)
+    explicit DeviceWorkloads(Device& device)
         : device_(device),
           on_cpu_(device.info().kind == DeviceInfo::Kind::cpu),
           group_(on_cpu_ ? 1 : std::min<int64_t>(256, device.info().max_work_group_size / 2)),
@@ -42,11 +42,13 @@ public:
         if (rounds == 1) {  // A probe uses only the first, and each of the others costs a compilation.
             return ways;
         }
-        add_vectors("float", on_cpu_ ? 16 : 4, "", false);
+        if (!is_cuda()) {  // Its threads have no vectors.
+            add_vectors("float", on_cpu_ ? 16 : 4, "", false);
+        }
         if (dtype == DType::f16 && device_.info().extensions.find("cl_khr_fp16") != std::string::npos) {
             add_vectors("half", on_cpu_ ? 16 : 2, " -DHALF", true);
         } else if (!is_float(dtype)) {
-            add_vectors("ushort", on_cpu_ ? 16 : 2, "", false);
+            add_vectors("ushort", on_cpu_ ? 16 : is_cuda() ? 1 : 2, "", false);
         }
         if (item_size(dtype) <= 2 && device_.info().vendor.starts_with("NVIDIA")) {
             // A warp of 32 multiplies 16x16 by 16x8, or twice that depth in integers.
@@ -99,7 +101,13 @@ public:
     }
 
 private:
-    static ProgramSource program(std::string options) { return embedded_program({"roofline.cl"}, std::move(options)); }
+    bool is_cuda() const { return device_.info().api == DeviceApi::cuda; }
+
+    ProgramSource program(std::string options) const {
+        return embedded_program(is_cuda() ? std::vector<std::string>{"opencl_words.cuh", "roofline.cl"}
+                                          : std::vector<std::string>{"roofline.cl"},
+                                std::move(options));
+    }
 
     StreamShape usual_shape(int64_t chunks) const {
         const int64_t share = ceil_div(chunks, 4 * device_.info().compute_units);
@@ -137,8 +145,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Workloads> make_opencl_workloads(Device& device) {
-    return std::make_unique<OpenClWorkloads>(device);
+std::unique_ptr<Workloads> make_device_workloads(Device& device) {
+    return std::make_unique<DeviceWorkloads>(device);
 }
 
 }  // namespace aclbench

@@ -1,4 +1,4 @@
-#include "device/opencl/launch_limits.h"
+#include "device/accelerator/launch_limits.h"
 
 #include "base/arithmetic.h"
 #include "base/text.h"
@@ -6,28 +6,47 @@
 namespace aclbench {
 namespace {
 
+/// What the device's API calls things.
+struct LaunchWords {
+    const char* local;
+    const char* groups;
+    const char* items;
+    const char* memory;
+};
+
+LaunchWords words_of(const DeviceInfo& device) {
+    return device.api == DeviceApi::cuda ? LaunchWords{"block", "blocks", "threads", "shared"}
+                                         : LaunchWords{"local", "work-groups", "items", "local"};
+}
+
 void require_ranges_fit(const Launch& launch, const DeviceInfo& device) {
+    const LaunchWords words = words_of(device);
     const size_t axes = launch.global.size();
     require(axes >= 1 && axes <= 3, "{} has {} global sizes; a launch has 1 to 3", launch.entry, axes);
     require(launch.local.empty() || launch.local.size() == axes, "{} has {} global sizes but {} local ones",
             launch.entry, axes, launch.local.size());
+    for (size_t axis = 0; axis < launch.local.size(); ++axis) {
+        require(launch.local[axis] >= 1 && launch.local[axis] <= device.max_work_item_sizes[axis],
+                "{} has a {} size of {} on axis {}; the device allows 1 to {}", launch.entry, words.local,
+                launch.local[axis], axis, device.max_work_item_sizes[axis]);
+        if (!device.max_group_counts.empty()) {
+            const int64_t count = launch.global[axis] / launch.local[axis];
+            require(count >= 0 && count <= device.max_group_counts[axis],
+                    "{} has {} {} on axis {}; the device allows 0 to {}", launch.entry, count, words.groups, axis,
+                    device.max_group_counts[axis]);
+        }
+    }
     for (const int64_t size : launch.global) {
         require(size >= 0, "{} has the negative global size {}", launch.entry, size);
     }
-    for (size_t axis = 0; axis < launch.local.size(); ++axis) {
-        require(launch.local[axis] >= 1 && launch.local[axis] <= device.max_work_item_sizes[axis],
-                "{} has a local size of {} on axis {}; the device allows 1 to {}", launch.entry, launch.local[axis],
-                axis, device.max_work_item_sizes[axis]);
-    }
     const int64_t group = element_count(launch.local);
-    require(group <= device.max_work_group_size, "{} has work-groups of {} items; the device allows {}", launch.entry,
-            group, device.max_work_group_size);
+    require(group <= device.max_work_group_size, "{} has {} of {} {}; the device allows {}", launch.entry, words.groups,
+            group, words.items, device.max_work_group_size);
 }
 
-}  // namespace
-
-int64_t local_argument_bytes(const Launch& launch) {
-    int64_t bytes = 0;
+int64_t dynamic_local_bytes(const Launch& launch) {
+    require(launch.shared_bytes >= 0, "{} asks for {} bytes of shared memory", launch.entry, launch.shared_bytes);
+    int64_t bytes = launch.shared_bytes;
     for (const Argument& argument : launch.arguments) {
         if (const auto* local = std::get_if<LocalArgument>(&argument)) {
             require(local->bytes >= 0, "{} asks for {} bytes of local memory", launch.entry, local->bytes);
@@ -37,12 +56,23 @@ int64_t local_argument_bytes(const Launch& launch) {
     return bytes;
 }
 
+}  // namespace
+
+void require_within_kernel_limits(const Launch& launch, int64_t max_group_size, int64_t static_local_bytes,
+                                  const DeviceInfo& device) {
+    const LaunchWords words = words_of(device);
+    const int64_t group = element_count(launch.local);
+    require(group <= max_group_size, "{} has {} of {} {}; as built, it allows {}", launch.entry, words.groups, group,
+            words.items, max_group_size);
+    const int64_t bytes = checked_add(static_local_bytes, dynamic_local_bytes(launch));
+    require(bytes <= device.local_memory_bytes, "{} needs {} bytes of {} memory; the device has {}", launch.entry,
+            bytes, words.memory, device.local_memory_bytes);
+}
+
 void require_within_device_limits(const LaunchPlan& plan, const DeviceInfo& device) {
     for (const Launch& launch : plan.launches) {
         require_ranges_fit(launch, device);
-        const int64_t local_bytes = local_argument_bytes(launch);
-        require(local_bytes <= device.local_memory_bytes, "{} needs {} bytes of local memory; the device has {}",
-                launch.entry, local_bytes, device.local_memory_bytes);
+        require_within_kernel_limits(launch, device.max_work_group_size, 0, device);
         for (const Argument& argument : launch.arguments) {
             if (const auto* image = std::get_if<ImageArgument>(&argument)) {
                 require(device.has_image_from_buffer,

@@ -1,4 +1,4 @@
-#include "device/opencl/binary_cache.h"
+#include "device/accelerator/binary_cache.h"
 
 #include <fmt/core.h>
 #include <unistd.h>

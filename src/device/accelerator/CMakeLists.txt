@@ -1,0 +1,1 @@
+aclbench_library(accelerator USES aclbench_host HIDES ${CMAKE_DL_LIBS})
