@@ -82,3 +82,8 @@ if("acl" IN_LIST ACLBENCH_ADAPTERS)
     target_include_directories(adapter_acl SYSTEM PRIVATE ${ACL_INCLUDE_DIR})
   endif()
 endif()
+
+# This one is in Python, and needs PyTorch only when it is used.
+file(MAKE_DIRECTORY ${ACLBENCH_MODULE_DIR}/python)
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/torch ${ACLBENCH_MODULE_DIR}/python/torch_backend SYMBOLIC)
+install(DIRECTORY torch/ DESTINATION lib/aclbench/python/torch_backend PATTERN __pycache__ EXCLUDE)

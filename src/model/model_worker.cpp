@@ -33,7 +33,11 @@ void ModelWorker::finish() {
 
 Wire ModelWorker::send(const Wire& request, const CallLimits& limits) {
     if (!process_) {
-        process_ = std::make_unique<WorkerProcess>(block_, WorkerOptions{false, executor_.settings().will_time});
+        WorkerOptions options{.will_time = executor_.settings().will_time};
+        for (const auto& backend : model_.loaded.backends) {
+            options.backend = options.backend.kind == BackendSpec::Kind::python ? options.backend : backend.spec;
+        }
+        process_ = std::make_unique<WorkerProcess>(block_, options);
         process_->ask(Wire::of(Request::model, ModelAction::load, model_.loaded), {});
     }
     try {

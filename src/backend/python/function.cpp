@@ -30,6 +30,18 @@ bool has_key(const Operator& op, const std::string& name) {
     return std::ranges::count(op.keys, name, &Key::name) > 0;
 }
 
+/// With a number in place of a word such as `auto`, and with one number for each axis. Null if the case has none.
+Value resolved_value(const Key& key, const Problem& problem) {
+    if (key.is_per_axis()) {
+        const TensorDesc& first = problem.tensors.front();
+        return per_axis_values(problem, parameter_name(key), first.is_scalar ? 0 : first.rank() - key.first_axis);
+    }
+    const Value* given = problem.keys.find(key.name);
+    const Value* parameter = problem.params.find(parameter_name(key));
+    const bool is_number = key.kind == KeyKind::integer || key.kind == KeyKind::real;
+    return parameter != nullptr && is_number ? *parameter : given != nullptr ? *given : Value();
+}
+
 }  // namespace
 
 const Operator& Function::operator_of(const Value& declared, const Catalogue& catalogue) {
@@ -110,9 +122,7 @@ Requirements Function::requirements(const Problem& problem, const DeviceInfo& de
 Value Function::describe_call(const Problem& problem, const DeviceInfo& device) const {
     Value keys = Value::mapping();
     for (const Key& key : op().keys) {
-        const Value* value = problem.keys.find(key.name);
-        value = value != nullptr ? value : problem.params.find(key.name);
-        keys.set(key.name, value != nullptr ? *value : Value());
+        keys.set(key.name, resolved_value(key, problem));
     }
     Value variables = problem.params;
     const Value no_tuning = Value::mapping();

@@ -1,0 +1,1 @@
+"""The backend `torch`, which starts at backend.py."""
