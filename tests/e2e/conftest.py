@@ -6,12 +6,17 @@ import json
 import os
 import pathlib
 import subprocess
+import sys
 
 import pytest
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 BUILD = pathlib.Path(os.environ.get("ACLBENCH_BUILD", ROOT / "build")).resolve()
 PROGRAM = BUILD / "aclbench"
+CACHES = pathlib.Path(os.environ.get("XDG_CACHE_HOME") or pathlib.Path.home() / ".cache")
+
+# Kernels and operators in Python run in this interpreter, which has NumPy, unless a test asks for `torch_python`.
+os.environ["ACLBENCH_PYTHON"] = sys.executable
 
 
 @dataclasses.dataclass
@@ -72,11 +77,19 @@ def shared():
     return folder
 
 
+@pytest.fixture(scope="session")
+def torch_python():
+    """The environment in which aclbench uses a Python that has PyTorch and Triton."""
+    python = pathlib.Path(os.environ.get("ACLBENCH_TORCH_PREFIX") or CACHES / "aclbench" / "pytorch") / "bin" / "python"
+    if not python.exists():
+        pytest.skip("PyTorch is absent: scripts/install-pytorch.sh installs it")
+    return {"ACLBENCH_PYTHON": str(python)}
+
+
 @pytest.fixture
 def intel_opencl():
     """The environment in which Intel's CPU runtime is the only OpenCL driver."""
-    caches = pathlib.Path(os.environ.get("XDG_CACHE_HOME") or pathlib.Path.home() / ".cache")
-    prefix = pathlib.Path(os.environ.get("ACLBENCH_INTEL_PREFIX") or caches / "aclbench" / "intel-opencl")
+    prefix = pathlib.Path(os.environ.get("ACLBENCH_INTEL_PREFIX") or CACHES / "aclbench" / "intel-opencl")
     vendors = prefix / "etc" / "OpenCL" / "vendors"
     if not (vendors / "intel-ocl-cpu.icd").exists():
         pytest.skip("Intel's OpenCL runtime is absent: scripts/install-intel-opencl.sh installs it")
