@@ -9,14 +9,14 @@ _aclbench() {
     elif [[ $previous == --op ]]; then
         words="@ACLBENCH_OPERATOR_NAMES@"
     elif [[ $previous == --backend || $previous == --baseline ]]; then
-        words="cpu opencl"
+        words="cpu opencl torch"
         program=$(readlink -f "$(command -v "$program")")
         for module in "${program%/*}"/{modules,../lib/aclbench}/libaclbench-*.so; do
             word=${module##*/libaclbench-}
             [[ -e $module ]] && words+=" ${word%.so}"
         done
     elif [[ ${COMP_WORDS[1]} == new && $COMP_CWORD == 2 ]]; then
-        words="opencl plugin"
+        words="opencl plugin python triton"
     else
         help=$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null)
         if [[ $typed == -* ]]; then

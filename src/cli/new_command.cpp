@@ -1,10 +1,13 @@
 #include <filesystem>
 
 #include "base/installation.h"
+#include "base/json.h"
+#include "base/python.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "cli/check_options.h"
 #include "cli/command.h"
+#include "op/user_operator.h"
 #include "ops/starter.h"
 #include "report/output_file.h"
 #include "results/results_file.h"
@@ -37,26 +40,59 @@ void write_new_files(const std::filesystem::path& folder, const std::vector<Star
     }
 }
 
+/// The package writes it, since only Python can read the definition's signature.
+std::vector<StarterFile> python_starter_for_user(const Operator& op, const std::string& language,
+                                                 const std::string& folder) {
+    std::string command;
+    std::vector<std::string> words = python_command("starter");
+    words.insert(words.end(), {op.user->kind, op.user->path, op.name, dtype_name(op.dtypes.front()), language, folder});
+    for (const std::string& word : words) {
+        command += shell_quote(word) + " ";
+    }
+    std::FILE* pipe = popen(command.c_str(), "re");
+    std::string reply;
+    for (int letter = 0; pipe != nullptr && (letter = std::fgetc(pipe)) != EOF;) {
+        reply += static_cast<char>(letter);
+    }
+    if (pipe == nullptr || pclose(pipe) != 0) {
+        throw InputError(fmt::format("{} could not write a kernel for {}", python_interpreter(), op.name));
+    }
+    const Value file = parse_json(reply);
+    return {{file.at("name").text(), file.at("text").text()}};
+}
+
 int write_starter(const NewOptions& options) {
     const std::string kind = lowercase(options.kind);
-    if ((kind != "opencl" && kind != "plugin") || options.folder.empty() || options.op.empty()) {
-        throw InputError("the usage is `aclbench new opencl|plugin --op OP DIR`");
+    const bool is_python = kind == "python" || kind == "triton";
+    if ((kind != "opencl" && kind != "plugin" && !is_python) || options.folder.empty() || options.op.empty()) {
+        throw InputError("the usage is `aclbench new opencl|plugin|python|triton --op OP DIR`");
     }
-    const std::string op = operator_named(options.op).name;
-    const bool opencl = kind == "opencl";
-    const std::vector<StarterFile> files = opencl ? opencl_starter(op) : plugin_starter(op);
+    const Operator& op = operator_named(options.op);
+    const std::vector<StarterFile> files = kind == "opencl"   ? opencl_starter(op.name)
+                                           : kind == "plugin" ? plugin_starter(op.name)
+                                           : op.user          ? python_starter_for_user(op, kind, options.folder)
+                                                              : python_starter(op.name, kind == "triton");
     const std::filesystem::path folder = options.folder;
     write_new_files(folder, files);
 
     const auto inside = [&](const std::string& name) { return shell_quote((folder / name).string()); };
-    fmt::print("Wrote {}, {} and {}. Next:\n", inside(files[0].name), files[1].name, files[2].name);
-    if (!opencl) {
+    std::string written = inside(files[0].name);
+    for (size_t index = 1; index < files.size(); ++index) {
+        written += (index + 1 < files.size() ? ", " : " and ") + files[index].name;
+    }
+    fmt::print("Wrote {}. Next:\n", written);
+    if (kind == "plugin") {
         fmt::print("  cmake -S {} -B {} -Daclbench_DIR={}\n  cmake --build {}\n", shell_quote(folder.string()),
                    inside("build"), shell_quote(package_folder().string()), inside("build"));
     }
-    const std::string backend = inside(opencl ? "kernel.yaml" : "build/libmy-" + op + ".so");
-    fmt::print("  aclbench hunt --op {} --backend {}\n  aclbench run {} --backend {}\n", op, backend,
-               inside("sweep.yaml"), backend);
+    const std::string backend = inside(is_python          ? files[0].name
+                                       : kind == "plugin" ? "build/libmy-" + op.name + ".so"
+                                                          : "kernel.yaml");
+    fmt::print("  aclbench hunt --op {} --backend {}{}\n", shell_quote(op.user ? op.user->spelling : op.name), backend,
+               kind == "triton" ? " --cases 100" : "");
+    if (files.back().name == "sweep.yaml") {
+        fmt::print("  aclbench run {} --backend {}\n", inside("sweep.yaml"), backend);
+    }
     return exit_ok;
 }
 
@@ -65,8 +101,9 @@ int write_starter(const NewOptions& options) {
 void add_new_command(CLI::App& program) {
     static NewOptions options;
     Command command(program, "new", "Write a small working kernel or plugin to start from",
-                    {"aclbench new opencl --op conv2d my-conv", "aclbench new plugin --op matmul my-matmul"});
-    command.text("kind", "opencl|plugin", options.kind, "An OpenCL kernel with its manifest, or a library in C");
+                    {"aclbench new opencl --op conv2d my-conv", "aclbench new plugin --op matmul my-matmul",
+ "aclbench new triton --op softmax my-softmax"});
+    command.text("kind", "KIND", options.kind, "opencl (with its manifest), plugin (a library in C), python or triton");
     command.text("folder", "DIR", options.folder, "Where to write it. No file is overwritten");
     command.text("--op", "OP", options.op, "The operator");
     command.on_run([] { return write_starter(options); });

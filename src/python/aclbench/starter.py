@@ -1,9 +1,11 @@
 """What `aclbench new python` and `aclbench new triton` write for a user's operator."""
 
+import contextlib
 import inspect
 import json
 import os
 import pathlib
+import sys
 from typing import Any
 
 from .kernels.loading import import_file
@@ -76,10 +78,11 @@ def function_starter(path: str, name: str, dtype: str, in_triton: bool, folder: 
         launches=", ".join(f"launch({output})" for output in outputs))
 
 
-def main(kind: str, path: str, name: str, dtype: str, language: str, folder: str, reply: str) -> None:
-    """Writes the file's name and text to `reply`. Another harness's problem gives a solution in its format."""
+def main(kind: str, path: str, name: str, dtype: str, language: str, folder: str) -> None:
+    """Prints the file's name and text as JSON. Another harness's problem gives a solution in its format."""
     if kind == "function":
-        file, text = "kernel.py", function_starter(path, name, dtype, language == "triton", folder)
+        with contextlib.redirect_stdout(sys.stderr):
+            file, text = "kernel.py", function_starter(path, name, dtype, language == "triton", folder)
     elif kind == "kernelbench":
         file, text = "solution.py", pathlib.Path(path).read_text(encoding="utf-8-sig") + (
             '\n\nclass ModelNew(Model):\n    """Replace `forward` with your own code."""\n\n'
@@ -91,4 +94,4 @@ def main(kind: str, path: str, name: str, dtype: str, language: str, folder: str
             "spec": {"language": language, "target_hardware": ["cuda"], "entry_point": "main.py::run",
                      "destination_passing_style": False},
             "sources": [{"path": "main.py", "content": definition["reference"]}]}, indent=2) + "\n"
-    pathlib.Path(reply).write_text(json.dumps({"name": file, "text": text}))
+    print(json.dumps({"name": file, "text": text}))
