@@ -90,7 +90,7 @@ def test_parameters_get_tensors_keys_and_variables(aclbench):
             raise ab.Unsupported(repr((weights.shape, bias, dst.strides, tuple(stride), stride.w, pad["left"], layout,
                                        src_stride3, unknown, keys["group"], "pad" in keys)))
         """)
-    case = "{op: conv2d, shape: [1, 4, 5, [6, 9]], out_channels: 4, kernel: 3, stride: 1x2, pad: 1, layout: nhwc, " \
+    case = "{op: conv2d, shape: [[1, 4, 5, 6], [1, 4, 5, 9]], out_channels: 4, kernel: 3, stride: 1x2, pad: 1, layout: nhwc, " \
            "group: [2, 4]}"
     details = [case["detail"] for case in aclbench.check("--backend", "kernels.py", "--case", case).cases]
     assert details == ["((4, 2, 3, 3), None, (240, 4, 48, 16), (1, 2), 2, 1, 'nhwc', 4, 5, 2, False)",
