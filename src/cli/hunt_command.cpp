@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/visible_text.h"
 #include "cli/check_options.h"
+#include "hunt/accepted_operators.h"
 #include "hunt/found_file.h"
 #include "hunt/hunt.h"
 #include "hunt/symptoms.h"
@@ -164,13 +165,16 @@ int hunt_for_faults(const HuntOptions& options) {
     const Operators ops = hunted_operators(options.ops);
     const std::vector<PinnedKeys> pins = pins_for(ops, options.pins);
     const std::vector<Target> targets = options.check.find_targets();
-    const std::vector<HuntTarget> hunt_targets = find_hunt_targets(options, ops, pins, targets);
+    std::vector<HuntTarget> hunt_targets = find_hunt_targets(options, ops, pins, targets);
     if (hunt_targets.empty()) {
         return exit_no_verdict;
     }
     Recorder recorder = options.check.make_recorder(targets, 0);
     const std::string folder = options.check.choose_folder();
     const CheckSettings settings = options.check.settings(0, folder);
+    if (options.ops.empty()) {
+        hunt_targets = without_refused_operators(hunt_targets, targets, settings, static_cast<uint64_t>(options.seed));
+    }
     RunRecord header = options.check.describe_run(targets, settings);
     header.seed = options.seed;
     header.machine = describe_machine();

@@ -30,6 +30,7 @@ public:
     int64_t refused() const;
     /// For each implementation that accepted nothing, a sentence with its refusals.
     std::vector<std::string> unreached() const;
+    std::string commonest_refusal() const { return steerings_.front().commonest_refusal(); }
 
     /// One entry of the schedule.
     struct Order {

@@ -114,6 +114,7 @@ bool Steering::accepts(CaseRunner& runner, Value& keys) {
         const auto order = static_cast<int64_t>(obstacles_.size());
         Obstacle& obstacle =
             obstacles_.try_emplace(read_refusal(verdict.detail).kind, Obstacle{{}, {}, order}).first->second;
+        ++obstacle.times_met;
         if (obstacle.example.empty() || steps < 1e7) {
             obstacle.example = verdict.detail;
             obstacle.keys = keys;
@@ -295,6 +296,11 @@ std::vector<std::string> Steering::last_refusals() const {
         }
     }
     return refusals;
+}
+
+std::string Steering::commonest_refusal() const {
+    const auto most = std::ranges::max_element(obstacles_, {}, [](const auto& one) { return one.second.times_met; });
+    return most != obstacles_.end() ? most->second.example : "";
 }
 
 }  // namespace aclbench

@@ -28,6 +28,8 @@ public:
     int64_t refused() const { return refused_; }
     /// The refusals that the search met last, which are those behind all the rules that it could satisfy.
     std::vector<std::string> last_refusals() const;
+    /// Empty if there was none.
+    std::string commonest_refusal() const;
 
 private:
     /// One kind of refusal, with the latest keys that met it.
@@ -36,6 +38,7 @@ private:
         Value keys;
         int64_t order = 0;
         int64_t tries = 0;
+        int64_t times_met = 0;
     };
 
     Value fresh_keys(ShapeRandom& random, const Generator& generate, double f32_share) const;

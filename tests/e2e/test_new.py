@@ -10,8 +10,8 @@ from conftest import BUILD, ROOT
 OPERATORS = sorted(path.parent.name for path in (ROOT / "ops").glob("*/schema.cpp"))
 
 
-def expect_it_works(aclbench, backend, hunted_cases):
-    hunted = aclbench.hunt("--backend", backend, "--cases", hunted_cases)
+def expect_it_works(aclbench, op, backend, hunted_cases):
+    hunted = aclbench.hunt("--op", op, "--backend", backend, "--cases", hunted_cases)
     assert hunted.code == 0, hunted.out + hunted.err
     assert sum(case["status"] == "pass" for case in hunted.cases) == hunted_cases
     swept = aclbench.check("mine/sweep.yaml", "--backend", backend, "--strict", "--shard", "1/8")
@@ -21,7 +21,7 @@ def expect_it_works(aclbench, backend, hunted_cases):
 @pytest.mark.parametrize("op", OPERATORS)
 def test_a_new_opencl_kernel_passes(aclbench, op):
     assert aclbench("new", "opencl", "--op", op, "mine").code == 0
-    expect_it_works(aclbench, "mine/kernel.yaml", 12)
+    expect_it_works(aclbench, op, "mine/kernel.yaml", 12)
 
 
 @pytest.mark.parametrize("op", OPERATORS)
@@ -29,7 +29,7 @@ def test_a_new_plugin_is_clean_c99_and_passes(aclbench, tmp_path, op):
     assert aclbench("new", "plugin", "--op", op, "mine").code == 0
     subprocess.run(["cc", "-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", "-O1", "-shared", "-fPIC", "-I",
                     ROOT / "src" / "include", "mine/plugin.c", "-lm", "-o", "libmine.so"], cwd=tmp_path, check=True)
-    expect_it_works(aclbench, "./libmine.so", 30)
+    expect_it_works(aclbench, op, "./libmine.so", 30)
 
 
 def test_nan_wins_in_a_new_pooling_kernel(aclbench, tmp_path):

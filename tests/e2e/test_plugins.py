@@ -1,9 +1,11 @@
 """Plugins that are old, broken or badly behaved, and the CPU backend as one."""
 
 import json
+import re
 
 import pytest
-from conftest import BUILD
+from conftest import BUILD, ROOT
+from steered import compile_library
 
 FIXTURES = BUILD / "tests" / "fixtures"
 THREE_VECTORS = ("--case", "{op: permute, shape: [2..4], perm: [0]}")
@@ -169,6 +171,16 @@ def test_a_crash_names_the_parameter_that_was_misread_before_it(aclbench):
 def test_a_plugin_may_probe_and_may_read_another_operators_parameter(aclbench, behaviour, name, is_noted):
     case = ask(aclbench, behaviour, name)
     assert case["status"] == "pass" and (name in case.get("detail", "")) == is_noted
+
+
+def test_a_hunt_finds_out_which_operators_a_plugin_has(aclbench):
+    assert aclbench("new", "plugin", "--op", "permute", "mine").code == 0
+    library = compile_library(aclbench.folder / "libmine.so", f"-I{ROOT / 'src' / 'include'}",
+                              aclbench.folder / "mine" / "plugin.c")
+    hunted = aclbench.hunt("--backend", library, "--cases", 10)
+    assert hunted.code == 0 and {case["case"]["op"] for case in hunted.cases} == {"permute"}
+    assert re.search(r"accepted no case of conv2d, matmul, .*: takes only permute", hunted.out), hunted.out
+    assert "nothing checked" not in hunted.out
 
 
 def test_the_cpu_backend_as_a_plugin_answers_as_the_built_in_one(aclbench):
