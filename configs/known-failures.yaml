@@ -133,7 +133,7 @@
 - backend: *onednn
   version: "2."
   match: {op: matmul}
-  when: dst_count == 0
+  when: dst_count == 0 || a_count == 0
   detail: SIGFPE
   why: "empty-matmul: it divides by an extent of 0"
 - backend: *onednn

@@ -160,7 +160,7 @@ void time_group(CaseRunner& runner, const std::vector<ModelColumn*>& group, cons
 
 void audit_timed_nodes(CaseRunner& runner, const TimingSettings& settings, ModelColumn& column) {
     TimingSettings brief = settings;
-    brief.policy = {.max_seconds = 0.005, .probes = false};
+    brief.policy = {.max_seconds = 0.005, .threshold = {}, .probes = false};
     std::map<std::pair<size_t, uint64_t>, Verdict> audited;
     for (size_t index = 0; index < column.result.nodes.size(); ++index) {
         const Case& checked = column.model.nodes[index].checked;

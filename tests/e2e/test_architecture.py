@@ -25,7 +25,8 @@ def test_only_the_importers_and_the_examples_name_an_operator():
     assert "conv2d" in operators
     for path in SOURCES:
         if folder_of(path) not in ("import", "include"):
-            assert not re.search(f'"({operators})"', path.read_text()), path
+            # One type of line in compare's JSON shares its name with an operator.
+            assert not re.search(f'(?<!"type", )"({operators})"', path.read_text()), path
 
 
 def test_the_files_that_the_page_names_exist():

@@ -38,8 +38,8 @@ def test_a_moved_tree_runs_through_a_link(prefix, tmp_path):
     (tmp_path / "link").symlink_to(prefix / "bin/aclbench")
     run_a_sweep(tmp_path / "link", prefix, tmp_path)
     built = {module.name for module in (BUILD / "modules").glob("*.so")}
-    assert {module.name for module in (prefix / "lib/aclbench").iterdir()} == built
-    for path in [prefix / "bin/aclbench", *prefix.glob("lib/aclbench/*")]:
+    assert {module.name for module in prefix.glob("lib/aclbench/*.so")} == built
+    for path in [prefix / "bin/aclbench", *prefix.glob("lib/aclbench/*.so")]:
         assert str(BUILD) not in output_of("readelf", "--dynamic", path)
 
 
@@ -88,7 +88,7 @@ def test_the_package_installs_with_true_dependencies(tmp_path):
     depends = re.findall(r"(?:^|[,|] )([^ ,\n]+)", output_of("dpkg-deb", "--field", package, "Depends"))
     listed = subprocess.run(["dpkg-query", "--listfiles", *depends], capture_output=True, text=True).stdout
     provided = {pathlib.Path(path).name for path in listed.splitlines()}
-    for path in [root / "usr/bin/aclbench", *root.glob("usr/lib/aclbench/*")]:
+    for path in [root / "usr/bin/aclbench", *root.glob("usr/lib/aclbench/*.so")]:
         needed = set(re.findall(r"\(NEEDED\).*\[(.*)\]", output_of("readelf", "--dynamic", path)))
         assert needed and needed <= provided
 

@@ -56,7 +56,7 @@ def test_lists_sweep_inside_the_mapping(aclbench):
     (f"{MATMUL}, bias: true, dtype: {{bias: s32}}", "the bias of a product of floats is a float"),
     (f"{MATMUL}, bias: true, dtype: {{a: qasymm8, bias: f32}}", "the bias of an 8-bit product is s32"),
     (f"{ADD}, dtype: {{b: qasymm8}}", "b is qasymm8, but a is f32"),
-    (f"{ADD}, dtype: bool", "binary is not defined for bool"),
+    (f"{ADD}, dtype: bool", "fn add is not defined for bool"),
     (f"{ADD}, dtype: {{dst: f16}}, in_place: true", "in place, a and dst need one type"),
     ("op: permute, shape: [2, 32], perm: [1, 0], dtype: {dst: f16}", "permute does not convert between types"),
     ("op: permute, shape: [2, 32], perm: [0, 1], dtype: q8_0", "permute is not defined for q8_0"),

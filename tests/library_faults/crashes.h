@@ -18,6 +18,7 @@ void report_crash(const char* fault, Action action) {
             std::signal(number, [](int) { _exit(1); });
         }
         action();
+        std::fflush(stdout);
         _exit(0);
     }
     int status = 0;

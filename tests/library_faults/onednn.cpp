@@ -426,6 +426,7 @@ int main() try {
     empty_reorder();
     empty_blocked_concat();
     empty_matmul();
+    report_crash("empty-matmul, with k = 0", empty_sum);
 
     f16_reorder();
     bf16_reorder();
@@ -439,7 +440,6 @@ int main() try {
     binary_dst_format();
     reference_reorder();
     unit_axis_matmul();
-    empty_sum();
 #if DNNL_VERSION_MAJOR < 3
     binary_tail_lanes();
     long_row_matmul();
