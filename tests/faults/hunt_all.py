@@ -1,4 +1,4 @@
-"""Hunts for each planted fault, and prints the tables of docs/planted-faults.md. scripts/bench-faults.sh runs it."""
+"""Hunts for each planted fault, and prints a table of what was found. scripts/bench-faults.sh runs it."""
 
 import argparse
 import dataclasses
