@@ -50,6 +50,7 @@ public:
         Requirements needs;
         needs.workspace_bytes = checked_add(packed_bytes_, checked_mul(threads_, scratch_.bytes()));
         needs.alignment = cpu::line_bytes;
+        needs.packed_inputs = {1};
         needs.grid.extents = {c_.images, passes(), ceil_div(c_.out_h, tile_rows_)};
         constexpr int64_t worthwhile_bytes = 1 << 20;
         needs.grid.min_cells_per_window = ceil_div(worthwhile_bytes / pass_bytes_ + 1, tile_rows_ * c_.out_w);

@@ -9,6 +9,7 @@
 #include "measure/machine.h"
 #include "model/model_run.h"
 #include "ops/catalogue.h"
+#include "ops/fusion/choose_layouts.h"
 #include "ops/fusion/fuse.h"
 #include "report/run_report.h"
 #include "sweep/key_reader.h"
@@ -213,7 +214,10 @@ int run_model(const ModelOptions& options) {
         };
     }
     if (!options.no_fuse) {
-        settings.passes = [](Rewriter& rewriter) { fuse(rewriter); };
+        settings.passes = [](Rewriter& rewriter) {
+            fuse(rewriter);
+            choose_layouts(rewriter);
+        };
     }
     Recorder recorder = options.check.make_recorder(targets, options.seed);
     settings.folder = options.check.choose_folder();

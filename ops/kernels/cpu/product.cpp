@@ -57,6 +57,7 @@ public:
         Requirements needs;
         needs.workspace_bytes = checked_add(packed_bytes_, checked_mul(threads_, scratch_.bytes()));
         needs.alignment = line_bytes;
+        needs.packed_inputs.assign(prepacked_ ? 1 : 0, c_.weights_index());
         needs.grid.extents[0] = c_.groups;
         needs.grid.extents[row_axis()] = ceil_div(c_.pixels(), tiles_.rows);
         needs.grid.extents[panel_axis()] = packer_.panels();

@@ -1,5 +1,7 @@
 #include "backend/builtin/opencl_backend.h"
 
+#include <numeric>
+
 #include "backend/builtin/conversion_plan.h"
 #include "device/accelerator/launch_limits.h"
 #include "op/launcher.h"
@@ -7,6 +9,21 @@
 
 namespace aclbench {
 namespace {
+
+std::vector<size_t> inputs_that_only_prepare_reads(const LaunchPlan& plan, const Problem& problem) {
+    std::vector<size_t> inputs(problem.input_count());
+    std::iota(inputs.begin(), inputs.end(), 0);
+    for (const Launch& launch : plan.launches) {
+        for (const Argument& argument : launch.arguments) {
+            const auto* tensor = std::get_if<TensorArgument>(&argument);
+            const auto* image = std::get_if<ImageArgument>(&argument);
+            if (!launch.once && (tensor != nullptr || image != nullptr)) {
+                std::erase(inputs, static_cast<size_t>(tensor != nullptr ? tensor->index : image->index));
+            }
+        }
+    }
+    return inputs;
+}
 
 class OpenClBackend final : public Backend {
 public:
@@ -62,7 +79,9 @@ private:
         }
 
         void adopt_final(const Problem& problem) override {
-            kernel_ = backend_.device_->launcher()->instantiate(backend_.plan(problem, variant_));
+            LaunchPlan plan = backend_.plan(problem, variant_);
+            plan.requirements.packed_inputs = inputs_that_only_prepare_reads(plan, problem);
+            kernel_ = backend_.device_->launcher()->instantiate(plan);
         }
         Requirements requirements() const override { return kernel_->requirements(); }
         void prepare(const TensorPack& pack) override { kernel_->prepare(pack); }
