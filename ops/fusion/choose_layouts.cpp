@@ -61,6 +61,7 @@ Value keys_for_channels_last(const Operator& op, const Value& resolved, Value ke
     const auto moved_axis = [](const Value& axis) { return Value(to_channels_first()[(axis.integer() + 4) % 4]); };
     for (const Key& key : op.keys) {
         Value value = resolved.has(key.name) ? resolved.at(key.name) : Value();
+        value = value.is(Value::Kind::null) && keys.has(key.name) ? keys.at(key.name) : value;
         if (value.is(Value::Kind::null)) {
             continue;
         }
@@ -149,7 +150,7 @@ private:
             }
         } else {
             converted.keys = keys_for_channels_last(*before.op, before.problem.keys, node.keys);
-            require(tensors[0].shape.size() == image_rank || before.problem.keys.has("shape_b"), "it takes no image");
+            require(tensors[0].shape.size() == image_rank || node.keys.has("shape_b"), "it takes no image");
             if (node.op().ends_with("quantize")) {
                 std::fill(moves.begin() + 1, moves.end(), false);  // Its scales are a list.
             }
