@@ -5,30 +5,36 @@
 
 namespace aclbench {
 
+namespace {
+
+/// A side pads one of the two innermost axes, so it means the same to all who see the same extents from there inwards.
+Dims extents_that_matter(const TensorDesc& view, const PaddingSide& side) {
+    const bool pads_rows = side.amount == &Padding::top || side.amount == &Padding::bottom;
+    const int axes = view.has_format ? view.rank() : std::min(view.rank(), pads_rows ? 2 : 1);
+    return {view.shape.end() - axes, view.shape.end()};
+}
+
+}  // namespace
+
 std::vector<std::vector<Padding>> agree_on_padding(const Graph& graph, const std::vector<PlacedNode>& nodes) {
-    // Padding counts along a tensor's innermost axes, so it means the same only to those who see the same shape.
-    std::map<std::tuple<TensorId, Dims, std::string>, Padding> most;
-    std::vector<std::vector<const Padding*>> groups(nodes.size());
-    for (size_t node = 0; node < nodes.size(); ++node) {
-        const std::vector<TensorId> tensors = graph.nodes()[node].tensors();
-        for (size_t index = 0; index < tensors.size(); ++index) {
-            const Padding& own = nodes[node].problem.tensors[index].padding;
-            if (!graph.tensor(tensors[index]).varies) {
-                groups[node].push_back(&own);
-                continue;
-            }
-            const TensorDesc view = nodes[node].graph_view(index);
-            Padding& agreed = most[{graph.storage_of(tensors[index]), view.shape, view.format_tag()}];
-            for (const PaddingSide& side : padding_sides) {
-                agreed.*side.amount = std::max(agreed.*side.amount, own.*side.amount);
-            }
-            groups[node].push_back(&agreed);
-        }
-    }
+    std::map<std::tuple<TensorId, const char*, Dims, std::string>, int64_t> most;
     std::vector<std::vector<Padding>> paddings(nodes.size());
-    for (size_t node = 0; node < nodes.size(); ++node) {
-        for (const Padding* agreed : groups[node]) {
-            paddings[node].push_back(*agreed);
+    // The first round finds the most on each side, and the second hands it to everyone.
+    for (int round = 0; round < 2; ++round) {
+        for (size_t node = 0; node < nodes.size(); ++node) {
+            const std::vector<TensorId> tensors = graph.nodes()[node].tensors();
+            paddings[node].clear();
+            for (size_t index = 0; index < tensors.size(); ++index) {
+                const TensorDesc view = nodes[node].graph_view(index);
+                Padding& own = paddings[node].emplace_back(view.padding);
+                for (const PaddingSide& side : padding_sides) {
+                    if (graph.tensor(tensors[index]).varies) {
+                        int64_t& agreed = most[{graph.storage_of(tensors[index]), side.name,
+                                                extents_that_matter(view, side), view.format_tag()}];
+                        own.*side.amount = agreed = std::max(agreed, own.*side.amount);
+                    }
+                }
+            }
         }
     }
     return paddings;

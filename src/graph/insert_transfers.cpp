@@ -6,22 +6,28 @@
 namespace aclbench {
 namespace {
 
-bool is_row_major(const TensorDesc& tensor) {
-    const Dims dense = dense_strides(tensor.shape);
-    for (int axis = 0; axis < tensor.rank(); ++axis) {
-        if (tensor.shape[axis] > 1 && tensor.strides[axis] != dense[axis]) {
-            return false;
+/// The extents and strides that are left once axes of one element are dropped, and neighbours without a gap are merged.
+std::vector<std::pair<int64_t, int64_t>> merged_axes(const TensorDesc& tensor) {
+    std::vector<std::pair<int64_t, int64_t>> axes;
+    for (int axis = tensor.rank() - 1; axis >= 0; --axis) {
+        if (!axes.empty() && tensor.strides[axis] == axes.back().first * axes.back().second) {
+            axes.back().first *= tensor.shape[axis];
+        } else if (tensor.shape[axis] > 1) {
+            axes.emplace_back(tensor.shape[axis], tensor.strides[axis]);
         }
     }
-    return tensor.inner_blocks.empty() && tensor.offset == 0 && tensor.span == tensor.count();
+    return axes;
 }
 
+/// Whether each item lies in the same place, although a view may have given the two different shapes.
 bool have_same_layout(const Slot& first, const Slot& second) {
     const TensorDesc& a = first.desc;
     const TensorDesc& b = second.desc;
-    return a.count() == 0 || (is_row_major(a) && is_row_major(b)) ||
-           (std::tie(a.shape, a.strides, a.offset, a.span, a.inner_blocks, first.has_zero_tail) ==
-            std::tie(b.shape, b.strides, b.offset, b.span, b.inner_blocks, second.has_zero_tail));
+    if (a.count() == 0 || std::tie(a.offset, a.span, a.inner_blocks, first.has_zero_tail) !=
+                              std::tie(b.offset, b.span, b.inner_blocks, second.has_zero_tail)) {
+        return a.count() == 0;
+    }
+    return a.inner_blocks.empty() ? merged_axes(a) == merged_axes(b) : a.shape == b.shape && a.strides == b.strides;
 }
 
 class Planner {

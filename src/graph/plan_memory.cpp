@@ -40,37 +40,62 @@ int64_t most_live_bytes(const Plan& plan, const std::vector<Lifetime>& lives) {
     return total;
 }
 
-}  // namespace
-
-void plan_memory(Plan& plan) {
-    const std::vector<Lifetime> lives = lifetimes_of(plan);
-    plan.live_bytes = most_live_bytes(plan, lives);
-    // The largest slots come first, so a buffer never has to grow, and small slots fill the gaps in its schedule.
-    std::vector<size_t> order(plan.slots.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, std::greater(), [&](size_t slot) { return plan.slots[slot].desc.buffer_bytes(); });
+/// Takes the slots in this order, and gives each the free buffer that fits it best.
+void assign_buffers(Plan& plan, const std::vector<Lifetime>& lives, const std::vector<size_t>& order) {
     // For each shared buffer, the last and the first step of each of its slots.
     std::map<size_t, std::map<size_t, size_t>> schedules;
     for (const size_t index : order) {
         Slot& slot = plan.slots[index];
         const Lifetime life = lives[index];
+        const int64_t bytes = slot.desc.buffer_bytes();
         const bool may_share = !slot.is_given && !slot.has_zero_tail;
-        const auto free = std::find_if(schedules.rbegin(), schedules.rend(), [&](const auto& entry) {
-            const auto next = entry.second.lower_bound(life.first);
-            return may_share && plan.buffers[entry.first].device == slot.device &&
-                   (next == entry.second.end() || next->second > life.last);
-        });
-        slot.buffer = free != schedules.rend() ? free->first : plan.buffers.size();
+        // First how much the buffer must grow, and then how much of it is left over.
+        const auto misfit = [&](size_t buffer) {
+            const int64_t held = plan.buffers[buffer].request.bytes;
+            return std::pair(std::max<int64_t>(0, bytes - held), held - bytes);
+        };
+        slot.buffer = plan.buffers.size();
+        for (const auto& [buffer, schedule] : schedules) {
+            const auto next = schedule.lower_bound(life.first);
+            if (may_share && plan.buffers[buffer].device == slot.device &&
+                (next == schedule.end() || next->second > life.last) &&
+                (slot.buffer == plan.buffers.size() || misfit(buffer) < misfit(slot.buffer))) {
+                slot.buffer = buffer;
+            }
+        }
         if (slot.buffer == plan.buffers.size()) {
             constexpr int64_t cache_line = 64;
-            plan.buffers.push_back({slot.device, {slot.desc.buffer_bytes(), cache_line}, may_share});
+            plan.buffers.push_back({slot.device, {0, cache_line}, may_share});
         }
         BufferRequest& request = plan.buffers[slot.buffer].request;
+        request.bytes = std::max(request.bytes, bytes);
         request.alignment = std::max(request.alignment, slot.alignment);
         request.readable_after = std::max(request.readable_after, slot.overread_bytes);
         if (may_share) {
             schedules[slot.buffer][life.last] = life.first;
         }
+    }
+}
+
+int64_t total_bytes(const Plan& plan) {
+    return std::accumulate(plan.buffers.begin(), plan.buffers.end(), int64_t{0},
+                           [](int64_t sum, const PlannedBuffer& buffer) { return sum + buffer.request.bytes; });
+}
+
+}  // namespace
+
+void plan_memory(Plan& plan) {
+    const std::vector<Lifetime> lives = lifetimes_of(plan);
+    plan.live_bytes = most_live_bytes(plan, lives);
+    // Taking slots as they are written suits a chain. Taking the largest first suits long-lived skip connections.
+    std::vector<size_t> order(plan.slots.size());
+    std::iota(order.begin(), order.end(), 0);
+    Plan by_size = plan;
+    assign_buffers(plan, lives, order);
+    std::ranges::stable_sort(order, std::greater(), [&](size_t slot) { return plan.slots[slot].desc.buffer_bytes(); });
+    assign_buffers(by_size, lives, order);
+    if (total_bytes(by_size) < total_bytes(plan)) {
+        plan = std::move(by_size);
     }
 }
 

@@ -138,7 +138,8 @@ def test_placing_and_padding_change_no_result(net, options):
     assert run.code == 0, run.out + run.err
     numpy.testing.assert_allclose(net.saved(), net.answer, atol=1e-5)
     if "--assign" in options:
-        assert wholes(run)[0]["placement"] == {"cpu": 3, "opencl": 3} and len(wholes(run)[0]["transfers"]) == 6
+        assert wholes(run)[0]["placement"] == {"cpu": 3, "opencl": 3}
+        assert sum(copy["from"] != copy["to"] for copy in wholes(run)[0]["transfers"]) == 6
 
 
 def test_outputs_are_held_to_the_expected_files(net, tmp_path):
@@ -170,9 +171,10 @@ def test_a_bad_option_is_named(net, options, message):
     assert run.code == 2 and message in run.err and not (run.folder / "results.jsonl").exists()
 
 
-def test_a_model_that_is_too_large_is_refused_at_once(aclbench):
+def test_a_model_that_is_too_large_to_check_is_refused_at_once(aclbench):
     builder = Builder()
-    huge = builder.input(1, 1).Expand([1 << 20, 1 << 20]).Tanh()
+    # The tensor takes a quarter of the memory, and a check needs several copies.
+    huge = builder.input(1, 1).Expand([os.sysconf("SC_PHYS_PAGES"), os.sysconf("SC_PAGE_SIZE") // 16]).Tanh()
     (aclbench.folder / "huge.onnx").write_bytes(builder.model([huge]).SerializeToString())
     run = aclbench.into_new_folder("model", "huge.onnx")
     assert run.code == 2 and "too large" in run.err
@@ -212,9 +214,6 @@ def test_the_page_shows_layers_totals_transfers_and_the_first_wrong_node(net, tm
     page = Browser(tmp_path / "chromium")
     try:
         page.open(run.folder / "report.html")
-        if "ACLBENCH_SCREENSHOT" in os.environ:
-            page.resize(1280, 1700)
-            page.screenshot(type(tmp_path)(os.environ["ACLBENCH_SCREENSHOT"]))
         assert net.products[1] in page.texts("#first-wrong h3")[0]
         layers = page.table("results")
         assert [layer["backend"] for layer in layers] == ["opencl"] * 6 + ["mine", "cpu"] * 3
