@@ -18,7 +18,7 @@ include(cmake/Highway.cmake)
 include(cmake/Targets.cmake)
 
 # Each folder may use only those before it.
-foreach(folder base yaml tensor op sweep expression device backend check graph import measure results worker session model report
+foreach(folder base yaml tensor op expression user sweep device backend check graph import measure results worker session model report
         tune hunt)
   add_subdirectory(src/${folder})
 endforeach()

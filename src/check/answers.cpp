@@ -11,6 +11,7 @@
 #include "check/strided.h"
 #include "op/reference_job.h"
 #include "op/schema.h"
+#include "op/user_operator.h"
 
 namespace aclbench {
 namespace {
@@ -117,6 +118,8 @@ void compute_answers(const Operator& op, const Problem& problem, const DataSet& 
     job.random_inputs = !set.traits.correlated;
     job.one_signed = set.one_signed;
     job.nonzero_terms = set.traits.nonzero_terms;
+    job.has_tolerance = set.traits.has_tolerance;
+    job.input_rounding = precision.input_rounding;
     size_t elements = 0;
     for (size_t index = 0; index < inputs.size(); ++index) {
         job.stored.emplace_back(inputs[index], problem.tensors[index].dense_bytes());
@@ -141,7 +144,7 @@ void compute_answers(const Operator& op, const Problem& problem, const DataSet& 
             std::ranges::fill(output.error_bounds = {reinterpret_cast<float*>(block + place.error_bounds), count}, 0);
         }
     }
-    op.reference.compute(job);
+    op.user ? op.user->compute(job, set.values) : op.reference.compute(job);
     if (op.is_product && !set.traits.survives_quantization) {
         allow_input_rounding(op, job, precision);
     }

@@ -12,6 +12,7 @@
 #include "check/draw.h"
 #include "check/strided.h"
 #include "op/schema.h"
+#include "op/user_operator.h"
 #include "tensor/npy.h"
 
 namespace aclbench {
@@ -82,10 +83,11 @@ DataLayout plan_data(const Case& checked, uint64_t seed, const Precision& precis
     const bool has_files = !checked.expect_files.empty();
     const bool is_in_memory = !checked.inputs.empty() && checked.inputs.front().items;
     ChosenRecipes chosen = choose_recipes(checked, precision);
-    DataLayout layout{.sets = {},
-                      .is_streamed = problem.bytes() >= most_bytes_kept && !has_files && !is_in_memory,
-                      .precision = precision,
-                      .omitted = std::move(chosen.omitted)};
+    DataLayout layout{
+        .sets = {},
+        .is_streamed = problem.bytes() >= most_bytes_kept && !has_files && !is_in_memory && !checked.op->user,
+        .precision = precision,
+        .omitted = std::move(chosen.omitted)};
     const auto reserve = [&](int64_t bytes) {
         return std::exchange(layout.bytes,
                              layout.is_streamed ? 0 : checked_add(layout.bytes, checked_add(bytes, 63) / 64 * 64));
@@ -120,6 +122,7 @@ DataLayout plan_data(const Case& checked, uint64_t seed, const Precision& precis
                            std::ranges::any_of(problem.tensors, is_block_type, &TensorDesc::dtype);
     layout.key = hash_combine(
         seed, is_placed ? checked.id : hash_combine(checked.logical_id, static_cast<uint64_t>(checked.values)));
+    layout.key += checked.op->user && checked.tolerance ? 1 : 0;  // Its reference then follows more calls.
     return layout;
 }
 
@@ -147,13 +150,19 @@ std::string make_data(const Case& checked, const DataLayout& layout, std::byte* 
     const size_t drawn_sets = layout.is_streamed ? 0 : checked.expect_files.empty() ? layout.sets.size() : 1;
     std::vector<double> scratch;
     for (const DataSet& set : std::span(layout.sets).first(drawn_sets)) {
+        std::vector<std::byte*> drawn;
         for (size_t index = 0; index < set.inputs.size(); ++index) {
+            const InputSource& source = checked.inputs[index];
+            drawn.push_back(source.fill || !source.file.empty() ? nullptr : block + set.inputs[index].offset);
             const TensorDesc& tensor = checked.problem.tensors[index];
             if (const std::optional<const std::byte*>& given = checked.inputs[index].items) {
                 std::copy_n(*given, tensor.dense_bytes(), block + set.inputs[index].offset);
             } else {
                 make_input(tensor, set.inputs[index], block + set.inputs[index].offset);
             }
+        }
+        if (checked.op->user) {
+            checked.op->user->restrict_inputs(checked.problem, set.inputs.front().seed, drawn);
         }
         compute_answers(*checked.op, checked.problem, set, layout.precision, inputs_in(set, block), block, scratch);
     }

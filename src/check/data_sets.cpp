@@ -95,6 +95,7 @@ ChosenRecipe as_drawn(const Case& checked, const Precision& precision, DataRecip
     DataTraits& traits = recipe.traits;
     traits.exact_bits = any_given || quantizes ? 0 : traits.exact_bits;
     traits.survives_quantization &= !any_given;
+    traits.has_tolerance = checked.tolerance.has_value();
     // An f8 type has so few values that many terms of a sum are equal.
     traits.correlated |=
         any_given || has_aliased_input(checked.problem) || (is_f8(inputs[0].dtype) && !checked.op->is_product);

@@ -20,7 +20,7 @@ std::string reason_to_leave_out(const DataSet& set, const KernelFixture& fixture
         return "error_factor";
     }
     const bool rounds_to_f16_range = highest_value(liberties.input_rounding) < highest_value(DType::bf16);
-    if (set.traits.needs_f32_range && op.is_product && rounds_to_f16_range) {
+    if (set.traits.needs_f32_range && (op.is_product || op.user) && rounds_to_f16_range) {
         return "input_rounding: " + dtype_name(liberties.input_rounding);
     }
     if (!is_narrow(liberties.accumulator)) {

@@ -11,6 +11,9 @@
 #include "base/text.h"
 #include "ops/catalogue.h"
 #include "sweep/keys.h"
+#include "user/load.h"
+#include "user/reference_process.h"
+#include "worker/interruption.h"
 
 namespace aclbench {
 namespace {
@@ -44,6 +47,9 @@ void require_some_target_has(const std::string& impl, const std::vector<Target>&
 }  // namespace
 
 const Operator& operator_named(const std::string& typed) {
+    if (names_operator_file(typed)) {
+        return load_operator(typed, "");
+    }
     const CatalogueEntry* entry = built_in_catalogue().find(lowercase(typed));
     if (entry == nullptr) {
         throw InputError(fmt::format("--op {}: no such operator; {}", typed, built_in_catalogue().advice_on(typed)));
@@ -72,6 +78,14 @@ void CheckOptions::declare_checks(Command& command) {
     command.integer("--jobs", 1, 256, jobs, "Cases checked at once (default 1)");
     command.flag("--oclgrind", oclgrind, "Run OpenCL kernels under Oclgrind, and fail on what it finds");
     command.flag("--sanitize", sanitize, "Run CUDA kernels under compute-sanitizer, and fail on what it finds");
+}
+
+void CheckOptions::limit_references() const {
+    set_reference_limits({timeout_seconds, [] {
+                              if (stop_signal() != 0) {
+                                  throw Interrupted();
+                              }
+                          }});
 }
 
 std::vector<Target> CheckOptions::find_targets() const {
@@ -161,6 +175,9 @@ RunRecord CheckOptions::describe_run(const std::vector<Target>& targets, const C
     run.settings.set("impl", impl).set("oclgrind", oclgrind);
     if (sanitize) {
         run.settings.set("sanitize", true);
+    }
+    for (const CatalogueEntry* entry : user_operators()) {
+        run.settings.set("fingerprint of " + entry->op->name, entry->op->user->fingerprint);
     }
     return run;
 }

@@ -28,6 +28,8 @@ struct CheckOptions {
     void declare_results(Command& command);
     /// Those three and the others.
     void declare_checks(Command& command);
+    /// Puts users' references under the timeout, and lets Ctrl-C end a wait for one.
+    void limit_references() const;
 
     /// Reports backends that cannot be used. Empty if one that the user named is among them, or if none is left.
     std::vector<Target> find_targets() const;

@@ -10,6 +10,7 @@
 #include "hunt/hunt.h"
 #include "hunt/symptoms.h"
 #include "measure/machine.h"
+#include "op/user_operator.h"
 #include "ops/catalogue.h"
 #include "report/output_file.h"
 #include "report/run_report.h"
@@ -95,9 +96,10 @@ CaseRecord describe_fault(const Fault& fault, const Recorder& recorder) {
         record.verdict.detail += ", on " + join(std::vector(fault.impls.begin(), fault.impls.end()));
     }
     if (fault.smallest.earlier) {
-        record.repro = recorder.run_command(
-            fmt::format("--impl {} --jobs 1 --case {} --case {}", shell_quote(record.impl),
-                        shell_quote(fault.smallest.earlier->mapping.to_yaml()), shell_quote(record.mapping.to_yaml())));
+        record.repro =
+            recorder.run_command(fmt::format("--impl {} --jobs 1 --case {} --case {}", shell_quote(record.impl),
+                                             shell_quote(with_operator_file(fault.smallest.earlier->mapping).to_yaml()),
+                                             shell_quote(with_operator_file(record.mapping).to_yaml())));
     }
     return record;
 }
@@ -162,9 +164,11 @@ bool save_tunings(const std::vector<Fault>& faults, const Target& target, int th
 }
 
 int hunt_for_faults(const HuntOptions& options) {
+    options.check.limit_references();
+    hunted_operators(options.ops);  // Backends must know of users' operators, and may name more of them.
+    const std::vector<Target> targets = options.check.find_targets();
     const Operators ops = hunted_operators(options.ops);
     const std::vector<PinnedKeys> pins = pins_for(ops, options.pins);
-    const std::vector<Target> targets = options.check.find_targets();
     std::vector<HuntTarget> hunt_targets = find_hunt_targets(options, ops, pins, targets);
     if (hunt_targets.empty()) {
         return exit_no_verdict;
@@ -261,7 +265,8 @@ void add_hunt_command(CLI::App& program) {
                     {"aclbench hunt --op conv2d --backend my-conv.yaml --cases 500",
                      "aclbench hunt --op permute --backend cpu --impl all --budget 30s --set dtype=f16",
                      "aclbench hunt --backend my-kernel.yaml --oclgrind --cases 100"});
-    command.texts("--op", "OP", options.ops, "The operator. Repeatable (default: each that the backend has)");
+    command.texts("--op", "OP", options.ops,
+                  "The operator, or a file that defines one. Repeatable (default: each that the backend has)");
     command.integer("--cases", 1, 1'000'000'000, options.cases, "Cases for each operator and backend (default 1000)");
     command.seconds("--budget", options.budget_seconds, "Start no case after this long, such as 30s or 5m");
     command.texts("--set", "KEY=YAML", options.pins, "Pin a key to a value, a list or a range. Repeatable");

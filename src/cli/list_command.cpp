@@ -5,6 +5,7 @@
 
 #include "base/console.h"
 #include "cli/selection_options.h"
+#include "op/user_operator.h"
 #include "ops/catalogue.h"
 
 namespace aclbench {
@@ -29,7 +30,8 @@ int list_cases(const ListOptions& options) {
         fmt::print("{}\n", stream.size());
     } else {
         while (const std::optional<Case> listed = stream.next()) {
-            std::puts((listed->mapping.to_yaml() + (options.details ? details_of(*listed) : "")).c_str());
+            std::puts(
+                (with_operator_file(listed->mapping).to_yaml() + (options.details ? details_of(*listed) : "")).c_str());
             if (standard_output_error() != 0) {
                 break;
             }

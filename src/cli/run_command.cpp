@@ -29,6 +29,7 @@ int run_sweeps(const RunOptions& options) {
     }
     const bool will_time = !options.no_time && !options.check.oclgrind && !options.check.sanitize;
     options.timing.require_sense(will_time);
+    options.check.limit_references();
     const SweepSelection selection = options.selection.selection();
     CaseStream cases(selection, built_in_catalogue());
     const auto tuning = options.tuning.empty() ? nullptr : std::make_unique<AppliedTuning>(options.tuning);

@@ -155,6 +155,7 @@ private:
 
 int tune_sweeps(const TuneOptions& options) {
     const SweepSelection selection = options.selection.selection();
+    options.check.limit_references();
     CaseStream cases(selection, built_in_catalogue());
     std::vector<Target> targets = options.check.find_targets();
     CheckSettings settings = options.check.settings(selection.seed, "");

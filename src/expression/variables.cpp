@@ -171,7 +171,7 @@ const Family* Variables::find_family(const std::string& name) const {
 std::string Variables::advice_on(const std::string& name) const {
     std::vector<std::string> all;
     std::vector<std::string> brief;
-    const std::string first_prefix = tensor_names_.front() + "_";
+    const std::string first_prefix = tensor_names_.empty() ? "" : tensor_names_.front() + "_";
     for (const auto& [known, term] : terms_) {
         if (std::ranges::count(term.words, name) > 0) {
             return fmt::format("a word goes in quotes: {} == '{}'", known, name);
@@ -192,9 +192,9 @@ std::string Variables::advice_on(const std::string& name) const {
         return fmt::format("a macro whose value is a word is written {{text: {}}}", name);
     }
     const std::string nearest = suggestion(name, all);
-    return nearest.ends_with('?')
-               ? nearest
-               : fmt::format("the variables are {}, and the same for each other tensor", join(brief));
+    return nearest.ends_with('?') ? nearest
+                                  : fmt::format("the variables are {}{}", join(brief),
+                                                tensor_names_.empty() ? "" : ", and the same for each other tensor");
 }
 
 }  // namespace aclbench::expression

@@ -2,6 +2,7 @@
 
 #include "base/status.h"
 #include "base/visible_text.h"
+#include "op/user_operator.h"
 
 namespace aclbench {
 namespace {
@@ -23,9 +24,12 @@ std::string found_sweep(const std::vector<FoundCase>& faults) {
             fmt::format("{} {} on {}: {}: {}", fault.backend, fault.impl, fault.device, kind, verdict.detail));
         text += comment_line(fault.repro);
         if (!earlier.is(Value::Kind::null)) {
-            text += fmt::format("  - {}\n", Value(earlier).set("name", "before " + kind).set("time", false).to_yaml());
+            text += fmt::format(
+                "  - {}\n",
+                with_operator_file(earlier, true).set("name", "before " + kind).set("time", false).to_yaml());
         }
-        text += fmt::format("  - {}\n", Value(fault.mapping).set("name", kind).set("time", false).to_yaml());
+        text += fmt::format("  - {}\n",
+                            with_operator_file(fault.mapping, true).set("name", kind).set("time", false).to_yaml());
     }
     return text;
 }

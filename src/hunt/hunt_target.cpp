@@ -1,5 +1,6 @@
 #include "hunt/hunt_target.h"
 
+#include "op/user_operator.h"
 #include "sweep/resolve.h"
 #include "tune/variants.h"
 
@@ -40,7 +41,7 @@ Outcome HuntTarget::check_after(CaseRunner& runner, const Case* earlier, const C
 double steps_of(const Case& checked) {
     // Drawing, staging and comparing an element costs about as much as a few multiply-adds of a plain kernel.
     constexpr double steps_per_element = 4;
-    double steps = checked.op->flops(checked.problem) / 2;
+    double steps = checked.op->user ? checked.op->user->steps(checked.problem) : checked.op->flops(checked.problem) / 2;
     for (const TensorDesc& tensor : checked.problem.tensors) {
         steps += steps_per_element * static_cast<double>(tensor.count());
     }

@@ -20,7 +20,7 @@ void collect_integers(Value& tree, std::vector<Value*>& found) {
 }  // namespace
 
 bool is_size(const Key& key) {
-    return key.kind == KeyKind::shape || key.kind == KeyKind::shapes ||
+    return key.kind == KeyKind::shape || key.kind == KeyKind::shapes || key.is_extent ||
            (key.kind == KeyKind::integer && key.fallback.is(Value::Kind::null));
 }
 

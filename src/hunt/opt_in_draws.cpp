@@ -38,9 +38,14 @@ Value common_mix(const HuntTarget& hunted, ShapeRandom& random) {
 Value any_mix(const HuntTarget& hunted, DType first, ShapeRandom& random) {
     std::vector<DType> others = hunted_dtypes(hunted);
     std::erase_if(others, [&](DType dtype) { return !is_of_kind(dtype, first); });
-    Value types = Value::mapping({{tensor_names(hunted.op, {}).front(), dtype_name(first)}});
-    for (const TensorSpec& tensor : std::span(hunted.op.tensors).subspan(1)) {
-        if (tensor.holds_indices()) {
+    Value types = Value::mapping();
+    for (const TensorSpec& tensor : hunted.op.tensors) {
+        if (tensor.fixed_type) {
+            continue;
+        }
+        if (types.entries().empty()) {
+            types.set(tensor.name + (tensor.one_for_each.empty() ? "" : "0"), dtype_name(first));
+        } else if (tensor.holds_indices()) {
             types.set(tensor.name, dtype_name(DType::s32));
         } else if (hunted.op.mixing != Mixing::none && !others.empty() &&
                    (is_float(first) || tensor.role != Role::constant) && random.chance(0.7)) {

@@ -181,7 +181,7 @@ private:
         Value plain = keys();
         std::erase_if(plain.entries(), [&](const Value::Entry& entry) {
             const Key* own = find_key(hunted_.op, entry.first);
-            const bool defaulted = own != nullptr && !own->fallback.is(Value::Kind::null);
+            const bool defaulted = own != nullptr && !own->fallback.is(Value::Kind::null) && !own->is_extent;
             return defaulted || entry.first == "padding" || entry.first == "format" || entry.first == "threads" ||
                    entry.first == "windows";
         });

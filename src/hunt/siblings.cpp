@@ -71,7 +71,7 @@ std::vector<std::string> sibling_keys(const HuntTarget& hunted) {
     for (int round = 0; round < 3; ++round) {
         for (const Key& key : hunted.op.keys) {
             // Other sizes make other shapes, which few caches confuse.
-            if (!is_size(key) || round == 0) {
+            if (!key.is_held && (!is_size(key) || round == 0)) {
                 names.push_back(key.name);
             }
         }

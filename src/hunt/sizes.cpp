@@ -42,7 +42,7 @@ public:
         std::vector<Number> found;
         for (const Key& key : hunted_->op.keys) {
             Value* value = keys_.find(key.name);
-            if (value == nullptr) {
+            if (value == nullptr || key.is_held) {
                 continue;
             }
             const auto add_shape = [&](Value& shape) {
@@ -286,7 +286,7 @@ std::optional<Value> SizeSource::draw(Sizes sizes, int64_t turn, DType dtype, in
         const Draft start(hunted_, dtype,
                           generate_keys(op, random, dtype, sizes == Sizes::equal ? max_steps / 4 : small_steps));
         std::optional<Draft> draft;
-        if (!start.valid()) {
+        if (!start.valid() || Draft(start).indices(false).empty()) {
             continue;
         }
         if (sizes == Sizes::equal) {

@@ -144,16 +144,21 @@ std::optional<Value> Steering::explore(CaseRunner& runner, ShapeRandom& random) 
     // Where one sentence stands for every rule, only a case that is plain in most respects gets through.
     const double boldness = random.pick({0.0, 0.0, 0.0, 0.0, 0.3, 0.9});
     for (const Key& key : hunted_.op.keys) {
-        if (random.chance(boldness) && !key.fallback.is(Value::Kind::null)) {
+        if (random.chance(boldness) && !key.fallback.is(Value::Kind::null) && !key.is_extent) {
             keys.erase(key.name);
         }
     }
     std::vector<const Key*> suspects;
     for (const Key& key : hunted_.op.keys) {
-        suspects.insert(suspects.end(), refusal.find(key.name) != std::string::npos ? 8 : is_size(key) ? 3 : 1, &key);
+        suspects.insert(suspects.end(),
+                        key.is_held                                   ? 0
+                        : refusal.find(key.name) != std::string::npos ? 8
+                        : is_size(key)                                ? 3
+                                                                      : 1,
+                        &key);
     }
     const Dims hints = read_refusal(refusal).numbers;
-    for (int change = random.pick({1, 1, 2, 3}); change > 0; --change) {
+    for (int change = random.pick({1, 1, 2, 3}); change > 0 && !suspects.empty(); --change) {
         tame(keys, *random.pick(suspects), other, hints, random);
     }
     if (random.chance(0.15)) {

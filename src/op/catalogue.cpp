@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "op/user_operator.h"
 
 namespace aclbench {
 
@@ -10,6 +11,11 @@ const CatalogueEntry* Catalogue::find(std::string_view op) const {
     for (const CatalogueEntry& entry : entries) {
         if (entry.op->name == op) {
             return &entry;
+        }
+    }
+    for (const CatalogueEntry* entry : user_operators()) {
+        if (entry->op->name == op) {
+            return entry;
         }
     }
     return nullptr;
@@ -20,6 +26,9 @@ std::vector<std::string> Catalogue::names() const {
     all.reserve(entries.size());
     for (const CatalogueEntry& entry : entries) {
         all.push_back(entry.op->name);
+    }
+    for (const CatalogueEntry* entry : user_operators()) {
+        all.push_back(entry->op->name);
     }
     return all;
 }

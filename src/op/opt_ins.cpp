@@ -59,7 +59,7 @@ void require_opted_in(const OptIns& opt_ins, const Operator& op, const Problem& 
         // Whoever writes a kernel for an operator with a mask or a condition knows that it is a bool.
         const bool is_usual_bool = tensor.dtype == DType::boolean && problem.dtype() != DType::boolean &&
                                    usual_type(spec_of(op, tensor), problem.dtype(), problem.params) == DType::boolean;
-        if (!opt_ins.takes(tensor.dtype) && !is_usual_bool) {
+        if (!opt_ins.takes(tensor.dtype) && !is_usual_bool && !spec_of(op, tensor).fixed_type) {
             throw Refusal("it has not opted in to the type " + dtype_name(tensor.dtype));
         }
         require(opt_ins.formats || !tensor.has_format, "it has not opted in to formats");

@@ -160,6 +160,19 @@ std::vector<TensorSpec> numbered_tensors(const Operator& op, const Value& keys) 
     return tensors;
 }
 
+/// The input that a single word for `dtype` speaks of: the first whose type is free. Failing that, the first float.
+size_t typed_input(const std::vector<TensorSpec>& tensors) {
+    for (const bool takes_fixed : {false, true}) {
+        for (size_t index = 0; index < tensors.size(); ++index) {
+            const std::optional<DType>& fixed = tensors[index].fixed_type;
+            if (!fixed || (takes_fixed && is_float(*fixed))) {
+                return index;
+            }
+        }
+    }
+    return 0;
+}
+
 /// What the case key `dtype` says of a tensor, if anything. A word speaks of the first input.
 std::optional<DType> given_type(const Value& dtype, const TensorSpec& tensor, bool is_first) {
     const Value* word = dtype.is(Value::Kind::text) && is_first ? &dtype : dtype.find(tensor.name);
@@ -206,6 +219,9 @@ const TensorSpec& spec_of(const Operator& op, const TensorDesc& tensor) {
 }
 
 DType usual_type(const TensorSpec& tensor, DType first, const Value& settings) {
+    if (tensor.fixed_type) {
+        return *tensor.fixed_type;
+    }
     if (tensor.holds_indices()) {
         return DType::s64;
     }
@@ -249,12 +265,15 @@ void resolve_keys(const Operator& op, Value& keys) {
 }
 
 Value canonical_dtype(const Operator& op, const Value& keys, const Value& dtype) {
-    if (!dtype.is(Value::Kind::mapping)) {
+    if (!dtype.is(Value::Kind::mapping) && !op.user) {
         return dtype.is(Value::Kind::null) ? Value(dtype_name(DType::f32)) : dtype;
     }
     const std::vector<TensorSpec> tensors = present_tensors(op, keys);
-    const DType first = given_type(dtype, tensors.front(), true).value_or(DType::f32);
-    Value types = Value::mapping({{tensors.front().name, dtype_name(first)}});
+    const TensorSpec& typed = tensors[typed_input(tensors)];
+    DType first = given_type(dtype, typed, true).value_or(DType::f32);
+    // Where every type is fixed, naming that type says the same as leaving the key out.
+    first = first == typed.fixed_type ? DType::f32 : first;
+    Value types = Value::mapping({{typed.name, dtype_name(typed.fixed_type.value_or(first))}});
     for (const TensorSpec& tensor : tensors) {
         if (const auto given = given_type(dtype, tensor, false); given && *given != usual_type(tensor, first, keys)) {
             types.set(tensor.name, dtype_name(*given));
@@ -268,7 +287,10 @@ Problem describe(const Operator& op, const Value& keys, const Value& dtype) {
     problem.op = op.name;
     problem.keys = keys;
     const std::vector<TensorSpec> specs = present_tensors(op, keys);
-    const DType first = given_type(dtype, specs.front(), true).value_or(DType::f32);
+    const TensorSpec& typed = specs[problem.typed_input = typed_input(specs)];
+    const DType first = given_type(dtype, typed, true).value_or(DType::f32);
+    require(!typed.fixed_type || first == DType::f32 || first == typed.fixed_type,
+            "{} is not defined for {}; all its tensors have fixed types", op.name, dtype_name(first));
     const auto add_tensors = [&](const std::vector<Dims>& shapes, bool outputs) {
         size_t added = 0;
         for (const TensorSpec& spec : specs) {
@@ -293,7 +315,7 @@ Problem describe(const Operator& op, const Value& keys, const Value& dtype) {
     }
     std::vector<Dims> shapes =
         op.output_shapes ? op.output_shapes(problem) : std::vector<Dims>{problem.tensors[0].shape};
-    if (std::ranges::all_of(problem.tensors, &TensorDesc::is_scalar)) {
+    if (!op.user && std::ranges::all_of(problem.tensors, &TensorDesc::is_scalar)) {
         std::replace(shapes.begin(), shapes.end(), Dims{1}, Dims{});
     }
     add_tensors(shapes, true);

@@ -78,11 +78,14 @@ void require_types(const Operator& op, const Problem& problem) {
     }
     for (const TensorDesc& tensor : problem.tensors) {
         const TensorSpec& spec = spec_of(op, tensor);
-        if (spec.holds_indices()) {
+        if (spec.fixed_type) {
+            require(tensor.dtype == *spec.fixed_type, "{} is {}, but {} defines it as {}", tensor.name,
+                    dtype_name(tensor.dtype), op.name, dtype_name(*spec.fixed_type));
+        } else if (spec.holds_indices()) {
             require(tensor.dtype == DType::s64 || tensor.dtype == DType::s32, "{} is {}, but indices are s64 or s32",
                     tensor.name, dtype_name(tensor.dtype));
         } else if (tensor.dtype != usual_type(spec, problem.dtype(), problem.params)) {
-            require_mixable(op, tensor, problem.tensors.front());
+            require_mixable(op, tensor, problem.tensors[problem.typed_input]);
         }
     }
 }

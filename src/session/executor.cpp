@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "check/case_data.h"
 #include "device/host/host_device.h"
+#include "op/user_operator.h"
 #include "session/failure_kind.h"
 #include "session/remarks.h"
 
@@ -36,6 +37,17 @@ bool taints_worker(const Target& target, const CheckResult& result) {
                 : !is_contained(result.verdict));
 }
 
+/// Other harnesses' problems have default sizes, which the user may not know to be keys.
+std::string advice_on_sizes(const Case& checked) {
+    std::vector<std::string> options;
+    for (const Key& key : checked.op->keys) {
+        if (key.is_extent && checked.problem.integer(key.name) > 1) {
+            options.push_back(fmt::format("--set {}=N (now {})", key.name, checked.problem.integer(key.name)));
+        }
+    }
+    return options.empty() ? "" : "; make it smaller with " + join(options);
+}
+
 }  // namespace
 
 Executor::Executor(const std::vector<Target>& targets, const CheckSettings& settings)
@@ -49,7 +61,8 @@ CallLimits Executor::limits_for(const Target& target, const Case& checked, const
     const double slowdown = target.device.simulated                                           ? 2000
                             : is_python || std::getenv("ACLBENCH_WORKER_LAUNCHER") != nullptr ? 50
                                                                                               : 1;
-    const double steps = checked.validity.ok() ? checked.op->flops(checked.problem) + checked.problem.bytes() : 0;
+    double steps = checked.validity.ok() ? checked.op->flops(checked.problem) + checked.problem.bytes() : 0;
+    steps += checked.validity.ok() && checked.op->user ? checked.op->user->steps(checked.problem) : 0;
     const double work = slowdown * steps / slowest_steps_per_second;
     // A simulator spends long on each work-group, however little of it has work.
     const double base = target.device.simulated ? 120 : 10;
@@ -109,6 +122,10 @@ void Executor::make_data_for(const Case& checked, std::optional<Precision> preci
             // There must be room for the worker's buffers and copies as well.
             needed = checked_add(layout.bytes,
                                  checked_mul(3, static_cast<int64_t>(std::min(checked.problem.bytes(), 1e18))));
+            if (checked.op->user) {
+                needed = checked_add(
+                    needed, static_cast<int64_t>(std::min(checked.op->user->working_bytes(checked.problem), 1e18)));
+            }
         });
         !sized.ok()) {
         throw OutOfMemory("its data cannot be addressed: " + sized.reason());
@@ -120,9 +137,10 @@ void Executor::make_data_for(const Case& checked, std::optional<Precision> preci
     if (needed > (int64_t{1} << 27)) {
         const int64_t share = available_host_memory() / 10 * 9 / settings_.jobs + block_.size();
         if (needed > share) {
-            throw OutOfMemory(fmt::format(
-                "checking it takes {}, and the host has {} free{}", format_bytes(static_cast<double>(needed)),
-                format_bytes(static_cast<double>(share)), settings_.jobs > 1 ? " for each job" : ""));
+            throw OutOfMemory(fmt::format("checking it takes {}, and the host has {} free{}{}",
+                                          format_bytes(static_cast<double>(needed)),
+                                          format_bytes(static_cast<double>(share)),
+                                          settings_.jobs > 1 ? " for each job" : "", advice_on_sizes(checked)));
         }
     }
     reference_mismatch_ = make_data(checked, layout, block_.reserve(layout.bytes));

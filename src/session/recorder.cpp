@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "op/user_operator.h"
 #include "sweep/case_title.h"
 
 namespace aclbench {
@@ -144,9 +145,10 @@ CaseRecord Recorder::record_of(const Case& checked, const Outcome& outcome) cons
     record.verdict = outcome.verdict;
     record.time = outcome.time;
     const bool has_choice = !record.impl.empty() && target.implementations_of(checked.op->name).size() > 1;
-    record.repro = fmt::format("{} run --backend {}{}{} --case {}", shell_quote(invocation_.program),
-                               shell_quote(target.selector), has_choice ? " --impl " + shell_quote(record.impl) : "",
-                               invocation_.options + tuning, shell_quote(checked.mapping.to_yaml()));
+    record.repro =
+        fmt::format("{} run --backend {}{}{} --case {}", shell_quote(invocation_.program), shell_quote(target.selector),
+                    has_choice ? " --impl " + shell_quote(record.impl) : "", invocation_.options + tuning,
+                    shell_quote(with_operator_file(checked.mapping).to_yaml()));
     return record;
 }
 

@@ -1,1 +1,1 @@
-aclbench_library(sweep USES aclbench_op HIDES aclbench_yaml)
+aclbench_library(sweep USES aclbench_user HIDES aclbench_yaml)

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "op/schema.h"
+#include "op/user_operator.h"
 #include "sweep/contents.h"
 #include "sweep/keys.h"
 #include "sweep/placement.h"
@@ -202,7 +203,7 @@ Case CaseBuilder::with_identity(const Value& padding) {
     for (const std::string_view name : {"padding_applied", "threads", "schedule", "windows", "expect_status"}) {
         copy(name);
     }
-    made.id = hash_of(mapping);
+    made.id = op_.user ? hash_bytes(op_.user->signature, hash_of(mapping)) : hash_of(mapping);
     return made;
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "sweep/pattern.h"
+#include "user/load.h"
 #include "yaml/scalars.h"
 
 namespace aclbench {
@@ -12,6 +14,9 @@ Operators operators_of(const Catalogue& catalogue) {
     ops.reserve(catalogue.entries.size());
     for (const CatalogueEntry& entry : catalogue.entries) {
         ops.push_back(entry.op.get());
+    }
+    for (const CatalogueEntry* entry : user_operators()) {
+        ops.push_back(entry->op.get());
     }
     return ops;
 }
@@ -25,7 +30,15 @@ DType read_dtype(const YamlNode& node) {
 }
 
 const Operator& read_operator(const YamlNode& node, const Catalogue& catalogue) {
-    const CatalogueEntry* entry = catalogue.find(match_word(node, catalogue.names()).value_or(""));
+    if (names_operator_file(node.text)) {
+        try {
+            return load_operator(node.text, node.origin ? folder_of(*node.origin) : "");
+        } catch (const InputError& error) {
+            node.fail(error.what());
+        }
+    }
+    const CatalogueEntry* entry = catalogue.find(node.text);
+    entry = entry != nullptr ? entry : catalogue.find(match_word(node, catalogue.names()).value_or(""));
     if (entry == nullptr) {
         node.fail(fmt::format("op cannot be {}; {}", node.shown(), catalogue.advice_on(node.text)));
     }
@@ -103,16 +116,19 @@ const Key* find_key(const Operator& op, std::string_view name) {
 
 Value key_defaults(const Catalogue& catalogue) {
     Value defaults = Value::mapping();
-    for (const CatalogueEntry& entry : catalogue.entries) {
+    for (const Operator* op : operators_of(catalogue)) {
         Value of_operator = Value::mapping();
-        for (const std::vector<Key>* keys : {&entry.op->keys, &common_keys()}) {
+        for (const std::vector<Key>* keys : {&op->keys, &common_keys()}) {
             for (const Key& key : *keys) {
                 if (!key.fallback.is(Value::Kind::null)) {
                     of_operator.set(key.name, short_form(key, key.fallback));
                 }
             }
         }
-        defaults.set(entry.op->name, std::move(of_operator.set("padding", "none")));
+        if (std::ranges::all_of(op->tensors, [](const TensorSpec& tensor) { return tensor.fixed_type.has_value(); })) {
+            of_operator.set("dtype", dtype_name(op->dtypes.front()));
+        }
+        defaults.set(op->name, std::move(of_operator.set("padding", "none")));
     }
     return defaults;
 }

@@ -1,1 +1,1 @@
-aclbench_library(worker USES aclbench_backend aclbench_check aclbench_graph aclbench_measure)
+aclbench_library(worker USES aclbench_backend aclbench_check aclbench_graph aclbench_measure aclbench_user)

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "check/strided.h"
 #include "op/schema.h"
+#include "op/user_operator.h"
 
 namespace aclbench {
 namespace {
@@ -144,7 +145,8 @@ InputChanges::InputChanges(Device& device, Meter& meter, KernelFixture& fixture,
     for (size_t index = 0; index < tensors.size(); ++index) {
         // Another value would put an index out of range, or make it a duplicate.
         if (tensors[index].role != Role::input || tensors[index].count() == 0 ||
-            spec_of(fixture.data().op(), tensors[index]).holds_indices()) {
+            spec_of(fixture.data().op(), tensors[index]).holds_indices() ||
+            is_restricted_input(fixture.data().op(), index)) {
             continue;
         }
         const ElementSample elements = ElementSample::spread(fixture.staged(index), most, random);

@@ -18,6 +18,7 @@
 #include "expression/variables.h"
 #include "measure/threads.h"
 #include "op/schema.h"
+#include "user/load.h"
 #include "worker/keeper.h"
 #include "worker/model_service.h"
 #include "worker/post_mortem.h"
@@ -68,8 +69,8 @@ void catch_memory_faults() {
 
 std::set<std::string, std::less<>> all_parameter_names(const Catalogue& catalogue) {
     std::set<std::string, std::less<>> names;
-    for (const CatalogueEntry& entry : catalogue.entries) {
-        const Problem sample = sample_problem(*entry.op);
+    for (const std::string& op : catalogue.names()) {
+        const Problem sample = sample_problem(*catalogue.find(op)->op);
         for (const Value::Entry& parameter : sample.params.entries()) {
             names.insert(parameter.first);
         }
@@ -82,6 +83,7 @@ public:
     Worker(const Catalogue& catalogue, Activity& activity, SharedMemory& data)
         : catalogue_(catalogue), data_memory_(data), activity_(activity) {
         recorded_activity = &activity_;
+        take_operators_from_supervisor();
         watch_parameters(activity_.misread, [&catalogue] { return all_parameter_names(catalogue); });
     }
 
@@ -102,6 +104,11 @@ private:
         activity_.misread.message[0] = '\0';
         try {
             switch (request) {
+                case Request::define:
+                    for (const Value& description : body.get<std::vector<Value>>()) {
+                        define_operator(description);
+                    }
+                    return Wire::of(Reply::done);
                 case Request::describe:
                     return Wire::of(Reply::done, describe(body.get<BackendSpec>()));
                 case Request::open:
@@ -128,6 +135,8 @@ private:
                 default:
                     throw std::logic_error("unknown request");
             }
+        } catch (const OperatorNeeded& needed) {
+            return Wire::of(Reply::needs_operator, needed.source);
         } catch (const Refusal& refusal) {
             return Wire::of(Reply::refusal, std::string(refusal.what()));
         } catch (const InputError& error) {

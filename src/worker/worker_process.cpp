@@ -15,6 +15,7 @@
 #include "backend/python/python_backend.h"
 #include "base/installation.h"
 #include "base/python.h"
+#include "user/load.h"
 #include "worker/interruption.h"
 #include "worker/post_mortem.h"
 #include "worker/python_server.h"
@@ -241,7 +242,7 @@ void WorkerProcess::await_reply(const CallLimits& limits) {
     }
 }
 
-Wire WorkerProcess::ask(const Wire& request, const CallLimits& limits) {
+Wire WorkerProcess::exchange(const Wire& request, const CallLimits& limits) {
     if (stop_signal() != 0) {
         throw Interrupted();
     }
@@ -261,20 +262,32 @@ Wire WorkerProcess::ask(const Wire& request, const CallLimits& limits) {
         }
         throw_lost(explain_death(status, *activity_));
     }
-    switch (reply->get<Reply>()) {
-        case Reply::done:
-            return std::move(*reply);
+    return std::move(*reply);
+}
+
+Wire WorkerProcess::ask(const Wire& request, const CallLimits& limits) {
+    if (const std::vector<Value> unknown = operator_descriptions(defined_operators_); !unknown.empty()) {
+        defined_operators_ += unknown.size();
+        ask(Wire::of(Request::define, unknown), {});
+    }
+    Wire reply = exchange(request, limits);
+    switch (reply.get<Reply>()) {
         case Reply::device_lost:
             reap(0);
-            throw_lost({.status = CaseStatus::crash, .detail = reply->get<std::string>()});
+            throw_lost({.status = CaseStatus::crash, .detail = reply.get<std::string>()});
+        case Reply::done:
+            return reply;
+        case Reply::needs_operator:
+            load_operator(reply.get<std::string>(), "");
+            return ask(request, limits);
         case Reply::refusal:
-            throw Refusal(reply->get<std::string>());
+            throw Refusal(reply.get<std::string>());
         case Reply::input_error:
-            throw InputError(reply->get<std::string>());
+            throw InputError(reply.get<std::string>());
         case Reply::out_of_memory:
-            throw OutOfMemory(reply->get<std::string>());
+            throw OutOfMemory(reply.get<std::string>());
         default:
-            throw std::runtime_error(reply->get<std::string>());
+            throw std::runtime_error(reply.get<std::string>());
     }
 }
 

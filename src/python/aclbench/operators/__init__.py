@@ -1,0 +1,1 @@
+"""Operators of the user's own. See docs/your-own-operator.md."""

@@ -1,0 +1,99 @@
+"""Runs a reference for one case, and holds what it gives to the operator's schema."""
+
+import importlib
+from typing import Any, Mapping
+
+import numpy as np
+
+from ..bounds import elementwise
+from ..bounds.bounded import NARROW_TYPES, Array, Bounded, Conditions, as_output, running
+from .schema import INTEGRAL_TYPES, DefinitionError, Reference
+
+Request = dict[str, Any]
+
+
+def array_type(tensor: dict[str, Any]) -> Any:
+    """Integers cross between the processes as they are stored, and floats as float64."""
+    return np.dtype(INTEGRAL_TYPES.get(tensor["dtype"], "float64"))
+
+
+def tensors_of(reference: Reference, request: Request, outputs: bool) -> list[dict[str, Any]]:
+    return [tensor for tensor, schema in zip(request["tensors"], reference.schema.tensors)
+            if (schema.role == "output") == outputs]
+
+
+def _require_shape(tensor: dict[str, Any], shape: tuple[int, ...], giver: str) -> None:
+    if list(shape) != tensor["shape"]:
+        raise DefinitionError(f"{giver} gives {tensor['name']} the shape {list(shape)}, but it is declared as "
+                              f"{tensor['shape']}")
+
+
+def make_inputs(reference: Reference, request: Request) -> tuple[list[int], list[Array]]:
+    """The positions of the inputs that it makes, and their elements."""
+    inputs = tensors_of(reference, request, outputs=False)
+    names = [tensor["name"] for tensor in inputs]
+    made = reference.make_inputs(request["seed"], request["keys"], {x["name"]: tuple(x["shape"]) for x in inputs})
+    arrays = []
+    for name, data in made.items():
+        if name not in names or not reference.schema.tensors[names.index(name)].is_made:
+            raise DefinitionError(f"make_inputs gives {name!r}, but the inputs that it can make are {', '.join(names)}")
+        tensor = inputs[names.index(name)]
+        if hasattr(data, "is_floating_point"):
+            data = (data.double() if data.is_floating_point() else data).detach().cpu().numpy()
+        array = np.asarray(data)
+        _require_shape(tensor, array.shape, "make_inputs")
+        arrays.append(array.astype(array_type(tensor)))
+        if tensor["dtype"] in INTEGRAL_TYPES and not np.array_equal(arrays[-1], array):
+            raise DefinitionError(f"make_inputs gives {name} values that {tensor['dtype']} cannot hold")
+    return [names.index(name) for name in made], arrays
+
+
+def _listed(results: Any, outputs: list[dict[str, Any]], name: str) -> list[Any]:
+    names = [tensor["name"] for tensor in outputs]
+    if isinstance(results, Mapping) and set(results) == set(names):
+        return [results[output] for output in names]
+    listed = list(results) if isinstance(results, tuple) or (isinstance(results, list) and len(names) > 1) else [results]
+    if len(listed) != len(names) or isinstance(results, Mapping) or any(result is None for result in listed):
+        count = "nothing" if results is None else f"{len(listed)} result{'s' * (len(listed) != 1)}"
+        raise DefinitionError(f"{name} returns {count}, but its outputs are {', '.join(names)}")
+    return listed
+
+
+def _conditions(reference: Reference, request: Request, inputs: list[dict[str, Any]]) -> Conditions:
+    under = Conditions(request["values"] == "special", request["random_inputs"], request["has_tolerance"],
+                       request["input_rounding"], rounds_each_step=reference.is_foreign)
+    narrow = [tensor["dtype"] for tensor in inputs if tensor["dtype"] in ("f16", "bf16")]
+    if reference.is_foreign and narrow and under.input_rounding not in NARROW_TYPES:
+        # Such solutions cannot declare a liberty, and their matrix units take operands in the inputs' type.
+        under.input_rounding = narrow[0]
+    return under
+
+
+def _finished(result: Bounded, tensor: dict[str, Any], name: str) -> Bounded:
+    _require_shape(tensor, result.shape, name)
+    if tensor["dtype"] not in INTEGRAL_TYPES:
+        return as_output(result, tensor["dtype"])
+    if result.is_float and np.any(np.isfinite(result.value) & (result.value != np.rint(result.value))):
+        raise DefinitionError(f"{name} gives {tensor['name']} fractions, but it is declared as {tensor['dtype']}")
+    return elementwise.to_integer(result, array_type(tensor))
+
+
+def compute(reference: Reference, request: Request, arrays: list[Array]) -> list[Array]:
+    """The values and the bounds of each output in turn."""
+    inputs, outputs = (tensors_of(reference, request, which) for which in (False, True))
+    name = reference.schema.name
+    front = importlib.import_module(f"aclbench.bounds.{reference.framework}_front")
+    function = reference.bind(request["keys"], request["dtype"])
+    has_masks = request["values"] == "wide" and any(np.isneginf(x).any() for x in arrays if x.dtype.kind == "f")
+    under = _conditions(reference, request, inputs)
+    with running(under):
+        results = front.run(lambda traced: _listed(function(traced), outputs, name),
+                            [(array, tensor["dtype"]) for array, tensor in zip(arrays, inputs)])
+        finished = [_finished(result, tensor, name) for result, tensor in zip(results, outputs)]
+        # A mask means nothing in an input that reaches no maximum.
+        is_unknown = under.is_undecided or (has_masks and not under.met_mask)
+        answers = []
+        for result in finished:
+            error = np.where(is_unknown | np.isnan(result.error), np.inf, result.error)
+            answers += [result.value, error.astype(np.float32)]
+    return answers

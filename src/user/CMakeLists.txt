@@ -1,0 +1,1 @@
+aclbench_library(user USES aclbench_op HIDES aclbench_expression aclbench_yaml)
