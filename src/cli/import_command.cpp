@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "import/imported_sweep.h"
+#include "import/workload_import.h"
 #include "ops/catalogue.h"
 
 namespace aclbench {
@@ -13,6 +14,7 @@ namespace {
 
 struct ImportOptions {
     std::string file;
+    std::string definition;
     std::vector<std::string> dimensions;
 };
 
@@ -20,12 +22,17 @@ int import_file(const ImportOptions& options) {
     if (options.file.ends_with(".yaml") || options.file.ends_with(".yml")) {
         throw InputError(fmt::format("{}: a sweep needs no import; give it to run or list", options.file));
     }
-    const bool onnx = looks_like_onnx(options.file);
+    const bool has_workloads = lowercase(options.file).ends_with(".jsonl");
+    if (!has_workloads && (!options.definition.empty() || lowercase(options.file).ends_with(".json"))) {
+        throw InputError("a definition needs no import; give it to --op, and its workloads in a .jsonl file to import");
+    }
+    const bool onnx = !has_workloads && looks_like_onnx(options.file);
     if (!onnx && !options.dimensions.empty()) {
         throw InputError("--dim is for ONNX models; to change a shape list's batch, give run --set batch=N");
     }
-    const ImportedSweep sweep = onnx ? import_onnx(options.file, options.dimensions, built_in_catalogue())
-                                     : import_benchdnn(options.file, built_in_catalogue());
+    const ImportedSweep sweep = has_workloads ? import_workloads(options.file, options.definition, built_in_catalogue())
+                                : onnx        ? import_onnx(options.file, options.dimensions, built_in_catalogue())
+                                              : import_benchdnn(options.file, built_in_catalogue());
     const std::string source = std::filesystem::path(options.file).filename();
     fmt::print(stderr, "{}\n", join(sweep.summary(source), "\n"));
     if (sweep.empty()) {
@@ -38,13 +45,15 @@ int import_file(const ImportOptions& options) {
 }  // namespace
 
 void add_import_command(CLI::App& program) {
-    Command command(program, "import", "Print a sweep for an ONNX model or a benchdnn convolution shape list",
-                    {"aclbench import model.onnx --dim batch=8 --dim sequence=128 > model.yaml",
-                     "aclbench import shapes_resnet_50 > resnet.yaml"});
+    Command command(
+        program, "import", "Print a sweep for an ONNX model, a benchdnn shape list or FlashInfer workloads",
+        {"aclbench import model.onnx --dim batch=8 --dim sequence=128 > model.yaml",
+         "aclbench import shapes_resnet_50 > resnet.yaml", "aclbench import workload.jsonl > workload.yaml"});
     const auto options = std::make_shared<ImportOptions>();
-    command.text("file", "FILE", options->file, "The model or the shape list");
+    command.text("file", "FILE", options->file, "The model, the shape list or the workloads");
     command.required("file");
     command.texts("--dim", "NAME=N", options->dimensions, "The size of a symbolic dimension; repeatable");
+    command.text("--op", "FILE", options->definition, "The workloads' definition (default: the one beside them)");
     command.on_run([options] { return import_file(*options); });
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "op/user_operator.h"
 #include "sweep/resolve.h"
 #include "yaml/text_file.h"
 
@@ -53,7 +54,7 @@ Dims ImportedSweep::add(const std::string& kind, const std::string& name, const 
     for (const Case& made : resolved) {
         const auto [known, is_new] = position_of_id_.emplace(made.id, cases_.size());
         if (is_new) {
-            Value& entry = cases_.emplace_back(made.mapping);
+            Value& entry = cases_.emplace_back(with_operator_file(made.mapping, true));
             if (!name.empty()) {
                 entry.entries().emplace(entry.entries().begin(), "name", printable(name));
             }

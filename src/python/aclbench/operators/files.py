@@ -31,13 +31,20 @@ def read_source(path: str) -> str:
 def _import(path: str) -> Any:
     if path not in _modules:
         stem = os.path.splitext(os.path.basename(path))[0]
+        if getattr(sys.modules.get(stem), "__file__", None) == path:
+            return sys.modules[stem]
         name = f"aclbench_operators_{len(_modules)}" if stem in sys.modules else stem
         specification = importlib.util.spec_from_loader(name, None, origin=path)
         assert specification is not None
         module = sys.modules[name] = importlib.util.module_from_spec(specification)
         module.__file__ = path
         # Compiled from the source, since a cached file can be out of date within a second of an edit.
-        exec(compile(read_source(path), path, "exec", dont_inherit=True), module.__dict__)
+        try:
+            exec(compile(read_source(path), path, "exec", dont_inherit=True), module.__dict__)
+        except (Exception, SystemExit):
+            # A script may define an operator and then hunt it. Here that gives no results, which it may trip over.
+            if not getattr(sys.modules.get("aclbench.running"), "was_called_in_worker", False):
+                raise
         _modules[path] = module
     return _modules[path]
 
