@@ -294,6 +294,7 @@ UFUNC_METHODS: dict[tuple[str, str], Function] = {
         ("add", "sum"), ("multiply", "prod"), ("maximum", "max"), ("minimum", "min"), ("logical_or", "any"),
         ("logical_and", "all")]},
     ("logaddexp", "reduce"): _reduction(reductions.logsumexp),
+    ("logaddexp", "accumulate"): _scan(reductions.running_logsumexp),
     ("add", "accumulate"): FUNCTIONS["cumsum"], ("multiply", "accumulate"): FUNCTIONS["cumprod"],
     ("maximum", "accumulate"): _scan(lambda x, axis: each.ordered(lambda a: np.maximum.accumulate(a, axis), x)),
     ("minimum", "accumulate"): _scan(lambda x, axis: each.ordered(lambda a: np.minimum.accumulate(a, axis), x)),
@@ -390,9 +391,16 @@ def _convert(original: Function, copies: bool) -> Function:
 
 def _vectorize(function: Function, *arguments: Any, **options: Any) -> Any:
     name = getattr(function, "__name__", "")
-    if getattr(math, name, None) is function and name in each.RULES:
-        return lambda *operands: computed(each.RULES[name](*map(content_of, operands)), *operands)
-    return lambda *operands: _without_rule("numpy.vectorize", np.vectorize(function, *arguments, **options), operands, {})
+    plain = np.vectorize(function, *arguments, **options)
+
+    def call(*operands: Any) -> Any:
+        if not holds_traced(operands):
+            return plain(*operands)
+        if getattr(math, name, None) is function and name in each.RULES:
+            return computed(each.RULES[name](*map(content_of, operands)), *operands)
+        return _without_rule("numpy.vectorize", plain, operands, {})
+
+    return call
 
 
 def _replace(name: str, replacement: Function) -> None:

@@ -210,6 +210,13 @@ def logsumexp(x: Bounded, axes: Axes, keepdims: bool) -> Bounded:
     return result if keepdims else moved(lambda array: array.squeeze(axes_of(axes, x.value.ndim)), result)
 
 
+def running_logsumexp(x: Bounded, axis: int) -> Bounded:
+    result = each.ordered(lambda array: np.logaddexp.accumulate(array, axis), real(x))
+    # Each step of the scan may round the running result.
+    steps = np.ones(x.shape).cumsum(axis)
+    return checked(result.value, result.error + U * (steps + 8) * (4 + np.maximum.accumulate(result.size, axis)))
+
+
 def linear(function: Function, operands: Sequence[Bounded], terms: Any) -> Bounded:
     """For a function whose results are sums of its operands' elements with positive weights, as in pooling."""
     if not any(x.is_float for x in operands):

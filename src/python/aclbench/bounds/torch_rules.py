@@ -266,6 +266,7 @@ RULES.update({
         x, order, axes or None, keepdim),
     "cumsum": lambda call, x, axis, dtype=None: reductions.running_total(x, axis),
     "cumprod": lambda call, x, axis, dtype=None: reductions.running_product(x, axis),
+    "logcumsumexp": lambda call, x, axis: reductions.running_logsumexp(x, axis),
     "_softmax": lambda call, x, axis, widens: reductions.softmax(x, axis),
     "_safe_softmax": lambda call, x, axis, dtype=None: reductions.softmax(x, axis),
     "_log_softmax": lambda call, x, axis, widens: reductions.log_softmax(x, axis),

@@ -10,6 +10,7 @@ import sys
 import tokenize
 from typing import Any
 
+from ..bounds.numpy_front import trace_new_arrays
 from ..bounds.users_code import is_users_file
 from .function import Operator
 from .schema import FLOAT_TYPES, DefinitionError, Reference
@@ -55,6 +56,7 @@ def _is_kernelbench_problem(path: str) -> bool:
 
 
 def find(path: str, function: str) -> Reference:
+    trace_new_arrays()  # Before the file can import one of those functions by name.
     folder = os.path.dirname(path)
     if folder not in sys.path:
         sys.path.insert(0, folder)
