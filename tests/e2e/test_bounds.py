@@ -214,6 +214,9 @@ CALLS = {
     "convolve": lambda x: np.convolve(x[0], x[1, :5], "same") + np.diff(x, axis=0)[0] + np.roll(x, 1).T.flatten()[:20],
     "indices": lambda x: x.argmax(1) + np.count_nonzero(x > 0, axis=1) + (x > 1).any(1) + x.argsort()[:, 0],
     "masks": lambda x: x[x > 0].sum() + np.tile(x, 2).reshape(2, -1).repeat(2, 0) / len(np.nonzero(x)[0]),
+    "segments": lambda x: np.add.reduceat(x, [0, 5, 6], 1) + np.maximum.reduceat(x, [1, 2, 9], 1) + np.ptp(x),
+    "others": lambda x: np.select([x < 0, x < 1], [np.polyval([2, 0.5, 1], x), np.heaviside(x, 0)], x)
+    + np.average(x, 0, abs(x[:, 0])) + np.meshgrid(x[0], x[:, 0])[1],
     "bits": lambda x: (x.view(np.int32) & -65536).view(F),
     "scattered": scattered, "rotated": rotated, "top_three": top_three, "packed": packed,
     "in_place": lambda x: in_place(x, x[0]),

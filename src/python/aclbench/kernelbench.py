@@ -9,11 +9,13 @@ import functools
 import inspect
 import math
 import os
+import re
 from typing import Any, Callable, Iterator, Optional
 
 import torch
 from torch.overrides import TorchFunctionMode
 
+from .bounds.torch_device import InPlaceOfCuda
 from .operators.files import read_source
 from .operators.schema import (DefinitionError, InvalidKeys, Keys, KeySchema, Reference, Schema, TensorSchema,
                                identifier, mentions_maximum, type_name)
@@ -21,6 +23,7 @@ from .operators.schema import (DefinitionError, InvalidKeys, Keys, KeySchema, Re
 SEED = 42
 # A number this large is taken for a size, and a smaller one for an option, unless `get_inputs` uses it.
 LEAST_SIZE = 12
+OPTION_NAMES = re.compile("kernel|stride|padding|dilation")
 # These are keys of every case, so a problem's own gets `model_` in front.
 TAKEN_NAMES = {"padding", "count", "name", "time", "threads", "values", "windows", "fill", "data", "format", "version"}
 
@@ -49,7 +52,7 @@ class Source:
         self._uses = {node.name: self._names_in(node) for node in tree.body if isinstance(node, ast.FunctionDef)}
         body: list[ast.stmt] = []
         for node in tree.body:
-            targets = node.targets if isinstance(node, ast.Assign) else [getattr(node, "target", None)]
+            targets: list[Any] = node.targets if isinstance(node, ast.Assign) else [getattr(node, "target", None)]
             if isinstance(node, (ast.Assign, ast.AnnAssign)) and node.value is not None:
                 for target in targets:
                     self._uses.update(dict.fromkeys(self._names_in(target), self._names_in(node.value)))
@@ -88,6 +91,8 @@ class Source:
         return value if items == value.elts else ast.copy_location(type(value)(items, ast.Load()), value)
 
     def is_size(self, key: str) -> bool:
+        if OPTION_NAMES.search(key):
+            return False
         reached = {"get_inputs"}
         while more := set().union(*(self._uses.get(name, set()) for name in reached)) - reached:
             reached |= more
@@ -111,11 +116,11 @@ def build(path: str, keys: Keys, model_class: Optional[Callable[..., Any]] = Non
     model = (model_class or members["Model"])(*settings)
     if len(inspect.signature(members["Model"].forward).parameters) == 2:
         return model, [None]
-    with torch.device("meta"):
+    with torch.device("meta"), InPlaceOfCuda("meta"):
         return model, [None if isinstance(item, torch.Tensor) else item for item in members["get_inputs"]()]
 
 
-class Recorder(TorchFunctionMode):
+class Recorder(TorchFunctionMode):  # type: ignore[misc]
     """Notes which tensors are plain random numbers, and how much work and memory the calls take."""
 
     def __init__(self) -> None:
@@ -181,7 +186,7 @@ class Problem(Reference):
     def _try(self, keys: Keys, device: str = "meta") -> tuple[Any, list[Any], list[torch.Tensor], Recorder]:
         """Runs the problem. On the device "meta", tensors have shapes and no elements."""
         try:
-            with torch.no_grad(), torch.device(device):
+            with torch.no_grad(), torch.device(device), InPlaceOfCuda(device):
                 members = self._source.run(keys)
                 model = members["Model"](*members.get("get_init_inputs", list)())
                 with Recorder() as recorder:
@@ -238,16 +243,18 @@ class Problem(Reference):
                 "working_bytes": 96 * recorder.largest + 48 * parameters}
 
     def make_inputs(self, seed: int, keys: Keys, shapes: dict[str, tuple[int, ...]]) -> dict[str, Any]:
-        get_inputs = self._source.run(keys)["get_inputs"]
-        torch.manual_seed(seed)
-        return {schema.name: tensor for schema, tensor in zip(self.schema.tensors, _flat(get_inputs()))
-                if schema.is_made}
+        with InPlaceOfCuda():
+            get_inputs = self._source.run(keys)["get_inputs"]
+            torch.manual_seed(seed)
+            tensors = _flat(get_inputs())
+        return {schema.name: tensor for schema, tensor in zip(self.schema.tensors, tensors) if schema.is_made}
 
     def bind(self, keys: Keys, dtype: str) -> Any:
         from .bounds.torch_front import DTYPES
 
         # Each run gets a new model, since a model in training mode changes its own buffers.
-        model, arguments = build(self._source.path, keys)
+        with InPlaceOfCuda():
+            model, arguments = build(self._source.path, keys)
         if DTYPES[dtype].is_floating_point:
             model.to(DTYPES[dtype])
 

@@ -55,6 +55,8 @@ class Conditions:
     has_tolerance: bool = False
     # The type to which a product may round its operands.
     input_rounding: str = "f32"
+    # The type to which a product may round computed weights that are never negative, as attention's probabilities are.
+    weight_rounding: str = "f32"
     # The result of every step in a narrow type may be rounded to it, as it is when PyTorch runs the reference.
     rounds_each_step: bool = False
 

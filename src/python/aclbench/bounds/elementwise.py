@@ -211,6 +211,15 @@ def logaddexp(a: Bounded, b: Bounded) -> Bounded:
     return checked(value, moves + 8 * U * abs(value) + 8 * U, (a, b))
 
 
+def xlogy(x: Bounded, y: Bounded) -> Bounded:
+    return where(truth(x), multiply(x, log(y)), constant(0))
+
+
+def normal_share(x: Bounded) -> Bounded:
+    """The standard normal distribution's function."""
+    return multiply(constant(0.5), add(constant(1.0), erf(multiply(x, constant(math.sqrt(0.5))))))
+
+
 def arctan2(y: Bounded, x: Bounded) -> Bounded:
     y, x = real(y), real(x)
     value = np.asarray(np.arctan2(y.value, x.value))
@@ -286,8 +295,8 @@ def _unless_zero(result: Bounded, divisor: Bounded) -> Bounded:
 
 def remainder(a: Bounded, b: Bounded, truncates: bool = False) -> Bounded:
     if a.is_float or b.is_float:
-        return subtract(a, multiply(stepped(np.trunc if truncates else np.floor, divide(a, b)), b))
-    return _unless_zero(whole(np.fmod if truncates else np.remainder, a, b), b)
+        return subtract(a, multiply(stepped(np.trunc, divide(a, b)) if truncates else floor_divide(a, b), b))
+    return _unless_zero(whole(np.fmod, a, b) if truncates else whole(np.remainder, a, b), b)
 
 
 def compare(function: Function, a: Bounded, b: Bounded) -> Bounded:
@@ -376,7 +385,7 @@ def _step(function: Function) -> Function:
     return lambda x: stepped(function, x)
 
 
-# By NumPy's names.
+# By the names of NumPy and SciPy.
 RULES: dict[str, Function] = {
     "add": add, "subtract": subtract, "multiply": multiply, "divide": divide, "true_divide": divide,
     "floor_divide": floor_divide, "remainder": remainder, "fmod": lambda a, b: remainder(a, b, truncates=True),
@@ -390,7 +399,12 @@ RULES: dict[str, Function] = {
     "sinh": lambda x: monotonic(np.sinh, x, 2 * U + exp_error(x.value), 8 * U),
     "cosh": lambda x: monotonic(np.cosh, absolute(x), 2 * U + exp_error(x.value), lowest=0),
     "tanh": tanh, "arcsinh": _from_library(np.arcsinh, 10, 8), "arccosh": _from_library(np.arccosh, 10, 8),
-    "arctanh": _from_library(np.arctanh, 10, 8), "erf": erf, "erfc": erfc, "expit": sigmoid,
+    "arctanh": _from_library(np.arctanh, 10, 8), "erf": erf, "erfc": erfc, "expit": sigmoid, "xlogy": xlogy,
+    "ndtr": normal_share, "log_expit": lambda x: negative(logaddexp(negative(real(x)), constant(0.0))),
+    "logit": lambda x: log(divide(x, subtract(constant(1.0), x))),
+    "heaviside": lambda x, at_zero: where(truth(x), real(compare(np.greater, x, constant(0))), at_zero),
+    "deg2rad": lambda x: multiply(x, constant(math.pi / 180)),
+    "rad2deg": lambda x: multiply(x, constant(180 / math.pi)),
     "hypot": lambda a, b: sqrt(add(square(real(a)), square(real(b)))),
     "maximum": maximum, "minimum": minimum, "clip": clip,
     "fmax": lambda a, b: ordered(np.fmax, a, b), "fmin": lambda a, b: ordered(np.fmin, a, b),

@@ -59,7 +59,7 @@ class Traced(NDArrayOperatorsMixin):
         self._value, self._error = content.value, content.error
         if viewed is None:
             # With one layout, the two arrays are views or copies in the same cases.
-            self._value, self._error = (np.require(array, requirements="CW") for array in (self._value, self._error))
+            self._value, self._error = (np.require(x, None, ["C", "W"]) for x in (self._value, self._error))
         self.type_name = type_name
         self._memory: Memory = Memory(content.rounding) if viewed is None else viewed._memory
         self._note_terms(content)
@@ -224,7 +224,10 @@ class Traced(NDArrayOperatorsMixin):
     def __int__(self) -> int:
         return int(decided(each.to_integer(self.content, np.int64)).item())
 
-    def __hash__(self) -> int:  # type: ignore[override]
+    def __round__(self, digits: Optional[int] = None) -> Any:
+        return int(np.rint(self)) if digits is None else np.round(self, digits)
+
+    def __hash__(self) -> int:
         return hash(self._plain("a float as a key", True).item())
 
     def __float__(self) -> float:

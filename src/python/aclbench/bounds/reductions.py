@@ -233,7 +233,8 @@ def _operand_rounding(x: Bounded) -> tuple[Array, float]:
     """The most that roundings to narrow types change a product's operand, and the largest relative change."""
     error, relative = np.zeros(x.shape), 0.0
     declared = conditions().input_rounding
-    for name in {x.rounding, declared}:
+    are_weights = conditions().weight_rounding != "f32" and not x.is_exact and not (x.value < 0).any()
+    for name in {x.rounding, declared, conditions().weight_rounding if are_weights else None}:
         if name is not None and name in NARROW_TYPES:
             error = error + rounding_error(x, name)
             relative += NARROW_TYPES[name].relative_error
@@ -257,7 +258,7 @@ def products(function: Function, operands: Sequence[Bounded], terms: int, alike:
     if not all(x.is_exact for x in operands):
         reach = np.asarray(function(*sizes))
     error = abs(reach - magnitude) + _sum_error(value, reach, terms + len(operands) - 2, alike)
-    if conditions().input_rounding != "f32" or any(x.rounding for x in operands):
+    if {conditions().input_rounding, conditions().weight_rounding} != {"f32"} or any(x.rounding for x in operands):
         for index, x in enumerate(operands):
             change, relative = _operand_rounding(x)
             if not change.any():

@@ -16,6 +16,7 @@ from torch.utils.weak import WeakIdKeyDictionary
 from . import elementwise as each
 from .bounded import (NARROW_TYPES, Array, Bounded, Untraceable, conditions, constant, decided, give_up, narrowed,
                       settled)
+from .torch_device import InPlaceOfCuda
 from .torch_rules import RULES
 
 DTYPES = {"f64": torch.float64, "f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16,
@@ -49,7 +50,8 @@ def _whole_storage(tensor: torch.Tensor) -> torch.Tensor:
 
 
 def _view(array: Array, tensor: torch.Tensor) -> Array:
-    return as_strided(array[tensor.storage_offset():], tensor.shape, [step * array.itemsize for step in tensor.stride()])
+    strides = [step * array.itemsize for step in tensor.stride()]
+    return as_strided(array[tensor.storage_offset():], tensor.shape, strides)
 
 
 def _tensors_in(item: Any) -> list[torch.Tensor]:
@@ -58,7 +60,7 @@ def _tensors_in(item: Any) -> list[torch.Tensor]:
     return [item] if isinstance(item, torch.Tensor) else []
 
 
-class Tracer(TorchDispatchMode):
+class Tracer(TorchDispatchMode):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self._shadows: Any = WeakIdKeyDictionary()
@@ -212,7 +214,7 @@ class Call:
         return _tensors_in(results)[0].numpy()
 
 
-class Boundary(TorchFunctionMode):
+class Boundary(TorchFunctionMode):  # type: ignore[misc]
     """Sees the calls that never reach the dispatcher."""
 
     def __init__(self, tracer: Tracer) -> None:
@@ -242,6 +244,6 @@ def run(function: Callable[[list[Any]], list[Any]], inputs: Sequence[tuple[Any, 
     tensors = [torch.from_numpy(array).to(DTYPES[name]) for array, name in inputs]
     for tensor, (array, _) in zip(tensors, inputs):
         tracer._shadows[tensor.untyped_storage()] = Shadow(array.reshape(-1).copy(), tensor.dtype)
-    with torch.no_grad(), Boundary(tracer), tracer:
+    with torch.no_grad(), Boundary(tracer), InPlaceOfCuda(), tracer:
         results = function(tensors)
     return [tracer.read(result) if isinstance(result, torch.Tensor) else constant(result) for result in results]

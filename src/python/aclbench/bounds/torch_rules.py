@@ -65,7 +65,8 @@ _NUMPY_NAMES = {
     "gt": "greater", "ge": "greater_equal", "bitwise_not": "invert", "bitwise_left_shift": "left_shift",
     "bitwise_right_shift": "right_shift", "lshift": "left_shift", "rshift": "right_shift", "ilshift": "left_shift",
     "irshift": "right_shift", "clamp_min": "maximum", "clamp_max": "minimum"}
-RULES.update({name: _of_operands(each.RULES[_NUMPY_NAMES.get(name, name)]) for name in [*each.RULES, *_NUMPY_NAMES]})
+RULES.update({name: _of_operands(each.RULES[_NUMPY_NAMES.get(name, name)])
+              for name in [*each.RULES, *_NUMPY_NAMES] if name != "logit"})  # PyTorch's takes a limit too.
 
 
 def _erf(x: Bounded) -> Bounded:
@@ -106,7 +107,6 @@ RULES.update({
         _is_above(scaled(x, beta), threshold), x, scaled(_softplus(scaled(x, beta)), 1 / beta)),
     "log_sigmoid_forward": lambda call, x: (each.negative(_softplus(each.negative(x))),),
     "round": lambda call, x, decimals=0: scaled(each.stepped(np.rint, scaled(x, 10.0 ** decimals)), 10.0 ** -decimals),
-    "xlogy": lambda call, x, y: each.where(each.truth(given(x)), multiply(given(x), each.log(given(y))), constant(0)),
     "clone": lambda call, x, **options: x,
     "_to_copy": lambda call, x, **options: x,
     "lift_fresh_copy": lambda call, x: x,
@@ -166,7 +166,7 @@ NUMBERS = ("value", "fill_value")
       "replication_pad3d", "upsample_nearest1d", "upsample_nearest2d", "upsample_nearest3d", "masked_select",
       "masked_scatter", "index_copy", "index_fill", "_upsample_nearest_exact2d")
 def _move(call: "Call", *args: Any, **options: Any) -> Bounded:
-    return _move_with(call, args, options, lambda index: decided(index))
+    return _move_with(call, args, options, decided)
 
 
 def _move_with(call: "Call", args: Sequence[Any], options: dict[str, Any], select: Function) -> Bounded:
@@ -219,7 +219,7 @@ def _index_put(call: "Call", x: Bounded, indices: list[Any], source: Bounded, ac
         return _scattered_sum(lambda base, terms: call.on_arrays(base, places, terms, True), x, source)
     if len(indices) == 1 and indices[0].value.dtype == bool and indices[0].shape == x.shape and source.value.size == 1:
         return each.where(indices[0], reshaped(source, ()), x)
-    return _move(call, x, indices, source)
+    return _move_with(call, (x, indices, source), {}, decided)
 
 
 @rule("scatter")
@@ -349,7 +349,7 @@ def _attention(call: "Call", q: Bounded, k: Bounded, v: Bounded, dropout: float 
                     q.shape[-1] ** -0.5 if scale is None else scale)
     scores = scores if attn_mask is None else add(scores, attn_mask)
     if is_causal:
-        scores = each.where(constant(np.tri(*scores.shape[-2:], dtype=bool)), scores, constant(-np.inf))
+        scores = each.where(constant(np.tri(q.shape[-2], k.shape[-2]) > 0), scores, constant(-np.inf))
     # Fused kernels round the probabilities to the type of the values.
     return (reductions.matmul(narrowed(reductions.softmax(scores, -1), call.type_name), v),)
 

@@ -6,7 +6,7 @@ from typing import Any, Mapping
 import numpy as np
 
 from ..bounds import elementwise
-from ..bounds.bounded import NARROW_TYPES, Array, Bounded, Conditions, as_output, running
+from ..bounds.bounded import Array, Bounded, Conditions, as_output, running
 from .schema import INTEGRAL_TYPES, DefinitionError, Reference
 
 Request = dict[str, Any]
@@ -52,7 +52,8 @@ def _listed(results: Any, outputs: list[dict[str, Any]], name: str) -> list[Any]
     names = [tensor["name"] for tensor in outputs]
     if isinstance(results, Mapping) and set(results) == set(names):
         return [results[output] for output in names]
-    listed = list(results) if isinstance(results, tuple) or (isinstance(results, list) and len(names) > 1) else [results]
+    is_several = isinstance(results, tuple) or (isinstance(results, list) and len(names) > 1)
+    listed = list(results) if is_several else [results]
     if len(listed) != len(names) or isinstance(results, Mapping) or any(result is None for result in listed):
         count = "nothing" if results is None else f"{len(listed)} result{'s' * (len(listed) != 1)}"
         raise DefinitionError(f"{name} returns {count}, but its outputs are {', '.join(names)}")
@@ -63,9 +64,9 @@ def _conditions(reference: Reference, request: Request, inputs: list[dict[str, A
     under = Conditions(request["values"] == "special", request["random_inputs"], request["has_tolerance"],
                        request["input_rounding"], rounds_each_step=reference.is_foreign)
     narrow = [tensor["dtype"] for tensor in inputs if tensor["dtype"] in ("f16", "bf16")]
-    if reference.is_foreign and narrow and under.input_rounding not in NARROW_TYPES:
+    if reference.is_foreign and narrow:
         # Such solutions cannot declare a liberty, and their matrix units take operands in the inputs' type.
-        under.input_rounding = narrow[0]
+        under.weight_rounding = narrow[0]
     return under
 
 

@@ -102,7 +102,7 @@ class Definition(Reference):
                 rules.append(_translated(ast.parse(constraint.strip(), mode="eval").body, self._shapes))
             except (KeyError, SyntaxError):
                 pass  # It speaks of elements, or is prose. The reference asserts what it needs.
-        rules += [f"{self._shapes[name][0]} >= 2" for name in self._shapes if OFFSETS.search(name) and self._shapes[name]]
+        rules += [f"{shape[0]} >= 2" for name, shape in self._shapes.items() if OFFSETS.search(name) and shape]
 
         source = given["reference"]
         code = ast.parse(source, f"{path}, reference")
@@ -130,7 +130,8 @@ class Definition(Reference):
         outputs = {x.shape[0] for x in self.schema.tensors if x.role == "output" and x.shape}
         tables = [x for x in floats if x.shape[0] not in totals | outputs]
         caches = [x for x in tables if "cache" in x.name]
-        return min((shapes[x.name][0] for x in caches or tables), default=int(max(min(keys.values()), 2)))
+        others = [x for x in floats if x.shape[0] not in totals]
+        return min((shapes[x.name][0] for x in caches or tables or others or floats), default=2)
 
     def make_inputs(self, seed: int, keys: Keys, shapes: dict[str, tuple[int, ...]]) -> dict[str, Any]:
         import torch

@@ -10,7 +10,7 @@ import sys
 import tokenize
 from typing import Any
 
-from ..bounds.numpy_front import trace_new_arrays
+from ..bounds.numpy_front import trace_new_arrays, trace_scipy
 from ..bounds.users_code import is_users_file
 from .function import Operator
 from .schema import FLOAT_TYPES, DefinitionError, Reference
@@ -66,6 +66,8 @@ def find(path: str, function: str) -> Reference:
     if function in ("", "Model") and _is_kernelbench_problem(path):
         from ..kernelbench import Problem
         return Problem(path)
+    if "scipy" in read_source(path) and importlib.util.find_spec("scipy"):
+        trace_scipy()
     members = vars(_import(path))
     operators = {member.name: member for member in members.values() if isinstance(member, Operator)}
     if isinstance(members.get(function), Operator):

@@ -35,7 +35,7 @@ def _expression(text: Any) -> str:
     """Takes Python's spelling of an operator too."""
     for python, own in (("//", "/"), (r"\band\b", "&&"), (r"\bor\b", "||")):
         text = re.sub(python, own, str(text))
-    return text.strip()
+    return str(text).strip()
 
 
 def _extents(shape: Union[str, Sequence[Union[str, int]]]) -> list[str]:
@@ -54,7 +54,8 @@ def _extents(shape: Union[str, Sequence[Union[str, int]]]) -> list[str]:
 
 def _names_in(expression: str) -> list[str]:
     unquoted = re.sub(r"'[^']*'|\"[^\"]*\"", "", expression)
-    return [name for name in re.findall(r"(?<![\w.])[A-Za-z_]\w*\b(?!\s*\()", unquoted) if name not in ("true", "false")]
+    words = re.findall(r"(?<![\w.])[A-Za-z_]\w*\b(?!\s*\()", unquoted)
+    return [word for word in words if word not in ("true", "false")]
 
 
 def _tensor_schema(name: str, given: Any, is_output: bool, has_maker: bool) -> TensorSchema:
@@ -81,7 +82,7 @@ def _key_schema(name: str, given: Any, is_extent: bool) -> KeySchema:
     kinds = {type(value) for value in values}
     if kinds == {int, float}:
         values, kinds = [float(value) for value in values], {float}
-    if len(kinds) != 1 or not kinds <= {bool, int, float, str} or (float in kinds and not all(map(math.isfinite, values))):
+    if kinds not in ({bool}, {int}, {float}, {str}) or (float in kinds and not all(map(math.isfinite, values))):
         raise DefinitionError(f"the key {name} has the default {given!r}; it needs a finite number, a boolean, a word, "
                               "or a list of one of those kinds")
     is_listed = isinstance(given, (list, tuple)) or str in kinds
@@ -169,11 +170,11 @@ def operator(*, inputs: Mapping[str, Any], outputs: Mapping[str, Any], keys: Opt
     schemas = [_tensor_schema(name, given, tensors is outputs, make_inputs is not None)
                for tensors in (inputs, outputs) for name, given in tensors.items()]
     keys = keys or {}
-    axes = dict.fromkeys(name for tensor in schemas for extent in tensor.shape + tensor.range for name in _names_in(extent))
+    axes = dict.fromkeys(name for tensor in schemas for text in tensor.shape + tensor.range for name in _names_in(text))
     input_extents = {extent for tensor in schemas if tensor.role != "output" for extent in tensor.shape}
     key_schemas = [KeySchema(name, is_extent=True) for name in axes if name not in keys]
     key_schemas += [_key_schema(name, given, name in input_extents) for name, given in keys.items()]
-    names = [item.name for item in (*schemas, *key_schemas)]
+    names = [tensor.name for tensor in schemas] + [key.name for key in key_schemas]
     for name in names:
         if not (isinstance(name, str) and name.isidentifier() and name.isascii()):
             raise DefinitionError(f"{name!r} cannot name a tensor or a key; use letters, digits and _")
@@ -184,7 +185,8 @@ def operator(*, inputs: Mapping[str, Any], outputs: Mapping[str, Any], keys: Opt
         raise DefinitionError("dtypes lists float types of up to 32 bits; fix any other type with aclbench.Tensor")
 
     def decorate(function: Callable[..., Any]) -> Operator:
-        schema = Schema(function.__name__, "function", key_schemas, schemas, line, dtypes=types, flops=_expression(flops),
+        schema = Schema(function.__name__, "function", key_schemas, schemas, line, dtypes=types,
+                        flops=_expression(flops),
                         require=[_expression(rule) for rule in ([require] if isinstance(require, str) else require)])
         try:
             source = inspect.getsource(function)

@@ -104,8 +104,9 @@ class Server:
         reference = self._references.get((request["path"], request["function"]))
         if frames:
             return f"{shown(frames[-1].filename)}:{frames[-1].lineno}"
-        has_line = reference is not None and not reference.is_foreign
-        return shown(request["path"]) + (f":{reference.schema.line}" if reference is not None and has_line else "")
+        if reference is None or reference.is_foreign:
+            return shown(request["path"])
+        return f"{shown(request['path'])}:{reference.schema.line}"
 
     def _failure(self, request: dict[str, Any], error: BaseException) -> dict[str, str]:
         if isinstance(error, ModuleNotFoundError) and error.name == "numpy":
@@ -131,8 +132,9 @@ class Server:
             what = type(error).__name__ + (f": {text}" if text else "")
         case = ", ".join(f"{name}: {value}" for name, value in request.get("keys", {}).items())
         case += f", dtype: {request['dtype']}" if "dtype" in request else ""
-        return {"failure": "mistake", "message": f"{self._location(request, error)}: {what}" + (
-            f"\nThis is in the operator's reference, not in a kernel. The case is {{{case.lstrip(', ')}}}." if case else "")}
+        if case:
+            what += f"\nThis is in the operator's reference, not in a kernel. The case is {{{case.lstrip(', ')}}}."
+        return {"failure": "mistake", "message": f"{self._location(request, error)}: {what}"}
 
     def serve_one(self) -> None:
         length, = struct.unpack("=Q", _receive(self._connection, 8))
