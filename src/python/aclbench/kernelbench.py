@@ -58,8 +58,8 @@ class Source:
                     self._uses.update(dict.fromkeys(self._names_in(target), self._names_in(node.value)))
                 values = [self._with_keys(target, node.value) for target in targets]
                 if any(value is not node.value for value in values):
-                    body += [ast.copy_location(ast.Assign([target], value), node)
-                             for target, value in zip(targets, values)]
+                    body += [ast.copy_location(ast.Assign([name], value), node)
+                             for name, value in zip(targets, values)]
                     continue
             body.append(node)
         tree.body = body

@@ -36,7 +36,7 @@ def _wrapped(result: Any) -> Any:
 
 
 def without_rule(call: str, function: Function, arguments: Sequence[Any], options: dict[str, Any],
-                  exact_floats_will_do: bool = False) -> Any:
+                 exact_floats_will_do: bool = False) -> Any:
     def plain(item: Any) -> Any:
         if isinstance(item, (list, tuple)):
             return type(item)(map(plain, item))
@@ -258,7 +258,7 @@ def _nan_to_num(x: Any, copy: bool = True, nan: float = 0, posinf: Any = None, n
 
 def _filled_like(number: Any) -> Function:
     return lambda x, dtype=None, shape=None: filled(np.shape(x) if shape is None else shape, number,
-                                                     traced(x).dtype if dtype is None else dtype)
+                                                    traced(x).dtype if dtype is None else dtype)
 
 
 def filled(shape: Any, number: Any, dtype: Any) -> Traced:
