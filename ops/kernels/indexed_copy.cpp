@@ -49,6 +49,33 @@ Copy copy_of(const Problem& problem) {
     return copy;
 }
 
+Copy gathering(const Problem& problem, const TensorDesc& src, const TensorDesc& picked) {
+    const TensorDesc& indices = problem.tensors[1];
+    const Value& mode = problem.params.at("mode");
+    const int64_t first = problem.integer("axis");
+    Copy copy{.item_bytes = picked.item_bytes(),
+              .first = {picked.offset, src.offset, indices.offset},
+              .index_bytes = indices.item_bytes()};
+    for (int64_t number = 0; number < (mode.is_word("tuples") ? indices.shape.back() : 1); ++number) {
+        copy.lookups.push_back(
+            {src.shape[first + number], src.strides[first + number], number * indices.strides.back()});
+    }
+    // The axes before the indexed ones come first, then those of the indices alone, and then the rest.
+    const int64_t rank = picked.rank();
+    const int64_t first_trailing = rank - (src.rank() - first - std::ssize(copy.lookups));
+    const int64_t first_of_indices = mode.is_word("slices") ? first : 0;
+    const int64_t end_of_indices = mode.is_word("elements") ? rank : first_trailing;
+    for (int64_t axis = 0; axis < rank; ++axis) {
+        copy.axes.push_back(
+            {picked.shape[axis], picked.strides[axis],
+             axis < first             ? src.strides[axis]
+             : axis >= first_trailing ? src.strides[axis - rank + src.rank()]
+                                      : 0,
+             axis >= first_of_indices && axis < end_of_indices ? indices.strides[axis - first_of_indices] : 0});
+    }
+    return copy;
+}
+
 Copy simplified(Copy copy, bool keeps_order) {
     std::vector<Axis> axes(copy.axes.rbegin(), copy.axes.rend());
     for (Axis& axis : axes) {

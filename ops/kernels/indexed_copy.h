@@ -66,6 +66,10 @@ struct Copy {
 /// Where the two have one rank, each axis reads the source's of the same number.
 Copy copy_of(const Problem& problem);
 
+/// The copy of the elements of `src` that the indices of a gather or a scatter pick. It has an axis for each of
+/// `picked`'s.
+Copy gathering(const Problem& problem, const TensorDesc& src, const TensorDesc& picked);
+
 /// The same copy with as few axes as possible, but at least one. They follow the output's order in memory, unless they
 /// must stay in the given one, outermost first.
 Copy simplified(Copy copy, bool keeps_order = false);

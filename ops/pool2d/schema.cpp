@@ -11,26 +11,9 @@
 namespace aclbench::pool2d {
 namespace {
 
-int64_t nonempty_windows(const WindowAxis& axis, const char* name, bool ceil_mode) {
-    const int64_t outputs = axis.outputs(name, ceil_mode);
-    const auto require_element = [&](int64_t output) {
-        const int64_t start = axis.start(output);
-        const int64_t first_inside = start >= 0 ? start : (start % axis.dilation + axis.dilation) % axis.dilation;
-        require(first_inside < axis.input && first_inside < start + axis.reach(),
-                "along the {}, window {} holds only border and no element of the input", name, output);
-    };
-    require_element(0);
-    require_element(outputs - 1);
-    // Taps further apart than the input is long can straddle it. Their phases repeat, so few windows need a look.
-    for (int64_t output = 1; axis.dilation > axis.input && output < std::min(outputs, axis.input + 1); ++output) {
-        require_element(output);
-    }
-    return outputs;
-}
-
 Dims pooled_shape(const Dims& shape, const SlidingWindow& window, bool ceil_mode) {
-    return {shape[0], shape[1], nonempty_windows(window.rows, "height", ceil_mode),
-            nonempty_windows(window.columns, "width", ceil_mode)};
+    return {shape[0], shape[1], window.rows.nonempty_windows("height", ceil_mode),
+            window.columns.nonempty_windows("width", ceil_mode)};
 }
 
 /// A border as wide as the window would leave that window empty.

@@ -1,9 +1,9 @@
 #include "ops/spec/movement.h"
 
+#include <cfloat>
 #include <cstring>
 
 #include "base/parallel.h"
-#include "base/text.h"
 #include "op/schema.h"
 
 namespace aclbench {
@@ -72,31 +72,17 @@ std::vector<std::byte> stored_zero(const TensorDesc& tensor) {
     return stored;
 }
 
-Dims resolved_indices(const ReferenceJob& job, const Dims& extents) {
-    const TensorDesc& tensor = job.problem.tensors[1];
-    Dims indices(tensor.count());
-    for (int64_t at = 0; at < std::ssize(indices); ++at) {
-        int32_t narrow = 0;
-        int64_t index = 0;
-        const bool is_wide = tensor.dtype == DType::s64;
-        std::memcpy(is_wide ? static_cast<void*>(&index) : &narrow, &job.stored[1][at * tensor.item_bytes()],
-                    tensor.item_bytes());
-        index = is_wide ? index : narrow;
-        const int64_t extent = extents[at % std::ssize(extents)];
-        if (index < -extent || index >= extent) {
-            throw InputError(fmt::format("{} of {}: {}[{}] is {}, but its axis takes indices from {} to {}",
-                                         job.problem.op, format_shape(job.problem.tensors[0].shape), tensor.name,
-                                         join(coordinates_of(at, tensor.shape), ","), index, -extent, extent - 1));
-        }
-        indices[at] = index < 0 ? index + extent : index;
+float bound_to_allow(DType dtype, const std::byte* one, const std::byte* other) {
+    if (std::memcmp(one, other, item_size(dtype)) == 0) {
+        return 0;
     }
-    return indices;
-}
-
-void require_valid_indices_exist(const TensorDesc& indices, const Dims& extents) {
-    require(indices.count() == 0 || element_count(extents) > 0, "{} point into an empty axis", indices.name);
-    require(extents.size() == 1 || !indices.overlaps_itself(), "{} holds tuples, so it must not overlap itself",
-            indices.name);
+    std::array<double, 2> numbers{};
+    decode(dtype, one, 1, &numbers[0]);
+    decode(dtype, other, 1, &numbers[1]);
+    // A double does not hold every 64-bit integer.
+    const double lost = is_float(dtype) ? 0 : 0x1p-52 * (std::fabs(numbers[0]) + std::fabs(numbers[1]));
+    const double distance = std::fabs(numbers[0] - numbers[1]) + lost;
+    return distance < FLT_MAX ? std::nextafter(static_cast<float>(distance), HUGE_VALF) : HUGE_VALF;
 }
 
 }  // namespace aclbench

@@ -28,9 +28,7 @@ void copy_along_axes(const ReferenceJob& job, const std::function<int64_t(int ax
 /// The bytes of a real 0 in this tensor's type.
 std::vector<std::byte> stored_zero(const TensorDesc& tensor);
 
-/// The second input's indices, counted from 0. Throws InputError if one is out of range for its extent.
-Dims resolved_indices(const ReferenceJob& job, const Dims& extents);
-/// Refuses indices into an empty axis, and strides under which one stored index would have to suit several axes.
-void require_valid_indices_exist(const TensorDesc& indices, const Dims& extents);
+/// The error bound under which an exact output may hold either of two stored items.
+float bound_to_allow(DType dtype, const std::byte* one, const std::byte* other);
 
 }  // namespace aclbench

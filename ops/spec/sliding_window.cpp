@@ -76,6 +76,23 @@ int64_t WindowAxis::outputs(const char* name, bool ceil_mode) const {
     return ceil_mode && start(last) >= input ? last : last + 1;
 }
 
+int64_t WindowAxis::nonempty_windows(const char* name, bool ceil_mode) const {
+    const int64_t count = outputs(name, ceil_mode);
+    const auto require_element = [&](int64_t output) {
+        const int64_t first = start(output);
+        const int64_t first_inside = first >= 0 ? first : (first % dilation + dilation) % dilation;
+        require(first_inside < input && first_inside < first + reach(),
+                "along the {}, window {} holds only border and no element of the input", name, output);
+    };
+    require_element(0);
+    require_element(count - 1);
+    // Taps further apart than the input is long can straddle it. Their phases repeat, so few windows need a look.
+    for (int64_t output = 1; dilation > input && output < std::min(count, input + 1); ++output) {
+        require_element(output);
+    }
+    return count;
+}
+
 SlidingWindow SlidingWindow::of_keys(const Value& keys) {
     const Dims shape = keys.at("shape").integers();
     require_image(shape);

@@ -20,6 +20,8 @@ struct WindowAxis {
     int64_t reach() const;
     /// How many windows there are, by ONNX's rule. Refuses an axis with none; `name` is "height" or "width".
     int64_t outputs(const char* name, bool ceil_mode = false) const;
+    /// The same for pooling, which also refuses a window that holds no element of the input.
+    int64_t nonempty_windows(const char* name, bool ceil_mode) const;
     /// The input index of a window's first tap.
     int64_t start(int64_t output) const { return output * stride - before; }
     bool touches_border(int64_t output) const { return start(output) < 0 || start(output) + reach() > input; }

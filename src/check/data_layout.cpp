@@ -38,8 +38,9 @@ void reconcile_aliases(const TensorDesc& tensor, std::byte* elements) {
 }
 
 DataSet::Input plan_input(const InputSource& source, const Distribution& usual, bool zero_rich, uint64_t seed) {
-    // The kinds that keep away from zero are those of divisors.
-    const bool may_be_zero = usual.kind != Distribution::Kind::either_sign && usual.kind != Distribution::Kind::nonzero;
+    // The kinds that keep away from zero are those of divisors. An index may not suit its neighbour's axis.
+    const bool may_be_zero = usual.kind != Distribution::Kind::either_sign &&
+                             usual.kind != Distribution::Kind::nonzero && usual.extents.empty();
     return {source.fill.value_or(usual), source.file, zero_rich && !source.fill && may_be_zero, seed};
 }
 

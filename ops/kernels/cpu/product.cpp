@@ -29,7 +29,7 @@ int64_t choose_taps_per_run(const Convolution& c, const PatchReader& patches, in
     return patches.down() == c.columns.kernel * pixel_bytes ? c.taps() : c.columns.kernel;
 }
 
-class DirectProduct final : public Kernel {
+class DirectProduct final : public ProductKernel {
 public:
     DirectProduct(const Problem& problem, const Convolution& convolution)
         : c_(convolution),
@@ -66,15 +66,22 @@ public:
         return needs;
     }
 
-    void prepare(const TensorPack& pack) override {
+    int64_t packed_bytes() const override { return packed_bytes_; }
+    int64_t scratch_bytes() const override { return scratch_.bytes(); }
+    void prepare(const TensorPack& pack) override { pack_weights(pack, scratch_of(pack, 0)); }
+    void run(const TensorPack& pack, const Window& window, int thread) const override {
+        multiply(pack, window, scratch_of(pack, thread));
+    }
+
+    void pack_weights(const TensorPack& pack, std::byte* scratch) const override {
         for (int64_t group = 0; prepacked_ && group < c_.groups; ++group) {
             for (int64_t panel = 0; panel < packer_.panels(); ++panel) {
-                packer_.pack(pack, group, panel, packed_panel(pack, group, panel), scratch_of(pack, 0) + at_.packing);
+                packer_.pack(pack, group, panel, packed_panel(pack, group, panel), scratch + at_.packing);
             }
         }
     }
 
-    void run(const TensorPack& pack, const Window& window, int thread) const override {
+    void multiply(const TensorPack& pack, const Window& window, std::byte* scratch) const override {
         const int64_t begin = window.begin[row_axis()] * tiles_.rows;
         const int64_t end = std::min(window.end[row_axis()] * tiles_.rows, c_.pixels());
         const int64_t blocks = ceil_div(end - begin, block_rows_);
@@ -83,7 +90,7 @@ public:
         for (int64_t group = window.begin[0]; group < window.end[0]; ++group) {
             for (int64_t panel = window.begin[panel_axis()]; panel < last_panel; panel += chunk_panels_) {
                 for (int64_t row = begin; row < end; row += rows) {
-                    run_block(pack, scratch_of(pack, thread),
+                    run_block(pack, scratch,
                               {.group = group,
                                .first_row = row,
                                .rows = std::min(rows, end - row),
@@ -310,7 +317,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Kernel> make_direct_product(const Problem& problem, const Convolution& convolution) {
+std::unique_ptr<ProductKernel> make_direct_product(const Problem& problem, const Convolution& convolution) {
     return std::make_unique<DirectProduct>(problem, convolution);
 }
 

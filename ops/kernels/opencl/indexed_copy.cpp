@@ -58,6 +58,10 @@ bool widen(Copy& copy) {
 
 }  // namespace
 
+const char* word_type(int64_t bytes) {
+    return std::array{"uchar", "ushort", "uint", "ulong", "ulong2"}.at(std::countr_zero(static_cast<uint64_t>(bytes)));
+}
+
 Launch copy_launch(const PlanRequest& request, const Copy& given, const Argument& dst, const Argument& src,
                    const Argument& second) {
     Copy copy = simplified(given);
@@ -91,15 +95,13 @@ Launch copy_launch(const PlanRequest& request, const Copy& given, const Argument
                             counted(axis.edge == Edge::none ? 0 : axis.length, "steps along one axis"),
                             axis.edge};
     });
-    constexpr std::array words{"uchar", "ushort", "uint", "ulong", "ulong2"};
-    return {
-        embedded_program({"indexing.cl", "indices.cl", "indexed_copy.cl"},
-                         fmt::format("-DWIDE_INDEX=1 -DHAS_PTX=0 -DMOST_AXES={} -DFOR_CPU={:d} -Dword_t={}", max_rank,
-                                     for_cpu, words.at(std::countr_zero(static_cast<uint64_t>(copy.item_bytes))))),
-        "indexed_copy",
-        {dst, src, second, ValueArgument::of(argument)},
-        {items},
-        {indexing::group_size(request.device.info(), for_cpu ? 8 : 256)}};
+    return {embedded_program({"indexing.cl", "indices.cl", "indexed_copy.cl"},
+                             fmt::format("-DWIDE_INDEX=1 -DHAS_PTX=0 -DMOST_AXES={} -DFOR_CPU={:d} -Dword_t={}",
+                                         max_rank, for_cpu, word_type(copy.item_bytes))),
+            "indexed_copy",
+            {dst, src, second, ValueArgument::of(argument)},
+            {items},
+            {indexing::group_size(request.device.info(), for_cpu ? 8 : 256)}};
 }
 
 LaunchPlan opencl_plan(const PlanRequest& request, const Copy& copy) {

@@ -1,5 +1,7 @@
 #include "import/onnx/element_types.h"
 
+#include <charconv>
+
 #include <iterator>
 
 #include "base/status.h"
@@ -71,6 +73,13 @@ int64_t onnx_type_of(DType dtype) {
 
 std::string onnx_type_name(int64_t type) {
     return is_listed_type(type) ? element_types[type].name : fmt::format("number {}", type);
+}
+
+double shortest_decimal(double stored) {
+    const std::string digits = fmt::format("{}", static_cast<float>(stored));
+    double number = stored;
+    std::from_chars(digits.data(), digits.data() + digits.size(), number);
+    return static_cast<float>(number) == static_cast<float>(stored) ? number : stored;
 }
 
 }  // namespace aclbench

@@ -17,4 +17,7 @@ int64_t onnx_type_of(DType dtype);
 /// As ONNX names it: "int4".
 std::string onnx_type_name(int64_t type);
 
+/// The shortest decimal that gives the same float.
+double shortest_decimal(double stored);
+
 }  // namespace aclbench

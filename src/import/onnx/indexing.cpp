@@ -79,12 +79,43 @@ void emit_gather(Step& step, const Indexing& indexing) {
     step.set_output(0, step.emit(indexing.keys, {step.input(0), step.input(1)}), indexing.picked);
 }
 
+void emit_scatter(Step& step, Indexing indexing) {
+    require(step.shape(2) == indexing.picked, "its updates have the shape {}, but its indices pick {}",
+            format_shape(step.shape(2)), format_shape(indexing.picked));
+    indexing.keys.set("op", "scatter").set("reduction", step.text("reduction", "none"));
+    step.set_output(0, step.emit(indexing.keys, {step.input(0), step.input(1), step.input(2)}), step.shape(0));
+}
+
+/// The output's shape follows from the values that the references give for the model's inputs.
+void translate_non_zero(Step& step) {
+    const Dims shape = step.shape(0);
+    const int64_t rank = step.rank(0);
+    const int64_t found = step.count(0) - std::ranges::count(step.input_numbers(0), 0.0);
+    if (rank == 0 || found == 0) {
+        return step.set_output(0, step.integer_list({}), {rank, found});
+    }
+    const Dims searched = rank <= max_rank ? shape : Dims{step.count(0)};
+    TensorId result =
+        step.emit(Value::mapping({{"op", "nonzero"}, {"shape", searched}, {"size", found}}), {step.input(0)});
+    if (rank > max_rank) {
+        const TensorId extents = step.reshaped(step.integer_list(shape), {rank, 1});
+        const TensorId steps =
+            step.call("Div", {result, step.reshaped(step.integer_list(dense_strides(shape)), {rank, 1})});
+        result = step.call("Sub", {steps, step.call("Mul", {step.call("Div", {steps, extents}), extents})});
+    }
+    step.set_output(0, result);
+}
+
 }  // namespace
 
 Translations indexing_translations() {
     return {{"Gather", [](Step& step) { emit_gather(step, by_slices(step)); }},
             {"GatherElements", [](Step& step) { emit_gather(step, by_elements(step)); }},
-            {"GatherND", [](Step& step) { emit_gather(step, by_tuples(step, step.integer("batch_dims", 0))); }}};
+            {"GatherND", [](Step& step) { emit_gather(step, by_tuples(step, step.integer("batch_dims", 0))); }},
+            {"Scatter", [](Step& step) { emit_scatter(step, by_elements(step)); }},
+            {"ScatterElements", [](Step& step) { emit_scatter(step, by_elements(step)); }},
+            {"ScatterND", [](Step& step) { emit_scatter(step, by_tuples(step, 0)); }},
+            {"NonZero", translate_non_zero}};
 }
 
 }  // namespace aclbench

@@ -6,18 +6,38 @@
 namespace aclbench {
 namespace {
 
-void translate_pool(Step& step, const char* mode) {
-    const bool averages = step.type() == "AveragePool";
-    Value keys = image_window_keys("pool2d", step.shape(0), read_window(step));
-    keys.set("mode", mode).set("ceil_mode", step.flag("ceil_mode"));
-    keys.set("count_include_pad", averages && step.flag("count_include_pad"));
-    if (!averages) {
-        step.ignore("storage_order");
+/// pool2d has the quicker kernels, but no indices and no third axis.
+Value pooling_keys(const Step& step) {
+    Dims shape = step.shape(0);
+    OnnxWindow window = read_window(step);
+    if (shape.size() <= 4 && !step.wants(1)) {
+        return image_window_keys("pool2d", shape, window);
     }
-    const TensorId pooled = step.emit(keys, {step.input(0)});
-    Dims shape = step.shape_of(pooled);
+    while (shape.size() < 5) {
+        shape.insert(shape.begin() + 2, 1);
+        window.before.insert(window.before.begin(), 0);
+        window.after.insert(window.after.begin(), 0);
+        for (Dims* numbers : {&window.kernel, &window.strides, &window.dilations}) {
+            numbers->insert(numbers->begin(), 1);
+        }
+    }
+    return volume_window_keys("pool3d", shape, window);
+}
+
+void translate_pool(Step& step, const char* mode) {
+    Value keys = pooling_keys(step);
+    keys.set("mode", mode).set("ceil_mode", step.flag("ceil_mode"));
+    if (step.type() == "AveragePool") {
+        keys.set("count_include_pad", step.flag("count_include_pad"));
+    } else if (const bool column_major = step.flag("storage_order"); step.wants(1)) {
+        keys.set("indices", true).set("column_major", column_major);
+    }
+    const std::vector<TensorId> outputs = step.emit_all(keys, {step.input(0)});
+    Dims shape = step.shape_of(outputs[0]);
     shape.erase(shape.begin() + 2, shape.end() - (step.rank(0) - 2));
-    step.set_output(0, pooled, shape);
+    for (size_t index = 0; index < outputs.size(); ++index) {
+        step.set_output(index, outputs[index], shape);
+    }
 }
 
 void translate_global_pool(Step& step, const char* mode) {

@@ -1,7 +1,6 @@
 #include "import/onnx/step.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <cstring>
 #include <set>
@@ -11,13 +10,6 @@
 
 namespace aclbench {
 namespace {
-
-double shortest_decimal(double stored) {
-    const std::string digits = fmt::format("{}", static_cast<float>(stored));
-    double number = stored;
-    std::from_chars(digits.data(), digits.data() + digits.size(), number);
-    return static_cast<float>(number) == static_cast<float>(stored) ? number : stored;
-}
 
 bool holds_only(const Value& list, Value::Kind kind) {
     return std::ranges::all_of(list.list(), [&](const Value& item) { return item.is(kind); });

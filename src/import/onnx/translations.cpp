@@ -25,6 +25,7 @@ Translations all_translations() {
     ACLBENCH_GROUP(movement);
     ACLBENCH_GROUP(indexing);
     ACLBENCH_GROUP(pooling);
+    ACLBENCH_GROUP(upsampling);
 
     // Norms and attention.
     ACLBENCH_GROUP(norms);

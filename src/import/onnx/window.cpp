@@ -61,4 +61,14 @@ Value image_window_keys(const char* op, Dims shape, OnnxWindow window) {
                            {"pad", pad}});
 }
 
+Value volume_window_keys(const char* op, const Dims& shape, const OnnxWindow& window) {
+    return Value::mapping({{"op", op},
+                           {"shape", shape},
+                           {"kernel", window.kernel},
+                           {"stride", window.strides},
+                           {"dilation", window.dilations},
+                           {"pad_before", window.before},
+                           {"pad_after", window.after}});
+}
+
 }  // namespace aclbench

@@ -21,5 +21,7 @@ OnnxWindow read_window(const Step& step, const Dims& kernel = {});
 /// `op`, `shape`, `kernel`, `stride`, `dilation` and `pad` for conv2d or pool2d. A signal of one axis becomes an image
 /// of one row.
 Value image_window_keys(const char* op, Dims shape, OnnxWindow window);
+/// The same for conv3d or pool3d, which have `pad_before` and `pad_after`.
+Value volume_window_keys(const char* op, const Dims& shape, const OnnxWindow& window);
 
 }  // namespace aclbench
