@@ -811,6 +811,112 @@ cpu:
         group: blind
         does: Sums by Kahan's method in four lanes
         case: "{op: reduce, fn: [sum, mean], shape: [3, 203], axes: [1]}"
+  pad:
+    ordinary: {op: pad, shape: [8, 8], before: 1, after: 1, mode: reflect}
+    faults:
+      reflects_once:
+        kind: Border
+        does: Repeats the edge where a border is wider than the axis
+        reason: mismatch
+        trigger: "{op: pad, shape: [3], after: 4, mode: reflect}"
+      zero_not_zero_point:
+        kind: Border
+        does: Pads a quantized tensor with a stored 0
+        reason: mismatch
+        trigger: "{op: pad, shape: [1], after: 1, dtype: qasymm8}"
+  gather:
+    ordinary: {op: gather, shape: [16, 8], indices_shape: [2, 4]}
+    faults:
+      negative_index_clamped:
+        kind: Index
+        does: Takes a negative index for 0
+        reason: mismatch
+        ordinary: fails
+        trigger: "{op: gather, shape: [9], indices_shape: [9]}"
+      index_in_12_bits:
+        kind: Limit on one axis
+        does: Keeps an index in 12 bits
+        reason: mismatch
+        trigger: "{op: gather, shape: [9000], indices_shape: [16]}"
+      indices_taken_for_dense:
+        kind: Stride
+        does: Ignores the strides of a matrix of indices
+        reason: [mismatch, padding_read, out_of_bounds, crash]
+        trigger: "{op: gather, shape: [64], indices_shape: [4, 4], padding: {indices: {strides: [1, 4]}}}"
+  scatter:
+    ordinary: {op: scatter, shape: [16, 8], indices_shape: [4]}
+    faults:
+      repeated_place_counts_once:
+        kind: Index
+        does: Combines each update with src, and so loses the earlier ones of its place
+        reason: mismatch
+        trigger: "{op: scatter, shape: [4], indices_shape: [8], reduction: add}"
+    correct:
+      backwards:
+        does: Makes the updates from the last to the first
+        case: "{op: scatter, shape: [16], indices_shape: [20], reduction: [none, add, mul], dtype: [f32, bf16]}"
+  nonzero:
+    ordinary: {op: nonzero, shape: [4, 8], size: 8}
+    faults:
+      rest_unwritten:
+        kind: Output not written
+        does: Leaves the columns after the last result alone
+        reason: unwritten
+        ordinary: fails
+        trigger: "{op: nonzero, shape: [2], size: 3}"
+      tiny_taken_for_zero:
+        kind: Huge or tiny values
+        does: Takes a magnitude below 1e-12 for 0
+        reason: mismatch
+        ordinary: fails
+        trigger: "{op: nonzero, shape: [64], size: 64}"
+  resize:
+    ordinary: {op: resize, shape: [1, 4, 8, 8], scale: 2, mode: [nearest, linear]}
+    faults:
+      ties_round_up:
+        kind: Rounding
+        does: Takes the later of two equally near pixels
+        reason: mismatch
+        trigger: "{op: resize, shape: [1, 1, 8], scale: 0.5}"
+      scale_from_sizes:
+        kind: Coordinates
+        does: Works out its scale from the sizes, even where the case gives one
+        reason: mismatch
+        trigger: "{op: resize, shape: [1, 1, 7], scale: 0.6, mode: linear}"
+      weights_in_half:
+        kind: Precision
+        does: Rounds its weights to f16
+        reason: mismatch
+        trigger: "{op: resize, shape: [1, 4, 5], size: 7, mode: linear}"
+  conv_transpose:
+    ordinary: {op: conv_transpose, shape: [1, 4, 4, 4], out_channels: 4, kernel: 2, stride: 2, bias: true}
+    faults:
+      gaps_lack_bias:
+        kind: Border
+        does: Writes 0, and not the bias, where no tap reaches
+        reason: mismatch
+        trigger: "{op: conv_transpose, shape: [1, 1, 2], out_channels: 1, kernel: 1, stride: 2, bias: true}"
+      dilation_lost_under_stride:
+        kind: Coordinates
+        does: Ignores the dilation on an axis that has a stride
+        reason: mismatch
+        trigger: "{op: conv_transpose, shape: [1, 1, 2], out_channels: 1, kernel: 2, stride: 2, dilation: 2}"
+  conv3d:
+    ordinary: {op: conv3d, shape: [1, 2, 4, 4, 4], out_channels: 2, kernel: 3, pad_before: 1, pad_after: 1}
+    faults:
+      depth_border_from_after:
+        kind: Border
+        does: Takes the border before the first plane from `pad_after`
+        reason: mismatch
+        trigger: "{op: conv3d, shape: [1, 1, 2, 1, 1], out_channels: 1, kernel: 1, pad_after: [1, 0, 0]}"
+  pool3d:
+    ordinary: {op: pool3d, shape: [1, 2, 4, 4, 4], mode: max, kernel: 2, stride: 2, indices: true}
+    faults:
+      index_within_image:
+        kind: Index
+        does: Counts its indices from the start of each image
+        reason: mismatch
+        trigger: "{op: pool3d, shape: [2, 1, 1, 1, 2], mode: max, kernel: 1, indices: true}"
   concat:
     ordinary: {op: concat, shapes: [[4, 8], [4, 8]], axis: 1}
     faults:

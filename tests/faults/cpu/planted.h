@@ -20,6 +20,8 @@ typedef struct {
 
 extern const Kernel permute_kernel, conv2d_kernel, matmul_kernel, pool2d_kernel, binary_kernel, activation_kernel,
     softmax_kernel, reduce_kernel, concat_kernel;
+extern const Kernel pad_kernel, gather_kernel, scatter_kernel, nonzero_kernel, resize_kernel, conv_transpose_kernel,
+    conv3d_kernel, pool3d_kernel;
 
 /* Correct kernels that work as libraries do. Each replaces its operator's kernel when its switch is on. */
 extern const Kernel split_k_kernel, packed_b_kernel, integer_sums_kernel, im2col_kernel, separable_kernel,
