@@ -49,12 +49,15 @@ CaseRecord ModelRecorder::node_record(const PlacedModel& model, size_t index, Mo
     record.name = name_of(node);
     record.under_test = static_cast<int64_t>(model.under_test);
     std::vector<std::string>& names = record.nodes.emplace();
-    uint64_t id = shown.id;
+    // A fallback may run the same node for several backends.
+    uint64_t id = checked.outcome.target == model.under_test
+                      ? shown.id
+                      : hash_combine(shown.id, hash_bytes(targets_[model.under_test].name));
     for (const SourceNode& source : node.sources) {
         names.push_back(source.name);
         id = hash_combine(id, hash_bytes(source.name));
     }
-    // A fallback may run one node for several backends, and a node of the file may give the same case twice.
+    // One node of the file may give the same case twice, and so may several data sets.
     do {
         id = mix64(id);
         record.id = fmt::format("{:016x}", id);

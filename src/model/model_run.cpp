@@ -1,6 +1,6 @@
 #include "model/model_run.h"
 
-#include <filesystem>
+#include <malloc.h>
 
 #include "base/random.h"
 #include "model/model_worker.h"
@@ -82,7 +82,9 @@ void ModelRun::run(ModelRecorder& recorder, ResultsWriter& writer) {
         runner_.value().finish();
         if (settings_.checks.will_time && job_.is_timed) {
             // The first runner's workers and data would hold memory while the models are timed.
-            time_models(runner_.emplace(targets_, settings_.checks), settings_.baseline, settings_.timing, columns_);
+            runner_.emplace(targets_, settings_.checks);
+            malloc_trim(0);
+            time_models(runner_.value(), settings_.baseline, settings_.timing, columns_);
         }
     } catch (...) {
         append_records();

@@ -124,16 +124,18 @@ void adopt_stricter_rules(const RunRecord& part, RunRecord& merged) {
     }
 }
 
-void add_merged_target(const TargetRecord& target, RunRecord& merged) {
+/// Gives its index.
+int64_t add_merged_target(const TargetRecord& target, RunRecord& merged) {
     const auto known = std::find_if(merged.targets.begin(), merged.targets.end(), [&target](const TargetRecord& other) {
         return other.backend == target.backend && other.device == target.device;
     });
     if (known == merged.targets.end()) {
         merged.targets.push_back(target);
-        return;
+        return std::ssize(merged.targets) - 1;
     }
     known->named_as = known->named_as.empty() ? target.named_as : known->named_as;
     known->role = known->role == TargetRecord::Role::none ? target.role : known->role;
+    return known - merged.targets.begin();
 }
 
 RunRecord merged_header(const MergedParts& parts) {
@@ -222,7 +224,10 @@ void merge_runs(const std::vector<std::string>& runs, const std::string& folder,
     ResultsWriter writer = ResultsWriter::start(folder, header);
     for (const MergedPart& part : parts) {
         ResultsReader reader(part.path);
-        while (const std::optional<CaseRecord> record = reader.next()) {
+        while (std::optional<CaseRecord> record = reader.next()) {
+            if (record->under_test >= 0 && record->under_test < std::ssize(part.run.targets)) {
+                record->under_test = add_merged_target(part.run.targets[record->under_test], header);
+            }
             writer.append(*record);
         }
     }

@@ -188,10 +188,19 @@ def test_the_gate_and_compare_catch_a_slower_model_and_a_node_left_to_the_fallba
     refusing = net.timed(*net.with_plugin("refuses", 6), *gate)
     assert refusing.code == 1 and "leaves 1 node to a fallback" in refusing.out
 
+    changes = net.aclbench("compare", refusing.folder, slower.folder).out
+    assert net.products[0] in changes.split("The layers whose times changed most")[1]
+
     base = net.check(*net.with_plugin())
     for options, code in [(net.with_plugin("pads"), 0), (net.with_plugin("refuses", 6), 1),
                           (net.with_plugin("wrong", 7), 1)]:
         assert net.aclbench("compare", base.folder, net.check(*options).folder, "--threshold", "5%").code == code
+
+
+def test_runs_on_two_backends_merge_into_two_columns(net):
+    parts = [net.check("--backend", "cpu").folder, net.check(*net.with_plugin()).folder]
+    merged = net.aclbench.into_new_folder("report", *parts)
+    assert merged.code == 0 and [case["under_test"] for case in merged.cases] == [0] * 6 + [1] * 6
 
 
 def test_images_keep_their_channels_last_from_the_first_convolution_to_the_last(aclbench):

@@ -66,7 +66,9 @@ ComparedRun::ComparedRun(const std::string& argument)
         }
         // A node is timed too briefly for a verdict, so a model is judged by its whole inference.
         entry.is_node = record.nodes.has_value();
-        if (record.time && !entry.is_node) {
+        if (record.time && entry.is_node) {
+            entry.node_ns = static_cast<float>(record.time->median_ns);
+        } else if (record.time) {
             entry.time = measurement_of(*record.time, run().cache);
         }
     }

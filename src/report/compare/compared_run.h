@@ -28,6 +28,8 @@ public:
         std::optional<Measurement> time;
         /// It is a node of a model.
         bool is_node = false;
+        /// A node's time, which is shown and not judged. 0 if it has none.
+        float node_ns = 0;
     };
 
     /// Takes RUN or RUN@backend:device.

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "measure/statistics.h"
 #include "report/case_rows.h"
 #include "report/compare/comparison_output.h"
 #include "report/wording.h"
@@ -51,6 +52,7 @@ public:
             describe_statuses("Added in the new run", &CaseChange::added);
         }
         describe_accuracy();
+        describe_layers();
         describe_times();
         describe_summary();
         return std::move(document_);
@@ -136,6 +138,31 @@ private:
                 table.rows[index].push_back({format_figure(entry->max_abs)});
                 table.rows[index].push_back({format_share(entry->bound_used)});
             }
+        }
+        document_.emplace_back(std::move(table));
+    }
+
+    void describe_layers() {
+        Changes changes = select([](const CaseChange& change) {
+            return !change.added() && !change.missing() && change.base->node_ns > 0 && change.next->node_ns > 0;
+        });
+        if (changes.empty()) {
+            return;
+        }
+        std::ranges::stable_sort(changes, std::greater(), [](const CaseChange* change) {
+            return std::abs(change->next->node_ns - change->base->node_ns);
+        });
+        constexpr size_t most_layers = 10;
+        changes.resize(std::min(changes.size(), most_layers));
+        Table table = open_section("The layers whose times changed most; only whole inferences are judged", changes,
+                                   most_layers);
+        table.columns.insert(table.columns.end(), {{"base"}, {"new"}, {"new/base"}});
+        for (size_t index = 0; index < changes.size(); ++index) {
+            const double before = changes[index]->base->node_ns;
+            const double after = changes[index]->next->node_ns;
+            table.rows[index].insert(
+                table.rows[index].end(),
+                {{format_duration(before)}, {format_duration(after)}, {format_ratio(ratio_of_times(after, before))}});
         }
         document_.emplace_back(std::move(table));
     }

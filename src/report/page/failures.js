@@ -67,7 +67,8 @@ function resultCard(result) {
 
 function failuresSection() {
     const failures = results.filter(result => result.rare.fails && !result.rare.model?.first_wrong);
-    if (failures.length === 0) return false;
+    // A model's only wrong node has a section of its own.
+    if (failures.length === 0 || (failures.length === 1 && failures[0].rare.nodes !== undefined)) return false;
     const kinds = [...grouped(failures, result => `${result.outcome}: ${result.op} on ${result.target.label}`)];
     kinds.sort((a, b) => b[1].length - a[1].length);
     // One of each kind comes first, so that a thousand copies of one fault do not hide another.
