@@ -63,13 +63,24 @@ out=$(realpath -- "$out")
 logs=${out//%/%%}/logs # Slurm reads % in a log's name as a pattern.
 
 array=$(sbatch --parsable --job-name=aclbench --array="1-$shards" --output="$logs/shard-%a.log" --open-mode=append \
-    "${both_options[@]}" "${shard_options[@]}" "$0" shard-job "$program" "$out" "$shards" "$@")
+    "${both_options[@]}" "${shard_options[@]}" "$0" shard-job "$program" "$out" "$shards" "$@") ||
+    refuse "Slurm did not take the job array"
 array=${array%%;*}
 echo "Job array $array runs $shards shards. The merged run will be in $out/merged." >&2
 
 # After any end, not only success: a shard that finds a fault exits with 1, and the merge names the missing ones.
-status=0
-sbatch --job-name=aclbench-merge --dependency="afterany:$array" --output="$logs/merge.log" \
-    "${both_options[@]}" "${merge_options[@]}" "$0" merge-job "$program" "$out" >&2 || status=$?
-((${#merge_options[@]} == 0)) || cat -- "$out/logs/merge.log"
-exit "$status"
+rm -f -- "$out/logs/merge.log"
+if sbatch --job-name=aclbench-merge --dependency="afterany:$array" --output="$logs/merge.log" \
+    "${both_options[@]}" "${merge_options[@]}" "$0" merge-job "$program" "$out" >&2; then
+    ((${#merge_options[@]} > 0)) || exit 0
+elif ((${#merge_options[@]} == 0)); then
+    refuse "Slurm did not take the job that merges the shards"
+fi
+
+# sbatch exits with 0 for a job that was cancelled while pending, so the verdict comes from the merged run itself.
+if [[ ! -e $out/merged/results.jsonl ]]; then
+    [[ ! -e $out/logs/merge.log ]] || cat -- "$out/logs/merge.log" >&2
+    echo "slurm-sweep.sh: the shards were not merged; the same command runs what is missing" >&2
+    exit 2
+fi
+exec "$program" report "$out/merged" --check

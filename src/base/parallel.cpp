@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/system_limits.h"
+
 namespace aclbench {
 namespace {
 
@@ -18,7 +20,8 @@ thread_local int64_t own_cores = 0;
 
 int available_cores() {
     cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+    static const int quota = cgroup_processor_quota().value_or(CPU_SETSIZE);
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? std::min(quota, CPU_COUNT(&allowed)) : 1;
 }
 
 void parallel_ranges(int64_t count, int64_t steps_per_item, const std::function<void(int64_t, int64_t)>& body) {

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/check_options.h"
 #include "cli/timing_options.h"
+#include "device/host/processors.h"
 #include "import/model_import.h"
 #include "measure/machine.h"
 #include "model/model_run.h"
@@ -198,6 +199,9 @@ int run_model(const ModelOptions& options) {
 
     CheckOptions named = options.check;
     named.backends = named.backends.empty() ? std::vector<std::string>{"cpu"} : named.backends;
+    if (!options.no_time) {
+        keep_to_one_kind_of_core();
+    }
     std::vector<Target> targets = named.find_targets();
     const std::optional<Baseline> baseline =
         targets.empty() ? std::nullopt : options.timing.find_baseline(named, targets);

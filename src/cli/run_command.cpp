@@ -3,6 +3,7 @@
 #include "cli/check_options.h"
 #include "cli/selection_options.h"
 #include "cli/timing_options.h"
+#include "device/host/processors.h"
 #include "measure/machine.h"
 #include "ops/catalogue.h"
 #include "report/run_report.h"
@@ -33,6 +34,9 @@ int run_sweeps(const RunOptions& options) {
     const SweepSelection selection = options.selection.selection();
     CaseStream cases(selection, built_in_catalogue());
     const auto tuning = options.tuning.empty() ? nullptr : std::make_unique<AppliedTuning>(options.tuning);
+    if (will_time) {
+        keep_to_one_kind_of_core();
+    }
     std::vector<Target> targets = options.check.find_targets();
     const std::optional<Baseline> baseline =
         targets.empty() ? std::nullopt : options.timing.find_baseline(options.check, targets);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/selection_options.h"
 #include "cli/timing_options.h"
+#include "device/host/processors.h"
 #include "measure/machine.h"
 #include "ops/catalogue.h"
 #include "session/progress.h"
@@ -157,6 +158,7 @@ int tune_sweeps(const TuneOptions& options) {
     const SweepSelection selection = options.selection.selection();
     options.check.limit_references();
     CaseStream cases(selection, built_in_catalogue());
+    keep_to_one_kind_of_core();
     std::vector<Target> targets = options.check.find_targets();
     CheckSettings settings = options.check.settings(selection.seed, "");
     settings.will_time = true;

@@ -164,6 +164,13 @@ namespace {
 HWY_EXPORT(add_vector_loops);
 HWY_EXPORT(add_stream_loops);
 
+/// Dispatching would crash where Highway recognises none of the targets that were built.
+static void choose_a_target() {
+    if ((hwy::SupportedTargets() & HWY_TARGETS) == 0) {
+        hwy::GetChosenTarget().Update(HWY_STATIC_TARGET);
+    }
+}
+
 #if HWY_ARCH_X86_64
 // Dot products that libraries use and that Highway 1.0 lacks, on twelve sums of zeros.
 #define ACLBENCH_DOT_LOOP(name, instruction, products)                                                                \
@@ -186,6 +193,7 @@ ACLBENCH_DOT_LOOP(dot_bfloats, "vdpbf16ps", 32)
 
 std::vector<ArithmeticLoop> arithmetic_loops(DType dtype) {
     std::vector<ArithmeticLoop> loops;
+    choose_a_target();
     HWY_DYNAMIC_DISPATCH(add_vector_loops)(!is_float(dtype), &loops);
 #if HWY_ARCH_X86_64
     if (item_size(dtype) == 1 && __builtin_cpu_supports("avx512vnni")) {
@@ -203,6 +211,7 @@ std::vector<StreamLoop> stream_loops(Traffic traffic) {
     if (traffic == Traffic::copy) {
         loops.push_back([](std::byte* from, std::byte* to, int64_t bytes) { std::memcpy(to, from, bytes); });
     }
+    choose_a_target();
     HWY_DYNAMIC_DISPATCH(add_stream_loops)(traffic, &loops);
     return loops;
 }

@@ -24,6 +24,13 @@ bool acts_in_markdown(std::string_view text, size_t index) {
     }
 }
 
+/// A spreadsheet would drop its leading zeros, round it to 15 digits, or take its `e` for an exponent.
+bool reads_as_number(const std::string& text) {
+    char* end = nullptr;
+    std::strtod(text.c_str(), &end);
+    return *end == '\0' && text.find_first_not_of("0123456789.eE+- ") == std::string::npos;
+}
+
 }  // namespace
 
 std::string markdown_text(std::string_view text) {
@@ -58,7 +65,7 @@ std::string xml_text(std::string_view text) {
 std::string csv_text(std::string_view text) {
     std::string shown = visible_text(text, Newlines::keep);
     const size_t first = shown.find_first_not_of(" \n");
-    if (first != std::string::npos && std::string_view("=+-@").find(shown[first]) != std::string_view::npos) {
+    if (first != std::string::npos && (std::string_view("=+-@").find(shown[first]) != std::string_view::npos || reads_as_number(shown))) {
         shown.insert(0, "'");
     }
     if (shown.find_first_of(",;\"\n") == std::string::npos) {

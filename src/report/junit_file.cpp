@@ -8,7 +8,7 @@
 
 namespace aclbench {
 
-JunitFile::JunitFile(const std::string& path) : file_(path) {
+JunitFile::JunitFile(const std::string& path, const RunRecord& run) : file_(path), run_(run) {
     file_.write(opening());
 }
 
@@ -38,12 +38,29 @@ std::string JunitFile::outcome_of(const JudgedRecord& judged) {
                        xml_text(render_terminal({finding}, false)));
 }
 
+/// It leaves out the device's name and the backend's own choice of implementation, which differ from runner to runner.
+std::string JunitFile::class_name(const CaseRecord& record) const {
+    std::string name = record.backend;
+    std::vector<const TargetRecord*> namesakes;
+    for (const TargetRecord& target : run_.targets) {
+        namesakes.insert(namesakes.end(), target.backend == record.backend ? 1 : 0, &target);
+    }
+    // Shards that ran on different machines share a selector.
+    const auto own = std::ranges::find(namesakes, record.device, &TargetRecord::device);
+    const auto is_picked_otherwise = [&](const TargetRecord* other) { return other->selector != (*own)->selector; };
+    if (own != namesakes.end() && std::ranges::any_of(namesakes, is_picked_otherwise)) {
+        name += (*own)->selector.substr(std::min((*own)->selector.rfind(':'), (*own)->selector.size()));
+    }
+    const Value* impl = run_.settings.find("impl");
+    return impl != nullptr && impl->is_word("all") && !telling_impl(record).empty() ? name + " (" + record.impl + ")" : name;
+}
+
 void JunitFile::add(const JudgedRecord& judged) {
     const CaseRecord& record = judged.record;
     ++tests_;
     // CI systems follow a test from run to run by these two names, so they must be unique.
     file_.write(fmt::format("<testcase classname=\"{}\" name=\"{} [{}]\" time=\"{:.9f}\">{}</testcase>\n",
-                            xml_text(ran_on(record)), xml_text(case_label(record)), xml_text(record.id),
+                            xml_text(class_name(record)), xml_text(case_label(record)), xml_text(record.id),
                             record.time ? record.time->median_ns * 1e-9 : 0, outcome_of(judged)));
 }
 

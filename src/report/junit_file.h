@@ -8,7 +8,8 @@ namespace aclbench {
 /// junit.xml: a test for each record, which fails if the record fails the run.
 class JunitFile {
 public:
-    explicit JunitFile(const std::string& path);
+    /// The run must outlive it.
+    JunitFile(const std::string& path, const RunRecord& run);
 
     void add(const JudgedRecord& judged);
     /// A run that is neither OK nor FAILED gets one more test, in error, so that it cannot look like a success.
@@ -16,9 +17,11 @@ public:
 
 private:
     std::string opening() const;
+    std::string class_name(const CaseRecord& record) const;
     std::string outcome_of(const JudgedRecord& judged);
 
     OutputFile file_;
+    const RunRecord& run_;
     int64_t tests_ = 0;
     int64_t failures_ = 0;
     int64_t errors_ = 0;

@@ -16,7 +16,7 @@ ReportedRun write_run_files(const std::string& folder) {
     const RunRecord& run = judged_run.run();
     RunSummary summary(judged_run);
     CsvFile csv(path_of("results.csv"));
-    JunitFile junit(path_of("junit.xml"));
+    JunitFile junit(path_of("junit.xml"), run);
     HtmlFile html(path_of("report.html"), run);
     while (const std::optional<JudgedRecord> judged = judged_run.next()) {
         summary.add(*judged);

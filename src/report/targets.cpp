@@ -10,7 +10,11 @@ size_t Targets::index_of(const CaseRecord& record) {
             return index;
         }
     }
-    targets_.push_back({record.backend, record.device, "", "", ""});
+    // A run that was resumed on another machine still answers for the backend that it named.
+    const auto named = std::ranges::find(targets_, record.backend, &TargetRecord::backend);
+    TargetRecord added{record.backend, record.device, "", "", ""};
+    added.named_as = named != targets_.end() ? named->named_as : "";
+    targets_.push_back(std::move(added));
     return targets_.size() - 1;
 }
 

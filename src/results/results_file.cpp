@@ -24,7 +24,9 @@ std::string target_list(const RunRecord& run) {
     std::vector<std::string> names;
     names.reserve(run.targets.size());
     for (const TargetRecord& target : run.targets) {
-        names.push_back(target.backend + " on " + target.device);
+        // Without times, a cluster may give the rest of a shard to another kind of node.
+        const bool is_alone = std::ranges::count(run.targets, target.backend, &TargetRecord::backend) == 1;
+        names.push_back(is_alone && !run.has_setting("timed") ? target.backend : target.backend + " on " + target.device);
     }
     std::sort(names.begin(), names.end());
     return join(names, " and ");
@@ -34,7 +36,7 @@ void require_same_run(const std::string& folder, const RunRecord& stored, const 
     // As the file would hold it, where bytes that are not UTF-8 have been replaced.
     const RunRecord run = decode_run(parse_json(to_json(encode_run(wanted))));
     std::vector<std::string> differences = work_differences(stored, run);
-    std::ranges::move(kernel_differences(stored, run, false), std::back_inserter(differences));
+    std::ranges::move(kernel_differences(stored, run, !run.has_setting("timed")), std::back_inserter(differences));
     if (stored.shard_index != run.shard_index || stored.shard_count != run.shard_count) {
         differences.push_back(fmt::format("shard {}/{}, not {}/{}", stored.shard_index, stored.shard_count,
                                           run.shard_index, run.shard_count));

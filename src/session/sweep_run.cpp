@@ -37,7 +37,9 @@ SweepRun::SweepRun(const std::vector<Target>& targets, const Baseline& baseline,
 uint64_t SweepRun::record_key(const std::string& id, const std::string& backend, const std::string& device,
                               const std::string& impl) const {
     // Unless all are asked for, a target has one record of a case, whichever implementation it chose.
-    return hash_bytes(fmt::format("{}\n{}\n{}\n{}", id, backend, device, settings_.impl == "all" ? impl : ""));
+    // A backend's only device may have changed, if the run is resumed on another machine.
+    const bool is_alone = std::ranges::count(targets_, backend, &Target::name) == 1;
+    return hash_bytes(fmt::format("{}\n{}\n{}\n{}", id, backend, is_alone ? "" : device, settings_.impl == "all" ? impl : ""));
 }
 
 void SweepRun::keep(const CaseRecord& record) {

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from steered import compile_library
 
 TYPES = ["f32", "f16", "bf16", "qasymm8", "qasymm8_signed"]
 THREE = {"op": "conv2d", "kernel": 3, "pad": 1, "bias": True, "activation": "relu6"}
@@ -79,3 +80,12 @@ def test_8_bit_sums_do_not_saturate_at_16_bits(aclbench):
     run = aclbench.check("--backend", "cpu", "--impl", "all", "--case", json.dumps(case))
     assert run.statuses == {"pass"}
     assert {case["accuracy"]["max_abs"] for case in run.cases} == {0}
+
+
+def test_kernels_run_where_highway_recognises_no_target(aclbench, tmp_path):
+    """That is what it says of an Arm core without the AES extension."""
+    (tmp_path / "none.c").write_text("long _ZN3hwy16SupportedTargetsEv(void) { return 3L << 61; }\n")
+    library = compile_library(tmp_path / "libnone.so", tmp_path / "none.c")
+    run = aclbench.run("--backend", "cpu", "--max-time", "1ms", "--case", "{op: matmul, m: 5, n: 9, k: 7}",
+                       env={"LD_PRELOAD": str(library)})
+    assert run.code == 0 and run.statuses == {"pass"}

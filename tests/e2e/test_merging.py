@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import re
 import subprocess
 
 import pytest
@@ -119,3 +120,23 @@ def test_the_slurm_script_runs_the_shards_and_exits_as_the_merge_does(tmp_path):
                                "STAND_IN_FAULTY": "1"})
     assert done.returncode == 1 and "FAILED: 11 passed, 1 failed" in done.stdout
     assert len(Outcome(0, "", "", tmp_path / "my sweep" / "merged").cases) == 12
+
+
+@pytest.mark.parametrize("sbatch", ["echo 42", "exit 1"], ids=["cancelled while pending", "refused"])
+def test_the_slurm_script_claims_no_verdict_without_a_merge(tmp_path, sbatch):
+    (tmp_path / "sbatch").write_text(f"#!/bin/sh\n{sbatch}\n")
+    (tmp_path / "sbatch").chmod(0o755)
+    done = subprocess.run([ROOT / "scripts" / "slurm-sweep.sh", "--shards=3", "--out", "sweep", "--wait", "--", *SWEEP],
+                          cwd=tmp_path, text=True, capture_output=True,
+                          env={**os.environ, "PATH": f"{tmp_path}:{os.environ['PATH']}", "ACLBENCH": str(PROGRAM)})
+    assert done.returncode == 2 and "OK" not in done.stdout
+
+
+def test_an_untimed_shard_resumes_on_another_kind_of_node(aclbench):
+    options = (*SWEEP, "--backend", "cpu", "--no-time")
+    first = aclbench.run(*options)
+    lines = (first.folder / "results.jsonl").read_text().splitlines(keepends=True)
+    (first.folder / "results.jsonl").write_text("".join(lines[:4]).replace(first.cases[0]["device"], "Another CPU"))
+    assert aclbench("run", *options, "--out", first.folder, "--resume").code == 0
+    assert [case["device"] == "Another CPU" for case in first.cases] == [True] * 3 + [False] * 9
+    assert set(re.findall('classname="(.*?)"', (first.folder / "junit.xml").read_text())) == {"cpu"}

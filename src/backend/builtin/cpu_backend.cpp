@@ -22,6 +22,11 @@ const std::vector<InstructionSet>& instruction_sets() {
         for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
             found.push_back({lowercase(hwy::TargetName(target)), target});
         }
+        if (found.empty()) {
+            // Highway counts NEON only with the AES extension, which no kernel uses. The build's own target always runs.
+            found.push_back({lowercase(hwy::TargetName(HWY_STATIC_TARGET)), HWY_STATIC_TARGET});
+        }
+        hwy::GetChosenTarget().Update(found.front().target);
         return found;
     }();
     return sets;

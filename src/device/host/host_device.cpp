@@ -1,13 +1,13 @@
 #include "device/host/host_device.h"
 
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
-#include <fstream>
 
 #include "base/parallel.h"
+#include "base/system_limits.h"
+#include "device/host/processors.h"
 #include "device/host/guarded_memory.h"
 
 namespace aclbench {
@@ -29,21 +29,6 @@ private:
     GuardedMemory memory_;
 };
 
-/// The rest of the first line of a kernel file that starts with `label`; empty if there is none.
-std::string labelled_text(const std::string& path, std::string_view label) {
-    std::ifstream file(path);
-    for (std::string line; std::getline(file, line);) {
-        if (line.starts_with(label)) {
-            return line.substr(std::min(line.find_first_not_of(": \t", label.size()), line.size()));
-        }
-    }
-    return {};
-}
-
-int64_t labelled_number(const std::string& path, std::string_view label = {}) {
-    return std::strtoll(labelled_text(path, label).c_str(), nullptr, 10);
-}
-
 int64_t last_level_cache_bytes() {
     int64_t largest = 0;
     for (int index = 0; index < 5; ++index) {
@@ -56,12 +41,7 @@ int64_t last_level_cache_bytes() {
 }  // namespace
 
 HostDevice::HostDevice() {
-    utsname system{};
-    uname(&system);
-    info_.name = labelled_text("/proc/cpuinfo", "model name");
-    if (info_.name.empty()) {
-        info_.name = system.machine;
-    }
+    info_.name = processor_name();
     info_.driver = "host";
     info_.has_guard_pages = true;
     info_.compute_units = available_cores();
@@ -80,14 +60,8 @@ double HostDevice::time(const std::function<void()>& work) {
 }
 
 int64_t available_host_memory() {
-    int64_t available = labelled_number("/proc/meminfo", "MemAvailable") << 10;
-    const std::string group = "/sys/fs/cgroup" + labelled_text("/proc/self/cgroup", "0::");
-    if (const int64_t limit = labelled_number(group + "/memory.max"); limit > 0) {
-        const std::string statistics = group + "/memory.stat";
-        available =
-            std::min(available, limit - labelled_number(statistics, "anon ") - labelled_number(statistics, "shmem "));
-    }
-    return available;
+    const int64_t available = labelled_number("/proc/meminfo", "MemAvailable") << 10;
+    return std::min(available, cgroup_memory_left().value_or(available));
 }
 
 }  // namespace aclbench
