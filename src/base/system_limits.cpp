@@ -67,9 +67,9 @@ std::optional<int64_t> cgroup_memory_left(const std::string& root) {
 
 std::optional<int> cgroup_processor_quota(const std::string& root) {
     return least_up_the_tree(root, "cpu", [](const std::string& group, bool is_version_1) {
-        const std::string both = is_version_1 ? labelled_text(group + "cpu.cfs_quota_us") + ' ' +
-                                                    labelled_text(group + "cpu.cfs_period_us")
-                                              : labelled_text(group + "cpu.max");
+        const std::string both =
+            is_version_1 ? labelled_text(group + "cpu.cfs_quota_us") + ' ' + labelled_text(group + "cpu.cfs_period_us")
+                         : labelled_text(group + "cpu.max");
         char* rest = nullptr;
         const int64_t quota = std::strtoll(both.c_str(), &rest, 10);
         const int64_t period = std::strtoll(rest, nullptr, 10);

@@ -65,7 +65,8 @@ std::string xml_text(std::string_view text) {
 std::string csv_text(std::string_view text) {
     std::string shown = visible_text(text, Newlines::keep);
     const size_t first = shown.find_first_not_of(" \n");
-    if (first != std::string::npos && (std::string_view("=+-@").find(shown[first]) != std::string_view::npos || reads_as_number(shown))) {
+    if (first != std::string::npos &&
+        (std::string_view("=+-@").find(shown[first]) != std::string_view::npos || reads_as_number(shown))) {
         shown.insert(0, "'");
     }
     if (shown.find_first_of(",;\"\n") == std::string::npos) {

@@ -52,7 +52,8 @@ std::string JunitFile::class_name(const CaseRecord& record) const {
         name += (*own)->selector.substr(std::min((*own)->selector.rfind(':'), (*own)->selector.size()));
     }
     const Value* impl = run_.settings.find("impl");
-    return impl != nullptr && impl->is_word("all") && !telling_impl(record).empty() ? name + " (" + record.impl + ")" : name;
+    return impl != nullptr && impl->is_word("all") && !telling_impl(record).empty() ? name + " (" + record.impl + ")"
+                                                                                    : name;
 }
 
 void JunitFile::add(const JudgedRecord& judged) {

@@ -26,7 +26,8 @@ std::string target_list(const RunRecord& run) {
     for (const TargetRecord& target : run.targets) {
         // Without times, a cluster may give the rest of a shard to another kind of node.
         const bool is_alone = std::ranges::count(run.targets, target.backend, &TargetRecord::backend) == 1;
-        names.push_back(is_alone && !run.has_setting("timed") ? target.backend : target.backend + " on " + target.device);
+        names.push_back(is_alone && !run.has_setting("timed") ? target.backend
+                                                              : target.backend + " on " + target.device);
     }
     std::sort(names.begin(), names.end());
     return join(names, " and ");

@@ -39,7 +39,8 @@ uint64_t SweepRun::record_key(const std::string& id, const std::string& backend,
     // Unless all are asked for, a target has one record of a case, whichever implementation it chose.
     // A backend's only device may have changed, if the run is resumed on another machine.
     const bool is_alone = std::ranges::count(targets_, backend, &Target::name) == 1;
-    return hash_bytes(fmt::format("{}\n{}\n{}\n{}", id, backend, is_alone ? "" : device, settings_.impl == "all" ? impl : ""));
+    return hash_bytes(
+        fmt::format("{}\n{}\n{}\n{}", id, backend, is_alone ? "" : device, settings_.impl == "all" ? impl : ""));
 }
 
 void SweepRun::keep(const CaseRecord& record) {

@@ -23,7 +23,8 @@ const std::vector<InstructionSet>& instruction_sets() {
             found.push_back({lowercase(hwy::TargetName(target)), target});
         }
         if (found.empty()) {
-            // Highway counts NEON only with the AES extension, which no kernel uses. The build's own target always runs.
+            // Highway counts NEON only with the AES extension, which no kernel uses. The build's own target always
+            // runs.
             found.push_back({lowercase(hwy::TargetName(HWY_STATIC_TARGET)), HWY_STATIC_TARGET});
         }
         hwy::GetChosenTarget().Update(found.front().target);

@@ -7,8 +7,8 @@
 
 #include "base/parallel.h"
 #include "base/system_limits.h"
-#include "device/host/processors.h"
 #include "device/host/guarded_memory.h"
+#include "device/host/processors.h"
 
 namespace aclbench {
 namespace {

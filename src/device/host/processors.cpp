@@ -28,7 +28,8 @@ std::string arm_core_name(int64_t implementer, int64_t part) {
         {0xd80, "Cortex-A520"}, {0xd81, "Cortex-A720"}, {0xd82, "Cortex-X4"}};
     const auto maker = implementers.find(implementer);
     const auto core = implementer == 0x41 ? parts_by_arm.find(part) : parts_by_arm.end();
-    return fmt::format("{} {}", maker != implementers.end() ? maker->second : fmt::format("implementer {:#x}", implementer),
+    return fmt::format("{} {}",
+                       maker != implementers.end() ? maker->second : fmt::format("implementer {:#x}", implementer),
                        core != parts_by_arm.end() ? core->second : fmt::format("part {:#05x}", part));
 }
 
@@ -78,8 +79,8 @@ std::vector<CoreKind> core_kinds(const std::vector<int>& processors, const std::
     // Where the kernel gives neither figure, the big cores usually have the higher numbers.
     std::ranges::stable_sort(kinds, std::greater(), [&](const CoreKind& kind) {
         const std::string folder = fmt::format("{}/sys/devices/system/cpu/cpu{}/", root, kind.processors.back());
-        return std::tuple(labelled_number(folder + "cpu_capacity"), labelled_number(folder + "cpufreq/cpuinfo_max_freq"),
-                          kind.processors.back());
+        return std::tuple(labelled_number(folder + "cpu_capacity"),
+                          labelled_number(folder + "cpufreq/cpuinfo_max_freq"), kind.processors.back());
     });
     return kinds;
 }

@@ -154,8 +154,8 @@ private:
         });
         constexpr size_t most_layers = 10;
         changes.resize(std::min(changes.size(), most_layers));
-        Table table = open_section("The layers whose times changed most; only whole inferences are judged", changes,
-                                   most_layers);
+        Table table =
+            open_section("The layers whose times changed most; only whole inferences are judged", changes, most_layers);
         table.columns.insert(table.columns.end(), {{"base"}, {"new"}, {"new/base"}});
         for (size_t index = 0; index < changes.size(); ++index) {
             const double before = changes[index]->base->node_ns;
