@@ -50,10 +50,29 @@ std::vector<std::string> worker_command(const WorkerOptions& options, const std:
     }
     if (!options.sanitizer_tool.empty()) {
         // By default it falls silent for good after 100 messages, and every later case would pass.
-        words.insert(words.end(),
-                     {sanitizer_program(), "--tool", options.sanitizer_tool, "--log-file", findings_log,
-                      "--print-limit", "0", "--target-processes", "all", "--launch-timeout", "0", "--show-backtrace",
-                      "no", "--report-api-errors", "no", "--destroy-on-device-error", "kernel"});
+        words.insert(words.end(), {sanitizer_program(),
+                                   "--tool",
+                                   options.sanitizer_tool,
+                                   "--log-file",
+                                   findings_log,
+                                   "--print-limit",
+                                   "0",
+                                   "--target-processes",
+                                   "all",
+                                   "--launch-timeout",
+                                   "0",
+                                   "--show-backtrace",
+                                   "no",
+                                   "--report-api-errors",
+                                   "no",
+                                   "--destroy-on-device-error",
+                                   "kernel",
+                                   "--strip-paths",
+                                   "no",
+                                   "--padding",
+                                   "4096",
+                                   "--max-connections",
+                                   "1024"});
     }
     if (options.under_oclgrind) {
         words.insert(words.end(), {"oclgrind", "--data-races"});

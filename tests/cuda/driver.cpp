@@ -113,14 +113,18 @@ int enqueue(Timeline* stream, std::function<double()> work) {
 class Block {
 public:
     Block(const MockKernel& kernel, void** arguments, MockIndex size)
-        : kernel_(kernel), arguments_(arguments), size_(size), threads_(size.x * size.y * size.z) {
+        : kernel_(kernel),
+          arguments_(arguments),
+          size_(size),
+          count_(size.x * size.y * size.z),
+          threads_(kernel.has_barriers ? count_ : 0) {
         running = this;
     }
 
     void run() {
         constexpr size_t stack_bytes = 16 << 10;
         static char* const stacks = static_cast<char*>(std::malloc(1024 * stack_bytes));
-        for (unsigned index = 0; index < threads_.size(); ++index) {
+        for (unsigned index = 0; index < count_; ++index) {
             enter(index);
             if (!kernel_.has_barriers) {
                 kernel_.run(arguments_);
@@ -177,6 +181,7 @@ private:
     const MockKernel& kernel_;
     void** arguments_;
     MockIndex size_;
+    unsigned count_;
     std::vector<Thread> threads_;
     unsigned current_ = 0;
     ucontext_t scheduler_{};
@@ -185,9 +190,10 @@ private:
 double run_grid(const MockKernel& kernel, void** arguments, MockIndex grid, MockIndex size) {
     alignas(16) static char shared[100 << 10];
     double ns = 2000;
-    // The harness's measurements of the device leave no results, and would take the host long.
-    if (std::strcmp(kernel.name, "multiply_add") == 0 || std::strcmp(kernel.name, "read") == 0) {
-        return 10 * ns;
+    // Nobody reads the results of the harness's measurements of the device, and they would take the host long.
+    if (const std::string name = kernel.name; name == "multiply_add" || name == "read" || name == "fill" ||
+                                              name == "update" || (name == "copy" && grid.x > 1)) {
+        return 100 * ns;
     }
     Block block(kernel, arguments, size);
     for (unsigned long index = 0; index < 1UL * grid.x * grid.y * grid.z; ++index) {
@@ -233,6 +239,7 @@ int cuDeviceGetCount(int* count) { return give(count, device_count()); }
 int cuDeviceGet(int* device, int index) { return give(device, index); }
 int cuDeviceGetName(char* name, int size, int device) { return std::snprintf(name, size, "Mock GPU %d", device) > 0 ? 0 : invalid_value; }
 int cuDeviceTotalMem_v2(size_t* bytes, int /*device*/) { return give(bytes, memory_bytes); }
+int cuGetExportTable(void** /*table*/, void* /*name*/) { return invalid_value; }  // The real NVRTC asks.
 int cuCtxSetCurrent(void* /*context*/) { return 0; }
 int cuCtxSynchronize() { return drain(); }
 int cuEventCreate(Timeline** event, unsigned /*flags*/) { return give(event, new Timeline); }

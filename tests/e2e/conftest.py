@@ -94,3 +94,11 @@ def intel_opencl():
     if not (vendors / "intel-ocl-cpu.icd").exists():
         pytest.skip("Intel's OpenCL runtime is absent: scripts/install-intel-opencl.sh installs it")
     return {"OCL_ICD_VENDORS": str(vendors), "LD_LIBRARY_PATH": str(prefix / "lib")}
+
+
+@pytest.fixture(scope="session")
+def mock_cuda(tmp_path_factory):
+    """The environment in which CUDA's driver, compiler and sanitizer are the stand-ins of tests/cuda."""
+    mocks = BUILD / "tests" / "cuda"
+    return {"LD_LIBRARY_PATH": f"{mocks / 'driver'}:{mocks / 'compiler'}", "CUDA_HOME": str(ROOT / "tests" / "cuda"),
+            "ACLBENCH_CACHE_DIR": str(tmp_path_factory.mktemp("cuda-programs"))}

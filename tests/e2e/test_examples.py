@@ -6,7 +6,8 @@ import pytest
 from conftest import ROOT
 
 EXAMPLES = ROOT / "examples"
-MANIFESTS = sorted(str(path.relative_to(EXAMPLES)) for path in EXAMPLES.glob("*/*.yaml") if path.name != "sweep.yaml")
+MANIFESTS = sorted(str(path.relative_to(EXAMPLES)) for path in EXAMPLES.glob("*/*.yaml")
+                   if path.name != "sweep.yaml" and "language: cuda" not in path.read_text())
 LONG_PRODUCT = "{op: matmul, m: 2, n: 16, k: 4096, transpose_b: true, dtype: {b: q4_0}}"
 # These keep the hunts short.
 PINS = {"acl-add": [], "ggml-q4_0": ["--set", "m=1..4", "--set", "n=1..20", "--set", "batch=1..2"], "mnn-pool": []}

@@ -19,7 +19,10 @@ def check(aclbench, tmp_path, request):
     def run(subject, cases, *options):
         if subject.lacks_oclgrind:
             pytest.skip("Oclgrind is absent")
+        if "--sanitize" in subject.options:
+            pytest.skip("compute-sanitizer needs a GPU")
         backend, environment = subject.backend(BUILD, tmp_path)
+        environment.update(request.getfixturevalue("mock_cuda") if subject.device == "cuda" else {})
         environment.update(request.getfixturevalue("intel_opencl") if subject.needs_intel else {})
         for name, values in FILES.items():
             numpy.save(tmp_path / name, numpy.float32(values))

@@ -1196,3 +1196,109 @@ opencl:
         does: Launches at most 65,535 rows
         reason: [unwritten, mismatch]
         trigger: "{op: activation, fn: leaky_relu, shape: [65537, 1]}"
+cuda:
+  softmax:
+    ordinary: {op: softmax, shape: [2, 64], axis: 1}
+    faults:
+      lone_lane_dropped:
+        kind: Row or channel tail
+        does: Leaves out of the sum an element that has a warp to itself
+        reason: mismatch
+        trigger: "{op: softmax, axis: 1, shape: [1, 33]}"
+      second_warp_dropped:
+        kind: Row or channel tail
+        does: Leaves out the sum of a warp that is not full
+        reason: mismatch
+        trigger: "{op: softmax, axis: 1, shape: [1, 40]}"
+      reads_whole_vectors:
+        kind: Padding read
+        does: Sums a row up to a multiple of 4
+        reason: [padding_read, out_of_bounds, mismatch]
+        trigger: "{op: softmax, axis: 1, shape: [1, 3], padding: {src: {right: 1}}}"
+      stores_whole_vectors:
+        kind: Vector tail stored into padding
+        does: Stores a lone row up to a multiple of 4
+        reason: [padding_write, out_of_bounds]
+        trigger: "{op: softmax, axis: 1, shape: [1, 3]}"
+      offset_ignored:
+        kind: Offset ignored
+        does: Starts at the input's buffer, not at its first element
+        reason: [padding_read, mismatch]
+        trigger: "{op: softmax, axis: 1, shape: [1, 4], padding: {src: {left: 1}}}"
+      length_as_pitch:
+        kind: Stride used as a length
+        does: Takes the input's rows for dense
+        reason: [padding_read, mismatch]
+        trigger: "{op: softmax, axis: 1, shape: [2, 4], padding: {src: {right: 1}}}"
+      max_starts_at_zero:
+        kind: Wrong starting value
+        does: Starts the maximum at 0
+        reason: mismatch
+        trigger: "{op: softmax, axis: 1, shape: [1, 2], fill: {src: {range: [-300, -200]}}}"
+      grid_capped:
+        kind: Limit on one axis
+        does: Launches at most 1,024 blocks
+        reason: unwritten
+        trigger: "{op: softmax, axis: 1, shape: [1025, 1]}"
+  matmul:
+    ordinary: {op: matmul, m: 8, n: 8, k: 16}
+    faults:
+      padding_times_zero:
+        kind: Padding read
+        does: Multiplies the element after a row by zero
+        reason: padding_read
+        trigger: "{op: matmul, m: 1, n: 1, k: 1, padding: {a: {right: 1}}}"
+      old_output_times_zero:
+        kind: Old output read
+        does: Adds zero times the old output in a partial tile
+        reason: [stale_state, mismatch, unwritten]
+        trigger: "{op: matmul, m: 1, n: 1, k: 1}"
+      dropped_term:
+        kind: Dropped term
+        does: Drops term 512 of a sum
+        reason: mismatch
+        trigger: "{op: matmul, m: 1, n: 1, k: 513}"
+      input_cleared:
+        kind: Input modified
+        does: Clears the start of a row of `a` when there is one tile of columns
+        reason: input_modified
+        trigger: "{op: matmul, m: 1, n: 1, k: 1}"
+      bias_offset_ignored:
+        kind: Offset ignored
+        does: Starts at the bias's buffer
+        reason: [padding_read, mismatch]
+        trigger: "{op: matmul, m: 1, n: 1, k: 1, bias: true, padding: {bias: {left: 1}}}"
+      round_path_repeats_b:
+        kind: Fast path
+        does: Uses the first `b` for the whole batch if m and n are multiples of 32
+        reason: mismatch
+        trigger: "{op: matmul, m: 32, n: 32, k: 1, batch: 2}"
+      undeclared_tf32:
+        kind: Lost precision
+        does: Truncates the operands of a long sum to TF32
+        reason: mismatch
+        trigger: "{op: matmul, m: 2, n: 2, k: 65}"
+      no_second_barrier:
+        kind: Missing barrier
+        does: Refills a tile that other threads are still reading
+        reason: race
+        options: [--sanitize]
+        trigger: "{op: matmul, m: 8, n: 8, k: 16}"
+  activation:
+    ordinary: {op: activation, fn: relu, shape: [64]}
+    faults:
+      tail_skipped:
+        kind: Row or channel tail
+        does: Skips what is left after the whole vectors
+        reason: [unwritten, mismatch]
+        trigger: "{op: activation, fn: relu, shape: [5]}"
+      count_in_16_bits:
+        kind: Index overflow
+        does: Keeps the count in 16 bits
+        reason: [unwritten, mismatch]
+        trigger: "{op: activation, fn: relu, shape: [65537]}"
+      input_remembered:
+        kind: Stale state
+        does: Keeps the first element of an odd count in a device variable
+        reason: [stale_state, mismatch]
+        trigger: "{op: activation, fn: relu, shape: [3]}"

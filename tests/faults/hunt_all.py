@@ -99,13 +99,19 @@ def correct_row(subject, hunts):
     return f"| {subject.device} {subject.kernel} | {subject.does} | {sum(len(one.failures) for one in hunts)} |"
 
 
+def has_cuda(build):
+    return subprocess.run([build / "aclbench", "backends", "--backend", "cuda"], capture_output=True).returncode == 0
+
+
 def runnable(arguments):
+    lacks_cuda = not has_cuda(arguments.build)
     for subject in planted.load():
         kind = "faults" if subject.reasons else "correct"
         if not re.search(arguments.filter, subject.name) or arguments.only not in (None, kind):
             continue
-        if subject.lacks_oclgrind or (subject.needs_intel and not intel_environment()):
-            print(f"{subject.name}: skipped, as its OpenCL runtime is absent", file=sys.stderr)
+        if (subject.lacks_oclgrind or (subject.needs_intel and not intel_environment())
+                or (subject.device == "cuda" and lacks_cuda)):
+            print(f"{subject.name}: skipped, as its runtime is absent", file=sys.stderr)
         else:
             yield subject
 

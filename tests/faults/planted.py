@@ -39,10 +39,10 @@ class Planted:
         """The value for --backend, and the environment that it needs."""
         if self.device == "cpu":
             return build / "tests" / "faults" / "libplanted.so", {"PLANTED": f"{self.kernel}:{self.switch}"}
-        text = (HERE / "opencl" / f"{self.kernel}.yaml").read_text()
+        text = (HERE / self.device / f"{self.kernel}.yaml").read_text()
         text = text.replace("\"'none'\"", f"\"'{self.switch or 'none'}'\"")
         manifest = scratch / f"{self.name}.yaml"
-        manifest.write_text(text.replace("source: ", f"source: {HERE / 'opencl'}{os.sep}"))
+        manifest.write_text(text.replace("source: ", f"source: {HERE / self.device}{os.sep}"))
         return manifest, {}
 
     @property

@@ -13,11 +13,12 @@ kernel void conv2d(global const float* src, long src_offset, long4 src_stride, l
     float sum = HAS_BIAS ? bias[bias_offset + at.s1 * bias_stride] : 0;
     for (long i = 0; i < weights_shape.s2; ++i) {
         for (long j = 0; j < weights_shape.s3; ++j) {
-            const long2 pixel = at.s23 * stride - border + (long2)(i, j) * dilation;
-            if (any(pixel < 0) || any(pixel >= src_shape.s23))
+            const long y = at.s2 * stride.s0 - border.s0 + i * dilation.s0;
+            const long x = at.s3 * stride.s1 - border.s1 + j * dilation.s1;
+            if (y < 0 || y >= src_shape.s2 || x < 0 || x >= src_shape.s3)
                 continue;  // The border is zeros, but it is not in memory.
             for (long c = 0; c < weights_shape.s1; ++c)
-                sum += src[src_offset + distance_to((long4)(at.s0, first_channel + c, pixel), src_stride)] *
+                sum += src[src_offset + distance_to((long4)(at.s0, first_channel + c, y, x), src_stride)] *
                        weights[weights_offset + distance_to((long4)(at.s1, c, i, j), weights_stride)];
         }
     }

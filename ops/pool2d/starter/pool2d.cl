@@ -11,12 +11,13 @@ kernel void pool2d(global const float* src, long src_offset, long4 src_stride, l
     long divisor = 0;
     for (long i = 0; i < window.s0; ++i) {
         for (long j = 0; j < window.s1; ++j) {
-            const long2 pixel = at.s23 * stride - before + (long2)(i, j) * dilation;
-            const bool inside = all(pixel >= 0) && all(pixel < size);
+            const long y = at.s2 * stride.s0 - before.s0 + i * dilation.s0;
+            const long x = at.s3 * stride.s1 - before.s1 + j * dilation.s1;
+            const bool inside = y >= 0 && y < size.s0 && x >= 0 && x < size.s1;
             // Under ceil_mode a window may reach beyond the border, and that part never counts.
-            divisor += counts_border ? all(pixel < size + after) : inside;
+            divisor += counts_border ? y < size.s0 + after.s0 && x < size.s1 + after.s1 : inside;
             if (inside) {
-                const float value = src[src_offset + distance_to((long4)(at.s01, pixel), src_stride)];
+                const float value = src[src_offset + distance_to((long4)(at.s0, at.s1, y, x), src_stride)];
                 largest = value > largest || isnan(value) ? value : largest;
                 sum += value;
             }

@@ -36,9 +36,9 @@ typedef uint64_t uintptr_t;
 #define DBL_MAX 1.79769313486231570815e+308
 #define DBL_MIN 2.22507385850720138309e-308
 #define DBL_EPSILON 2.22044604925031308085e-16
-#define INFINITY (__builtin_huge_valf())
+#define INFINITY (1.0F / 0.0F)
 #define HUGE_VALF INFINITY
-#define NAN (__builtin_nanf(""))
+#define NAN (0.0F / 0.0F)
 #define M_E 2.7182818284590452354
 #define M_LOG2E 1.4426950408889634074
 #define M_LN2 0.69314718055994530942

@@ -1,0 +1,100 @@
+"""Tests the CUDA device on a GPU: its clock against Nsight Compute's, hunts of correct kernels, and their rate."""
+
+import argparse
+import csv
+import json
+import os
+import pathlib
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from typing import Any
+
+ROOT = pathlib.Path(__file__).resolve().parents[2]
+PROGRAM = pathlib.Path(os.environ.get("ACLBENCH_BUILD", ROOT / "build")).resolve() / "aclbench"
+EXAMPLE = ROOT / "examples" / "cuda-softmax" / "kernel.yaml"
+PACED = {"manifest": ROOT / "tests/timing/paced-cuda.yaml", "Triton": ROOT / "tests/timing/paced_triton.py"}
+# The paced kernels take about 5 us and 500 us for these.
+PACED_SHAPES = [[24, 8], [3900, 8]]
+Record = dict[str, Any]
+Word = str | int | pathlib.Path
+
+
+def run(folder: pathlib.Path, *words: Word, under: tuple[Word, ...] = ()) -> list[Record]:
+    done = subprocess.run([str(word) for word in (*under, PROGRAM, *words, "--out", folder)], capture_output=True, text=True)
+    if not (folder / "results.jsonl").exists():
+        sys.exit(done.stdout + done.stderr)
+    (folder / "output.txt").write_text(done.stdout + done.stderr)
+    return [line for line in map(json.loads, (folder / "results.jsonl").read_text().splitlines()) if line["type"] == "case"]
+
+
+def profiled_ns(folder: pathlib.Path, *words: Word) -> list[float]:
+    """For each shape, the median over the launches of its check. Caches stay warm and clocks free, as they do in `run`."""
+    log = folder.with_suffix(".csv")
+    run(folder, "run", "--no-time", *words, under=(
+        "ncu", "--target-processes", "all", "--clock-control", "none", "--cache-control", "none", "--kernel-name", "paced",
+        "--metrics", "gpu__time_duration.sum", "--print-units", "base", "--csv", "--log-file", log))
+    by_grid: dict[str, list[float]] = {}
+    for row in csv.DictReader(line for line in log.read_text().splitlines() if line.startswith('"')):
+        by_grid.setdefault(row["Grid Size"], []).append(float(row["Metric Value"].replace(",", "")))
+    return [statistics.median(times) for times in by_grid.values()]
+
+
+def clock(folder: pathlib.Path) -> bool:
+    print("| Kernel | Nsight Compute | aclbench | Ratio |\n|---|--:|--:|--:|")
+    met = True
+    for name, backend in PACED.items():
+        words = ("--backend", backend, "--case", f"{{op: activation, fn: relu, shape: {PACED_SHAPES}}}")
+        timed = run(folder / f"timed-{name}", "run", *words, "--max-time", "100ms")
+        profiled = profiled_ns(folder / f"profiled-{name}", *words, "--impl", timed[0]["impl"])
+        for case in timed:
+            theirs = profiled[PACED_SHAPES.index(case["case"]["shape"])]
+            ours = case.get("time", {}).get("median_ns", 0)
+            met &= ours >= 0.95 * theirs and (ours <= 1.05 * theirs or "stream" in case["impl"])
+            print(f"| {name}, {case['impl']} | {theirs / 1e3:.2f} us | {ours / 1e3:.2f} us | {ours / theirs:.3f} |")
+    return met
+
+
+def rate(folder: pathlib.Path) -> bool:
+    start = time.monotonic()
+    cases = run(folder / "rate", "hunt", "--backend", EXAMPLE, "--cases", 1000, "--set", "dtype=f32", "--set", "shape=[1..16, 1..200]")
+    each_second = sum(case["status"] == "pass" for case in cases) / (time.monotonic() - start)
+    print(f"A hunt of small cases checks {each_second:.0f} a second, start-up included.")
+    return each_second >= 100
+
+
+def hunt(folder: pathlib.Path, name: str, backend: pathlib.Path) -> bool:
+    cases = run(folder / f"hunt-{name}", "hunt", "--backend", backend, "--cases", 2000)
+    passed = sum(case["status"] == "pass" for case in cases)
+    print(f"The {name} kernel passes {passed} of {len(cases)} hunted cases.")
+    return passed >= 2000 and "No fault found" in (folder / f"hunt-{name}" / "output.txt").read_text()
+
+
+def hunt_triton(folder: pathlib.Path) -> bool:
+    subprocess.run([PROGRAM, "new", "triton", "--op", "softmax", folder / "triton"], check=True, capture_output=True)
+    return hunt(folder, "Triton", folder / "triton" / "kernel.py")
+
+
+SECTIONS: dict[str, Callable[[pathlib.Path], bool]] = {
+    "clock": clock, "rate": rate, "hunt-cuda": lambda folder: hunt(folder, "CUDA", EXAMPLE), "hunt-triton": hunt_triton}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"{', '.join(SECTIONS)} (default: all)")
+    parser.add_argument("--out", type=pathlib.Path, help="keep the runs here")
+    options = parser.parse_args()
+    if unknown := [name for name in options.sections if name not in SECTIONS]:
+        parser.error(f"no section {unknown[0]}; choose from {', '.join(SECTIONS)}")
+    folder = options.out or pathlib.Path(tempfile.mkdtemp(prefix="bench-cuda-"))
+    folder.mkdir(parents=True, exist_ok=True)
+    missed = [name for name in options.sections or SECTIONS if not SECTIONS[name](folder)]
+    print(f"Missed: {', '.join(missed) or 'nothing'}. The runs are in {folder}.")
+    return int(bool(missed))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
