@@ -16,7 +16,7 @@ _aclbench() {
             [[ -e $module ]] && words+=" ${word%.so}"
         done
     elif [[ ${COMP_WORDS[1]} == new && $COMP_CWORD == 2 ]]; then
-        words="opencl plugin python triton"
+        words="opencl cuda plugin python triton"
     else
         help=$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null)
         if [[ $typed == -* ]]; then

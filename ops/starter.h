@@ -12,6 +12,8 @@ struct StarterFile {
 
 /// What `aclbench new` writes, from the operator's folder `starter`. Throws InputError if it has none.
 std::vector<StarterFile> opencl_starter(const std::string& op);
+/// Translated from the one for OpenCL.
+std::vector<StarterFile> cuda_starter(const std::string& op);
 std::vector<StarterFile> plugin_starter(const std::string& op);
 std::vector<StarterFile> python_starter(const std::string& op, bool in_triton);
 

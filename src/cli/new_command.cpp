@@ -64,11 +64,13 @@ std::vector<StarterFile> python_starter_for_user(const Operator& op, const std::
 int write_starter(const NewOptions& options) {
     const std::string kind = lowercase(options.kind);
     const bool is_python = kind == "python" || kind == "triton";
-    if ((kind != "opencl" && kind != "plugin" && !is_python) || options.folder.empty() || options.op.empty()) {
-        throw InputError("the usage is `aclbench new opencl|plugin|python|triton --op OP DIR`");
+    if ((kind != "opencl" && kind != "cuda" && kind != "plugin" && !is_python) || options.folder.empty() ||
+        options.op.empty()) {
+        throw InputError("the usage is `aclbench new opencl|cuda|plugin|python|triton --op OP DIR`");
     }
     const Operator& op = operator_named(options.op);
     const std::vector<StarterFile> files = kind == "opencl"   ? opencl_starter(op.name)
+                                           : kind == "cuda"   ? cuda_starter(op.name)
                                            : kind == "plugin" ? plugin_starter(op.name)
                                            : op.user          ? python_starter_for_user(op, kind, options.folder)
                                                               : python_starter(op.name, kind == "triton");
@@ -102,8 +104,9 @@ void add_new_command(CLI::App& program) {
     static NewOptions options;
     Command command(program, "new", "Write a small working kernel or plugin to start from",
                     {"aclbench new opencl --op conv2d my-conv", "aclbench new plugin --op matmul my-matmul",
- "aclbench new triton --op softmax my-softmax"});
-    command.text("kind", "KIND", options.kind, "opencl (with its manifest), plugin (a library in C), python or triton");
+                     "aclbench new triton --op softmax my-softmax"});
+    command.text("kind", "KIND", options.kind,
+                 "opencl or cuda (with a manifest), plugin (a library in C), python or triton");
     command.text("folder", "DIR", options.folder, "Where to write it. No file is overwritten");
     command.text("--op", "OP", options.op, "The operator");
     command.on_run([] { return write_starter(options); });

@@ -1,6 +1,6 @@
 // As much of OpenCL C as roofline.cl needs to compile as CUDA C++.
 #define kernel __global__
-#define global
+#define GLOBAL
 #define restrict __restrict__
 #define get_local_id(axis) ((long)threadIdx.x)
 #define get_local_size(axis) ((long)blockDim.x)

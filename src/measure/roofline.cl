@@ -1,6 +1,9 @@
 // The harness's own measurements of a device: its arithmetic peak, its memory rate, and emptying its caches.
 // With opencl_words.cuh, it compiles for CUDA too.
 
+#ifndef GLOBAL
+#define GLOBAL global
+#endif
 #define EACH_SUM(DO) DO(0) DO(1) DO(2) DO(3) DO(4) DO(5) DO(6) DO(7) DO(8) DO(9) DO(10) DO(11)
 
 #if defined(NUMBER)
@@ -12,7 +15,7 @@
 #define STEP(i) sum##i = sum##i * factor + term;
 #define PLUS(i) +sum##i
 
-kernel void multiply_add(global NUMBER* never_written, int steps, float seed) {
+kernel void multiply_add(GLOBAL NUMBER* never_written, int steps, float seed) {
     const NUMBER factor = (NUMBER)((LANE)seed);
     const NUMBER term = (NUMBER)((LANE)(seed + 1));
     EACH_SUM(START)
@@ -47,7 +50,7 @@ kernel void multiply_add(global NUMBER* never_written, int steps, float seed) {
                  : "r"(operand));
 #define PLUS(i) +sum##i
 
-kernel void multiply_add(global SUMS* never_written, int steps, float seed) {
+kernel void multiply_add(GLOBAL SUMS* never_written, int steps, float seed) {
     const uint operand = as_uint(seed) & 0x20002000;
     EACH_SUM(START)
     for (int step = 0; step < steps; ++step) {
@@ -63,11 +66,11 @@ kernel void multiply_add(global SUMS* never_written, int steps, float seed) {
               end = min(first + count, index + (long)get_local_size(0) * run);                             \
          index < end; index += get_local_size(0))
 
-kernel void copy(global const CHUNK* restrict from, global CHUNK* restrict to, long first, long count, int run) {
+kernel void copy(GLOBAL const CHUNK* restrict from, GLOBAL CHUNK* restrict to, long first, long count, int run) {
     EACH_CHUNK(index) to[index] = from[index];
 }
 
-kernel void copy_past_cache(global const CHUNK* restrict from, global CHUNK* restrict to, long first, long count, int run) {
+kernel void copy_past_cache(GLOBAL const CHUNK* restrict from, GLOBAL CHUNK* restrict to, long first, long count, int run) {
     EACH_CHUNK(index) {
 #ifdef HAS_NONTEMPORAL_STORE
         __builtin_nontemporal_store(from[index], to + index);
@@ -77,17 +80,17 @@ kernel void copy_past_cache(global const CHUNK* restrict from, global CHUNK* res
     }
 }
 
-kernel void read(global const CHUNK* from, global CHUNK* all_but_never_written, long first, long count, int run) {
+kernel void read(GLOBAL const CHUNK* from, GLOBAL CHUNK* all_but_never_written, long first, long count, int run) {
     CHUNK seen = 0;
     EACH_CHUNK(index) seen += from[index];
     if (all(seen == (CHUNK)(0x5eed5eed))) *all_but_never_written = seen;
 }
 
-kernel void update(global CHUNK* data, global CHUNK* unused, long first, long count, int run) {
+kernel void update(GLOBAL CHUNK* data, GLOBAL CHUNK* unused, long first, long count, int run) {
     EACH_CHUNK(index) data[index] = ~data[index];
 }
 
-kernel void fill(global CHUNK* data, global CHUNK* unused, long first, long count, int run) {
+kernel void fill(GLOBAL CHUNK* data, GLOBAL CHUNK* unused, long first, long count, int run) {
     EACH_CHUNK(index) {
         CHUNK words = (CHUNK)((uint)index * 0x9e3779b9);
         words.x *= 3;
@@ -98,14 +101,14 @@ kernel void fill(global CHUNK* data, global CHUNK* unused, long first, long coun
     }
 }
 
-kernel void copy_tail(global const uchar* from, global uchar* to, long first, long count, int run) {
+kernel void copy_tail(GLOBAL const uchar* from, GLOBAL uchar* to, long first, long count, int run) {
     EACH_CHUNK(index) to[index] = from[index];
 }
 
 // The table starts with each element's byte offset in `to`, and has the elements from byte `values` on.
-kernel void scatter(global const long* table, global uchar* to, long values, long count, int run, long item_bytes) {
+kernel void scatter(GLOBAL const long* table, GLOBAL uchar* to, long values, long count, int run, long item_bytes) {
     const long first = 0;
-    global const uchar* from = (global const uchar*)table + values;
+    GLOBAL const uchar* from = (GLOBAL const uchar*)table + values;
     EACH_CHUNK(index) {
         for (long part = 0; part < item_bytes; ++part) to[table[index] + part] = from[index * item_bytes + part];
     }

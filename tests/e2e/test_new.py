@@ -65,7 +65,7 @@ def test_it_overwrites_nothing(aclbench, tmp_path):
 
 @pytest.mark.parametrize("arguments, message", [
     (("opencl", "--op", "conv", "mine"), "did you mean 'conv2d'?"),
-    (("cuda", "--op", "permute", "mine"), "opencl"),
+    (("metal", "--op", "permute", "mine"), "opencl"),
     (("plugin", "mine"), "--op"),
 ])
 def test_bad_usage_writes_nothing(aclbench, tmp_path, arguments, message):

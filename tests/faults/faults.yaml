@@ -1234,6 +1234,7 @@ cuda:
         kind: Wrong starting value
         does: Starts the maximum at 0
         reason: mismatch
+        ordinary: fails
         trigger: "{op: softmax, axis: 1, shape: [1, 2], fill: {src: {range: [-300, -200]}}}"
       grid_capped:
         kind: Limit on one axis
