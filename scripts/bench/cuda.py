@@ -16,9 +16,9 @@ from typing import Any
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 PROGRAM = pathlib.Path(os.environ.get("ACLBENCH_BUILD", ROOT / "build")).resolve() / "aclbench"
 EXAMPLE = ROOT / "examples" / "cuda-softmax" / "kernel.yaml"
-PACED = {"manifest": ROOT / "tests/timing/paced-cuda.yaml", "Triton": ROOT / "tests/timing/paced_triton.py"}
-# The paced kernels take about 5 us and 500 us for these.
-PACED_SHAPES = [[24, 8], [3900, 8]]
+# With the shapes for which each takes about 5 us and 500 us.
+PACED = {"manifest": (ROOT / "tests/timing/paced-cuda.yaml", [[23, 8], [2900, 8]]),
+         "Triton": (ROOT / "tests/timing/paced_triton.py", [[16, 8], [2050, 8]])}
 Record = dict[str, Any]
 Word = str | int | pathlib.Path
 
@@ -46,12 +46,12 @@ def profiled_ns(folder: pathlib.Path, *words: Word) -> list[float]:
 def clock(folder: pathlib.Path) -> bool:
     print("| Kernel | Nsight Compute | aclbench | Ratio |\n|---|--:|--:|--:|")
     met = True
-    for name, backend in PACED.items():
-        words = ("--backend", backend, "--case", f"{{op: activation, fn: relu, shape: {PACED_SHAPES}}}")
+    for name, (backend, shapes) in PACED.items():
+        words = ("--backend", backend, "--case", f"{{op: activation, fn: relu, shape: {shapes}}}")
         timed = run(folder / f"timed-{name}", "run", *words, "--max-time", "100ms")
         profiled = profiled_ns(folder / f"profiled-{name}", *words, "--impl", timed[0]["impl"])
         for case in timed:
-            theirs = profiled[PACED_SHAPES.index(case["case"]["shape"])]
+            theirs = profiled[shapes.index(case["case"]["shape"])]
             ours = case.get("time", {}).get("median_ns", 0)
             met &= ours >= 0.95 * theirs and (ours <= 1.05 * theirs or "stream" in case["impl"])
             print(f"| {name}, {case['impl']} | {theirs / 1e3:.2f} us | {ours / 1e3:.2f} us | {ours / theirs:.3f} |")
@@ -67,7 +67,7 @@ def rate(folder: pathlib.Path) -> bool:
 
 
 def hunt(folder: pathlib.Path, name: str, backend: pathlib.Path) -> bool:
-    cases = run(folder / f"hunt-{name}", "hunt", "--backend", backend, "--cases", 2000)
+    cases = run(folder / f"hunt-{name}", "hunt", "--backend", backend, "--cases", 2000, "--jobs", 4)
     passed = sum(case["status"] == "pass" for case in cases)
     print(f"The {name} kernel passes {passed} of {len(cases)} hunted cases.")
     return passed >= 2000 and "No fault found" in (folder / f"hunt-{name}" / "output.txt").read_text()

@@ -57,6 +57,7 @@ class Bench:
         self.device = device
         self.jobs = jobs
         self.devices: set[str] = set()
+        self.arguments: dict[str, tuple[str | pathlib.Path, ...]] = {}
         self.missed = False
 
     def show(self, work: str, measured: str, speed: Ratio | None, worst: Ratio | None, padded: Ratio | None) -> None:
@@ -68,8 +69,9 @@ class Bench:
         print("|", " | ".join(str(cell or "-") for cell in (work, measured, speed, target, worst, padded)), "|",
               flush=True)
 
-    def run(self, name: str, *arguments: str | pathlib.Path) -> list[Record]:
+    def run(self, name: str, *arguments: str | pathlib.Path, subject: str = "opencl") -> list[Record]:
         """Checks and times. A run that the folder already holds is completed, not repeated."""
+        self.arguments[name] = arguments
         results = self.folder / name / "results.jsonl"
         command: list[str | pathlib.Path] = [PROGRAM, "run", *arguments, "--out", results.parent]
         command += ["--max-time", "50ms", "--jobs", str(self.jobs)] + ["--resume"] * results.exists()
@@ -79,7 +81,7 @@ class Bench:
             subprocess.run(command, stdout=subprocess.DEVNULL, check=False)
         records = [json.loads(line) for line in results.read_text().splitlines()] if results.exists() else []
         cases = [record for record in records if record["type"] == "case"]
-        ours = [case for case in cases if case["backend"] == "opencl"]
+        ours = [case for case in cases if case["backend"] == subject]
         if not ours or records[-1]["type"] != "end" or any(case["status"] != "pass" for case in ours):
             sys.exit(f"{name}: not every case passed; see {results.parent}")
         self.devices |= {case["device"] for case in ours}
@@ -87,15 +89,13 @@ class Bench:
 
     def peer(self, name: str) -> Callable[[Record], float] | None:
         """PyTorch's time for each dense case of a run."""
-        kept = self.folder / name / "peer.json"
-        if not kept.exists():
-            if importlib.util.find_spec("torch") is None:
-                print(f"{name}: PyTorch is not installed, so the comparison with it is left out", file=sys.stderr)
-                return None
-            script = pathlib.Path(__file__).with_name("gpu_peers.py")
-            kept.write_bytes(subprocess.check_output([sys.executable, script, kept.with_name("results.jsonl")]))
-        times = json.loads(kept.read_text())
-        return lambda record: float(times[record["id"]])
+        if importlib.util.find_spec("torch") is None:
+            print(f"{name}: PyTorch is not installed, so the comparison with it is left out", file=sys.stderr)
+            return None
+        dense = self.arguments[name][:-len(BOTH_PADDINGS)]
+        records = self.run(f"{name}-torch", *dense, "--backend", "torch:cuda:0", "--strict", subject="torch")
+        times = {record["id"]: nanoseconds(record) for record in records}
+        return lambda record: times[record["id"]]
 
     def against_copy(self, work: str, records: list[Record], target: float, worst_target: float | None = None) -> None:
         dense, padded = by_padding(records)

@@ -35,7 +35,12 @@ bool resembles_answer(const Answer& answer, const std::byte* actual) {
 bool is_plausible_rounding(DType rounding, const KernelFixture& fixture) {
     const std::vector<TensorDesc>& tensors = fixture.problem().tensors;
     if (rounding == DType::tf32) {
-        return fixture.device().vendor.starts_with("NVIDIA") && is_rounded_by(rounding, tensors[0]);
+        // Attention and users' operators hold products too. The bounds of other operators do not change.
+        return fixture.device().vendor.starts_with("NVIDIA") &&
+               std::ranges::count(fixture.problem().inputs(), DType::f32, &TensorDesc::dtype) > 0;
+    }
+    if (!fixture.data().op().is_product) {
+        return false;
     }
     return is_float(rounding) ? tensors[1].dtype == rounding
                               : std::ranges::any_of(tensors, is_block_type, &TensorDesc::dtype);
@@ -45,7 +50,7 @@ bool is_plausible_rounding(DType rounding, const KernelFixture& fixture) {
 std::optional<DType> fitting_input_rounding(const KernelFixture& fixture, const std::byte* actual) {
     CaseData& data = fixture.data();
     for (const DType rounding : {DType::f16, DType::bf16, DType::tf32, DType::q8_0}) {
-        if (!data.op().is_product || !is_plausible_rounding(rounding, fixture) ||
+        if (!is_plausible_rounding(rounding, fixture) ||
             data.layout().precision.input_rounding != DType::f32) {
             continue;
         }

@@ -31,9 +31,11 @@ void show_build_log_once(const Target& target, const std::string& log) {
 /// whole process; a device's context is costly to replace, and is only replaced after an error or a stray access.
 bool taints_worker(const Target& target, const CheckResult& result) {
     const Reason reason = result.verdict.reason;
+    // A CUDA manifest has no memory but the buffers, and they are filled anew for each run.
+    const bool confines_stray_access = target.under_oclgrind || (target.device.api == DeviceApi::cuda && target.spec.kind == BackendSpec::Kind::manifest);
     return is_failure(result.verdict.status) && result.build_log.empty() &&
            (target.capabilities().restart_is_costly
-                ? reason == Reason::error || (reason == Reason::out_of_bounds && !target.under_oclgrind)
+                ? reason == Reason::error || (reason == Reason::out_of_bounds && !confines_stray_access)
                 : !is_contained(result.verdict));
 }
 

@@ -1,5 +1,6 @@
 // A stand-in for the CUDA driver. It runs the mock compiler's kernels on the host, and only when the host waits for
 // them. Its clock is simulated: a launch costs the host 20 us, and the device 2 us plus what the kernel sleeps.
+// An event takes the device 1 us.
 //
 // MOCK_CUDA_DEVICES   the number of devices (default 1)
 // MOCK_CUDA_LOG       a file that gets a line for each context, and for each release of persisting lines
@@ -301,8 +302,8 @@ int cuStreamCreate(Timeline** stream, unsigned is_independent) {
 
 int cuEventRecord(Timeline* event, Timeline* stream) {
     return enqueue(stream, [=] {
-        event->ns = timeline_of(stream).ns;
-        return 0;
+        event->ns = timeline_of(stream).ns + 1000;
+        return 1000;
     });
 }
 

@@ -149,6 +149,46 @@ def test_tf32_is_recognised_and_passes_once_it_is_declared(aclbench, mock_cuda, 
     assert [case["status"] for case in cases("wrong.yaml")] == ["pass", "fail"]
 
 
+def test_a_users_operator_runs_on_cuda_and_tf32_is_recognised_there(aclbench, manifest, mock_cuda, tmp_path):
+    (tmp_path / "ops.py").write_text("import aclbench as ab\n\n@ab.operator(inputs={'x': 'n', 'w': 'n'}, outputs={'y': ''})\n"
+                                     "def dot(x, w):\n    return x @ w\n")
+    kernel = """__global__ void dot(const float* x, const float* w, float* y, int n, unsigned kept_bits) {
+        *y = 0;
+        for (int i = 0; i < n; ++i)
+            *y += __uint_as_float(__float_as_uint(x[i]) & kept_bits) * w[i];
+    }"""
+    backend = manifest(kernel=kernel, op="ops.py:dot", entry="dot", accepts="{dtype: f32, padding: none}", require=None,
+                       args='[x, w, y, int: n, uint: "n == 5 ? 0xffffffff : 0xffffe000"]', grid=1, block=1)
+    exact, truncated = aclbench.check("--backend", backend, "--case", "{op: ops.py:dot, n: [5, 6]}", env=mock_cuda).cases
+    assert (exact["status"], truncated["status"]) == ("pass", "fail") and "input_rounding: tf32" in truncated["detail"]
+
+
+def test_a_models_nodes_run_on_cuda_in_their_own_layouts(aclbench, mock_cuda, tmp_path):
+    onnx = pytest.importorskip("onnx")
+    make = onnx.helper
+    image = [make.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [1, 3, 4, 5]) for name in "xy"]
+    nodes = [make.make_node("Relu", ["x"], ["a"]), make.make_node("Softmax", ["a"], ["b"], axis=1),
+             make.make_node("Sigmoid", ["b"], ["y"])]
+    onnx.save(make.make_model(make.make_graph(nodes, "three", image[:1], image[1:])), tmp_path / "model.onnx")
+    for op in ("activation", "softmax"):
+        aclbench("new", "cuda", "--op", op, op)
+    # Both want rows of their own length, so the tensor between them is copied on the device.
+    (tmp_path / "softmax/kernel.yaml").open("a").write("padding: {src: {right: 2}}\n")
+    relu = tmp_path / "activation/kernel.yaml"
+    relu.write_text(relu.read_text().replace("{dtype: f32", "{padding: none, dtype: f32"))
+    outcome = aclbench.into_new_folder("model", "model.onnx", "--backend", relu, "--fallback", "softmax/kernel.yaml",
+                                       "--fallback", "cpu", "--no-time", env=mock_cuda)
+    assert (outcome.code, outcome.statuses) == (0, {"pass"}), outcome.out + outcome.err
+    assert [case["device"] == "Mock GPU 0" for case in outcome.cases] == [True, True, False]
+
+
+@pytest.mark.parametrize("op", ["concat", "conv2d", "top_k"])
+def test_a_starter_passes_a_hunt(aclbench, mock_cuda, op):
+    assert aclbench("new", "cuda", "--op", op, "mine").code == 0
+    hunted = aclbench.hunt("--backend", "mine/kernel.yaml", "--cases", 6, env=mock_cuda)
+    assert (hunted.code, hunted.statuses) == (0, {"pass"}), hunted.out + hunted.err
+
+
 REPORTS = [
     ("memcheck", """Invalid __global__ write of size 4 bytes
     at void relu<float>(const T1 *, T1 *, int, int)+0x70 in FILE:8

@@ -98,12 +98,13 @@ public:
         const Function& function = function_for(problem, variant);
         const int64_t cuda_device =
             api() == DeviceApi::cuda ? reinterpret_cast<intptr_t>(device_->native_handles().device) : -1;
+        const int64_t cuda_stream = reinterpret_cast<intptr_t>(device_->native_handles().queue);
         return make_python_kernel(
             problem, function.requirements(problem, device_->info()),
-            [this, &function, cuda_device, configured = problem.tensors](const Problem& described) {
+            [this, &function, cuda_device, cuda_stream, configured = problem.tensors](const Problem& described) {
                 require(function.opt_ins().late_padding || described.tensors == configured,
                         "accepts only padding_applied: before_configure");
-                return function.describe_call(described, device_->info()).set("cuda_device", cuda_device);
+                return function.describe_call(described, device_->info()).set("cuda_device", cuda_device).set("cuda_stream", cuda_stream);
             });
     }
 

@@ -1,6 +1,7 @@
 #include "device/cuda/stream_clock.h"
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <utility>
 
@@ -12,8 +13,10 @@ namespace {
 /// Longer than the host's share of a call, even of one through many layers of Python.
 constexpr std::chrono::milliseconds gate_patience{40};
 constexpr int stalls_allowed = 3;
-/// Joining idle streams takes less than this.
-constexpr double longest_join_ns = 8e3;
+/// Joining idle streams takes about a third of this, and joining one with the shortest kernel takes more.
+constexpr double longest_join_ns = 4e3;
+/// No launch is this quick. Calls that launch nothing must take some time, or their batches would grow without end.
+constexpr double shortest_call_ns = 100;
 
 double ns_between(Handle first, Handle last) {
     float milliseconds = 0;
@@ -59,6 +62,12 @@ void StreamClock::Gate::wait() {
 StreamClock::StreamClock(const Context& context) : context_(context) {
     for (Handle* event : {&start_, &own_end_, &joined_, &end_}) {
         check(driver().create_event(event, 0), "creating an event");
+    }
+}
+
+void StreamClock::expect_other_streams() {
+    if (!std::exchange(has_other_streams_, true)) {
+        empty_span_ns_ = -1;
     }
 }
 
@@ -119,13 +128,26 @@ double StreamClock::time_span(const std::function<void()>& call, int64_t calls, 
     return ns_between(start_, has_other_streams_ ? end_ : own_end_);
 }
 
+double StreamClock::empty_span_ns() {
+    if (empty_span_ns_ < 0) {
+        std::array<double, 5> spans{};
+        std::ranges::generate(spans, [this] {
+            CallTraits traits;
+            return time_span([] {}, 1, true, traits);
+        });
+        empty_span_ns_ = std::ranges::min(spans);
+    }
+    return empty_span_ns_;
+}
+
 double StreamClock::time_calls(const std::function<void()>& call, int64_t calls, CallTraits& traits) {
     double total = 0;
     while (calls > 0) {
         // An old driver can hold only one stream, and work on the others would run before the clock had started.
         const bool holds = traits.held_calls > 0 && (!has_other_streams_ || has_context_events());
         const int64_t in_span = holds ? ceil_div(calls, ceil_div(calls, traits.held_calls)) : calls;
-        total += time_span(call, in_span, holds, traits);
+        const double overhead = holds ? empty_span_ns() : 0;
+        total += std::max(time_span(call, in_span, holds, traits) - overhead, shortest_call_ns * static_cast<double>(in_span));
         calls -= in_span;
     }
     return total;

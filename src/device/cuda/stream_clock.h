@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <condition_variable>
 #include <functional>
 #include <mutex>
@@ -19,7 +18,7 @@ public:
     /// See Device::time_calls.
     double time_calls(const std::function<void()>& call, int64_t calls, CallTraits& traits);
     /// Code other than the harness's will enqueue work, perhaps on streams of its own.
-    void expect_other_streams() { has_other_streams_ = true; }
+    void expect_other_streams();
 
 private:
     /// Blocks a stream. It opens by itself if a call does not return, as one cannot that waits for the device or that
@@ -41,11 +40,14 @@ private:
     };
 
     double time_span(const std::function<void()>& call, int64_t calls, bool holds, CallTraits& traits);
+    double empty_span_ns();
     void record(Handle event) const;
     void join_streams() const;
 
     const Context& context_;
     bool has_other_streams_ = false;
+    /// What the events themselves take. Negative until it has been measured.
+    double empty_span_ns_ = -1;
     Gate gate_;
     Handle start_ = nullptr;
     Handle own_end_ = nullptr;

@@ -41,6 +41,7 @@ class Case:
     variables: dict[str, Any]
     threads: int
     cuda_device: int
+    cuda_stream: int
 
     @property
     def inputs(self) -> list[Placement]:

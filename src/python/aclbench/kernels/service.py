@@ -173,6 +173,8 @@ class Service:
                  for name, value in keys.items()}
         case = Case(tensors=[Placement(**tensor) for tensor in tensors], keys=typed, **rest)
         bound = self.kernels[kernel]
+        if case.cuda_device >= 0:
+            self.framework(bound.framework).use_stream(case.cuda_device, case.cuda_stream)
         self.calls[call] = BoundCall(bound.invoke(case), case, self.framework(bound.framework))
 
     def unbind(self, call: int) -> None:

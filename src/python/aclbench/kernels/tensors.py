@@ -44,6 +44,9 @@ class Framework(abc.ABC):
     @abc.abstractmethod
     def set_threads(self, threads: int) -> None: ...
 
+    def use_stream(self, cuda_device: int, stream: int) -> None:
+        """Makes the harness's stream the current one. While the timer holds it, any other takes longer for a launch."""
+
     @abc.abstractmethod
     def view(self, placement: Placement, cuda_device: int) -> Any: ...
 

@@ -43,11 +43,13 @@ class TorchFramework(Framework):
     def set_threads(self, threads: int) -> None:
         torch.set_num_threads(threads)
 
+    def use_stream(self, cuda_device: int, stream: int) -> None:
+        torch.cuda.set_device(cuda_device)
+        torch.cuda.set_stream(torch.cuda.ExternalStream(stream, device=cuda_device))
+
     def view(self, placement: Placement, cuda_device: int) -> Any:
         dtype = getattr(torch, TYPE_NAMES[placement.dtype])
         device = torch.device("cpu") if cuda_device < 0 else torch.device("cuda", cuda_device)
-        if cuda_device >= 0:
-            torch.cuda.set_device(device)
         if 0 in placement.shape:
             return torch.empty(placement.shape, dtype=dtype, device=device)
         storage = storage_of(self.library.borrow(placement.address, placement.size, cuda_device))
