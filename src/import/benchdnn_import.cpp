@@ -1,124 +1,16 @@
-// benchdnn's convolution descriptors, such as mb1ic64ih56oc64oh56kh3ph1n"name*3", and the batch files that list them.
+// benchdnn's batch files: options, and descriptors of problems.
 
 #include <algorithm>
-#include <charconv>
 #include <filesystem>
+#include <set>
 
-#include "base/arithmetic.h"
 #include "base/text.h"
+#include "import/benchdnn_descriptor.h"
 #include "import/imported_sweep.h"
 #include "yaml/text_file.h"
 
 namespace aclbench {
 namespace {
-
-constexpr int64_t largest_field = 1'000'000'000;
-
-struct Descriptor {
-    std::map<std::string, int64_t> fields;
-    std::string name;
-    int64_t count = 1;
-
-    int64_t get(const std::string& field, int64_t fallback) const {
-        return fields.contains(field) ? fields.at(field) : fallback;
-    }
-
-    /// Values that only repeat the defaults give no axis.
-    bool has_axis(const std::string& axis) const {
-        return get("i" + axis, 0) + get("o" + axis, 0) + get("k" + axis, 0) + get("d" + axis, 0) > 0 ||
-               get("p" + axis, 0) > 0 || get("s" + axis, 1) != 1;
-    }
-};
-
-void read_descriptor_name(std::string name, Descriptor& descriptor) {
-    std::erase(name, '"');
-    if (const size_t star = name.rfind('*'); star != std::string::npos && star + 1 < name.size() &&
-                                             name.find_first_not_of("0123456789", star + 1) == std::string::npos) {
-        const auto error = std::from_chars(&name[star + 1], name.data() + name.size(), descriptor.count).ec;
-        require(error == std::errc() && descriptor.count >= 1 && descriptor.count <= 1'000'000,
-                "the count after '*' is from 1 to 1000000");
-        name.resize(star);
-    }
-    descriptor.name = name;
-}
-
-Descriptor parse_descriptor(const std::string& word) {
-    static const std::vector<std::string> known{"g",  "mb", "ic", "oc", "id", "ih", "iw", "od", "oh", "ow", "kd",
-                                                "kh", "kw", "sd", "sh", "sw", "pd", "ph", "pw", "dd", "dh", "dw"};
-    const std::string lower = lowercase(word);
-    Descriptor descriptor;
-    for (size_t at = 0; (at = lower.find_first_not_of('_', at)) != std::string::npos;) {
-        if (lower[at] == 'n' && !descriptor.fields.empty()) {
-            read_descriptor_name(word.substr(at + 1), descriptor);
-            break;
-        }
-        const size_t digits = std::min(lower.find_first_of("-0123456789", at), lower.size());
-        const std::string field = lower.substr(at, std::min<size_t>(digits - at, 20));
-        require(std::count(known.begin(), known.end(), field) > 0,
-                "'{}' is no field of a descriptor such as mb1ic64ih56oc64kh3ph1; {}", field, suggestion(field, known));
-        int64_t number = -1;
-        at = std::from_chars(lower.data() + digits, lower.data() + lower.size(), number).ptr - lower.data();
-        const int64_t least = field[0] == 'p' || field[0] == 'd' ? 0 : 1;
-        require(number >= least && number <= largest_field, "{} needs a number from {} to {}", field, least,
-                largest_field);
-        require(descriptor.fields.emplace(field, number).second, "{} is repeated; give it once", field);
-    }
-    require(descriptor.fields.contains("ic") && descriptor.fields.contains("oc"), "it needs both ic and oc");
-    return descriptor;
-}
-
-struct DescribedAxis {
-    int64_t input = 1;
-    int64_t kernel = 1;
-    int64_t stride = 1;
-    int64_t dilation = 1;
-    int64_t before = 0;
-    int64_t after = 0;
-};
-
-DescribedAxis described_axis(const Descriptor& given, const std::string& name) {
-    DescribedAxis axis{given.get("i" + name, 0), given.get("k" + name, 0), given.get("s" + name, 1),
-                       given.get("d" + name, 0) + 1};
-    require(axis.input > 0 && axis.kernel > 0, "it needs both i{0} and k{0}", name);
-    const int64_t reach = (axis.kernel - 1) * axis.dilation + 1;
-    const int64_t outputs = given.get("o" + name, 0);
-    const int64_t border = (outputs - 1) * axis.stride + reach - axis.input;
-    axis.before = axis.after = given.get("p" + name, outputs > 0 ? border / 2 : 0);
-    if (outputs == 0) {
-        return axis;
-    }
-    // Up to stride - 1 more elements at the end are never read, so an even border is kept where it gives as many
-    // outputs. A negative border means rows that are never read, which the case does without.
-    const int64_t least_after = border - axis.before;
-    axis.after = std::clamp(std::max<int64_t>(axis.before, 0), least_after, least_after + axis.stride - 1);
-    if (axis.after != axis.before && axis.after >= 0) {
-        axis.after = std::max<int64_t>(least_after, 0);
-    }
-    for (int64_t* side : {&axis.before, &axis.after}) {
-        axis.input += std::min<int64_t>(*side, 0);
-        *side = std::max<int64_t>(*side, 0);
-    }
-    return axis;
-}
-
-Value described_keys(const Descriptor& given) {
-    require(given.has_axis("h") || given.has_axis("w"), "it needs ih and kh, or iw and kw");
-    const DescribedAxis rows = given.has_axis("h") ? described_axis(given, "h") : DescribedAxis();
-    const DescribedAxis columns = given.has_axis("w") ? described_axis(given, "w") : rows;
-    const auto pair = [&](int64_t DescribedAxis::*member) {
-        return Value::mapping({{"h", rows.*member}, {"w", columns.*member}});
-    };
-    const Value border = Value::mapping(
-        {{"top", rows.before}, {"left", columns.before}, {"bottom", rows.after}, {"right", columns.after}});
-    return Value::mapping({{"op", "conv2d"},
-                           {"shape", Dims{given.get("mb", 2), given.get("ic", 0), rows.input, columns.input}},
-                           {"out_channels", given.get("oc", 0)},
-                           {"kernel", pair(&DescribedAxis::kernel)},
-                           {"stride", pair(&DescribedAxis::stride)},
-                           {"dilation", pair(&DescribedAxis::dilation)},
-                           {"pad", border},
-                           {"group", given.get("g", 1)}});
-}
 
 /// The words of a line, up to a comment. Quotes keep a name whole.
 std::vector<std::string> batch_words(std::string_view line) {
@@ -140,49 +32,136 @@ std::vector<std::string> batch_words(std::string_view line) {
     return words;
 }
 
+struct BatchWord {
+    std::string text;
+    int line;
+};
+
+/// A backslash at the end of a word, or alone after it, joins it to the next word.
+std::vector<BatchWord> words_of_batch_file(const std::string& path) {
+    const std::string whole = read_text_file(path);
+    std::vector<BatchWord> words;
+    bool continues = false;
+    std::string_view text = whole;
+    for (int line = 1; !text.empty(); ++line) {
+        const size_t end = std::min(text.find('\n'), text.size());
+        std::vector<std::string> found;
+        if (const Status read = verdict_of([&] { found = batch_words(text.substr(0, end)); }); !read.ok()) {
+            throw InputError(fmt::format("{}:{}: {}", path, line, read.reason()));
+        }
+        for (const std::string& word : found) {
+            if (words.empty() || (!continues && word != "\\")) {
+                words.push_back({"", line});
+            }
+            continues = word.ends_with('\\');
+            words.back().text += word.substr(0, word.size() - (continues ? 1 : 0));
+        }
+        text.remove_prefix(std::min(end + 1, text.size()));
+    }
+    std::erase_if(words, [](const BatchWord& word) { return word.text.empty(); });
+    return words;
+}
+
+/// A shape list does not name its driver, so its first descriptor decides.
+std::string likely_driver(const Descriptor& given) {
+    const bool has_window = std::ranges::any_of(given.fields, [](const auto& field) { return field.first[0] == 'k'; });
+    return has_window && !given.fields.contains("oc") ? "--pool" : has_window ? "--conv" : "--ip";
+}
+
 class BatchReader {
 public:
     explicit BatchReader(ImportedSweep& sweep) : sweep_(sweep) {}
 
     void read_file(const std::string& path) {
-        const std::string whole = read_text_file(path);
-        std::string_view text = whole;
-        for (int line = 1; !text.empty(); ++line) {
-            const size_t end = std::min(text.find('\n'), text.size() - 1) + 1;
-            const Status read = verdict_of([&] {
-                for (const std::string& word : batch_words(text.substr(0, end - (text[end - 1] == '\n' ? 1 : 0)))) {
-                    read_word(word, path);
-                }
-            });
-            if (!read.ok()) {
-                throw InputError(fmt::format("{}:{}: {}", path, line, read.reason()));
+        for (const BatchWord& word : words_of_batch_file(path)) {
+            if (const Status read = verdict_of([&] { read_word(word.text, path); }); !read.ok()) {
+                throw InputError(fmt::format("{}:{}: {}", path, word.line, read.reason()));
             }
-            text.remove_prefix(end);
         }
     }
 
 private:
     void read_word(const std::string& word, const std::string& path) {
-        constexpr std::string_view include = "--batch=";
-        if (word.starts_with(include)) {
-            constexpr int most_files = 200;
-            require(++included_ <= most_files,
-                    "--batch has read {} files, which is the limit; does one include itself?", most_files);
-            const auto other = std::filesystem::path(path).parent_path() / word.substr(include.size());
-            std::error_code ignored;
-            require(std::filesystem::is_regular_file(other, ignored), "there is no file {}", other.string());
-            read_file(other);
+        static const std::set<std::string> drivers{"--conv", "--pool", "--ip", "--matmul"};
+        static const std::set<std::string> other_drivers{
+            "--binary",  "--bnorm",      "--brgemm", "--concat",  "--deconv",  "--eltwise",
+            "--gnorm",   "--graph",      "--lnorm",  "--lrn",     "--prelu",   "--reduction",
+            "--reorder", "--resampling", "--rnn",    "--shuffle", "--softmax", "--sum"};
+        const std::string option = word.substr(0, word.find('='));
+        const std::string value = word.substr(std::min(option.size() + 1, word.size()));
+        if (option == "--batch") {
+            include(std::filesystem::path(path).parent_path() / value);
+        } else if (drivers.contains(word) || other_drivers.contains(word)) {
+            driver_ = word;
+        } else if (option == "--alg" || word == "--reset") {
+            algorithms_ = value;
         } else if (word.starts_with("--")) {
-            sweep_.remark(fmt::format("The option {} is not applied", word.substr(0, word.find('='))));
-        } else if (const Descriptor given = parse_descriptor(word); given.has_axis("d")) {
-            sweep_.leave_out("convolution", "its window has 3 axes, not 1 or 2");
+            sweep_.remark(fmt::format("The option {} is not applied", option));
+        } else if (other_drivers.contains(driver_)) {
+            sweep_.leave_out(driver_, "only the problems of --conv, --ip, --matmul and --pool are read");
         } else {
-            sweep_.add("convolution", given.name, {described_keys(given)}, given.count);
+            add(parse_descriptor(word));
+        }
+    }
+
+    void include(const std::filesystem::path& other) {
+        constexpr int most_files = 200;
+        require(++included_ <= most_files, "--batch has read {} files, which is the limit; does one include itself?",
+                most_files);
+        std::error_code ignored;
+        require(std::filesystem::is_regular_file(other, ignored), "there is no file {}", other.string());
+        read_file(other);
+    }
+
+    void add(const Descriptor& given) {
+        driver_ = driver_.empty() && given.shapes.empty() ? likely_driver(given) : driver_;
+        if (!given.shapes.empty() || driver_ == "--matmul") {
+            bool copies_operand = false;
+            sweep_.add("matmul", given.name, {matmul_keys(given, copies_operand)}, given.count);
+            if (copies_operand) {
+                sweep_.remark("Where a matmul broadcasts an operand, its case has a copy for each matrix");
+            }
+        } else if (driver_ == "--pool") {
+            add_pooling(given);
+        } else if (driver_ == "--ip") {
+            sweep_.add("inner product", given.name, {inner_product_keys(given)}, given.count);
+        } else {
+            sweep_.add("convolution", given.name, {convolution_keys(given)}, given.count);
+            if (!algorithms_.empty()) {
+                sweep_.remark("The option --alg is not applied");
+            }
+        }
+    }
+
+    void add_pooling(const Descriptor& given) {
+        static const std::map<std::string, std::string> long_names{{"pooling_max", "max"},
+                                                                   {"pooling_avg_exclude_padding", "avg_np"},
+                                                                   {"pooling_avg_include_padding", "avg_p"},
+                                                                   {"", "max"}};
+        std::vector<Value> cases;
+        for (size_t start = 0; start <= algorithms_.size();) {
+            const size_t end = std::min(algorithms_.find(',', start), algorithms_.size());
+            std::string name = lowercase(algorithms_.substr(start, end - start));
+            name = long_names.contains(name) ? long_names.at(name) : name;
+            require(name == "max" || name == "avg_np" || name == "avg_p",
+                    "--alg is '{}', but a pooling takes max, avg_np or avg_p", name);
+            cases.push_back(pooling_keys(given)
+                                .set("mode", name == "max" ? "max" : "avg")
+                                .set("count_include_pad", name == "avg_p"));
+            start = end + 1;
+        }
+        // oneDNN allows windows that lie wholly in the border, and its own lists have some.
+        if (const Status added = verdict_of([&] { sweep_.add("pooling", given.name, cases, given.count); });
+            !added.ok()) {
+            sweep_.leave_out("pooling", added.reason());
         }
     }
 
     ImportedSweep& sweep_;
     int included_ = 0;
+    std::string driver_;
+    /// The value of `--alg`.
+    std::string algorithms_;
 };
 
 }  // namespace

@@ -40,7 +40,7 @@ std::string tally_of(const std::map<std::string, int64_t>& kinds) {
 
 }  // namespace
 
-Dims ImportedSweep::add(const std::string& kind, const std::string& name, const std::vector<Value>& cases,
+void ImportedSweep::add(const std::string& kind, const std::string& name, const std::vector<Value>& cases,
                         int64_t count) {
     std::vector<Case> resolved;
     for (const Value& keys : cases) {
@@ -64,7 +64,6 @@ Dims ImportedSweep::add(const std::string& kind, const std::string& name, const 
         total = total.integer() + count;
     }
     ++imported_[kind];
-    return resolved.back().problem.output().shape;
 }
 
 void ImportedSweep::leave_out(const std::string& kind, const std::string& reason) {

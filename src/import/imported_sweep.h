@@ -15,9 +15,8 @@ public:
     /// `noun` is what the source calls a layer: "node".
     ImportedSweep(const Catalogue& catalogue, std::string noun) : catalogue_(catalogue), noun_(std::move(noun)) {}
 
-    /// Adds all of a layer's cases and returns the last one's output shape. If any is invalid it adds none, and throws
-    /// Refusal.
-    Dims add(const std::string& kind, const std::string& name, const std::vector<Value>& cases, int64_t count = 1);
+    /// Adds all of a layer's cases. If any is invalid it adds none, and throws Refusal.
+    void add(const std::string& kind, const std::string& name, const std::vector<Value>& cases, int64_t count = 1);
     void leave_out(const std::string& kind, const std::string& reason);
     void remark(const std::string& text);
 

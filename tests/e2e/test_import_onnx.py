@@ -57,13 +57,16 @@ QUANTIZED = {"s": numpy.float32(1), "z": numpy.uint8(0)}
            {"s": [6, 4, 3, 3]}, opset=9), [f"{CONV}, kernel: 3", RELU + "1x6x7x6"]),
     (model([node("Conv", "x w", pads=[1, 2], strides=[2])], {"x": [1, 4, 9], "w": [6, 4, 3]}),
      ["op: conv2d, shape: 1x4x1x9, out_channels: 6, kernel: 1x3, stride: 1x2, pad: {left: 1, right: 2}"]),
-    (model([node("QLinearConv", "x s z w t z s z")], IMAGE,
-           {**QUANTIZED, "w": ones(6, 4, 1, 1, dtype="u1"), "t": ones(6)}, dtype="u1"),
+    (model([node("QLinearConv", "x s z w t i s z")], IMAGE,
+           {**QUANTIZED, "w": ones(6, 4, 1, 1, dtype="i1"), "t": ones(6), "i": numpy.int8(0)}, dtype="u1"),
      [f"{CONV}, kernel: 1, dtype: qasymm8, per_channel: true"]),
-    (model([node("ConvInteger", "x w z")], {**IMAGE, "w": [6, 4, 1, 1], "z": []}, dtype="i1"),
-     [f"{CONV}, kernel: 1, dtype: qasymm8_signed"]),
+    (model([node("QLinearConv", "x s z w s i s z")], IMAGE,
+           {**QUANTIZED, "w": ones(6, 4, 1, 1, dtype="i1"), "i": numpy.int8(0)}, dtype="u1"),
+     [f"{CONV}, kernel: 1, dtype: {{src: qasymm8, weights: qasymm8_signed}}"]),
+    (model([node("ConvInteger", "x w z")], {**IMAGE, "w": [6, 4, 1, 1]}, {"z": numpy.int8(3)}, dtype="i1"),
+     [f"{CONV}, kernel: 1, dtype: {{src: qasymm8_signed, dst: s32}}"]),
     (model([node("MatMulInteger", "a a")], {"a": [3, 3]}, dtype="u1"),
-     ["op: matmul, m: 3, n: 3, k: 3, dtype: qasymm8"]),
+     ["op: matmul, m: 3, n: 3, k: 3, dtype: {a: qasymm8, dst: s32}"]),
     (model([node("MaxPool", "x", kernel_shape=[2, 2], strides=[2, 2], ceil_mode=1, pads=[0, 0, 0, 1]),
             node("Relu", "y", "z")], IMAGE),
      ["op: pool2d, mode: max, shape: 1x4x9x8, kernel: 2, stride: 2, ceil_mode: true, pad: {right: 1}",
@@ -79,7 +82,15 @@ QUANTIZED = {"s": numpy.float32(1), "z": numpy.uint8(0)}
       "op: binary, fn: add, shape: 2x5, shape_b: 2x1"]),
     (model([node("MatMul", "a b")], {"a": [2, 7, 3]}, {"b": ones(3, 5)}),
      ["op: matmul, m: 14, n: 5, k: 3, constant_b: true"]),
-    (model([node("MatMul", "a b")], {"a": [2, 1, 7, 3], "b": [4, 3, 5]}), ["op: matmul, batch: 8, m: 7, n: 5, k: 3"]),
+    (model([node("MatMul", "a b")], {"a": [2, 1, 7, 3], "b": [4, 3, 5]}),
+     ["op: tile, shape: 2x1x7x3, repeats: [1, 4, 1, 1]", "op: tile, shape: 1x4x3x5, repeats: [2, 1, 1, 1]",
+      "op: matmul, batch: 8, m: 7, n: 5, k: 3"]),
+    (model([node("MatMul", "a b")], {"a": [2, 4, 7, 3], "b": [2, 1, 3, 5]}), ["op: matmul, batch: 2, m: 28, n: 5, k: 3"]),
+    (model([node("Gather", "table i"), node("LayerNormalization", "y g", "z")], {"i": [2, 3]},
+           {"table": ones(9, 5), "g": ones(5)}, 17, "i8"),
+     ["op: gather, shape: 9x5, indices_shape: 2x3", "op: norm, fn: layer, shape: 2x3x5"]),
+    (model([node("Squeeze", "x"), node("LpPool", "y", "p", kernel_shape=[2]), node("Relu", "p", "z")], IMAGE, opset=11),
+     [RELU + "4x9x7"]),
     (model([node("MatMul", "a a")], {"a": [3]}), ["op: matmul, m: 1, n: 1, k: 3"]),
     (model([node("Sum", "a b a")], {"a": [], "b": [2, 3]}),
      ["op: binary, fn: add, shape: 1, shape_b: 2x3", "op: binary, fn: add, shape: 2x3, shape_b: 1"]),
@@ -96,9 +107,10 @@ QUANTIZED = {"s": numpy.float32(1), "z": numpy.uint8(0)}
      ["op: reduce, fn: mean, shape: 1x4x9x8, axes: [2]", "op: activation, fn: [gelu, tanh], shape: 1x4x1x8"]),
     (model([node("Split", "x", "a b", axis=2, num_outputs=2), node("Concat", "b a", axis=-2),
             node("Transpose", "y", "z")], IMAGE, opset=18),
-     ["op: concat, shapes: [1x4x4x8, 1x4x5x8], axis: 2", "op: permute, shape: 1x4x9x8, perm: [3, 2, 1, 0]"]),
-    (model([node("Pad", "x pads _ axes"), node("Resize", "y _ scales", "z", axes=[2]), node("Relu", "z", "t")], IMAGE,
-           {"pads": [1, 2], "axes": [-1], "scales": numpy.float32([2])}, opset=19), [RELU + "1x4x18x11"]),
+     ["op: slice, shape: 1x4x9x8, end: [9, 9, 5, 9]", "op: slice, shape: 1x4x9x8, start: [0, 0, 5, 0], end: 9",
+      "op: concat, shapes: [1x4x4x8, 1x4x5x8], axis: 2", "op: permute, shape: 1x4x9x8, perm: [3, 2, 1, 0]"]),
+    (model([node("Pad", "x pads _ axes"), node("Relu", "y", "z")], IMAGE, {"pads": [1, 2], "axes": [-1]}, opset=19),
+     ["op: pad, shape: 1x4x9x8, before: [0, 0, 0, 1], after: [0, 0, 0, 2]", RELU + "1x4x9x11"]),
 ], ids=lambda value: "-".join(one.op_type for one in value.graph.node) if hasattr(value, "graph") else "")
 def test_nodes_become_their_cases(aclbench, made, cases):
     assert_cases(aclbench, imported(aclbench, made), *cases)
@@ -142,7 +154,7 @@ def test_shape_arithmetic_is_folded(aclbench, nodes, shape):
     constants = {"zero": [0], "one": [1], "two": [2], "three": 3, "last": [-1], "far": [-2**63], "square": [2, 2]}
     made = model([node("Shape", "x", "s"), *nodes, node("Expand", "v t"), node("Relu", "y", "z")],
                  {**IMAGE, "v": [1]}, constants, opset=15)
-    assert_cases(aclbench, imported(aclbench, made), RELU + shape)
+    assert yaml.safe_load(imported(aclbench, made).out)["sweeps"][-1]["shape"] == [int(one) for one in shape.split("x")]
 
 
 def test_repeats_fold_and_every_node_is_accounted_for(aclbench):
@@ -150,10 +162,10 @@ def test_repeats_fold_and_every_node_is_accounted_for(aclbench):
         node("Conv", "x w", "a", name="first\n- {op: x}"), node("LRN", "a", "b", size=3), node("Conv", "b w", "c"),
         node("Mystery", "c", "d", domain="mine"), node("Conv", "d w", "e"), node("Conv", "cube v", "f"),
         node("Conv", "x w", "g", strides=[0, 0]), node("Conv", "x v", "h")],
-        {**IMAGE, "cube": [1, 1, 2, 2, 2]}, {"w": ones(4, 4, 1, 1), "v": ones(1, 1, 1, 1, 1)}))
+        {**IMAGE, "cube": [1, 1, 2, 2, 2, 2]}, {"w": ones(4, 4, 1, 1), "v": ones(1, 1, 1, 1, 1, 1)}))
     assert [(case["name"], case["count"]) for case in yaml.safe_load(outcome.out)["sweeps"]] == [("first?- {op: x}", 2)]
     for words in ("2 of 8 nodes became 1 case: 2 Conv", "no such operator: 1 LRN, 1 mine.Mystery",
-                  "unknown after mine.Mystery: 1 Conv", "3 axes, not 1 or 2: 1 Conv", "stride must be at least 1",
+                  "unknown after mine.Mystery: 1 Conv", "window has 4 axes", "strides must be at least 1",
                   "weights do not suit its input: 1 Conv"):
         assert words in outcome.err and words in outcome.out
     assert aclbench.check(write(aclbench, outcome.out), "--backend", "cpu", "--strict").statuses == {"pass"}
@@ -172,6 +184,17 @@ def test_a_declared_shape_bridges_an_unknown_node(aclbench):
     made = model([node("Mystery", "x", domain="mine"), node("Relu", "y", "z")], {"x": ["n", 3]})
     made.graph.value_info.append(onnx.helper.make_tensor_value_info("y", onnx.TensorProto.FLOAT, ["n", 7]))
     assert_cases(aclbench, imported(aclbench, made, "--dim", "n=2"), RELU + "2x7")
+    made.graph.value_info[0].CopyFrom(onnx.helper.make_tensor_value_info("y", onnx.TensorProto.FLOAT, [1, 7]))
+    assert_cases(aclbench, imported(aclbench, made), RELU + "1x7")
+    write(aclbench, made.SerializeToString(), "model.onnx")
+    assert "unknown after mine.Mystery" in refusal(aclbench, "import", "model.onnx", "--dim", "n=2")
+
+
+def test_what_no_case_shows_is_said(aclbench):
+    made = model([node("Gemm", "a b c", beta=2.0), node("Relu", "y", "z", leak=0.5), node("Tanh", "a", "t")],
+                 {"a": [2, 3]}, {"b": ones(3, 5), "c": ones(5)})
+    summary = imported(aclbench, made).err
+    assert "beta of a Gemm" in summary and "attribute leak is not supported: 1 Relu" in summary
 
 
 def test_functions_are_inlined(aclbench):

@@ -2,11 +2,14 @@
 
 #include <fcntl.h>
 #include <google/protobuf/wire_format_lite.h>
+#include <onnx/defs/schema.h>
 #include <onnx/onnx_pb.h>
+#include <onnx/shape_inference/implementation.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <charconv>
 #include <climits>
@@ -74,9 +77,8 @@ std::vector<std::string_view> split_field(std::string_view message, int number,
     return found;
 }
 
-std::string newer_text(const google::protobuf::MessageLite& message, int number) {
-    const std::string bytes = message.SerializeAsString();
-    const std::vector<std::string_view> found = split_field(bytes, number);
+std::string newer_text(const std::string& message, int number) {
+    const std::vector<std::string_view> found = split_field(message, number);
     return found.empty() ? "" : std::string(found.back());
 }
 
@@ -221,12 +223,14 @@ FileAttribute plain_attribute(const onnx::AttributeProto& given) {
 }
 
 FileNode plain_node(const onnx::NodeProto& given) {
+    const std::string message = given.op_type() == "Constant" ? "" : given.SerializeAsString();
     FileNode node{qualified_type(given.domain(), given.op_type()),
-                  given.op_type() == "Constant" ? "" : newer_text(given, node_overload_field),
+                  newer_text(message, node_overload_field),
                   given.name(),
                   {given.input().begin(), given.input().end()},
                   {given.output().begin(), given.output().end()},
-                  {}};
+                  {},
+                  message};
     for (const onnx::AttributeProto& attribute : given.attribute()) {
         node.attributes.push_back(plain_attribute(attribute));
     }
@@ -289,7 +293,7 @@ OnnxFile read_model_file(const std::string& path) {
     }
     for (const onnx::FunctionProto& function : model.functions()) {
         plain.functions[{qualified_type(function.domain(), function.name()),
-                         newer_text(function, function_overload_field)}] = plain_function(function);
+                         newer_text(function.SerializeAsString(), function_overload_field)}] = plain_function(function);
     }
     return plain;
 }
@@ -302,10 +306,67 @@ FileTensor read_tensor_message(const std::string& path) {
     return plain_tensor(stored);
 }
 
+void declare_input(onnx::GraphProto& graph, const std::string& name, const FileTensor& tensor) {
+    onnx::ValueInfoProto& input = *graph.add_input();
+    input.set_name(name);
+    onnx::TypeProto::Tensor& type = *input.mutable_type()->mutable_tensor_type();
+    type.set_elem_type(static_cast<int32_t>(tensor.type));
+    onnx::TensorShapeProto& shape = *type.mutable_shape();
+    for (const int64_t extent : tensor.shape) {
+        shape.add_dim()->set_dim_value(extent);
+    }
+    if (!tensor.bytes.empty()) {
+        onnx::TensorProto& stored = *graph.add_initializer();
+        stored.set_name(name);
+        stored.set_data_type(type.elem_type());
+        stored.mutable_dims()->Add(tensor.shape.begin(), tensor.shape.end());
+        stored.set_raw_data(tensor.bytes);
+    }
+}
+
+std::vector<FileDeclaration> infer_outputs(const FileNode& given, int64_t opset,
+                                           const std::vector<FileTensor>& inputs) {
+    const auto version = static_cast<int>(std::clamp<int64_t>(opset, 1, 1000));
+    onnx::ModelProto model;
+    model.set_ir_version(onnx::IR_VERSION);
+    model.add_opset_import()->set_version(version);
+    onnx::GraphProto& graph = *model.mutable_graph();
+    onnx::NodeProto& node = *graph.add_node();
+    const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(given.type, version);
+    const auto is_indirect = [](const FileAttribute& one) { return one.graph || !one.reference.empty(); };
+    if (schema == nullptr || std::any_of(given.attributes.begin(), given.attributes.end(), is_indirect) ||
+        !node.ParseFromString(given.message)) {
+        return {};
+    }
+    node.clear_domain();
+    for (int input = 0; input < node.input_size(); ++input) {
+        node.set_input(input, inputs.at(input).type != 0 ? fmt::format("in{}", input) : "");
+        if (inputs[input].type != 0) {
+            declare_input(graph, node.input(input), inputs[input]);
+        }
+    }
+    for (int output = 0; output < node.output_size(); ++output) {
+        node.set_output(output, std::to_string(output));
+    }
+    try {
+        // A model may be newer than the library, which would pass over an input or attribute that it lacks.
+        schema->Verify(node);
+        onnx::shape_inference::InferShapes(model, onnx::OpSchemaRegistry::Instance(), {false, 1, false});
+    } catch (const std::exception&) {
+        return {};
+    }
+    std::vector<FileDeclaration> outputs(node.output_size());
+    for (const onnx::ValueInfoProto& info : graph.value_info()) {
+        outputs.at(std::stoul(info.name())) = plain_declaration(info);
+    }
+    return outputs;
+}
+
 }  // namespace
 }  // namespace aclbench
 
 const aclbench::OnnxReader* aclbench_onnx_reader() {
-    static const aclbench::OnnxReader reader{aclbench::read_model_file, aclbench::read_tensor_message};
+    static const aclbench::OnnxReader reader{aclbench::read_model_file, aclbench::read_tensor_message,
+                                             aclbench::infer_outputs};
     return &reader;
 }

@@ -181,12 +181,22 @@ void translate_batch_norm(Step& step) {
                     step.shape(0));
 }
 
+/// Until opset 7, `axis` said where the axes of the second input start among those of the first.
+TensorId second_operand(Step& step) {
+    Dims shape = step.shape(1);
+    if (step.opset() < 7 && step.flag("broadcast") && step.has("axis")) {
+        const int64_t rank = step.rank(0) - resolved_axis(step.integer("axis"), step.rank(0));
+        shape.resize(std::max(step.rank(1), rank), 1);
+    }
+    return step.reshaped(step.input(1), shape);
+}
+
 using Words = std::initializer_list<std::pair<const char*, const char*>>;
 
 void add_functions_of_two(Translations& table, const char* op, Words words) {
     for (const auto& word : words) {
         table[word.first] = [op, function = word.second](Step& step) {
-            step.set_output(0, emit_pair(step, op, function, step.input(0), step.input(1)));
+            step.set_output(0, emit_pair(step, op, function, step.input(0), second_operand(step)));
         };
     }
 }

@@ -7,7 +7,6 @@
 
 #include "base/arithmetic.h"
 #include "import/onnx/axes.h"
-#include "import/onnx/window.h"
 
 namespace aclbench {
 namespace {
@@ -20,18 +19,15 @@ std::vector<TensorId> operand_list(const ProductOperands& operands) {
     return inputs;
 }
 
-/// The same matrices, repeated until their outer axes are `outer`.
-TensorId with_outer_axes(Step& step, TensorId id, Dims outer) {
-    const Dims shape = step.shape_of(id);
-    outer.insert(outer.end(), shape.end() - 2, shape.end());
-    if (element_count(outer) == element_count(shape)) {
+TensorId repeated_to(Step& step, TensorId id, const Dims& shape) {
+    if (element_count(step.shape_of(id)) == element_count(shape)) {
         return id;
     }
     // Translations see stored integers, never quantized types.
     const OutputType type{step.dtype_of(id), step.graph().tensor(id).quant};
     const bool quantized = is_quantized(type.dtype);
     const TensorId repeated =
-        step.call("Expand", {quantized ? step.graph().retyped(id, {DType::u8}) : id, step.integer_list(outer)});
+        step.call("Expand", {quantized ? step.graph().retyped(id, {DType::u8}) : id, step.integer_list(shape)});
     return quantized ? step.graph().retyped(repeated, type) : repeated;
 }
 
@@ -73,6 +69,9 @@ void translate_gemm(Step& step) {
     std::optional<TensorId> addend = step.optional_input(2);
     require(!addend || broadcast_shape({shape, step.shape(2)}) == shape, "its input C does not suit the product");
     addend = addend && beta != 0 ? std::optional(scaled_by(step, *addend, beta)) : std::nullopt;
+    if (addend && beta != 1 && step.is_constant(2)) {
+        step.remark("The beta of a Gemm scales its constant C ahead of a run");
+    }
     TensorId result = 0;
     if (is_float(step.dtype(0))) {
         const bool is_bias =
@@ -101,6 +100,12 @@ void translate_conv(Step& step) {
 
 }  // namespace
 
+Value convolution_keys(const Dims& source, const OnnxWindow& window, int64_t filters, int64_t groups) {
+    Value keys =
+        source.size() == 5 ? volume_window_keys("conv3d", source, window) : image_window_keys("conv2d", source, window);
+    return keys.set("out_channels", filters).set("group", groups);
+}
+
 TensorId emit_convolution(Step& step, const ProductOperands& operands) {
     const Dims source = step.shape_of(operands.first);
     const Dims filters = step.shape_of(operands.second);
@@ -108,39 +113,45 @@ TensorId emit_convolution(Step& step, const ProductOperands& operands) {
     require(filters.size() == source.size() && filters.size() > 2 && checked_mul(filters[1], group) == source[1],
             "its weights do not suit its input");
     const OnnxWindow window = read_window(step, extents_between(filters, 2, std::ssize(filters)));
-    Value keys = image_window_keys("conv2d", source, window);
-    keys.set("out_channels", filters[0]).set("group", group).set("bias", operands.bias.has_value());
-    keys.set("per_channel", step.graph().tensor(operands.second).quant.scales.size() > 1);
+    Value keys = convolution_keys(source, window, filters[0], group).set("bias", operands.bias.has_value());
+    if (step.graph().tensor(operands.second).quant.scales.size() > 1) {
+        keys.set("per_channel", true);
+    }
     const TensorId result = step.emit(keys, operand_list(operands), operands.result);
     Dims shape = step.shape_of(result);
     shape.erase(shape.begin() + 2, shape.end() - std::ssize(window.kernel));
     return step.reshaped(result, shape);
 }
 
-TensorId emit_matrix_product(Step& step, const ProductOperands& operands) {
-    const int64_t rank =
-        std::max(std::ssize(step.shape_of(operands.first)), std::ssize(step.shape_of(operands.second)));
-    const Dims a = raised_to_rank(step.shape_of(operands.first), rank);
-    const Dims b = raised_to_rank(step.shape_of(operands.second), rank);
+MatrixBatch matrix_batch(Dims a, Dims b) {
+    const int64_t rank = std::max(std::ssize(a), std::ssize(b));
+    a = raised_to_rank(a, rank);
+    b = raised_to_rank(b, rank);
     require(a.back() == b[rank - 2], "its inputs are not matrices that can be multiplied");
-    Dims shape = broadcast_shape({extents_between(a, 0, rank - 2), extents_between(b, 0, rank - 2)});
+    const Dims outer = broadcast_shape({extents_between(a, 0, rank - 2), extents_between(b, 0, rank - 2)});
     // The matrices of a that share one b are, with their rows together, one matrix.
-    Dims outer_b = shape;
+    Dims outer_b = outer;
     int64_t rows = a[rank - 2];
     for (int64_t axis = rank - 3; axis >= 0 && b[axis] == 1; --axis) {
         rows = checked_mul(rows, std::exchange(outer_b[axis], 1));
     }
-    const Value keys = Value::mapping({{"op", "matmul"},
-                                       {"m", rows},
-                                       {"n", b.back()},
-                                       {"k", a.back()},
-                                       {"batch", element_count(outer_b)},
-                                       {"constant_b", !step.graph().tensor(operands.second).varies}});
-    const TensorId result =
-        step.emit(keys, {with_outer_axes(step, operands.first, shape), with_outer_axes(step, operands.second, outer_b)},
-                  operands.result);
-    shape.insert(shape.end(), {a[rank - 2], b.back()});
-    return step.reshaped(result, shape);
+    const auto matrices = [](Dims shape, int64_t height, int64_t width) {
+        shape.insert(shape.end(), {height, width});
+        return shape;
+    };
+    return {Value::mapping(
+                {{"op", "matmul"}, {"m", rows}, {"n", b.back()}, {"k", a.back()}, {"batch", element_count(outer_b)}}),
+            matrices(outer, a[rank - 2], a.back()), matrices(outer_b, a.back(), b.back()),
+            matrices(outer, a[rank - 2], b.back())};
+}
+
+TensorId emit_matrix_product(Step& step, const ProductOperands& operands) {
+    MatrixBatch batch = matrix_batch(step.shape_of(operands.first), step.shape_of(operands.second));
+    batch.keys.set("constant_b", !step.graph().tensor(operands.second).varies);
+    const TensorId result = step.emit(
+        batch.keys, {repeated_to(step, operands.first, batch.first), repeated_to(step, operands.second, batch.second)},
+        operands.result);
+    return step.reshaped(result, batch.result);
 }
 
 TensorId as_matrix(Step& step, TensorId id, bool on_the_left) {

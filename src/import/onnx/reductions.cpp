@@ -28,8 +28,11 @@ TensorId emit_reduce(Step& step, const char* function, TensorId input, const Dim
     const MergedAxes merged = axes.size() == shape.size() && std::ssize(shape) > max_rank
                                   ? MergedAxes{{element_count(shape)}, {0}}
                                   : merge_axes(shape, axes);
-    const Value keys = Value::mapping(
-        {{"op", "reduce"}, {"fn", function}, {"shape", merged.shape}, {"axes", merged.axes}, {"keepdims", true}});
+    const Value keys = Value::mapping({{"op", "reduce"},
+                                       {"fn", function},
+                                       {"shape", merged.shape},
+                                       {"axes", merged.axes},
+                                       {"keepdims", step.flag("keepdims", true)}});
     return step.reshaped(step.emit(keys, {input}), reduced_shape(shape, axes, true));
 }
 
@@ -77,7 +80,9 @@ void translate_softmax(Step& step) {
     if (step.opset() < 13 && axis + 1 < step.rank(0)) {
         // These opsets join the axis and all after it.
         const Dims shape = step.shape(0);
-        keys.set("shape", Dims{count_between(shape, 0, axis), count_between(shape, axis, step.rank(0))}).set("axis", 1);
+        Dims joined = axis < max_rank ? extents_between(shape, 0, axis) : Dims{count_between(shape, 0, axis)};
+        joined.push_back(count_between(shape, axis, step.rank(0)));
+        keys.set("shape", joined).set("axis", std::ssize(joined) - 1);
     }
     step.set_output(0, step.emit(keys.set("log", step.type() == "LogSoftmax"), {step.input(0)}), step.shape(0));
 }

@@ -127,6 +127,10 @@ public:
     void set_output(size_t index, TensorId id);
     void set_output(size_t index, TensorId id, const Dims& shape) { set_output(index, reshaped(id, shape)); }
 
+    /// A sentence for the summary of `import`, about something that its cases do not show.
+    void remark(std::string text) { remarks_.push_back(std::move(text)); }
+    const std::vector<std::string>& remarks() const { return remarks_; }
+
     /// Runs the translation of the node's type, and gives the wanted outputs.
     std::vector<std::optional<TensorId>> translate();
 
@@ -139,6 +143,7 @@ private:
     mutable std::vector<bool> read_inputs_;
     mutable std::vector<std::string> read_attributes_;
     std::vector<std::optional<TensorId>> outputs_;
+    std::vector<std::string> remarks_;
 };
 
 /// By the operator's type. Each group's file defines `Translations GROUP_translations()`, which translations.cpp lists.

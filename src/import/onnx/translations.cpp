@@ -15,6 +15,8 @@ Translations all_translations() {
     // Products.
     ACLBENCH_GROUP(products);
     ACLBENCH_GROUP(integer_products);
+    ACLBENCH_GROUP(einsum);
+    ACLBENCH_GROUP(runtime_operators);
 
     // Elementwise, quantizing and folding.
     ACLBENCH_GROUP(elementwise);

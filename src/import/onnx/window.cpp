@@ -14,7 +14,7 @@ OnnxWindow read_window(const Step& step, const Dims& kernel) {
     const auto listed = [&](const char* name, const Dims& fallback, int64_t count, int64_t least) {
         Dims numbers = step.integers(name, fallback);
         require(std::ssize(numbers) == count, "its {} has {} numbers for {} axes", name, numbers.size(), axes);
-        require(std::ranges::min(numbers) >= least, "its {} holds a number below {}", name, least);
+        require(std::ranges::min(numbers) >= least, "its {} must be at least {}", name, least);
         return numbers;
     };
     const Dims pads = listed("pads", Dims(2 * axes, 0), 2 * axes, 0);

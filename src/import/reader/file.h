@@ -64,6 +64,8 @@ struct FileNode {
     std::vector<std::string> inputs;
     std::vector<std::string> outputs;
     std::vector<FileAttribute> attributes;
+    /// As the file has it, for the library's inference. Empty for a Constant, which may be large.
+    std::string message;
 };
 
 struct FileGraph {
@@ -90,12 +92,15 @@ struct OnnxFile {
     std::map<std::pair<std::string, std::string>, FileFunction> functions;
 };
 
-/// What the ONNX module exports. It is built with the program, so C++ types and exceptions may cross. Both throw
-/// Refusal.
+/// What the ONNX module exports. It is built with the program, so C++ types and exceptions may cross. The readers
+/// throw Refusal.
 struct OnnxReader {
     /// The large initializers stay in the file.
     OnnxFile (*read_model)(const std::string& path);
     FileTensor (*read_tensor)(const std::string& path);
+    /// The ONNX library's inference. Only the small inputs need their bytes. It is empty where there is no answer.
+    std::vector<FileDeclaration> (*infer_outputs)(const FileNode& node, int64_t opset,
+                                                  const std::vector<FileTensor>& inputs);
 };
 
 /// Loads the module. Throws InputError.

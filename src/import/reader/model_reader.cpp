@@ -10,6 +10,7 @@
 #include "import/onnx/element_types.h"
 #include "import/reader/model_inputs.h"
 #include "import/reader/node_order.h"
+#include "import/reader/other_shapes.h"
 #include "import/reader/seeded_data.h"
 #include "import/reader/stored_tensor.h"
 
@@ -21,6 +22,7 @@ struct Binding {
     std::optional<TensorId> id = {};
     /// Why there is no tensor.
     std::string lost = {};
+    bool is_undefined = false;
 };
 
 /// The model's graph, a branch, or one call of a function.
@@ -41,8 +43,7 @@ struct Scope {
                 return found->second;
             }
         }
-        require(name.empty(), "nothing makes the tensor '{}'", name);
-        return {};
+        return {{}, name.empty() ? "" : fmt::format("nothing makes the tensor '{}'", name), true};
     }
 
     /// The node's attributes, with references to those of the call replaced.
@@ -65,23 +66,20 @@ Binding lost_at(const std::string& place) {
 
 class ModelWalk {
 public:
-    ModelWalk(const OnnxFile& file, const ModelRequest& request, const Catalogue& catalogue, ReadPurpose purpose,
-              SeededData& seeded)
+    ModelWalk(const OnnxFile& file, const ModelRequest& request, const ModelInputs& bound, const Catalogue& catalogue,
+              ReadPurpose purpose, SeededData& seeded)
         : file_(file),
           request_(request),
+          bound_(bound),
           runs_(purpose == ReadPurpose::run),
           seeded_(seeded),
-          read_{Graph(catalogue)} {}
+          read_{Graph(catalogue)},
+          other_shapes_(file.graph, bound.symbols) {}
 
-    ReadModel walk(const ModelInputs& bound) {
-        read_.remarks = bound.remarks;
-        for (const auto* declarations : {&file_.graph.outputs, &file_.graph.described}) {
-            for (const FileDeclaration& declared : *declarations) {
-                declared_[declared.name] = {declared.type, declared_shape(declared, bound.symbols)};
-            }
-        }
+    ReadModel walk() {
+        read_.remarks = bound_.remarks;
         Scope scope{file_.opset};
-        for (const ModelInput& input : bound.inputs) {
+        for (const ModelInput& input : bound_.inputs) {
             scope.names[input.declared.name] = add_input(input);
         }
         const std::vector<Binding> outputs = visit_graph(file_.graph, scope);
@@ -97,6 +95,12 @@ public:
 
 private:
     Graph& graph() { return read_.graph; }
+
+    Binding look_up(const Scope& scope, const std::string& name) const {
+        Binding binding = scope.find(name);
+        require(!runs_ || !binding.is_undefined, "{}", binding.lost);
+        return binding;
+    }
 
     bool knows_type(int64_t type) {
         if (!dtype_from_onnx(type)) {
@@ -173,7 +177,7 @@ private:
         }
         std::vector<Binding> outputs;
         for (const FileDeclaration& output : body.outputs) {
-            outputs.push_back(scope.find(output.name));
+            outputs.push_back(look_up(scope, output.name));
         }
         return outputs;
     }
@@ -183,7 +187,7 @@ private:
         require(++visited_ <= most_nodes, "it has more than {} nodes, which is the limit", most_nodes);
         std::vector<Binding> inputs;
         for (const std::string& name : node.inputs) {
-            inputs.push_back(scope.find(name));
+            inputs.push_back(look_up(scope, name));
         }
         const auto function = file_.functions.find({node.type, node.overload});
         const std::vector<Binding> outputs = function != file_.functions.end()
@@ -192,24 +196,13 @@ private:
                                                                  : translate(node, inputs, scope);
         require(outputs.size() >= node.outputs.size(), "its node '{}' has too many outputs", label_of(node));
         for (size_t index = 0; index < node.outputs.size(); ++index) {
-            const std::string& name = node.outputs[index];
-            scope.names[name] = runs_ || scope.depth > 0 ? outputs[index] : bridged(name, outputs[index]);
+            if (!node.outputs[index].empty()) {
+                scope.names[node.outputs[index]] = outputs[index];
+            }
+            if (const std::optional<TensorId> id = outputs[index].id; id && scope.depth == 0) {
+                other_shapes_.compare(node.outputs[index], graph().tensor(*id).shape);
+            }
         }
-    }
-
-    /// A tensor of the shape that the model declares stands for one that is lost.
-    Binding bridged(const std::string& name, const Binding& made) {
-        const auto& [type, shape] = declared_[name];
-        if (!shape || !dtype_from_onnx(type)) {
-            return made;
-        }
-        if (made.id) {
-            // Declarations go stale when a model's inputs are made symbolic afterwards.
-            trusts_declarations_ = trusts_declarations_ && graph().tensor(*made.id).shape == *shape;
-        }
-        return made.id || !trusts_declarations_
-                   ? made
-                   : Binding{seeded_.add(graph(), name, required_dtype(type), *shape, GraphTensor::Origin::input)};
     }
 
     std::vector<Binding> call_function(const FileNode& node, const FileFunction& function,
@@ -240,7 +233,7 @@ private:
                 }).reason();
         }
         if (!branch) {
-            return refuse(node, outcome);
+            return refuse(node, inputs, scope, outcome);
         }
         Scope inner{scope.opset, scope.prefix, scope.depth + 1, &scope, scope.attributes};
         return visit_graph(*branch, inner);
@@ -265,17 +258,30 @@ private:
         return call;
     }
 
-    std::vector<Binding> refuse(const FileNode& node, const NodeOutcome& outcome, const std::string& lost = {}) {
-        read_.outcomes.push_back(outcome);
-        const Binding binding = !lost.empty()             ? Binding{{}, lost}
-                                : outcome.follows_another ? Binding{{}, outcome.refusal}
-                                                          : lost_at(node.type);
-        return {node.outputs.size(), binding};
+    /// For `import`, a tensor without values stands for each output whose shape is known all the same.
+    std::vector<Binding> refuse(const FileNode& node, const std::vector<Binding>& inputs, const Scope& scope,
+                                NodeOutcome outcome, const std::vector<ShapedType>& inferred = {}) {
+        const auto lost = std::ranges::find_if(inputs, [](const Binding& input) { return !input.lost.empty(); });
+        std::vector<Binding> outputs(node.outputs.size(), lost != inputs.end() ? *lost : lost_at(node.type));
+        outcome.varies =
+            inputs.empty() || lost != inputs.end() ||
+            std::ranges::any_of(node.attributes, [](const auto& one) { return one.graph != nullptr; }) ||
+            std::ranges::any_of(inputs, [&](const auto& one) { return one.id && graph().tensor(*one.id).varies; });
+        for (size_t index = 0; index < outputs.size() && !runs_; ++index) {
+            const std::string name = scope.prefix + node.outputs[index];
+            if (const auto type = index < inferred.size() ? inferred[index] : other_shapes_.declared(name)) {
+                outputs[index] = {
+                    seeded_.add(graph(), name, type->dtype, type->shape,
+                                outcome.varies ? GraphTensor::Origin::input : GraphTensor::Origin::constant)};
+            }
+        }
+        read_.outcomes.push_back(std::move(outcome));
+        return outputs;
     }
 
     std::vector<Binding> translate(const FileNode& node, const std::vector<Binding>& inputs, const Scope& scope) {
         NodeOutcome outcome = start_outcome(node, inputs, scope);
-        const std::string earlier_loss = outcome.refusal;
+        const bool has_inputs = outcome.refusal.empty();
         OnnxCall call = start_call(node, outcome.source, inputs, scope);
         bool has_subgraph = false;
         for (const auto& [name, attribute] : scope.attributes_of(node)) {
@@ -293,7 +299,6 @@ private:
             read_.unknown_operators.insert(node.type);
             outcome.refusal = has_subgraph ? "the nodes inside it are not read" : "there is no such operator";
             outcome.follows_another = true;
-            return refuse(node, outcome, earlier_loss.empty() ? lost_at(node.type).lost : earlier_loss);
         }
         std::vector<Binding> outputs;
         if (outcome.refusal.empty()) {
@@ -302,7 +307,9 @@ private:
             outcome.end = graph().nodes().size();
         }
         if (!outcome.refusal.empty()) {
-            return refuse(node, outcome);
+            return refuse(
+                node, inputs, scope, outcome,
+                has_inputs && !runs_ ? OtherShapes::inferred(graph(), node, call) : std::vector<ShapedType>());
         }
         outcome.varies = std::ranges::any_of(
             outputs, [&](const Binding& made) { return made.id && graph().tensor(*made.id).varies; });
@@ -313,7 +320,8 @@ private:
     std::vector<Binding> run_translation(const FileNode& node, const OnnxCall& call, const Scope& scope) {
         seeded_.note_uses(graph(), call);
         std::vector<Binding> outputs;
-        for (const std::optional<TensorId> id : Step(graph(), call).translate()) {
+        Step step(graph(), call);
+        for (const std::optional<TensorId> id : step.translate()) {
             if (id) {
                 const std::string name = scope.prefix + node.outputs[outputs.size()];
                 require_room(name, *id);
@@ -324,18 +332,18 @@ private:
             }
             outputs.push_back({id});
         }
+        std::ranges::copy(step.remarks(), std::back_inserter(read_.remarks));
         return outputs;
     }
 
     const OnnxFile& file_;
     const ModelRequest& request_;
+    const ModelInputs& bound_;
     bool runs_;
     SeededData& seeded_;
     ReadModel read_;
+    OtherShapes other_shapes_;
     size_t visited_ = 0;
-    /// The type and the shape, by the tensor's name.
-    std::map<std::string, std::pair<int64_t, std::optional<Dims>>> declared_;
-    bool trusts_declarations_ = true;
 };
 
 }  // namespace
@@ -345,12 +353,12 @@ ReadModel read_model(const ModelRequest& request, const Catalogue& catalogue, Re
         const OnnxFile file = onnx_reader().read_model(request.path);
         const ModelInputs bound = bind_model_inputs(file.graph, request);
         SeededData seeded(request.seed, purpose == ReadPurpose::list_cases);
-        ReadModel read = ModelWalk(file, request, catalogue, purpose, seeded).walk(bound);
+        ReadModel read = ModelWalk(file, request, bound, catalogue, purpose, seeded).walk();
         if (purpose == ReadPurpose::list_cases || seeded.empty()) {
             return read;
         }
         seeded.settle();
-        return ModelWalk(file, request, catalogue, purpose, seeded).walk(bound);
+        return ModelWalk(file, request, bound, catalogue, purpose, seeded).walk();
     } catch (const Refusal& refusal) {
         throw InputError(fmt::format("{}: {}", request.path, refusal.what()));
     }
