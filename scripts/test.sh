@@ -11,8 +11,8 @@ source scripts/build.sh
 install_test_packages
 build_aclbench "$PWD" -DACLBENCH_TESTS=ON -DACLBENCH_WERROR=ON
 
-# These are the outside answers for the block types and the f8 types. Debian packages neither. They use its NumPy.
-pip_packages=(gguf==0.17.1 ml_dtypes==0.5.1)
+# These are the outside answers for the block types, the f8 types and models, which Debian lacks. They use its NumPy.
+pip_packages=(gguf==0.17.1 ml_dtypes==0.5.1 onnx==1.21.0 onnxruntime==1.32.0)
 pip_folder=build/python-packages
 if ! grep -qsxF "${pip_packages[*]}" "$pip_folder/installed.txt"; then
     install_missing python3-pip

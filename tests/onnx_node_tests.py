@@ -17,7 +17,10 @@ import tempfile
 import onnx
 
 TYPES = {getattr(onnx.TensorProto, name) for name in "FLOAT FLOAT16 BFLOAT16 UINT8 INT8 INT32 INT64 BOOL".split()}
-FOLDER = pathlib.Path(onnx.__file__).parent / "backend" / "test" / "data" / "node"
+BUILD = pathlib.Path(os.environ.get("ACLBENCH_BUILD", pathlib.Path(__file__).parents[1] / "build")).resolve()
+# Debian's package has no tests, so scripts/test.sh installs PyPI's.
+PACKAGES = [pathlib.Path(onnx.__file__).parent, BUILD / "python-packages" / "onnx"]
+FOLDER = next((folder for package in PACKAGES if (folder := package / "backend/test/data/node").is_dir()), None)
 
 
 def element_types(graph):
@@ -39,11 +42,11 @@ def candidates(pattern="", operators=()):
                 yield folder
 
 
-def run_test(program, folder, backend):
+def run_test(folder, backend):
     """Gives "passed", "failed" or "outside", and what the program printed."""
     with tempfile.TemporaryDirectory() as results:
-        done = subprocess.run([program, "model", folder, "--no-time", "--backend", backend, "--out", f"{results}/run"],
-                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace")
+        done = subprocess.run([BUILD / "aclbench", "model", folder, "--no-time", "--backend", backend, "--out",
+                               f"{results}/run"], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace")
     outside = done.returncode == 2 and "aclbench does not know" in done.stdout
     return "outside" if outside else "passed" if done.returncode == 0 else "failed", done.stdout
 
@@ -56,18 +59,18 @@ def main():
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--list", action="store_true", help="print every test's outcome")
     options = parser.parse_args()
-    program = pathlib.Path(os.environ.get("ACLBENCH_BUILD", "build")).resolve() / "aclbench"
+    if FOLDER is None:
+        parser.error("the onnx package has no node tests; install it from PyPI")
     folders = list(candidates(options.pattern, set(filter(None, options.ops.split(",")))))
     counts = collections.Counter()
     with concurrent.futures.ThreadPoolExecutor(options.jobs) as pool:
-        for folder, (outcome, printed) in zip(folders, pool.map(lambda one: run_test(program, one, options.backend),
-                                                                folders)):
+        for folder, (outcome, printed) in zip(folders, pool.map(lambda one: run_test(one, options.backend), folders)):
             counts[outcome] += 1
             if outcome == "failed" or options.list:
                 print(outcome, folder.name, flush=True)
             if outcome == "failed":
                 print(*(f"    {line}" for line in printed.splitlines()[-12:] if line), sep="\n")
-    print(f"ONNX {onnx.__version__} on {options.backend}: {counts['passed']} passed, {counts['failed']} failed, "
+    print(f"{options.backend}: {counts['passed']} passed, {counts['failed']} failed, "
           f"{counts['outside']} have operators that aclbench lacks")
     return 1 if counts["failed"] or not counts["passed"] else 0
 

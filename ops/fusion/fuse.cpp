@@ -1,11 +1,16 @@
 #include "ops/fusion/fuse.h"
 
+#include "ops/fusion/match.h"
+
 namespace aclbench {
 
 void fuse(Rewriter& rewriter) {
-    using Pass = void (*)(Rewriter&, const Node&);
-    const std::vector<Pass> passes{};
-    for (const Pass pass : passes) {
+    using namespace fusion;
+    // Patterns are recognised before any of their nodes is folded into a neighbour. Quantized weights are found before
+    // a scale is folded into them, and an activation may come between a product and either of those.
+    for (const auto pass : {merge_permutes, recognise_activation, recognise_norm, fold_casts, recognise_rope,
+                            recognise_attention, share_repeated_heads, fold_transposes, fold_border, fold_activation,
+                            recognise_quantized, recognise_quantized_operands, fold_scale_and_bias, fold_activation}) {
         rewriter.for_each_node([&](const Node& node) { pass(rewriter, node); });
     }
 }
