@@ -102,7 +102,8 @@ def main() -> int:
         if value.name not in seeder.shapes:
             declared = value.type.tensor_type
             shape = [axis.dim_value or dimensions.get(axis.dim_param, 1) for axis in declared.shape.dim]
-            inputs[value.name] = seeder.input(value.name, shape, onnx.helper.tensor_dtype_to_np_dtype(declared.elem_type))
+            dtype = onnx.helper.tensor_dtype_to_np_dtype(declared.elem_type)
+            inputs[value.name] = seeder.input(value.name, shape, dtype)
     settings = onnxruntime.SessionOptions()
     settings.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     with tempfile.TemporaryDirectory() as temporary:
@@ -121,7 +122,7 @@ def main() -> int:
             got = np.load(folder / f"{index}.npy").reshape(answer.shape)
             largest = np.abs(answer).max(initial=1e-30)
             share = np.abs(got - answer).max(initial=0) / largest
-            print(f"{value.name}: differs from ONNX Runtime by at most {share:.2g} of its largest magnitude, {largest:.3g}")
+            print(f"{value.name}: differs from ONNX Runtime by {share:.2g} of its largest magnitude, {largest:.3g}")
             status = status if share <= options.limit else 1
     return status
 

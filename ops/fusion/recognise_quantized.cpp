@@ -63,7 +63,7 @@ TensorId integer_bias(Graph& graph, TensorId bias, const std::vector<double>& un
     return graph.add_numbers(DType::s32, {graph.tensor(bias).count()}, numbers);
 }
 
-/// `result` is quantized or a float.
+/// `result` is quantized or a float. The output is f32 instead if the product cannot be requantized at once.
 TensorId quantized_product(Graph& graph, Node node, const OutputType& result) {
     const Dequantized a = dequantized(graph, node.inputs[0]);
     Dequantized b = dequantized(graph, node.inputs[1]);
@@ -88,12 +88,13 @@ TensorId quantized_product(Graph& graph, Node node, const OutputType& result) {
     }
     // matmul has no scale for each column, so its sums are scaled afterwards.
     const int64_t inner = flag_of(node, "transpose_b") ? node.keys.at("k").integer() : 1;
-    expect(!is_quantized(result.dtype) && b.spread == Spread::along(weights / shape[2] / inner, shape[2], inner));
+    expect(b.spread == Spread::along(weights / shape[2] / inner, shape[2], inner));
     b.type.quant.scales = {1};
     node.inputs[1] = b.typed(graph);
     const TensorId sums = emit(graph, node.keys, node.inputs, {{DType::s32}});
     const Value keys = Value::mapping({{"op", "dequantize"}, {"shape", shape}, {"axis", 2}, {"to", "f32"}});
-    return emit_cast(graph, emit(graph, keys, {sums, graph.add_numbers(DType::f32, {shape[2]}, units)}), result.dtype);
+    const TensorId scaled = emit(graph, keys, {sums, graph.add_numbers(DType::f32, {shape[2]}, units)});
+    return is_quantized(result.dtype) ? scaled : emit_cast(graph, scaled, result.dtype);
 }
 
 bool is_product(const Node& node) {
@@ -128,7 +129,14 @@ TensorId quantized_node(Rewriter& rewriter, TensorId id, const OutputType& resul
 void recognise_quantized(Rewriter& rewriter, const Node& node) {
     if (node.op() == "quantize" && rewriter.graph().tensor(node.inputs[1]).count() == 1) {
         rewriter.replace(node.outputs[0], [&] {
-            return quantized_node(rewriter, node.inputs[0], stored_type(rewriter.graph(), node, node.outputs[0]));
+            Graph& graph = rewriter.graph();
+            std::vector<TensorId> inputs = node.inputs;
+            inputs[0] = quantized_node(rewriter, inputs[0], stored_type(graph, node, node.outputs[0]));
+            if (!is_float(graph.tensor(inputs[0]).dtype)) {
+                return inputs[0];
+            }
+            inputs[1] = emit_cast(graph, inputs[1], DType::f32);
+            return emit(graph, node.keys, inputs);
         });
     }
 }

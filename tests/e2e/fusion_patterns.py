@@ -104,7 +104,8 @@ pattern("conv_arithmetic", "conv2d", lambda g: (g.normal(6, 1, 1) - (conv(g) + 1
 pattern("conv_relu_norm", "conv2d batch_norm", lambda g: batch_norm(conv(g).Relu(), g))
 pattern("conv_scaled_by_column", "conv2d mul", lambda g: conv(g, pads=[1, 1, 1, 1]) * g.normal(6))
 pattern("conv_read_twice", "conv2d relu add", lambda g: (lambda y: y.Relu() + y)(conv(g)))
-pattern("conv_border", "conv2d", lambda g: conv(g, g.input(1, 4, 5, 5).Pad([0, 0, 1, 0, 0, 0, 2, 3]), pads=[1, 0, 0, 1]))
+pattern("conv_border", "conv2d",
+        lambda g: conv(g, g.input(1, 4, 5, 5).Pad([0, 0, 1, 0, 0, 0, 2, 3]), pads=[1, 0, 0, 1]))
 pattern("conv_border_of_ones", "pad conv2d", lambda g: conv(g, g.input(1, 4, 5, 5).Pad([0, 0, 1, 0, 0, 0, 2, 3], 1.0)))
 pattern("conv_transpose_norm", "conv_transpose",
         lambda g: batch_norm(g.input(1, 4, 3, 3).ConvTranspose(g.normal(4, 3, 2, 2), group=2, strides=[2, 2]), g))
@@ -113,7 +114,8 @@ pattern("matmul_bias_by_row", "matmul add", lambda g: g.input(6, 4) @ g.normal(4
 pattern("gemm_norm", "matmul", lambda g: batch_norm(g.input(3, 6).Gemm(g.normal(6, 6), g.normal(6), transB=1), g))
 pattern("matmul_transposed", "matmul",
         lambda g: g.input(2, 3, 4, 5).Transpose(perm=[0, 1, 3, 2]) @ g.input(2, 3, 6, 4).Transpose(perm=[0, 1, 3, 2]))
-pattern("matmul_batch_transposed", "permute matmul", lambda g: g.input(4, 4, 4).Transpose(perm=[1, 0, 2]) @ g.input(4, 4, 4))
+pattern("matmul_batch_transposed", "permute matmul",
+        lambda g: g.input(4, 4, 4).Transpose(perm=[1, 0, 2]) @ g.input(4, 4, 4))
 pattern("permutes", "permute", lambda g: g.input(2, 6, 4).Transpose(perm=[2, 0, 1]).Reshape([8, 3, 2]).Transpose())
 pattern("permutes_across", "permute permute", lambda g: g.input(2, 3).Transpose().Reshape([2, 3]).Transpose())
 
@@ -159,13 +161,15 @@ pattern("attention_no_key_left", "attention max greater where",
 pattern("attention_joined_heads", "permute attention", with_joined_heads)
 pattern("attention_grouped", "attention", lambda g: attention(
     g, heads=lambda x: x.Unsqueeze([2]).Expand([2, 2, 2, 6, 8]).Reshape([2, 4, 6, 8]), shared=2))
-pattern("attention_heads_in_turn", "tile tile attention", lambda g: attention(g, heads=lambda x: x.Tile([1, 2, 1, 1]), shared=2))
+pattern("attention_heads_in_turn", "tile tile attention",
+        lambda g: attention(g, heads=lambda x: x.Tile([1, 2, 1, 1]), shared=2))
 pattern("attention_one_shared_head", "attention", lambda g: attention(g, lambda s: s + g.input(4, 6, 6), shared=1))
-pattern("attention_over_queries", "matmul softmax matmul", lambda g: attention(g, lambda s: s, lambda s: s.Softmax(axis=2)))
+pattern("attention_over_queries", "matmul softmax matmul",
+        lambda g: attention(g, lambda s: s, lambda s: s.Softmax(axis=2)))
 
 
-def rope(g, table=lambda half: numpy.concatenate([half, half], -1), sign=lambda x: -x, shape=(2, 3, 5, 8), angles=(5, 4)):
-    x = g.input(*shape)
+def rope(g, table=lambda half: numpy.concatenate([half, half], -1), sign=lambda x: -x, angles=(5, 4)):
+    x = g.input(2, 3, 5, 8)
     turned = sign(x.part(4, 99)).Concat(x.part(0, 4), axis=-1)
     return x * table(g.normal(*angles)) + turned * table(g.normal(*angles))
 
@@ -197,7 +201,8 @@ pattern("rope_interleaved", "rope", interleaved_rope)
 pattern("rope_by_halves", "rope", rope_by_halves)
 pattern("rope_by_pairs", "rope", lambda g: rope_by_halves(g, pairs=True))
 pattern("rope_crossed", "slice slice mul mul sub mul mul add concat", lambda g: rope_by_halves(g, crossed=True))
-pattern("rope_unequal_halves", UNFUSED_ROPE + " neg", lambda g: rope(g, lambda half: numpy.concatenate([half, -half], -1)))
+pattern("rope_unequal_halves", UNFUSED_ROPE + " neg",
+        lambda g: rope(g, lambda half: numpy.concatenate([half, -half], -1)))
 pattern("rope_without_sign", UNFUSED_ROPE, lambda g: rope(g, sign=lambda x: x))
 
 
@@ -215,18 +220,21 @@ def quantized(x, scale=0.1, zero=120):
     return x.QuantizeLinear(scale, numpy.uint8(zero))
 
 
-pattern("qdq_conv", "conv2d", lambda g: quantized(stored(g, 1, 4, 5, 5).Conv(weights(g, 6, 4, 3, 3, axis=0), g.normal(6)).Relu()))
+pattern("qdq_conv", "conv2d",
+        lambda g: quantized(stored(g, 1, 4, 5, 5).Conv(weights(g, 6, 4, 3, 3, axis=0), g.normal(6)).Relu()))
 pattern("qdq_conv_by_input_channel", "dequantize conv2d quantize",
         lambda g: quantized(stored(g, 1, 4, 5, 5).Conv(weights(g, 4, 4, 3, 3, axis=1))))
 pattern("qdq_conv_lopsided", "dequantize conv2d quantize",
         lambda g: quantized(stored(g, 1, 4, 5, 5).Conv(weights(g, 6, 4, 3, 3, axis=0, zero=3))))
 pattern("qdq_matmul", "matmul", lambda g: quantized(stored(g, 3, 9) @ weights(g, 9, 5, zero=-4)))
 pattern("qdq_matmul_to_float", "matmul", lambda g: stored(g, 3, 9) @ weights(g, 9, 5))
-pattern("qdq_matmul_by_column", "matmul dequantize quantize", lambda g: quantized(stored(g, 3, 9) @ weights(g, 9, 5, axis=1)))
+pattern("qdq_matmul_by_column", "matmul dequantize quantize",
+        lambda g: quantized(stored(g, 3, 9).Gemm(weights(g, 5, 9, axis=0), g.normal(5), transB=1)))
 pattern("qdq_add", "add", lambda g: quantized(stored(g, 3, 9) + stored(g, 9, scale=0.03)))
 pattern("qdq_average", "pool2d", lambda g: quantized(stored(g, 1, 4, 5, 5).GlobalAveragePool()))
 pattern("qdq_maximum", "pool2d", lambda g: quantized(stored(g, 1, 4, 5, 5).MaxPool(kernel_shape=[2, 2]), 0.05, 100))
 pattern("qdq_maximum_rescaled", "dequantize pool2d quantize",
         lambda g: quantized(stored(g, 1, 4, 5, 5).MaxPool(kernel_shape=[2, 2])))
-pattern("qdq_reshape", "permute", lambda g: quantized(quantized(stored(g, 4, 6).Flatten(axis=0), 0.05, 100).DequantizeLinear(
-    0.05, numpy.uint8(100)).Reshape([3, 8]).Transpose(), 0.05, 100))
+pattern("qdq_reshape", "permute", lambda g: quantized(
+    quantized(stored(g, 4, 6).Flatten(axis=0), 0.05, 100).DequantizeLinear(0.05, numpy.uint8(100))
+    .Reshape([3, 8]).Transpose(), 0.05, 100))

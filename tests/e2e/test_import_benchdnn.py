@@ -33,8 +33,8 @@ def test_a_descriptor_is_its_case(aclbench, descriptor, keys):
 
 
 @pytest.mark.parametrize("text, cases", [
-    ('7x12:12x5 3x7x12:3x12x5:3x7x5_n"twice*2"', ["op: matmul, m: 7, n: 5, k: 12",
-                                                 "op: matmul, m: 7, n: 5, k: 12, batch: 3, count: 2"]),
+    ('7x12:12x5 3x7x12:3x12x5:3x7x5_n"twice*2"',
+     ["op: matmul, m: 7, n: 5, k: 12", "op: matmul, m: 7, n: 5, k: 12, batch: 3, count: 2"]),
     ("2x4x7x12:2x1x12x5", ["op: matmul, m: 28, n: 5, k: 12, batch: 2"]),
     ("mb3ic6ih5oc7", ["op: matmul, m: 3, n: 7, k: 150, transpose_b: true, constant_b: true"]),
     ("ic9_iw21ow7kw3sw3", ["op: pool2d, mode: max, shape: 2x9x1x21, kernel: 1x3, stride: 1x3"]),

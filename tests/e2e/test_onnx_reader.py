@@ -53,7 +53,8 @@ def test_external_weights_are_read_from_the_models_folder_only(aclbench):
     name = "inside/model.onnx"
     assert output(aclbench, with_external_addend("data/weights", offset=8), name=name).tolist() == [2, 3, 4, 5]
     for location in ("../outside", "data/../../outside", aclbench.folder / "outside", "link", "up/outside"):
-        assert "outside the model's folder" in error(aclbench, with_external_addend(location), "--random-weights", name=name)
+        model = with_external_addend(location)
+        assert "outside the model's folder" in error(aclbench, model, "--random-weights", name=name)
     assert "cut short" in error(aclbench, with_external_addend("data/weights", offset=12), name=name)
     assert "needs 16" in error(aclbench, with_external_addend("data/weights", length=24), name=name)
     assert "--random-weights" in error(aclbench, with_external_addend("absent"), name=name)
@@ -158,8 +159,8 @@ def test_products_agree_with_numpy(aclbench):
     def integers(dtype, *shape):
         return g.given(g.random.integers(0, 256, shape).astype(dtype))
 
-    for first, second in [((3,), (2, 3, 4)), ((2, 5, 3), (3,)), ((2, 1, 5, 3), (4, 3, 2)), ((2, 3, 5, 3), (2, 1, 3, 4))]:
-        a, b = g.input(*first), g.input(*second)
+    for left, right in [((3,), (2, 3, 4)), ((2, 5, 3), (3,)), ((2, 1, 5, 3), (4, 3, 2)), ((2, 3, 5, 3), (2, 1, 3, 4))]:
+        a, b = g.input(*left), g.input(*right)
         check(a @ b, values(a) @ values(b))
     for equation, shapes in [("bhqd,bhkd->bhqk", [(2, 3, 4, 5), (2, 3, 6, 5)]), ("...ij,kj", [(2, 3, 4), (5, 4)]),
                              ("iji,ja,ab->bi", [(3, 2, 3), (2, 4), (4, 5)])]:

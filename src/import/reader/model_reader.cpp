@@ -43,7 +43,7 @@ struct Scope {
                 return found->second;
             }
         }
-        return {{}, name.empty() ? "" : fmt::format("nothing makes the tensor '{}'", name), true};
+        return name.empty() ? Binding{} : Binding{{}, fmt::format("nothing makes the tensor '{}'", name), true};
     }
 
     /// The node's attributes, with references to those of the call replaced.
