@@ -21,6 +21,8 @@ BUILD = pathlib.Path(os.environ.get("ACLBENCH_BUILD", pathlib.Path(__file__).par
 # Debian's package has no tests, so scripts/test.sh installs PyPI's.
 PACKAGES = [pathlib.Path(onnx.__file__).parent, BUILD / "python-packages" / "onnx"]
 FOLDER = next((folder for package in PACKAGES if (folder := package / "backend/test/data/node").is_dir()), None)
+# In ONNX 1.21 their expected outputs wrap around where the specification, and ONNX Runtime, saturate.
+WRONG_ANSWERS = re.compile(r"test_qlinearmatmul_[23]D_int8_")
 
 
 def element_types(graph):
@@ -43,12 +45,15 @@ def candidates(pattern="", operators=()):
 
 
 def run_test(folder, backend):
-    """Gives "passed", "failed" or "outside", and what the program printed."""
+    """Gives "passed", "failed", "disputed" or "outside", and what the program printed."""
     with tempfile.TemporaryDirectory() as results:
         done = subprocess.run([BUILD / "aclbench", "model", folder, "--no-time", "--backend", backend, "--out",
                                f"{results}/run"], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace")
-    outside = done.returncode == 2 and "aclbench does not know" in done.stdout
-    return "outside" if outside else "passed" if done.returncode == 0 else "failed", done.stdout
+    if done.returncode == 2 and "aclbench does not know" in done.stdout:
+        return "outside", done.stdout
+    if WRONG_ANSWERS.match(folder.name) and "every node passes" in done.stdout:
+        return "disputed", done.stdout
+    return "passed" if done.returncode == 0 else "failed", done.stdout
 
 
 def main():
@@ -66,12 +71,12 @@ def main():
     with concurrent.futures.ThreadPoolExecutor(options.jobs) as pool:
         for folder, (outcome, printed) in zip(folders, pool.map(lambda one: run_test(one, options.backend), folders)):
             counts[outcome] += 1
-            if outcome == "failed" or options.list:
+            if outcome in ("failed", "disputed") or options.list:
                 print(outcome, folder.name, flush=True)
             if outcome == "failed":
                 print(*(f"    {line}" for line in printed.splitlines()[-12:] if line), sep="\n")
     print(f"{options.backend}: {counts['passed']} passed, {counts['failed']} failed, "
-          f"{counts['outside']} have operators that aclbench lacks")
+          f"{counts['disputed']} expect a wrong answer, {counts['outside']} have operators that aclbench lacks")
     return 1 if counts["failed"] or not counts["passed"] else 0
 
 

@@ -81,7 +81,16 @@ bool Rewriter::replace(TensorId old, const std::function<TensorId()>& build) {
     const auto is_same = [](const SourceNode& a, const SourceNode& b) { return a.position == b.position; };
     sources.erase(std::unique(sources.begin(), sources.end(), is_same), sources.end());
     for (const size_t node : added) {
-        graph_.set_sources(node, sources);
+        // A node is named after its first source, which should be the one whose operator it keeps.
+        std::vector<SourceNode> own = sources;
+        for (const size_t other : removed) {
+            const Node& replaced = graph_.nodes()[other];
+            if (replaced.op() == graph_.nodes()[node].op() && !replaced.sources.empty()) {
+                std::stable_partition(own.begin(), own.end(),
+                                      [&](const SourceNode& one) { return is_same(one, replaced.sources[0]); });
+            }
+        }
+        graph_.set_sources(node, std::move(own));
     }
     if (!keeps_placement(removed, added)) {
         return false;

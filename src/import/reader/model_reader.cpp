@@ -227,7 +227,6 @@ private:
             outcome.refusal =
                 verdict_of([&] {
                     const Step step(graph(), start_call(node, outcome.source, inputs, scope));
-                    require(step.is_known(0), "its condition is known only in a run");
                     branch = scope.attributes_of(node)[step.input_number(0) != 0 ? "then_branch" : "else_branch"].graph;
                     require(branch != nullptr, "it lacks a branch");
                 }).reason();
