@@ -2,7 +2,6 @@
 
 import numpy
 import pytest
-import yaml
 from conftest import Aclbench
 from fusion_patterns import PATTERNS
 from onnx_builder import Builder, needs_reader
@@ -24,8 +23,9 @@ class AllPatterns:
         self.unfused_values = dict(zip(PATTERNS, self.builder.run(aclbench, self.outputs, "--no-fuse")[1]))
 
     def operators_of(self, name):
-        cases = [yaml.safe_load(case["case"]) if isinstance(case["case"], str) else case["case"]
-                 for case in self.cases if case["nodes"][0].startswith(name + ":")]
+        cases = [case["case"] for case in self.cases if case["nodes"][0].startswith(name + ":")]
+        if any("kernel" in case for case in cases):  # The choice of a layout adds these.
+            cases = [case for case in cases if case["op"] != "permute"]
         return sorted("causal" if case.get("causal") else case.get("fn", case["op"]) for case in cases)
 
 
