@@ -39,6 +39,11 @@ std::string as_cuda_source(const std::string& opencl) {
                                        {"long2", "Pair"},
                                        {"int8 ", "Eight<int> "},
                                        {"long8 ", "Eight<long> "},
+                                       {"float8 ", "Eight<float> "},
+                                       {"convert_long8(shape)", "shape"},
+                                       {"vstore8(", "copy_eight("},
+                                       {", 0, task.", ", task."},
+                                       {", 0, layout.", ", layout."},
                                        {"a work-item", "a thread"},
                                        {"get_global_id(0)", "blockIdx.x * long{blockDim.x} + threadIdx.x"}}) {
             replace_each(line, from, to);
@@ -73,9 +78,12 @@ std::string as_cuda_manifest(const std::string& opencl) {
 std::vector<StarterFile> cuda_starter(const std::string& op) {
     std::vector<StarterFile> files = opencl_starter(op);
     // The helpers that use OpenCL's vectors have versions of their own.
-    const std::string opening(embedded_starter("opening.cl.in"));
     std::string source = as_cuda_source(files[0].text);
-    replace_each(source, as_cuda_source(opening.substr(opening.find("\n\n") + 2)), embedded_starter("opening.cu.in"));
+    for (const std::string stem : {"opening", "derived"}) {
+        const std::string opening(embedded_starter(stem + ".cl.in"));
+        replace_each(source, as_cuda_source(opening.substr(opening.find("\n\n") + 2)),
+                     embedded_starter(stem + ".cu.in"));
+    }
     files[0] = {"kernel.cu", source};
     files[1].text = as_cuda_manifest(files[1].text);
     return files;

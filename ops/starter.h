@@ -10,7 +10,7 @@ struct StarterFile {
     std::string text;
 };
 
-/// What `aclbench new` writes, from the operator's folder `starter`. Throws InputError if it has none.
+/// What `aclbench new` writes, from the operator's folder `starter` or else from its schema.
 std::vector<StarterFile> opencl_starter(const std::string& op);
 /// Translated from the one for OpenCL.
 std::vector<StarterFile> cuda_starter(const std::string& op);

@@ -17,6 +17,6 @@ INLINE void compute(Run dst, const Run* in, Constants constants) {
     const values_t b = read_floats(in[1]);
     const packet_t order =
         a < b ? (packet_t)LESS : a == b ? (packet_t)EQUAL : a > b ? (packet_t)GREATER : (packet_t)UNORDERED;
-    write_words(dst, (order & constants.function) != 0u ? (packet_t)1 : (packet_t)0);
+    write_words(dst, ((order & constants.function) + 15) >> 4);  // 1 if any of the four bits is set.
 #endif
 }

@@ -34,9 +34,11 @@ LaunchPlan plan(const PlanRequest& request) {
         static_cast<uint32_t>(lines.k),
         indexing::counted(2 * kept, "candidates") / 2,
         0};
+    const bool is_wide = item_size(problem.dtype()) == 8;
     const std::string options = fmt::format(
-        "-DWIDE_INDEX=1 -DHAS_PTX=0 -DALONE={:d} -DMOST_AXES={} -Dbits_t={} -Dposition_t={}", widest_group == 1,
-        max_rank, opencl_type(packets::word_for(item_size(problem.dtype()))), opencl_type(problem.output(1).dtype));
+        "-DWIDE_INDEX=1 -DHAS_PTX=0 -DALONE={:d} -DMOST_AXES={} -Dbits_t={} -Dposition_t={} -DWIDE_KEYS={:d}",
+        widest_group == 1, max_rank, is_wide ? "ulong" : opencl_type(packets::word_for(item_size(problem.dtype()))),
+        opencl_type(problem.output(1).dtype), is_wide);
     LaunchPlan planned{
         {{embedded_program({"indexing.cl", "top_k.cl"}, options),
           "top_k",
@@ -44,7 +46,7 @@ LaunchPlan plan(const PlanRequest& request) {
           {indexing::counted(count * group, "work-items")},
           {group}}},
         {}};
-    planned.requirements.workspace_bytes = checked_mul(count, 2 * kept * int64_t{sizeof(uint64_t)});
+    planned.requirements.workspace_bytes = checked_mul(count, 2 * kept * (is_wide ? 16 : 8));
     return planned;
 }
 

@@ -29,20 +29,40 @@ typedef struct {
 #endif
 #define SHARED(i, count) for (uint i = get_local_id(0); i < (count); i += get_local_size(0))
 
-INLINE uint key_of(uint bits, Ranking r) {
-    const uint magnitude = bits & ~r.sign;
-    const uint of_float = magnitude > r.infinity ? ~0u : bits == magnitude ? r.sign + magnitude : r.sign - magnitude;
-    return (r.infinity != 0 ? of_float : bits ^ r.flip) ^ r.reversal;
+#if WIDE_KEYS
+typedef ulong2 candidate_t;
+#define INDEX_OF(candidate) ~(uint)(candidate).y
+
+INLINE candidate_t candidate_of(ulong bits, uint index, Ranking r) {
+    return (ulong2)(bits ^ upsample(r.flip ^ r.reversal, r.reversal), ~index);
 }
 
+INLINE bool is_worse(candidate_t a, candidate_t b) {
+    return a.x != b.x ? a.x < b.x : a.y < b.y;
+}
+#else
+typedef ulong candidate_t;
+#define INDEX_OF(candidate) ~(uint)(candidate)
+
+INLINE candidate_t candidate_of(uint bits, uint index, Ranking r) {
+    const uint magnitude = bits & ~r.sign;
+    const uint of_float = magnitude > r.infinity ? ~0u : bits == magnitude ? r.sign + magnitude : r.sign - magnitude;
+    return upsample((r.infinity != 0 ? of_float : bits ^ r.flip) ^ r.reversal, ~index);
+}
+
+INLINE bool is_worse(candidate_t a, candidate_t b) {
+    return a < b;
+}
+#endif
+
 // Sorts each bitonic run of `run` candidates. Runs fall and rise in turn, so that each pair of them is bitonic again.
-INLINE void sort_runs(global ulong* candidates, uint count, uint run) {
+INLINE void sort_runs(global candidate_t* candidates, uint count, uint run) {
     for (uint distance = run / 2; distance > 0; distance /= 2) {
         SHARED(pair, count / 2) {
             const uint low = 2 * pair - (pair & (distance - 1));
-            const ulong a = candidates[low];
-            const ulong b = candidates[low + distance];
-            const bool swaps = (a < b) == ((low & run) == 0);
+            const candidate_t a = candidates[low];
+            const candidate_t b = candidates[low + distance];
+            const bool swaps = is_worse(a, b) == ((low & run) == 0);
             candidates[low] = swaps ? b : a;
             candidates[low + distance] = swaps ? a : b;
         }
@@ -50,12 +70,12 @@ INLINE void sort_runs(global ulong* candidates, uint count, uint run) {
     }
 }
 
-kernel void top_k(global const bits_t* src, global bits_t* values, global position_t* indices, global ulong* workspace,
-                  Selection s) {
+kernel void top_k(global const bits_t* src, global bits_t* values, global position_t* indices,
+                  global candidate_t* workspace, Selection s) {
     local uint last_useful_chunk;
     uint line = get_group_id(0);
-    global ulong* best = workspace + 2 * (ulong)s.kept * line;
-    global ulong* chunk = best + s.kept;
+    global candidate_t* best = workspace + 2 * (ulong)s.kept * line;
+    global candidate_t* chunk = best + s.kept;
     PerTensor at = s.offsets;
     for (uint axis = 0; axis < s.rank; ++axis) {
         const uint digit = take_digit(&line, s.axes[axis].extent);
@@ -72,11 +92,11 @@ kernel void top_k(global const bits_t* src, global bits_t* values, global positi
     MEET();
 
     for (uint first = 0; first < s.length; first += s.kept) {
-        const ulong threshold = best[s.k - 1];
+        const candidate_t threshold = best[s.k - 1];
         SHARED(i, s.kept) {
             const uint index = first + i;
-            chunk[i] = index < s.length ? upsample(key_of(src[at.src + index * s.steps.src], s.ranking), ~index) : 0;
-            if (chunk[i] > threshold) {
+            chunk[i] = index < s.length ? candidate_of(src[at.src + index * s.steps.src], index, s.ranking) : 0;
+            if (is_worse(threshold, chunk[i])) {
                 atomic_max(&last_useful_chunk, first);
             }
         }
@@ -88,14 +108,15 @@ kernel void top_k(global const bits_t* src, global bits_t* values, global positi
                 sort_runs(chunk, s.kept, run);
             }
             SHARED(i, s.kept) {
-                best[i] = max(best[i], chunk[s.kept - 1 - i]);
+                const candidate_t other = chunk[s.kept - 1 - i];
+                best[i] = is_worse(best[i], other) ? other : best[i];
             }
             MEET();
             sort_runs(best, s.kept, s.kept);
         }
     }
     SHARED(rank, s.k) {
-        const uint index = ~(uint)best[rank];
+        const uint index = INDEX_OF(best[rank]);
         values[at.values + rank * s.steps.values] = src[at.src + index * s.steps.src];
         indices[at.indices + rank * s.steps.indices] = index;
     }

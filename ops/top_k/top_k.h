@@ -16,6 +16,10 @@ struct Ranking {
     /// All bits set if the smallest elements are wanted.
     uint32_t reversal;
 
+    /// Of a 64-bit integer, whose upper half the members speak of.
+    uint64_t wide_key(uint64_t bits) const {
+        return bits ^ uint64_t { flip ^ reversal } << 32 ^ reversal;
+    }
     uint32_t key(uint32_t bits) const {
         const uint32_t magnitude = bits & ~sign;
         const uint32_t of_float = magnitude > infinity ? ~0U : bits == magnitude ? sign + magnitude : sign - magnitude;

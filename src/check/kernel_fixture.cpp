@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "check/allocation_audit.h"
+#include "check/kept_inputs.h"
 #include "check/window_audit.h"
 #include "check/write_protection.h"
-#include "op/user_operator.h"
 
 namespace aclbench {
 
@@ -25,8 +25,8 @@ const std::byte* KernelFixture::staged_elements(size_t index) const {
         const std::optional<size_t> input = problem().alias_of(index);
         return input ? staged_elements(*input) : nullptr;
     }
-    const bool withheld =
-        staged_.decoy && problem().tensors[index].role != Role::constant && !is_restricted_input(data().op(), index);
+    const bool withheld = staged_.decoy && problem().tensors[index].role != Role::constant &&
+                          !keeps_its_data(data().op(), problem(), index);
     return withheld ? nullptr : data().input(staged_.data_set, index);
 }
 

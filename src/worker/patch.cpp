@@ -7,9 +7,9 @@
 #include <set>
 
 #include "base/text.h"
+#include "check/kept_inputs.h"
 #include "check/strided.h"
 #include "op/schema.h"
-#include "op/user_operator.h"
 
 namespace aclbench {
 namespace {
@@ -146,7 +146,7 @@ InputChanges::InputChanges(Device& device, Meter& meter, KernelFixture& fixture,
         // Another value would put an index out of range, or make it a duplicate.
         if (tensors[index].role != Role::input || tensors[index].count() == 0 ||
             spec_of(fixture.data().op(), tensors[index]).holds_indices() ||
-            is_restricted_input(fixture.data().op(), index)) {
+            keeps_its_data(fixture.data().op(), fixture.problem(), index)) {
             continue;
         }
         const ElementSample elements = ElementSample::spread(fixture.staged(index), most, random);

@@ -182,7 +182,7 @@ def test_a_models_nodes_run_on_cuda_in_their_own_layouts(aclbench, mock_cuda, tm
     assert [case["device"] == "Mock GPU 0" for case in outcome.cases] == [True, True, False]
 
 
-@pytest.mark.parametrize("op", ["concat", "conv2d", "top_k"])
+@pytest.mark.parametrize("op", ["concat", "conv2d", "top_k", "pad"])
 def test_a_starter_passes_a_hunt(aclbench, mock_cuda, op):
     assert aclbench("new", "cuda", "--op", op, "mine").code == 0
     hunted = aclbench.hunt("--backend", "mine/kernel.yaml", "--cases", 6, env=mock_cuda)

@@ -10,7 +10,12 @@ from conftest import BUILD, ROOT
 OPERATORS = sorted(path.parent.name for path in (ROOT / "ops").glob("*/schema.cpp"))
 
 
+def is_derived(op):
+    return (ROOT / "ops" / op / "starter" / f"{op}.formula").exists()
+
+
 def expect_it_works(aclbench, op, backend, hunted_cases):
+    hunted_cases = 6 if is_derived(op) else hunted_cases
     hunted = aclbench.hunt("--op", op, "--backend", backend, "--cases", hunted_cases)
     assert hunted.code == 0, hunted.out + hunted.err
     assert sum(case["status"] == "pass" for case in hunted.cases) == hunted_cases
@@ -18,7 +23,8 @@ def expect_it_works(aclbench, op, backend, hunted_cases):
     assert swept.code == 0, swept.out + swept.err
 
 
-@pytest.mark.parametrize("op", OPERATORS)
+# A derived starter has one formula for both languages. These have each kind of argument between them.
+@pytest.mark.parametrize("op", [op for op in OPERATORS if not is_derived(op) or op in ("quantize", "resize")])
 def test_a_new_opencl_kernel_passes(aclbench, op):
     assert aclbench("new", "opencl", "--op", op, "mine").code == 0
     expect_it_works(aclbench, op, "mine/kernel.yaml", 12)

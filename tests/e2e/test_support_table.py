@@ -32,10 +32,13 @@ def claims(aclbench):
         words = [word for row in rows if row[0] == op for word in row[1]]
         variant_key = next((key for key, value in small[op].items() if value in words and key != "op"), "fn")
         for variant in [{variant_key: word} for word in variants] or [{}]:
+            taken = []
             for column, cell in zip(columns, cells):
                 for word in quoted(column):
-                    choice = {"in_place": True} if word == "in_place" else {"dtype": word}
-                    yield {**small[op], **variant, **choice}, set(re.findall(r"\w+", cell))
+                    choice = {"in_place": True, "dtype": taken[0]} if word == "in_place" else {"dtype": word}
+                    backends = set(re.findall(r"\w+", cell)) if word in (quoted(cell) or [word]) else set()
+                    taken += [word] * bool(backends)
+                    yield {**small[op], **variant, **choice}, backends
 
 
 def test_table_lists_every_operator(aclbench):

@@ -949,6 +949,135 @@ cpu:
         reason: [unwritten, padding_write, out_of_bounds, mismatch, race, crash]
         trigger: "{op: concat, shapes: [[1], [1]], axis: 0, padding: {dst: {strides: [1073741825]}}}"
 
+  cast:
+    ordinary: {op: cast, shape: [4, 64], to: s32}
+    faults:
+      ties_away:
+        kind: Rounding of the result
+        does: Rounds a tie between two bf16 values away from zero
+        reason: mismatch
+        trigger: "{op: cast, shape: [64], to: bf16}"
+      integer_rounded_down:
+        kind: Rounding of the result
+        does: Rounds to an integer downwards, and not towards zero
+        reason: mismatch
+        trigger: "{op: cast, shape: [64], to: s32}"
+        ordinary: fails
+  quantize:
+    ordinary: {op: quantize, shape: [4, 64]}
+    correct:
+      by_reciprocal: Multiplies by the scale's reciprocal
+    faults:
+      ties_away:
+        kind: Rounding of the result
+        does: Rounds ties away from zero
+        reason: mismatch
+        trigger: "{op: quantize, shape: [64]}"
+        ordinary: fails
+      zero_point_first:
+        kind: Rounding of the result
+        does: Adds the zero point before it rounds, which moves ties where that is odd
+        reason: mismatch
+        trigger: "{op: quantize, shape: [16, 16], axis: 0, zero_point: true}"
+      short_block_merged:
+        kind: Axes, sides or operands mixed up
+        does: Gives a short last block the scale of the one before
+        reason: mismatch
+        trigger: "{op: quantize, shape: [16, 5], axis: 1, block_size: 4}"
+      through_int:
+        kind: Lost precision or range
+        does: Converts to int before it clamps
+        reason: mismatch
+        trigger: "{op: quantize, shape: [64], axis: 0, values: wide}"
+  batch_norm:
+    ordinary: {op: batch_norm, shape: [2, 8, 4, 4]}
+    faults:
+      epsilon_fixed:
+        kind: Option ignored
+        does: Always takes an epsilon of 1e-5
+        reason: mismatch
+        trigger: "{op: batch_norm, shape: [2, 8], epsilon: 0.001}"
+      epsilon_as_floor:
+        kind: Wrong formula
+        does: Raises the variance to epsilon, and does not add it
+        reason: mismatch
+        trigger: "{op: batch_norm, shape: [2, 8]}"
+        ordinary: fails
+  comparison:
+    ordinary: {op: comparison, fn: less, shape: [4, 64], dtype: s64}
+    faults:
+      through_doubles:
+        kind: Lost precision or range
+        does: Compares 64-bit integers as doubles
+        reason: mismatch
+        trigger: "{op: comparison, fn: less, shape: [64], dtype: s64}"
+        ordinary: fails
+      by_difference:
+        kind: Lost precision or range
+        does: Takes the sign of a difference, which can overflow
+        reason: mismatch
+        trigger: "{op: comparison, fn: less, shape: [64], dtype: s64}"
+        ordinary: fails
+      true_is_255:
+        kind: Wrong formula
+        does: Writes a mask of all ones for true
+        reason: mismatch
+        trigger: "{op: comparison, fn: less, shape: [64], dtype: s64}"
+        ordinary: fails
+  unary:
+    ordinary: {op: unary, fn: softplus, shape: [4, 64]}
+    faults:
+      ties_away:
+        kind: Rounding of the result
+        does: Rounds ties away from zero
+        reason: mismatch
+        trigger: "{op: unary, fn: round, shape: [64]}"
+      unguarded_exp:
+        kind: Lost precision or range
+        does: Lets the exponential of softplus overflow
+        reason: mismatch
+        trigger: "{op: unary, fn: softplus, shape: [64]}"
+        ordinary: fails
+  where:
+    ordinary: {op: where, shape: [4, 64]}
+    faults:
+      condition_repeated_whole:
+        kind: Axes, sides or operands mixed up
+        does: Repeats the whole condition, whichever axes are broadcast
+        reason: mismatch
+        trigger: "{op: where, shape: [16, 16], shape_condition: [16, 1]}"
+      blended:
+        kind: Lost precision or range
+        does: Multiplies each side by 0 or 1, so a NaN on the other side comes through
+        reason: mismatch
+        trigger: "{op: where, shape: [64]}"
+        ordinary: fails
+  arg_reduce:
+    ordinary: {op: arg_reduce, fn: max, shape: [4, 8]}
+    faults:
+      ties_by_lane:
+        kind: Axes, sides or operands mixed up
+        does: Breaks ties by the lane of a vector, and not by the index
+        reason: mismatch
+        trigger: "{op: arg_reduce, fn: max, shape: [64, 16]}"
+      index_in_16_bits:
+        kind: Axes, sides or operands mixed up
+        does: Keeps the index in 16 bits
+        reason: mismatch
+        trigger: "{op: arg_reduce, fn: max, shape: [65537]}"
+  cumsum:
+    ordinary: {op: cumsum, shape: [4, 64]}
+    faults:
+      one_block_carried:
+        kind: Axes, sides or operands mixed up
+        does: Carries only the sum of the block before
+        reason: mismatch
+        trigger: "{op: cumsum, shape: [513]}"
+      own_term_subtracted:
+        kind: Lost precision or range
+        does: Makes a sum exclusive by subtracting its last term, which cancels
+        reason: mismatch
+        trigger: "{op: cumsum, shape: [64, 4], exclusive: true}"
 opencl:
   permute:
     ordinary: {op: permute, shape: [32, 32], perm: [1, 0]}

@@ -5,6 +5,7 @@
 
 #include "import/onnx/axes.h"
 #include "import/onnx/step.h"
+#include "op/reference_job.h"
 
 namespace aclbench {
 namespace {
@@ -13,10 +14,39 @@ Dims elementwise_shape(const Dims& shape) {
     return shape.empty() || std::ssize(shape) > max_rank ? Dims{element_count(shape)} : shape;
 }
 
+/// No operator takes f64, but exporters use it for arithmetic on sizes. References work in doubles, so constants get
+/// their exact result from the reference of the same case in f32.
+TensorId emit_or_fold(Step& step, const Value& keys, std::vector<TensorId> inputs) {
+    Graph& graph = step.graph();
+    const auto is_f64_constant = [&](TensorId id) {
+        return step.dtype_of(id) == DType::f64 && !graph.tensor(id).varies;
+    };
+    if (keys.at("op").is_word("cast") || !std::ranges::all_of(inputs, is_f64_constant)) {
+        return step.emit(keys, inputs);
+    }
+    std::vector<std::vector<double>> operands;
+    for (TensorId& input : inputs) {
+        operands.push_back(graph.numbers(input));
+        input = step.cast(input, DType::f32);
+    }
+    const Dims shape = step.shape_of(step.emit(keys, inputs));
+    const Case narrow = graph.case_of(graph.nodes().back());
+    std::vector<double> numbers(element_count(shape));
+    std::vector<float> bounds(numbers.size());
+    Items truths(numbers.size());
+    if (!numbers.empty()) {
+        narrow.op->reference.compute(
+            {narrow.problem, {}, {operands.begin(), operands.end()}, {{truths, numbers, bounds}}});
+    }
+    return narrow.problem.output().dtype == DType::boolean
+               ? graph.add_constant("", DType::boolean, shape, [truths] { return truths; })
+               : graph.add_numbers(DType::f64, shape, numbers);
+}
+
 TensorId emit_on_each(Step& step, const char* op, TensorId input, const std::vector<Value::Entry>& own_keys) {
     Value keys = Value::mapping(own_keys);
     keys.set("op", op).set("shape", elementwise_shape(step.shape_of(input)));
-    return step.reshaped(step.emit(keys, {input}), step.shape_of(input));
+    return step.reshaped(emit_or_fold(step, keys, {input}), step.shape_of(input));
 }
 
 TensorId emit_broadcast(Step& step, Value keys, const std::vector<TensorId>& inputs) {
@@ -27,7 +57,7 @@ TensorId emit_broadcast(Step& step, Value keys, const std::vector<TensorId>& inp
     for (size_t index = 0; index < inputs.size(); ++index) {
         keys.set(names.at(index), raised_to_rank(merged[index], 1));
     }
-    return step.reshaped(step.emit(keys, inputs), broadcast_shape(shapes));
+    return step.reshaped(emit_or_fold(step, keys, inputs), broadcast_shape(shapes));
 }
 
 TensorId emit_pair(Step& step, const char* op, const char* function, TensorId a, TensorId b) {

@@ -19,6 +19,16 @@ int64_t index_at(const View* view, const int64_t* shape, int axes, int64_t posit
     return index;
 }
 
+int64_t broadcast_index(const View* view, const View* dst, int64_t position) {
+    int64_t index = view->t.offset;
+    for (int axis = view->t.rank - 1; axis >= 0; --axis) {
+        const int64_t extent = dst->t.shape[axis + dst->t.rank - view->t.rank];
+        index += view->t.shape[axis] > 1 ? position % extent * view->t.strides[axis] : 0;
+        position /= extent;
+    }
+    return index;
+}
+
 bool is_contiguous(const aclbench_tensor* tensor) {
     int64_t expected = 1;
     for (int axis = tensor->rank - 1; axis >= 0; --axis) {

@@ -22,6 +22,8 @@ extern const Kernel permute_kernel, conv2d_kernel, matmul_kernel, pool2d_kernel,
     softmax_kernel, reduce_kernel, concat_kernel;
 extern const Kernel pad_kernel, gather_kernel, scatter_kernel, nonzero_kernel, resize_kernel, conv_transpose_kernel,
     conv3d_kernel, pool3d_kernel;
+extern const Kernel cast_kernel, quantize_kernel, batch_norm_kernel, comparison_kernel, unary_kernel, where_kernel,
+    arg_reduce_kernel, cumsum_kernel;
 
 /* Correct kernels that work as libraries do. Each replaces its operator's kernel when its switch is on. */
 extern const Kernel split_k_kernel, packed_b_kernel, integer_sums_kernel, im2col_kernel, separable_kernel,
@@ -61,6 +63,18 @@ View view_of(const aclbench_pack* pack, const char* name);
 
 /* The index of the `position`-th element, counted over the first `axes` axes of `shape` only. */
 int64_t index_at(const View* view, const int64_t* shape, int axes, int64_t position);
+
+/* The index of the element of `view` that is broadcast to this position of `dst`. */
+int64_t broadcast_index(const View* view, const View* dst, int64_t position);
+
+/* The positions of `dst` that a window covers under `split_by_rows`. */
+static inline int64_t first_of(const aclbench_window* window, const View* dst) {
+    return window->begin[0] * dst->t.shape[dst->t.rank - 1];
+}
+
+static inline int64_t end_of(const aclbench_window* window, const View* dst) {
+    return window->end[0] * dst->t.shape[dst->t.rank - 1];
+}
 
 /* Whether the elements follow each other with the last axis innermost. An axis of 1 may have any stride. */
 bool is_contiguous(const aclbench_tensor* tensor);
