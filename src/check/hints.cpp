@@ -50,8 +50,7 @@ bool is_plausible_rounding(DType rounding, const KernelFixture& fixture) {
 std::optional<DType> fitting_input_rounding(const KernelFixture& fixture, const std::byte* actual) {
     CaseData& data = fixture.data();
     for (const DType rounding : {DType::f16, DType::bf16, DType::tf32, DType::q8_0}) {
-        if (!is_plausible_rounding(rounding, fixture) ||
-            data.layout().precision.input_rounding != DType::f32) {
+        if (!is_plausible_rounding(rounding, fixture) || data.layout().precision.input_rounding != DType::f32) {
             continue;
         }
         OwnAnswers freer;

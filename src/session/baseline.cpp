@@ -100,7 +100,8 @@ std::vector<TimingGroup> plan_timing_groups(const std::vector<Target>& targets, 
         }
         // OpenCL and CUDA give one GPU the same name.
         const auto near = std::find_if(baseline.targets.begin(), baseline.targets.end(), [&](size_t target) {
-            return on_one_device(targets[target], targets[outcome.target]) || targets[target].device_name == targets[outcome.target].device_name;
+            return on_one_device(targets[target], targets[outcome.target]) ||
+                   targets[target].device_name == targets[outcome.target].device_name;
         });
         const size_t target = near != baseline.targets.end() ? *near : baseline.targets.front();
         Outcome* chosen = stands_alone ? nullptr : find(target, outcome.variant.impl);

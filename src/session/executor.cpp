@@ -32,7 +32,8 @@ void show_build_log_once(const Target& target, const std::string& log) {
 bool taints_worker(const Target& target, const CheckResult& result) {
     const Reason reason = result.verdict.reason;
     // A CUDA manifest has no memory but the buffers, and they are filled anew for each run.
-    const bool confines_stray_access = target.under_oclgrind || (target.device.api == DeviceApi::cuda && target.spec.kind == BackendSpec::Kind::manifest);
+    const bool confines_stray_access = target.under_oclgrind || (target.device.api == DeviceApi::cuda &&
+                                                                 target.spec.kind == BackendSpec::Kind::manifest);
     return is_failure(result.verdict.status) && result.build_log.empty() &&
            (target.capabilities().restart_is_costly
                 ? reason == Reason::error || (reason == Reason::out_of_bounds && !confines_stray_access)

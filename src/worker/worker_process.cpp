@@ -208,14 +208,23 @@ WorkerProcess::~WorkerProcess() {
 }
 
 int WorkerProcess::reap(int patience_ms) {
-    pollfd closed{socket_, POLLRDHUP, 0};
-    if (poll(&closed, 1, patience_ms) <= 0) {
+    // A tool that started the worker may keep the socket open after the worker has ended.
+    const auto ends_within = [this](int milliseconds) {
+        constexpr int step_ms = 10;
+        pollfd closed{socket_, POLLRDHUP, 0};
+        for (; !activity_->has_ended && poll(&closed, 1, std::min(milliseconds, step_ms)) <= 0; milliseconds -= step_ms) {
+            if (milliseconds <= step_ms) {
+                return false;
+            }
+        }
+        return true;
+    };
+    if (!ends_within(patience_ms)) {
         // This tells the keeper to end the worker. Its end of the socket closes once it has done so.
         constexpr int keeper_patience_ms = 10'000;
         shutdown(socket_, SHUT_WR);
         kill(pid_, SIGCONT);
-        while (poll(&closed, 1, keeper_patience_ms) < 0 && errno == EINTR) {
-        }
+        ends_within(keeper_patience_ms);
     }
     // A process that has begun to exit keeps its own status.
     kill(-pid_, SIGKILL);
@@ -241,6 +250,9 @@ void WorkerProcess::await_reply(const CallLimits& limits) {
         if (stop_signal() != 0) {
             reap(0);
             throw Interrupted();
+        }
+        if (activity_->has_ended) {
+            shutdown(socket_, SHUT_RD);
         }
         // A worker that prints has to wait while the terminal is stopped or the pipe is full, and that is no hang.
         if (pollfd output{STDERR_FILENO, POLLOUT, 0}; poll(&output, 1, watch_interval_ms) == 0) {

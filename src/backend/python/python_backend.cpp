@@ -104,7 +104,9 @@ public:
             [this, &function, cuda_device, cuda_stream, configured = problem.tensors](const Problem& described) {
                 require(function.opt_ins().late_padding || described.tensors == configured,
                         "accepts only padding_applied: before_configure");
-                return function.describe_call(described, device_->info()).set("cuda_device", cuda_device).set("cuda_stream", cuda_stream);
+                return function.describe_call(described, device_->info())
+                    .set("cuda_device", cuda_device)
+                    .set("cuda_stream", cuda_stream);
             });
     }
 

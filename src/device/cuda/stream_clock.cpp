@@ -147,7 +147,8 @@ double StreamClock::time_calls(const std::function<void()>& call, int64_t calls,
         const bool holds = traits.held_calls > 0 && (!has_other_streams_ || has_context_events());
         const int64_t in_span = holds ? ceil_div(calls, ceil_div(calls, traits.held_calls)) : calls;
         const double overhead = holds ? empty_span_ns() : 0;
-        total += std::max(time_span(call, in_span, holds, traits) - overhead, shortest_call_ns * static_cast<double>(in_span));
+        total += std::max(time_span(call, in_span, holds, traits) - overhead,
+                          shortest_call_ns * static_cast<double>(in_span));
         calls -= in_span;
     }
     return total;
