@@ -93,7 +93,7 @@ public:
         if (node.outputs.size() == 1 && graph_.tensor(node.outputs[0]).count() > 0 &&
             (has_layout_key(graph_, node) || treats_axes_alike(node))) {
             // A Refusal only means that the node stays as it is.
-            std::ignore = verdict_of([&] { convert(node); });
+            std::ignore = verdict_of([&] { convert(with_image_shape(node)); });
         }
     }
 
@@ -101,6 +101,19 @@ private:
     /// Convolutions, pooling and resizing gain from nhwc. A norm only follows its input.
     bool takes_images(const Node& node) const {
         return graph_.varies(node) && has_layout_key(graph_, node) && !node.op().ends_with("norm");
+    }
+
+    /// A group norm may see an image's rows and columns as one axis.
+    Node with_image_shape(Node node) const {
+        const TensorId input = graph_.storage_of(node.inputs.front());
+        const auto twin = twins_.lower_bound({input, {}});
+        if (node.op() == "norm" && node.keys.has("groups") && twin != twins_.end() && twin->first.first == input) {
+            const Dims& image = twin->first.second;
+            if (node.keys.at("shape") == Value(Dims{image[0], image[1], image[2] * image[3]})) {
+                node.keys.set("shape", image);
+            }
+        }
+        return node;
     }
 
     std::optional<TensorId> known_twin(TensorId id, const Dims& image) const {
