@@ -160,7 +160,7 @@ std::vector<DType> hunted_dtypes(const HuntTarget& hunted) {
 
 Value draw_dtype(const HuntTarget& hunted, DType word, ShapeRandom& random) {
     const OptIns& opt_ins = hunted.opt_ins;
-    if (opt_ins.mixed_types && !opt_ins.listed_dtypes.empty()) {
+    if ((opt_ins.mixed_types || hunted.op.user) && !opt_ins.listed_dtypes.empty()) {
         return random.pick(opt_ins.listed_dtypes);
     }
     if (!opt_ins.mixed_types || !random.chance(mixed_share)) {

@@ -109,7 +109,14 @@ Value smallest_keys(const Definition& definition) {
     for (bool has_shrunk = true; has_shrunk;) {
         has_shrunk = false;
         for (const Key* key : extents) {
-            for (int64_t size = 1; size < keys.at(key->name).integer(); size += size < 64 ? 1 : size) {
+            Dims sizes = description.at("numbers").integers();
+            for (int64_t step = 1; step <= 64; ++step) {
+                sizes.insert(sizes.end(), {step, std::max<int64_t>(keys.at(key->name).integer() / step, 1)});
+            }
+            for (const int64_t size : sizes) {
+                if (size < 1 || size >= keys.at(key->name).integer()) {
+                    continue;
+                }
                 for (Value& candidate : resized(definition, ones, keys, *key, size)) {
                     if (cost_of(definition, candidate) < cost_of(definition, keys)) {
                         keys = std::move(candidate);
@@ -151,7 +158,8 @@ Value draw_keys(const Definition& definition, const Value& smallest, ShapeRandom
     keys = options;
     for (size_t index = 0; index < extents.size(); ++index) {
         bool is_too_costly = true;
-        for (int64_t size = sizes[index]; size > 1 && is_too_costly; size /= 3) {
+        const int64_t unit = random.chance(0.5) ? smallest.at(extents[index]->name).integer() : 1;
+        for (int64_t size = sizes[index] * unit; size > 1 && is_too_costly; size /= 3) {
             is_too_costly = false;
             for (Value& candidate : resized(definition, smallest, keys, *extents[index], size)) {
                 if (const double cost = cost_of(definition, candidate); std::isfinite(cost)) {

@@ -51,6 +51,8 @@ CALLS = {
                                      nn.smooth_l1_loss(x[0], x[1]), nn.cosine_similarity(x[0], x[1]).sum()]),
     "indices": lambda x: x.argmax(1) + x.sort(1).indices[:, 0] + (x > 0).sum(1) + nn.one_hot(x.argmin(1), 4)[..., 0],
     "half": lambda x: (x.to(torch.bfloat16).float() * 0 + x) * x[x > 0].numel(),
+    "complex": lambda x: torch.view_as_real(torch.view_as_complex(x.reshape(8, 6, 4, 2)) * torch.polar(
+        torch.ones(6, 4), torch.outer(torch.arange(6), 100 ** -(torch.arange(4) / 4)))),
     "in_place": in_place, "routed": routed, "quantized": quantized,
 }
 

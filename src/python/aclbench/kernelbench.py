@@ -10,6 +10,7 @@ import inspect
 import math
 import os
 import re
+import warnings
 from typing import Any, Callable, Iterator, Optional
 
 import torch
@@ -83,7 +84,9 @@ class Source:
         if not isinstance(value, (ast.Tuple, ast.List)):
             return value
         if isinstance(target, ast.Name):  # The numbers in `shape = (2, 3)` are shape0 and shape1.
-            items = [self._read_key(f"{target.id}{place}", target.id, item) for place, item in enumerate(value.elts)]
+            is_broadcast = bool(self._names_in(value))  # The ones in `(channels, 1, 1)` are no keys.
+            items = [item if is_broadcast and _whole_number(item) == 1 else
+                     self._read_key(f"{target.id}{place}", target.id, item) for place, item in enumerate(value.elts)]
         elif len(getattr(target, "elts", ())) == len(value.elts):
             items = [self._with_keys(name, item) for name, item in zip(target.elts, value.elts)]
         else:
@@ -186,7 +189,8 @@ class Problem(Reference):
     def _try(self, keys: Keys, device: str = "meta") -> tuple[Any, list[Any], list[torch.Tensor], Recorder]:
         """Runs the problem. On the device "meta", tensors have shapes and no elements."""
         try:
-            with torch.no_grad(), torch.device(device), InPlaceOfCuda(device):
+            with warnings.catch_warnings(), torch.no_grad(), torch.device(device), InPlaceOfCuda(device):
+                warnings.simplefilter("ignore")  # Most of these sizes are only tried.
                 members = self._source.run(keys)
                 model = members["Model"](*members.get("get_init_inputs", list)())
                 with Recorder() as recorder:

@@ -59,9 +59,9 @@ def _apply_ufunc(_: Traced, ufunc: Any, method: str, *inputs: Any, **options: An
         return _store(np.sum(inputs[0] * inputs[1], options.get("axis", -1)), out)
     if name == "divmod":
         return inputs[0] // inputs[1], inputs[0] % inputs[1]
-    rule = UFUNCS.get(name)
+    rule = None if any(np.iscomplexobj(x) for x in inputs if not holds_traced(x)) else UFUNCS.get(name)
     if rule is None or method != "__call__" or set(options) - {"dtype", "where", "casting"}:
-        call = f"numpy.{name}" + ("" if method == "__call__" else f".{method}")
+        call = f"numpy.{name}" + (f".{method}" if method != "__call__" else " with these arguments" * (name in UFUNCS))
         return _store(without_rule(call, getattr(ufunc, method), inputs, options), out)
     operands = operands_of([as_type(traced(x), options["dtype"]) for x in inputs] if options.get("dtype") else inputs)
     content = rule(*operands, ufunc) if name in ("erf", "erfc") else rule(*operands)

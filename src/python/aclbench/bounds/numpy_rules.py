@@ -32,7 +32,7 @@ def _plain(item: Any) -> Any:
 def _wrapped(result: Any) -> Any:
     if isinstance(result, (list, tuple)):
         return tuple(map(_wrapped, result))
-    return traced(result) if isinstance(result, (np.ndarray, np.generic)) else result
+    return traced(result) if isinstance(result, (np.ndarray, np.generic)) and result.dtype.kind != "c" else result
 
 
 def without_rule(call: str, function: Function, arguments: Sequence[Any], options: dict[str, Any],

@@ -34,6 +34,32 @@ SELECTIONS = {"_local_scalar_dense", "bucketize", "searchsorted", "_unique2", "u
 CASTS = {"to", "type", "type_as", "half", "bfloat16"}
 
 
+def _parts(number: Any) -> tuple[Any, Any]:
+    if not isinstance(number, torch.Tensor):
+        return number.real, number.imag
+    if not number.is_complex():
+        return number, torch.zeros_like(number)
+    if number.is_conj():
+        real, imaginary = _parts(number.conj())
+        return real, -imaginary
+    return torch.view_as_real(number)[..., 0], torch.view_as_real(number)[..., 1]
+
+
+def _complex_product(a: Any, b: Any) -> tuple[Any, Any]:
+    (p, q), (r, s) = _parts(a), _parts(b)
+    return p * r - q * s, p * s + q * r
+
+
+# What rotary embeddings do with complex numbers. Each gives the real and the imaginary part.
+COMPLEX_STEPS: dict[str, Callable[..., Any]] = {
+    "complex": lambda real, imaginary: (real, imaginary),
+    "polar": lambda size, angle: (size * angle.cos(), size * angle.sin()),
+    "mul": _complex_product, "clone": _parts,
+    "add": lambda a, b: [one + other for one, other in zip(_parts(a), _parts(b))],
+    "sub": lambda a, b: [one - other for one, other in zip(_parts(a), _parts(b))],
+}
+
+
 class Shadow:
     def __init__(self, value: Array, dtype: torch.dtype) -> None:
         self.value = value
@@ -125,7 +151,7 @@ class Tracer(TorchDispatchMode):  # type: ignore[misc]
     def _adopt(self, results: Any) -> None:
         """Takes what PyTorch computed as exact."""
         for tensor in _tensors_in(results):
-            plain = tensor.detach()
+            plain = tensor = torch.view_as_real(tensor.detach()) if tensor.is_complex() else tensor.detach()
             self.write(tensor, Bounded((plain.double() if plain.is_floating_point() else plain).numpy().copy()))
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None) -> Any:
@@ -141,12 +167,17 @@ class Tracer(TorchDispatchMode):  # type: ignore[misc]
         if func.namespace == "prims":
             with self:
                 return func.prim_impl(*args, **kwargs)
+        tensors = _tensors_in([*args, *kwargs.values()])
+        if name in ("polar", "complex") or any(tensor.is_complex() for tensor in tensors):
+            if name not in COMPLEX_STEPS or kwargs.keys() - {"memory_format"}:
+                return self._run_without_rule(name, func, args, kwargs)
+            with self:
+                return torch.view_as_complex(torch.stack(torch.broadcast_tensors(*COMPLEX_STEPS[name](*args)), -1))
         rule = RULES.get(name.strip("_") if name.startswith("__") else name.removesuffix("_"))
         if rule is not None:
             return self._apply(rule, func, args, kwargs)
         if torch.Tag.nondeterministic_seeded in func.tags and "attention" not in name:
             raise ValueError(f"the reference draws random numbers ({func}), so no kernel can match it")
-        tensors = _tensors_in([*args, *kwargs.values()])
         if name not in SELECTIONS and any(tensor.is_floating_point() for tensor in tensors):
             from torch._decomp import decomposition_table
             with self:
@@ -177,7 +208,7 @@ class Tracer(TorchDispatchMode):  # type: ignore[misc]
 
     def _run_without_rule(self, name: str, func: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         for tensor in _tensors_in([*args, *kwargs.values()]):
-            content = settled(self.read(tensor))
+            content = settled(self.read(torch.view_as_real(tensor.resolve_conj()) if tensor.is_complex() else tensor))
             if not content.is_float:
                 decided(content)
             elif not (name in SELECTIONS and content.is_exact):
