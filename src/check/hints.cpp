@@ -153,6 +153,10 @@ std::vector<std::string> hints_for(Reason reason, const KernelFixture& fixture, 
     std::vector<std::string> hints;
     if (const std::vector<std::string> fitting = fitting_liberties(reason, fixture, seen); !fitting.empty()) {
         hints.push_back(fmt::format("if this is by design, declare the liberty `{}`", join(fitting, "` or `")));
+        const Operator& op = fixture.data().op();
+        if (op.user && reason == Reason::mismatch && is_narrow(fixture.problem().dtype())) {
+            hints.emplace_back("a cast in the reference allows a rounding at that step alone");
+        }
     }
     if (const Values values = fixture.data().layout().sets[fixture.staged_set()].values; values != Values::usual) {
         hints.push_back(fmt::format("this data comes with `values: {}`, and --set values=usual leaves it out",

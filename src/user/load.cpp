@@ -121,6 +121,33 @@ Operator operator_from(const Value& description) {
     return op;
 }
 
+/// Which inputs a function makes shows only when it is called. All others get the usual data sets.
+void note_made_inputs(Value& description) {
+    Value::List& tensors = description.find("tensors")->list();
+    if (description.has("sample") ||
+        std::ranges::none_of(tensors, [](const Value& tensor) { return tensor.at("is_made").boolean(); })) {
+        return;
+    }
+    const Definition definition(description);
+    const Value keys = user::smallest_keys(definition);
+    const std::vector<Dims> shapes = definition.sizes(keys).inputs;
+    const Value made =
+        ask_reference({definition.request("made", keys).set("shapes", Value::List(shapes.begin(), shapes.end()))});
+    const Value::List& names = made.at("names").list();
+    for (const Value& name : names) {
+        if (std::ranges::none_of(tensors, [&](const Value& tensor) {
+                return tensor.at("name") == name && tensor.at("is_made").boolean();
+            })) {
+            throw InputError(fmt::format("{}:{}: make_inputs gives '{}', which is no input that it can make",
+                                         description.at("shown_path").text(), description.at("line").integer(),
+                                         name.text()));
+        }
+    }
+    for (Value& tensor : tensors) {
+        tensor.set("is_made", std::ranges::count(names, tensor.at("name")) > 0);
+    }
+}
+
 const Operator& load_source(const std::string& path, const std::string& function) {
     const std::lock_guard lock(loading_mutex);
     for (const LoadedOperator& known : loaded_operators) {
@@ -134,7 +161,9 @@ const Operator& load_source(const std::string& path, const std::string& function
     }
     const Value header =
         Value::mapping({{"task", "describe"}, {"path", path}, {"function", function}, {"reserved", reserved_names}});
-    return define_operator(ask_reference({header}).set("asked_for", function));
+    Value description = ask_reference({header}).set("asked_for", function);
+    note_made_inputs(description);
+    return define_operator(description);
 }
 
 }  // namespace

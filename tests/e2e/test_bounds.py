@@ -116,6 +116,7 @@ def test_attention_in_f32():
     answer = bounds_of(attention, q, k, v)
     assert bound_used(answer, online_attention(q, k, v)) < 0.2
     assert bound_used(answer, online_attention(q, k[:-1], v[:-1])) > 50
+    assert bound_used(answer, online_attention(tf32(q), tf32(k), tf32(v))) > 1
     q, k, v = normal(4, (32, 64), (64, 64), (64, 64))
     rounded = online_attention(tf32(q), tf32(k), tf32(v))
     assert bound_used(bounds_of(attention, q, k, v), rounded) > 1

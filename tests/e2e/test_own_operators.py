@@ -68,8 +68,24 @@ def test_structured_inputs_stay_valid_in_every_run(aclbench):
     assert sorted(case["status"] for case in run.cases) == ["invalid", "invalid", "pass", "pass"]
     hunted = aclbench.hunt("--backend", "bags.py", "--cases", 20, "--set", "dtype=f32", "--set", "bags=1..4")
     assert (hunted.code, hunted.statuses) == (0, {"pass"})
-    edit(aclbench, "bags.py", "end - start", "end - start + (bag == 2)")
+    # The inputs that make_inputs leaves out still get every data set.
+    edit(aclbench, "bags.py", "end - start", "end - start + (abs(table).max() < 0.1)")
     assert aclbench.check("--case", case, "--backend", "bags.py").code == 1
+
+
+def test_a_kernel_whose_inputs_all_have_ranges_is_timed(aclbench):
+    write(aclbench, "mine.py", """
+        @ab.operator(inputs={"x": ab.Tensor("n", range="0.5..2")}, outputs={"y": "n"})
+        def logarithm(x):
+            return np.log(x)
+
+        @ab.kernel(logarithm)
+        def kernel(x):
+            assert 0.5 <= x.min() and x.max() <= 2
+            return np.log(x)
+        """)
+    run = aclbench.run("--case", "{op: mine.py, n: 500, values: special}", "--backend", "mine.py")
+    assert (run.code, run.statuses) == (0, {"pass"}), run.err
 
 
 def test_an_id_follows_the_signature_and_a_resumed_run_the_file(aclbench):
@@ -126,13 +142,16 @@ DEFINITION = """
     ({"body": "return x +"}, 5, "SyntaxError"),
     ({"body": "return np.fft.fft(x).real"}, 5, "numpy.fft.fft"),
     ({"more": ", keys={'count': 3}"}, 3, "count is already a key of every case"),
-    ({"more": ", require='m > 1'"}, 3, "m"),
+    ({"more": ", require='m > 1'"}, 3, "'m'"),
     ({"more": ", require='n < 0'"}, 3, "no sizes were found"),
+    ({"more": ", make_inputs=lambda rng: {'z': 1}"}, 3, "make_inputs gives 'z'"),
+    ({"more": ", make_inputs=lambda rng: {'x': [1, 2]}"}, 3, "make_inputs gives x the shape [2]"),
     ({"name": "softmax"}, 3, "softmax is the name of a built-in operator"),
 ])
 def test_a_mistake_is_reported_at_its_line_and_blamed_on_no_kernel(aclbench, parts, line, message):
     write(aclbench, "mine.py", DEFINITION.format(**{"more": "", "name": "mine", "body": "return x", **parts}))
-    run = aclbench.check("--case", "{op: mine.py, n: 4}", "--backend", "mine.py", "--timeout", 1)
+    run = aclbench.check("--case", "{op: mine.py, n: 4}", "--backend", "mine.py", "--timeout",
+                         1 if "still here" in message else 60)
     assert run.code == 2 and f"mine.py:{line}: " in run.err and message in run.err, run.err
     assert "FAIL" not in run.out
 

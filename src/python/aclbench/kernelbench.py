@@ -117,7 +117,8 @@ def build(path: str, keys: Keys, model_class: Optional[Callable[..., Any]] = Non
     settings = members.get("get_init_inputs", list)()
     torch.manual_seed(SEED)
     model = (model_class or members["Model"])(*settings)
-    if len(inspect.signature(members["Model"].forward).parameters) == 2:
+    parameters = list(inspect.signature(members["Model"].forward).parameters.values())
+    if len(parameters) == 2 and parameters[1].kind is not parameters[1].VAR_POSITIONAL:
         return model, [None]
     with torch.device("meta"), InPlaceOfCuda("meta"):
         return model, [None if isinstance(item, torch.Tensor) else item for item in members["get_inputs"]()]

@@ -48,7 +48,9 @@ def _sum_error(value: Array, magnitude: Array, terms: Any, alike: Any) -> Any:
     roundings = np.minimum(each.sum_roundings(terms) + alike, terms + 1)
     # Once a running sum's last place nears the size of the terms, it drifts one way.
     drift = np.minimum(terms * U, 16 * (terms * U) ** 2)
-    error = np.maximum(roundings * U * magnitude, drift * abs(value)) + np.minimum(magnitude, terms * F32_TINY)
+    # No partial sum is larger than that of all the terms of one sign.
+    largest = (magnitude + abs(value)) / 2
+    error = np.maximum(roundings * U * largest, drift * abs(value)) + np.minimum(magnitude, terms * F32_TINY)
     return np.where(magnitude > F32_MAX, np.inf, error)
 
 

@@ -87,6 +87,10 @@ class Server:
                 return description, ()
             if task == "shapes":
                 return reference.sizes(request["keys"]), ()
+            if task == "made":
+                names = [tensor.name for tensor in reference.schema.tensors]
+                shapes = dict(zip(names, map(tuple, request["shapes"])))
+                return {"names": list(map(str, reference.make_inputs(0, request["keys"], shapes)))}, ()
             if task == "inputs":
                 positions, made = answers.make_inputs(reference, request)
                 return {"made": positions}, made
