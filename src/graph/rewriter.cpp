@@ -86,8 +86,8 @@ bool Rewriter::replace(TensorId old, const std::function<TensorId()>& build) {
         for (const size_t other : removed) {
             const Node& replaced = graph_.nodes()[other];
             if (replaced.op() == graph_.nodes()[node].op() && !replaced.sources.empty()) {
-                std::stable_partition(own.begin(), own.end(),
-                                      [&](const SourceNode& one) { return is_same(one, replaced.sources[0]); });
+                const auto first = std::ranges::find(own, replaced.sources[0].position, &SourceNode::position);
+                std::rotate(own.begin(), first, first + 1);
             }
         }
         graph_.set_sources(node, std::move(own));

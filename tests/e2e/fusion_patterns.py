@@ -53,6 +53,13 @@ def keras_norm(x, g):
     return x * factor + (g.normal(40) - middle * factor)
 
 
+def keras_norm_as_batch_norm(x, g):
+    middle = mean(x, (0, 2, 3))
+    variance = (x - middle).ReduceSumSquare(axes=[0, 2, 3], keepdims=0) / 40.0
+    made = x.BatchNormalization(numpy.ones(3, "f4"), numpy.zeros(3, "f4"), middle.Reshape([-1]), variance, epsilon=1e-3)
+    return made.Reshape([3, 40]) * g.normal(40) + g.normal(40)
+
+
 def flax_norm(x, g):
     middle = x.ReduceSum([-1], keepdims=0) / 40.0
     variance = ((x * x).ReduceSum([-1], keepdims=0) / 40.0 - middle * middle).Max(0.0)
@@ -84,7 +91,12 @@ of_input("norm_group_by_means", "group",
          lambda x, g: layer_norm(x.Reshape([2, 3, 40]), g).Reshape([2, 6, 4, 5]) * g.normal(6, 1, 1), 2, 6, 4, 5)
 of_input("norm_epsilon_outside", "mean sub square mean sqrt add div",
          lambda x, g: layer_norm(x, g, root=lambda variance: variance.Sqrt() + 1e-2))
-of_input("norm_first_axis", "mean sub square mean add sqrt div", lambda x, g: layer_norm(x, g, (0,)), 6, 6)
+of_input("norm_of_channels", "permute layer permute", lambda x, g: layer_norm(x, g, (1,)), 2, 6, 2, 3)
+of_input("norm_of_axes_apart", "mean sub square mean add sqrt div", lambda x, g: layer_norm(x, g, (0, 2)), 3, 3, 3)
+of_input("norm_keras_as_batch_norm", "layer", keras_norm_as_batch_norm, 1, 3, 40, 1)
+of_input("norm_by_pooling", "rms", lambda x, g: x / ((x * x).GlobalAveragePool() + 1e-2).Sqrt(), 2, 3, 40)
+of_input("norm_less_two_means", "mean mean sub sub square mean add sqrt div",
+         lambda x, g: (x - mean(x) - mean(x)) / (mean(x ** 2.0) + 1e-2).Sqrt())
 of_input("norm_other_mean", "mean sub rms", lambda x, g: layer_norm(x, g, other=g.input(3, 40)))
 of_input("norm_across_rows", "square mean add sqrt div",
          lambda x, g: x / ((x ** 2.0).ReduceMean(axes=[1], keepdims=0) + 1e-2).Sqrt(), 6, 6)
@@ -145,9 +157,16 @@ def with_joined_heads(g):
     return scores.Reshape([8, 6, 6]).Softmax(axis=-1) @ g.input(8, 6, 5)
 
 
+def keras_attention(g):
+    q, k, v = (g.input(2, 6, 4, 8) for _ in range(3))
+    scores = k.Einsum(q * 0.3, equation="aecd,abcd->acbe") + padding(g)
+    return scores.Softmax(axis=-1).Einsum(v, equation="acbe,aecd->abcd")
+
+
 BELOW = numpy.tri(6, dtype=bool)
 pattern("attention", "attention", attention)
 pattern("attention_prescaled", "permute permute permute attention", prescaled)
+pattern("attention_keras", "mul permute permute permute attention permute", keras_attention)
 pattern("attention_padded", "attention", lambda g: attention(g, lambda s: padding(g) + s * 0.3))
 pattern("attention_scaled_last", "mul attention", lambda g: attention(g, lambda s: (s + g.input(4, 6, 6)) * 0.3))
 pattern("attention_causal", "causal", lambda g: attention(g, lambda s: g.node("Where", BELOW, s * 0.3, LOWEST)))

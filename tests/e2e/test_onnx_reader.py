@@ -85,6 +85,13 @@ def test_absurd_sizes_are_refused(aclbench):
     g = Builder()
     total = g.node("ConstantOfShape", [2**29]).ReduceSum().Cast(to=7)
     assert "too large" in error(aclbench, g.model([g.input(1).Expand(total)]))
+    g = Builder()
+    model = g.model([g.input(1).Twice40(domain="mine")])
+    for level in range(41):
+        kind, domain = (f"Twice{level - 1}", "mine") if level else ("Relu", "")
+        calls = [helper.make_node(kind, [source], [made], domain=domain) for source, made in ("ab", "bc")]
+        model.functions.append(helper.make_function("mine", f"Twice{level}", ["a"], ["c"], calls, []))
+    assert "500000 nodes" in error(aclbench, model)
 
 
 def test_all_that_is_unknown_is_named_at_once(aclbench):

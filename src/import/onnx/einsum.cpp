@@ -94,6 +94,10 @@ Lettered summed_to(Step& step, const Lettered& tensor, const std::string& kept) 
 Lettered contracted(Step& step, Lettered a, Lettered b, const std::string& kept) {
     a = summed_to(step, a, kept + b.letters);
     b = summed_to(step, b, kept + a.letters);
+    // The operand that has the output's last axis goes on the right, which may spare a transpose.
+    if (!kept.empty() && has_letter(a.letters, kept.back()) && !has_letter(b.letters, kept.back())) {
+        std::swap(a, b);
+    }
     const std::string shared = letters_by_presence(a.letters, b.letters, true);
     const std::string batch = letters_by_presence(shared, kept, true);
     const std::string terms = letters_by_presence(shared, kept, false);

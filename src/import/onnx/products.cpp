@@ -91,7 +91,7 @@ void translate_gemm(Step& step) {
                                   transpose_b ? step.call("Transpose", {step.input(1)}) : step.input(1));
     }
     result = scaled_by(step, step.reshaped(result, shape), alpha);
-    step.set_output(0, addend ? step.call("Add", {result, *addend}) : result);
+    step.set_output(0, addend ? step.call("Add", {result, addend}) : result);
 }
 
 void translate_conv(Step& step) {

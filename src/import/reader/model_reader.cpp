@@ -164,9 +164,7 @@ private:
     }
 
     std::vector<Binding> visit_graph(const FileGraph& body, Scope& scope) {
-        constexpr int most_depth = 64;
-        require(scope.depth <= most_depth, "its functions call each other more than {} deep, which is the limit",
-                most_depth);
+        require_within_limits(visited_, scope.depth);
         for (const auto& stored : body.initializers) {
             if (!scope.names.contains(stored->name)) {
                 scope.names[stored->name] = add_stored(stored, scope.prefix + stored->name);
@@ -176,6 +174,7 @@ private:
             visit_node(*node, scope);
         }
         std::vector<Binding> outputs;
+        outputs.reserve(body.outputs.size());
         for (const FileDeclaration& output : body.outputs) {
             outputs.push_back(look_up(scope, output.name));
         }
@@ -183,9 +182,9 @@ private:
     }
 
     void visit_node(const FileNode& node, Scope& scope) {
-        constexpr size_t most_nodes = 500'000;
-        require(++visited_ <= most_nodes, "it has more than {} nodes, which is the limit", most_nodes);
+        ++visited_;
         std::vector<Binding> inputs;
+        inputs.reserve(node.inputs.size());
         for (const std::string& name : node.inputs) {
             inputs.push_back(look_up(scope, name));
         }
@@ -350,6 +349,7 @@ private:
 ReadModel read_model(const ModelRequest& request, const Catalogue& catalogue, ReadPurpose purpose) {
     try {
         const OnnxFile file = onnx_reader().read_model(request.path);
+        require_within_limits(file);
         const ModelInputs bound = bind_model_inputs(file.graph, request);
         SeededData seeded(request.seed, purpose == ReadPurpose::list_cases);
         ReadModel read = ModelWalk(file, request, bound, catalogue, purpose, seeded).walk();

@@ -33,7 +33,35 @@ std::set<std::string> names_read_by(const FileNode& node) {
     return names;
 }
 
+size_t inlined_count(const OnnxFile& file, const FileGraph& graph, int depth,
+                     std::map<const FileGraph*, size_t>& known) {
+    if (!known.contains(&graph)) {
+        size_t count = graph.nodes.size();
+        require_within_limits(count, depth);
+        for (const FileNode& node : graph.nodes) {
+            if (const auto called = file.functions.find({node.type, node.overload}); called != file.functions.end()) {
+                count += inlined_count(file, called->second.body, depth + 1, known);
+            }
+        }
+        require_within_limits(count, depth);
+        known[&graph] = count;
+    }
+    return known[&graph];
+}
+
 }  // namespace
+
+void require_within_limits(size_t nodes, int depth) {
+    constexpr size_t most_nodes = 500'000;
+    constexpr int most_depth = 64;
+    require(depth <= most_depth, "its functions call each other more than {} deep, which is the limit", most_depth);
+    require(nodes <= most_nodes, "it has more than {} nodes, which is the limit", most_nodes);
+}
+
+void require_within_limits(const OnnxFile& file) {
+    std::map<const FileGraph*, size_t> known;
+    inlined_count(file, file.graph, 0, known);
+}
 
 std::string label_of(const FileNode& node) {
     const auto output = std::ranges::find_if(node.outputs, [](const std::string& name) { return !name.empty(); });

@@ -11,4 +11,9 @@ std::string label_of(const FileNode& node);
 /// and for a tensor that two nodes make.
 std::vector<const FileNode*> nodes_in_order(const FileGraph& graph);
 
+/// Throws Refusal for a walk that has met too many nodes, or is inside too many functions and branches.
+void require_within_limits(size_t nodes, int depth);
+/// The same for a whole file, ahead of the walk. A few functions that call each other twice are billions of nodes.
+void require_within_limits(const OnnxFile& file);
+
 }  // namespace aclbench
