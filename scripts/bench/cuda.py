@@ -16,9 +16,9 @@ from typing import Any
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 PROGRAM = pathlib.Path(os.environ.get("ACLBENCH_BUILD", ROOT / "build")).resolve() / "aclbench"
 EXAMPLE = ROOT / "examples" / "cuda-softmax" / "kernel.yaml"
-# With the shapes for which each takes about 5 us and 500 us.
-PACED = {"manifest": (ROOT / "tests/timing/paced-cuda.yaml", [[23, 8], [2900, 8]]),
-         "Triton": (ROOT / "tests/timing/paced_triton.py", [[16, 8], [2050, 8]])}
+# With the shapes for which each takes about 5 us, and last 500 us.
+PACED = {"manifest": (ROOT / "tests/timing/paced-cuda.yaml", [[21, 8], [22, 8], [23, 8], [24, 8], [2900, 8]]),
+         "Triton": (ROOT / "tests/timing/paced_triton.py", [[14, 8], [15, 8], [16, 8], [2050, 8]])}
 Record = dict[str, Any]
 Word = str | int | pathlib.Path
 
@@ -34,13 +34,13 @@ def run(folder: pathlib.Path, *words: Word, under: tuple[Word, ...] = ()) -> lis
 def profiled_ns(folder: pathlib.Path, *words: Word) -> list[float]:
     """For each shape, the median over the launches of its check. Caches stay warm and clocks free, as they do in `run`."""
     log = folder.with_suffix(".csv")
-    run(folder, "run", "--no-time", *words, under=(
+    cases = run(folder, "run", "--no-time", *words, under=(
         "ncu", "--target-processes", "all", "--clock-control", "none", "--cache-control", "none", "--kernel-name", "paced",
         "--metrics", "gpu__time_duration.sum", "--print-units", "base", "--csv", "--log-file", log))
-    by_grid: dict[str, list[float]] = {}
-    for row in csv.DictReader(line for line in log.read_text().splitlines() if line.startswith('"')):
-        by_grid.setdefault(row["Grid Size"], []).append(float(row["Metric Value"].replace(",", "")))
-    return [statistics.median(times) for times in by_grid.values()]
+    rows = csv.DictReader(line for line in log.read_text().splitlines() if line.startswith('"'))
+    times = [float(row["Metric Value"].replace(",", "")) for row in rows]
+    each = len(times) // len(cases)
+    return [statistics.median(times[first:first + each]) for first in range(0, len(times), each)]
 
 
 def clock(folder: pathlib.Path) -> bool:
@@ -48,7 +48,7 @@ def clock(folder: pathlib.Path) -> bool:
     met = True
     for name, (backend, shapes) in PACED.items():
         words = ("--backend", backend, "--case", f"{{op: activation, fn: relu, shape: {shapes}}}")
-        timed = run(folder / f"timed-{name}", "run", *words, "--max-time", "100ms")
+        timed = run(folder / f"timed-{name}", "run", *words, "--max-time", "40ms")
         profiled = profiled_ns(folder / f"profiled-{name}", *words, "--impl", timed[0]["impl"])
         for case in timed:
             theirs = profiled[shapes.index(case["case"]["shape"])]
@@ -56,6 +56,14 @@ def clock(folder: pathlib.Path) -> bool:
             met &= ours >= 0.95 * theirs and (ours <= 1.05 * theirs or "stream" in case["impl"])
             print(f"| {name}, {case['impl']} | {theirs / 1e3:.2f} us | {ours / 1e3:.2f} us | {ours / theirs:.3f} |")
     return met
+
+
+def cheats(folder: pathlib.Path) -> bool:
+    cases = run(folder / "cheats", "run", "--backend", ROOT / "tests/timing/cheats_cuda.py", "--max-time", "30ms",
+                "--case", "{op: activation, fn: relu, shape: [64, 64]}")
+    for case in cases:
+        print(f"{case['impl']}: {case.get('reason', case['status'])}")
+    return len(cases) > 1 and all(("time" in case) == (case["impl"] == "honest") for case in cases)
 
 
 def rate(folder: pathlib.Path) -> bool:
@@ -67,7 +75,8 @@ def rate(folder: pathlib.Path) -> bool:
 
 
 def hunt(folder: pathlib.Path, name: str, backend: pathlib.Path) -> bool:
-    cases = run(folder / f"hunt-{name}", "hunt", "--backend", backend, "--cases", 2000, "--jobs", 4)
+    # The Triton kernel refuses the longest rows only once it runs.
+    cases = run(folder / f"hunt-{name}", "hunt", "--backend", backend, "--cases", 2150, "--jobs", 6)
     passed = sum(case["status"] == "pass" for case in cases)
     print(f"The {name} kernel passes {passed} of {len(cases)} hunted cases.")
     return passed >= 2000 and "No fault found" in (folder / f"hunt-{name}" / "output.txt").read_text()
@@ -79,7 +88,8 @@ def hunt_triton(folder: pathlib.Path) -> bool:
 
 
 SECTIONS: dict[str, Callable[[pathlib.Path], bool]] = {
-    "clock": clock, "rate": rate, "hunt-cuda": lambda folder: hunt(folder, "CUDA", EXAMPLE), "hunt-triton": hunt_triton}
+    "clock": clock, "cheats": cheats, "rate": rate, "hunt-cuda": lambda folder: hunt(folder, "CUDA", EXAMPLE),
+    "hunt-triton": hunt_triton}
 
 
 def main() -> int:

@@ -212,7 +212,8 @@ int WorkerProcess::reap(int patience_ms) {
     const auto ends_within = [this](int milliseconds) {
         constexpr int step_ms = 10;
         pollfd closed{socket_, POLLRDHUP, 0};
-        for (; !activity_->has_ended && poll(&closed, 1, std::min(milliseconds, step_ms)) <= 0; milliseconds -= step_ms) {
+        for (; !activity_->has_ended && poll(&closed, 1, std::min(milliseconds, step_ms)) <= 0;
+             milliseconds -= step_ms) {
             if (milliseconds <= step_ms) {
                 return false;
             }

@@ -3,7 +3,7 @@ function(aclbench_cuda_mock folder name source)
   add_library(mock_cuda_${folder} MODULE ${source})
   target_link_libraries(mock_cuda_${folder} PRIVATE ${CMAKE_DL_LIBS})
   target_compile_definitions(mock_cuda_${folder} PRIVATE ${ARGN})
-  target_compile_options(mock_cuda_${folder} PRIVATE -O1 -fno-sanitize=all)
+  target_compile_options(mock_cuda_${folder} PRIVATE -O1 -U_FORTIFY_SOURCE -fno-sanitize=all)
   set_target_properties(mock_cuda_${folder} PROPERTIES PREFIX "" SUFFIX "" OUTPUT_NAME ${name}
                         LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${folder})
 endfunction()

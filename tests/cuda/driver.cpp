@@ -131,12 +131,7 @@ public:
                 kernel_.run(arguments_);
                 continue;
             }
-            Thread& thread = threads_[index] = {};
-            getcontext(&thread.context);
-            thread.context.uc_stack = {stacks + index * stack_bytes, 0, stack_bytes};
-            thread.context.uc_link = &scheduler_;
-            makecontext(&thread.context, start, 0);
-            swapcontext(&scheduler_, &thread.context);
+            begin_on(stacks + index * stack_bytes, stack_bytes);
         }
         // Those at a warp's barrier go on first, so the block's barrier opens only when all have reached it.
         while (kernel_.has_barriers && (resume(State::at_warp_barrier) || resume(State::at_block_barrier))) {
@@ -146,19 +141,37 @@ public:
     static void barrier(bool warp_only) {
         Thread& thread = running->threads_[running->current_];
         thread.state = warp_only ? State::at_warp_barrier : State::at_block_barrier;
-        swapcontext(&thread.context, &running->scheduler_);
+        jump(thread.place, running->scheduler_);
     }
 
 private:
     enum class State { done, at_warp_barrier, at_block_barrier };
     struct Thread {
-        ucontext_t context;
+        jmp_buf place;
         State state;
     };
+
+    __attribute__((noinline)) static void begin_on(char* stack, size_t bytes) {
+        static ucontext_t context;
+        getcontext(&context);
+        context.uc_stack = {stack, 0, bytes};
+        makecontext(&context, start, 0);
+        if (_setjmp(running->scheduler_) == 0) {
+            setcontext(&context);
+        }
+    }
 
     static void start() {
         running->kernel_.run(running->arguments_);
         running->threads_[running->current_].state = State::done;
+        _longjmp(running->scheduler_, 1);
+    }
+
+    /// Unlike swapcontext, it makes no system call.
+    __attribute__((noinline)) static void jump(jmp_buf from, jmp_buf to) {
+        if (_setjmp(from) == 0) {
+            _longjmp(to, 1);
+        }
     }
 
     void enter(unsigned index) {
@@ -172,7 +185,7 @@ private:
             if (threads_[index].state == waiting) {
                 any = true;
                 enter(index);
-                swapcontext(&scheduler_, &threads_[index].context);
+                jump(scheduler_, threads_[index].place);
             }
         }
         return any;
@@ -185,7 +198,7 @@ private:
     unsigned count_;
     std::vector<Thread> threads_;
     unsigned current_ = 0;
-    ucontext_t scheduler_{};
+    jmp_buf scheduler_{};
 };
 
 double run_grid(const MockKernel& kernel, void** arguments, MockIndex grid, MockIndex size) {

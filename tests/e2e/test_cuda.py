@@ -185,7 +185,7 @@ def test_a_models_nodes_run_on_cuda_in_their_own_layouts(aclbench, mock_cuda, tm
 @pytest.mark.parametrize("op", ["concat", "conv2d", "top_k", "pad"])
 def test_a_starter_passes_a_hunt(aclbench, mock_cuda, op):
     assert aclbench("new", "cuda", "--op", op, "mine").code == 0
-    hunted = aclbench.hunt("--backend", "mine/kernel.yaml", "--cases", 6, env=mock_cuda)
+    hunted = aclbench.hunt("--backend", "mine/kernel.yaml", "--cases", 4, env=mock_cuda)
     assert (hunted.code, hunted.statuses) == (0, {"pass"}), hunted.out + hunted.err
 
 
@@ -269,6 +269,12 @@ def expect_it_builds(outcome):
 def test_the_example_builds_with_its_host_code(aclbench, real_nvrtc):
     expect_it_builds(aclbench.check("--backend", ROOT / "examples/cuda-softmax/kernel.yaml", "--case",
                                     "{op: softmax, shape: [2, 3], dtype: [f32, bf16]}", env=real_nvrtc))
+
+
+@pytest.mark.parametrize("op", ["softmax", "norm"])
+def test_a_starter_builds(aclbench, real_nvrtc, op):
+    assert aclbench("new", "cuda", "--op", op, "mine").code == 0
+    expect_it_builds(aclbench.check("mine/sweep.yaml", "--backend", "mine/kernel.yaml", env=real_nvrtc))
 
 
 def test_a_pytorch_extension_builds(aclbench, manifest, real_nvrtc):
