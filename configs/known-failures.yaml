@@ -300,3 +300,22 @@
   impl: NEFFTConvolutionLayer
   reason: [race, mismatch, stale_state, padding_read]  # By chance it can pass for any of these.
   why: "threaded-fft: with several threads, the first element of some rows is lost"
+
+- backend: torch
+  match: {op: softmax, log: true, dtype: [f16, bf16]}
+  reason: mismatch
+  why: "log-softmax-16: the sum and its logarithm are rounded to 16 bits"
+- backend: torch
+  match: {op: softmax, dtype: [f16, bf16]}
+  when: axis < src_rank - 1
+  reason: mismatch
+  why: "outer-softmax-16: results are rounded to 16 bits before the last step"
+- backend: torch
+  match: {op: batch_norm, dtype: [f16, bf16]}
+  reason: mismatch
+  why: "strided-batch-norm-16: for a strided input, the reciprocal of the deviation is rounded to 16 bits"
+- backend: torch
+  match: {op: norm, fn: [group, instance]}
+  when: src_rank >= 4 && src_stride1 < src_stride[-1] + (src_shape1 == 1)
+  reason: mismatch
+  why: "nhwc-group-norm: the variance is the mean square less the squared mean"

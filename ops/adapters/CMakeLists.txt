@@ -85,5 +85,5 @@ endif()
 
 # This one is in Python, and needs PyTorch only when it is used.
 file(MAKE_DIRECTORY ${ACLBENCH_MODULE_DIR}/python)
-file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/torch ${ACLBENCH_MODULE_DIR}/python/torch_backend SYMBOLIC)
-install(DIRECTORY torch/ DESTINATION lib/aclbench/python/torch_backend PATTERN __pycache__ EXCLUDE)
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/pytorch ${ACLBENCH_MODULE_DIR}/python/torch_backend SYMBOLIC)
+install(DIRECTORY pytorch/ DESTINATION lib/aclbench/python/torch_backend PATTERN __pycache__ EXCLUDE)

@@ -90,8 +90,8 @@ def test_parameters_get_tensors_keys_and_variables(aclbench):
             raise ab.Unsupported(repr((weights.shape, bias, dst.strides, tuple(stride), stride.w, pad["left"], layout,
                                        src_stride3, unknown, keys["group"], "pad" in keys)))
         """)
-    case = "{op: conv2d, shape: [[1, 4, 5, 6], [1, 4, 5, 9]], out_channels: 4, kernel: 3, stride: 1x2, pad: 1, layout: nhwc, " \
-           "group: [2, 4]}"
+    case = "{op: conv2d, shape: [[1, 4, 5, 6], [1, 4, 5, 9]], out_channels: 4, kernel: 3, stride: 1x2, pad: 1, " \
+           "layout: nhwc, group: [2, 4]}"
     details = [case["detail"] for case in aclbench.check("--backend", "kernels.py", "--case", case).cases]
     assert details == ["((4, 2, 3, 3), None, (240, 4, 48, 16), (1, 2), 2, 1, 'nhwc', 4, 5, 2, False)",
                        "accepts only group: 1..2", "requires src_shape3 < 9", "accepts only group: 1..2"]
@@ -106,7 +106,8 @@ def test_formats_block_types_and_scales_arrive_as_documented(aclbench):
         @ab.kernel("matmul", accepts={"dtype": {"b": "q8_0"}, "transpose_b": True})
         def blocks(a, b, dst):
             b = b.reshape(*b.shape[:2], -1, 34).copy()
-            dst[...] = a @ (b[..., :2].view("f2").astype("f4") * b[..., 2:].view("i1")).reshape(1, -1, 64).swapaxes(1, 2)
+            values = b[..., :2].view("f2").astype("f4") * b[..., 2:].view("i1")
+            dst[...] = a @ values.reshape(1, -1, 64).swapaxes(1, 2)
 
         @ab.kernel("binary")
         def scaled(a, b, dst, a_scale, a_zero_point, b_scale, b_zero_point, dst_scale, dst_zero_point):
@@ -196,7 +197,8 @@ def test_a_script_runs_its_own_functions_wherever_they_are_defined(tmp_path):
 
 
 def test_check_fails_where_nothing_was_checked_and_a_mistake_raises(tmp_path):
-    done = python(tmp_path, "-c", "import aclbench as ab; ab.run({'op': 'softmax', 'shape': [2], 'axis': 3}, ['cpu']).check()")
+    invalid = {"op": "softmax", "shape": [2], "axis": 3}
+    done = python(tmp_path, "-c", f"import aclbench as ab; ab.run({invalid}, ['cpu']).check()")
     assert "AssertionError" in done.stderr
     done = python(tmp_path, "-c", "import aclbench as ab; ab.hunt('cpu', op='sofmax')")
     assert "RuntimeError" in done.stderr and "did you mean 'softmax'" in done.stderr

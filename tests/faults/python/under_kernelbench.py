@@ -20,7 +20,8 @@ TRIALS = 2
 
 def passes(declared, tensors, expected):
     names = inspect.signature(declared.function).parameters
-    given = {name: value.clone() if torch.is_tensor(value) else value for name, value in tensors.items() if name in names}
+    given = {name: value.clone() if torch.is_tensor(value) else value
+             for name, value in tensors.items() if name in names}
     if declared.framework == "numpy":
         given = {name: value.numpy() if torch.is_tensor(value) else value for name, value in given.items()}
         return torch.allclose(expected, torch.from_numpy(declared.function(**given)), TOLERANCE, TOLERANCE)

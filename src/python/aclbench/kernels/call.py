@@ -14,7 +14,8 @@ class Parts(tuple[int, ...]):
     """A key such as `stride` or `pad`. It is a tuple, and also gives `stride.h` and `stride["h"]`."""
 
     def __new__(cls, parts: Mapping[str, int]) -> "Parts":
-        made = super().__new__(cls, parts.values())
+        values: Any = parts.values()
+        made = super().__new__(cls, values)
         vars(made).update(parts)
         return made
 

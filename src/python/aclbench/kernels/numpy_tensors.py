@@ -43,7 +43,7 @@ class NumpyFramework(Framework):
         dtype = np.dtype(TYPE_NAMES[placement.dtype])
         if 0 in placement.shape:
             return np.empty(placement.shape, dtype)
-        memory = (ctypes.c_char * placement.size).from_address(placement.address)
+        memory: Any = (ctypes.c_char * placement.size).from_address(placement.address)
         strides = [stride * dtype.itemsize for stride in placement.strides]
         return np.ndarray(placement.shape, dtype, memory, placement.offset * dtype.itemsize, strides)
 

@@ -84,7 +84,8 @@ class Packer(pickle.Pickler):
 
 
 def globals_of(path: str) -> dict[str, Any]:
-    return vars(importlib.import_module("aclbench.kernels.loading").import_file(path))
+    from .loading import import_file  # It imports this module in turn.
+    return vars(import_file(path))
 
 
 def top_level_value(path: str, name: str) -> object:
@@ -95,7 +96,7 @@ def define_again(path: str, text: str, name: str, line: int, values: dict[str, b
                  needs_import: bool, defaults: Any) -> object:
     """The values of the function's enclosing scopes become its globals. Only Triton's decorators run again."""
     linecache.cache[path] = (len(text), None, text.splitlines(keepends=True), path)
-    scope = {"__name__": "__kernel__"} | (globals_of(path) if needs_import else {})
+    scope: dict[str, Any] = {"__name__": "__kernel__"} | (globals_of(path) if needs_import else {})
     scope |= {key: pickle.loads(value) for key, value in values.items()}
     node = next(node for node in ast.walk(ast.parse(text)) if isinstance(node, (ast.FunctionDef, ast.Lambda))
                 and getattr(node, "name", "<lambda>") == name
@@ -122,12 +123,12 @@ def write_backend(chosen: list[Declaration]) -> str:
     first = chosen[0]
     sources = devices.source_text(first.file) or "".join(linecache.getlines(first.file))
     packed = pack(chosen)
+    has_triton = devices.imports_triton(sources) or b"triton" in packed
     # The server reads these lines to learn what it should import, and for which device.
     lines = [f"# Written by aclbench for {', '.join(declared.name for declared in chosen)}, with the device "
              f'"{first.device}". Its sources have the hash {hashlib.sha256(sources.encode()).hexdigest()[:16]}.',
              *(["import torch"] * any(declared.framework == "torch" for declared in chosen)),
-             *(["import triton"] * (first.framework == "torch" and (devices.imports_triton(sources)
-                                                                     or b"triton" in packed))),
+             *(["import triton"] * (first.framework == "torch" and has_triton)),
              "from aclbench.kernels.selection import unpack",
              f'CHOSEN_KERNELS = unpack("{base64.b64encode(packed).decode()}")', ""]
     text = "\n".join(lines)

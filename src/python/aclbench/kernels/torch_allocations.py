@@ -77,9 +77,12 @@ class GuardedAllocations:
         except RuntimeError as error:
             if "not resizable" not in str(error):
                 raise
-            # Guarded memory cannot grow, so a tensor that must goes back to PyTorch's own.
+            # Guarded memory cannot grow, so a tensor that must goes back to PyTorch's own. Its shape is new already.
             for tensor in filter(self.holds, tensors_in([*arguments, *keywords.values()])):
-                place_on(tensor, tensor.untyped_storage().clone())
+                reach = sum((size - 1) * step for size, step in zip(tensor.shape, tensor.stride()))
+                needed = (tensor.storage_offset() + reach + 1) * tensor.element_size()
+                if needed > tensor.untyped_storage().nbytes():
+                    place_on(tensor, tensor.untyped_storage().clone().resize_(needed))
             return operator(*arguments, **keywords)
         name = operator.__name__.partition(".")[0]
         is_computed = name not in UNINITIALISED and name not in FILLED

@@ -23,7 +23,8 @@ STORED_AS_BITS = {tl.bfloat16: torch.bfloat16, tl.float8e4nv: torch.float8_e4m3f
 # The functions of libdevice that PyTorch has under another name. The rest keep theirs.
 LIBDEVICE_NAMES = {"fast_expf": "exp", "fast_logf": "log", "fast_log2f": "log2", "fast_tanhf": "tanh",
                    "fast_sinf": "sin", "fast_cosf": "cos", "fast_powf": "pow", "fast_dividef": "div", "div_rn": "div",
-                   "rint": "round", "nearbyint": "round", "sqrt_rn": "sqrt", "rsqrt_rn": "rsqrt", "rcp_rn": "reciprocal"}
+                   "rint": "round", "nearbyint": "round", "sqrt_rn": "sqrt", "rsqrt_rn": "rsqrt",
+                   "rcp_rn": "reciprocal"}
 LIBDEVICE_NAMES |= {name: name for name in (
     "abs floor ceil trunc sqrt rsqrt exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan atan2 sinh cosh "
     "tanh asinh acosh atanh erf erfc erfinv lgamma pow fmod hypot copysign isnan isinf").split()}
@@ -50,7 +51,8 @@ def narrow(value: Any, dtype: Any, truncates: bool = False) -> Any:
     own = STORED_AS_BITS[dtype]
     floats = np.asarray(value.data, np.float32)
     if truncates:
-        floats = (floats.view(np.uint32) & np.uint32(0xffffffff << (23 - dtype.fp_mantissa_width) & 0xffffffff)).view("f")
+        kept_bits = np.uint32(2**32 - 2**(23 - dtype.fp_mantissa_width))
+        floats = (floats.view(np.uint32) & kept_bits).view(np.float32)
     if own.itemsize == 1:  # A GPU's conversions to 8 bits saturate.
         floats = np.clip(floats, torch.finfo(own).min, torch.finfo(own).max)
     signed = on_arrays(lambda wide: wide.to(own).view(torch.int16 if own.itemsize == 2 else torch.int8), floats)
@@ -110,7 +112,7 @@ def call_libdevice(name: str, *arguments: Any) -> Any:
     arrays = [argument.handle.data if isinstance(argument, tl.tensor) else getattr(argument, "value", argument)
               for argument in arguments]
     result = on_arrays(getattr(torch, LIBDEVICE_NAMES[name]), *(np.asarray(array, np.float64) for array in arrays))
-    largest = max(tensors, key=lambda tensor: tensor.handle.data.size)
+    largest = max(tensors, key=lambda tensor: int(tensor.handle.data.size))
     if result.dtype == bool:
         return with_handle(largest, Handle(result, tl.int1))
     return with_handle(largest, Handle(result.astype(tensors[0].handle.data.dtype), tensors[0].dtype))

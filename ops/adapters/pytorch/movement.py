@@ -56,3 +56,15 @@ def index_of(src: Tensor, indices: Tensor, mode: str, axis: int) -> tuple[object
 def index(src: Tensor, indices: Tensor, dst_rank: int, *, mode: str, axis: int) -> Tensor:
     picked = src[index_of(src, indices, mode, axis)]
     return picked.squeeze(axis) if picked.dim() > dst_rank else picked
+
+
+@kernel("scatter", ELEMENTS, reduction="none")
+def index_put(src: Tensor, indices: Tensor, updates: Tensor, dst: Tensor, *, mode: str, axis: int) -> None:
+    index = index_of(src, indices, mode, axis)
+    has_one_index = indices.dim() == (mode == "tuples") and mode != "elements"
+    dst.copy_(src)[index] = updates.unsqueeze(axis) if has_one_index and updates.dim() >= axis else updates
+
+
+@kernel("nonzero", ELEMENTS)
+def nonzero_static(src: Tensor, *, size: int) -> Tensor:
+    return torch.nonzero_static(src, size=size).T

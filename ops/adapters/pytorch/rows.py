@@ -52,7 +52,8 @@ def norm(src: Tensor, scale: Tensor, bias: Tensor, *, fn: str, groups: int, epsi
         mask_axes=["bqk", "qk", "bk", "k", "bhqk", "hqk", "bhk", "hk"])
 def sdpa(q: Tensor, k: Tensor, v: Tensor, mask: Tensor, *, causal: bool, causal_offset: int, scale: float) -> Tensor:
     if causal and (mask is not None or causal_offset):
-        hidden = torch.full((q.shape[2], k.shape[2]), -torch.inf, dtype=q.dtype, device=q.device).triu(causal_offset + 1)
+        hidden = torch.full((q.shape[2], k.shape[2]), -torch.inf, dtype=q.dtype, device=q.device)
+        hidden = hidden.triu(causal_offset + 1)
         mask, causal = hidden if mask is None else mask + hidden, False
     return F.scaled_dot_product_attention(q, k, v, mask, is_causal=causal, scale=scale,
                                           enable_gqa=q.shape[1] != k.shape[1])
