@@ -73,7 +73,7 @@ def test_right_kernels_pass_whatever_they_ask_of_pytorch_and_the_interpreter(acl
     sweep = cases("op: activation, fn: tanh, shape: [19], dtype: [f32, bf16]")
     run = aclbench.run("--backend", "kernels.py:cpu", "--strict", "--jobs", 1, *sweep, env=torch_python)
     assert run.code == 0 and len(run.cases) == 8, run.out + run.err
-    assert {case["impl"] for case in run.cases if "omitted_checks" in case} == {"through_numpy"}
+    assert {case["impl"] for case in run.cases if "omitted_checks" in case} == {"grows_a_tensor", "through_numpy"}
     assert not any("time" in case for case in run.cases) and "not timed" in run.out + run.err
 
 

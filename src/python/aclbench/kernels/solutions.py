@@ -68,7 +68,9 @@ def unpack_sources(path: str, sources: dict[str, str]) -> pathlib.Path:
     folder = caches / f"solution_{hashlib.sha256(json.dumps(sources).encode()).hexdigest()[:16]}"
     if not folder.is_dir():
         draft = pathlib.Path(tempfile.mkdtemp(dir=caches))
-        for name, text in {"__init__.py": "", **sources}.items():
+        # Each folder is a package, so that the sources can import each other by relative names.
+        packages = {str(parent / "__init__.py"): "" for name in sources for parent in pathlib.PurePath(name).parents}
+        for name, text in (packages | sources).items():
             (draft / name).parent.mkdir(parents=True, exist_ok=True)
             (draft / name).write_text(text, encoding="utf-8")
         try:

@@ -79,4 +79,4 @@ class TorchFramework(Framework):
         return self.allocations.call(call, cuda_device)
 
     def why_unguarded(self, tensor: Any) -> str | None:
-        return None if self.allocations.holds(tensor) else "it did not come from PyTorch's own operators"
+        return None if self.allocations.holds(tensor) else "its allocation could not be intercepted"
