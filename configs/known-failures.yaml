@@ -319,3 +319,11 @@
   when: src_rank >= 4 && src_stride1 < src_stride[-1] + (src_shape1 == 1)
   reason: mismatch
   why: "nhwc-group-norm: the variance is the mean square less the squared mean"
+- backend: torch
+  match: {op: conv_transpose, dtype: [f16, bf16]}
+  reason: mismatch
+  why: "transposed-sums-16: the terms of different taps are added in 16 bits"
+- backend: torch
+  match: {op: resize, mode: [linear, cubic], dtype: [f16, bf16]}
+  reason: mismatch
+  why: "resize-weights-16: the weights are rounded to 16 bits"

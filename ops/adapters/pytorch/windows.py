@@ -68,7 +68,10 @@ def pool3d(src: Tensor, *, mode: str, kernel: Sizes, stride: Sizes, dilation: Si
     return F.avg_pool3d(src, kernel, stride, pad_before, ceil_mode, count_include_pad)
 
 
+# ONNX and PyTorch mean different things by a scale that gives no whole size.
 @kernel("resize", FLOATS, antialias=False, exclude_outside=False, cubic_a=-0.75, require=(
+    on_each_axis("src_rank <= 2 + # || src_shape[2 + #] * scale# - size# < 1e-6", range(3)) + " && " +
+    on_each_axis("src_rank <= 2 + # || size# - src_shape[2 + #] * scale# < 1e-6", range(3)) + " && "
     'src_rank >= 3 && src_rank <= 5 && (mode == "nearest" ? coordinates == "asymmetric" && rounding == "floor" : '
     '(coordinates == "half_pixel" || coordinates == "align_corners") && (mode == "linear" || src_rank == 4))'))
 def interpolate(src: Tensor, *, size: Sizes, scale: tuple[float, ...], mode: str, coordinates: str) -> Tensor:
