@@ -26,6 +26,8 @@ compare("outer-softmax-16", lambda x: x.softmax(0), normal(1000, 3))
 compare("strided-batch-norm-16", F.batch_norm, normal(8, 500, 6)[:, :, ::2], normal(500), normal(500).abs() + 0.5)
 compare("nhwc-group-norm", lambda x: torch.group_norm(x, 2),
         (normal(4, 8, 5, 5, dtype=torch.float32) + 300).contiguous(memory_format=torch.channels_last))
+compare("transposed-sums-16", F.conv_transpose1d, normal(1, 1, 500), normal(1, 2, 4))
+compare("resize-weights-16", lambda x: F.interpolate(x, 20, mode="bicubic"), normal(1, 1, 7, 7))
 compare("cumsum-16", lambda x: x.cumsum(1), normal(100, 64).abs())
 compare("group-norm-16", lambda x: torch.group_norm(x, 1), normal(500, 2, 4) + 3)
 
