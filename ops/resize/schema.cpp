@@ -14,7 +14,7 @@ Key choice_key(const char* name, std::vector<std::string> words, const char* in_
     return {.name = name, .kind = KeyKind::choice, .fallback = words[0], .words = words, .known_as = {in_onnx}};
 }
 
-Key reals_key(const char* name, Value fallback, std::vector<std::string> known_as) {
+Key reals_key(const char* name, const Value& fallback, std::vector<std::string> known_as) {
     const bool optional = fallback.is(Value::Kind::null);
     return {.name = name,
             .kind = KeyKind::reals,

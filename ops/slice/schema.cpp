@@ -22,7 +22,7 @@ void clamp_bounds(Problem& problem) {
             return std::min(std::max(given < 0 ? given + length : given, lowest), step > 0 ? length : length - 1);
         };
         const bool has_end = problem.keys.has("end") && axis < src.rank();
-        problem.params.set("start" + number, clamped("start", 0));
+        problem.params.set("start" + number, problem.keys.has("start") || step > 0 ? clamped("start", 0) : length - 1);
         problem.params.set("end" + number, has_end ? clamped("end", step > 0 ? 0 : -1) : step > 0 ? length : -1);
     }
 }
@@ -95,7 +95,11 @@ Operator schema() {
     return {.name = "slice",
             .known_as = {"split", "crop", "narrow", "flip"},
             .keys = {shape_key(),
-                     per_axis_key("start", 0, most_negative, {"starts", "begin"}),
+                     {.name = "start",
+                      .kind = KeyKind::integers,
+                      .minimum = most_negative,
+                      .optional = true,
+                      .known_as = {"starts", "begin"}},
                      {.name = "end",
                       .kind = KeyKind::integers,
                       .minimum = most_negative,

@@ -46,7 +46,7 @@ TensorSpec indices_tensor() {
 
 Dims picked_shape(const Value& keys) {
     const Dims src = keys.at("shape").integers();
-    const Dims indices = keys.at("indices_shape").integers();
+    Dims indices = keys.at("indices_shape").integers();
     const int64_t axis = keys.at("axis").integer();
     require(axis >= 0 && axis < std::ssize(src), "there is no axis {}: src has rank {}", axis, src.size());
     if (keys.at("mode").is_word("elements")) {

@@ -96,7 +96,7 @@ public:
         const std::vector<Argument> arguments{TensorArgument{0},         TensorArgument{1},
                                               ValueArgument::of(values), ValueArgument::of(count),
                                               ValueArgument::of(run),    ValueArgument::of(item_bytes)};
-        return as_work({stream_program_, "scatter", arguments, {ceil_div(count, run)}, {1}},
+        return as_work({stream_program_, "write_places", arguments, {ceil_div(count, run)}, {1}},
                        {{{nullptr, table.handle()}, {nullptr, to.handle()}}});
     }
 

@@ -106,7 +106,7 @@ kernel void copy_tail(GLOBAL const uchar* from, GLOBAL uchar* to, long first, lo
 }
 
 // The table starts with each element's byte offset in `to`, and has the elements from byte `values` on.
-kernel void scatter(GLOBAL const long* table, GLOBAL uchar* to, long values, long count, int run, long item_bytes) {
+kernel void write_places(GLOBAL const long* table, GLOBAL uchar* to, long values, long count, int run, long item_bytes) {
     const long first = 0;
     GLOBAL const uchar* from = (GLOBAL const uchar*)table + values;
     EACH_CHUNK(index) {

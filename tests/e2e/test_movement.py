@@ -21,6 +21,7 @@ def case(op, src, answer, data=None, **keys):
 
 def copies():
     yield case("slice", SRC, SRC[1:, ::-2, 2:-1:3], start=[1, -1, 2], end=[9, -9, -1], step=[1, -2, 3])
+    yield case("slice", SRC, SRC[:, ::-1, ::2], step=[1, -1, 2])
     yield case("tile", SRC, np.tile(SRC, (2, 1, 3)), repeats=[2, 1, 3])
     yield case("trilu", SRC, np.tril(SRC, -1), diagonal=-1, upper=False)
     # NumPy before 1.25 wraps wrongly where a border is wider than its axis.
@@ -49,7 +50,8 @@ def lookups():
 
 def resizings():
     yield case("resize", VOLUMES, VOLUMES.repeat(2, 3).repeat(3, 4), scale=[1, 2, 3], layout=["nchw", "nhwc"])
-    for coordinates, at in [("half_pixel", (np.arange(11) + 0.5) * 7 / 11 - 0.5), ("align_corners", np.linspace(0, 6, 11))]:
+    for coordinates, at in [("half_pixel", (np.arange(11) + 0.5) * 7 / 11 - 0.5),
+                            ("align_corners", np.linspace(0, 6, 11))]:
         answer = np.apply_along_axis(lambda row, at=at: np.interp(at, np.arange(7), row), 2, SRC)
         yield case("resize", SRC, np.float32(answer), size=11, mode="linear", coordinates=coordinates)
 
@@ -58,11 +60,12 @@ def windows():
     weights = RANDOM.integers(-3, 4, (4, 3, 2, 3, 2)).astype(np.float32)
     spread = np.zeros((2, 3, 6, 8, 15), np.float32)
     for z, y, x in itertools.product(range(2), range(3), range(2)):
-        spread[:, :, z:z + 5:2, 2 * y:2 * y + 4, x:x + 13:3] += np.einsum("nczyx,cm->nmzyx", VOLUMES, weights[..., z, y, x])
+        terms = np.einsum("nczyx,cm->nmzyx", VOLUMES, weights[..., z, y, x])
+        spread[:, :, z:z + 5:2, 2 * y:2 * y + 4, x:x + 13:3] += terms
     layouts = ["nchw", "nhwc"]
     yield case("conv_transpose", VOLUMES, spread[:, :, 1:, :-2], {"weights": weights}, out_channels=3, kernel=[2, 3, 2],
-               stride=[2, 1, 3], dilation=[1, 2, 1], pad_before=[1, 0, 0], pad_after=[0, 2, 0], output_padding=[0, 0, 1],
-               layout=layouts)
+               stride=[2, 1, 3], dilation=[1, 2, 1], pad_before=[1, 0, 0], pad_after=[0, 2, 0],
+               output_padding=[0, 0, 1], layout=layouts)
     taps = np.lib.stride_tricks.sliding_window_view(VOLUMES, (2, 3, 2), (2, 3, 4))[:, :, :, :, ::2]
     keys = {"kernel": [2, 3, 2], "stride": [1, 1, 2], "layout": layouts}
     filters = np.ascontiguousarray(weights.swapaxes(0, 1))

@@ -7,7 +7,7 @@ from onnx_builder import Builder, needs_reader
 pytestmark = needs_reader
 
 
-@pytest.mark.parametrize("shape", [(2, 3, 4), (2, 3, 2, 2, 3, 2, 2, 4)], ids=["few axes", "more axes than operators take"])
+@pytest.mark.parametrize("shape", [(2, 3, 4), (2, 3, 2, 2, 3, 2, 2, 4)], ids=["few axes", "many axes"])
 def test_they_agree_with_numpy(aclbench, shape):
     g = Builder()
     values = g.normal(*shape)

@@ -19,10 +19,10 @@ static int64_t padded_position(const aclbench_problem* problem, int64_t at, int6
     if (aclbench_is(problem, "mode", "wrap")) {
         return (at % length + length) % length;
     }
-    for (int turn = 0; aclbench_is(problem, "mode", "reflect") && length > 1 && (at < 0 || at >= length) &&
-                       !(planted("reflects_once") && turn == 1);
-         ++turn) {
-        at = at < 0 ? -at : 2 * (length - 1) - at;
+    if (aclbench_is(problem, "mode", "reflect") && length > 1) {
+        const int64_t period = 2 * (length - 1);
+        at = planted("reflects_once") ? (at < 0 ? -at : period - at)
+                                      : smaller(llabs(at) % period, period - llabs(at) % period);
     }
     return at < 0 ? 0 : smaller(at, length - 1);
 }
