@@ -1,8 +1,9 @@
 // What the kernels of attention share. The host's side is ops/attention/opencl.cpp.
 //
 // The rows of a head of keys are its queries, with all the heads that share it side by side for each position. A
-// work-group takes a tile of ROWS rows. It goes through its keys in blocks, and keeps each row's largest score so far and
-// the sums relative to that. Where there are few tiles, the keys are split between several, and `join_splits` ends the work.
+// work-group takes a tile of ROWS rows. It goes through its keys in blocks, and keeps each row's largest score so far
+// and the sums relative to that. Where there are few tiles, the keys are split between several, and `join_splits` ends
+// the work.
 
 enum { Q, K, V, MASK, DST };
 
@@ -46,7 +47,8 @@ INLINE Work work_of(const Attention* a, uint index) {
 }
 
 INLINE index_t head_start(const Attention* a, uint tensor, uint sequence, uint head) {
-    return (index_t)a->places[tensor][0] + sequence * (index_t)a->places[tensor][1] + head * (index_t)a->places[tensor][2];
+    return (index_t)a->places[tensor][0] + sequence * (index_t)a->places[tensor][1] +
+           head * (index_t)a->places[tensor][2];
 }
 
 // In Q, MASK or DST. A row past the last one stands for the last.

@@ -87,7 +87,8 @@ kernel GROUP_OF(GROUP) void attention(TENSORS, Attention a) {
             tops[i] = largest[i];
             UNROLL for (uint j = 0; j < 8; ++j) {
                 const uint key = first + column + 8 * j;
-                const float added = a.has_mask && key < end ? element_at(mask, mask_start + key * COLUMN_STEP(&a, MASK)) : 0;
+                const float added =
+                    a.has_mask && key < end ? element_at(mask, mask_start + key * COLUMN_STEP(&a, MASK)) : 0;
                 scores[i][j] = key < end ? scores[i][j] * a.scale + added : -INFINITY;
                 tops[i] = fmax(tops[i], scores[i][j]);
             }

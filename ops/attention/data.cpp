@@ -35,6 +35,11 @@ DataRecipes data_recipes(const Problem& problem, DType /*accumulator*/) {
                          rising,
                          {"peaked", {spread(6), spread(6), {Kind::normal, 2, 4}, {Kind::normal, 0, 4}}},
                          negative}};
+    // Among many queries, some give the first key a large weight by chance.
+    if (g.batch * g.heads * g.q_len < 256) {
+        recipes.usual.push_back(
+            {"falling", {rising.inputs[q_index], {Kind::ramp, top, -top}, normal, normal}, {.correlated = true}});
+    }
     const DataTraits wide{.correlated = true, .uneven = true, .needs_f32_range = true};
     const double most = has_short_range(dtype) ? huge : 90;
     recipes.wide = {

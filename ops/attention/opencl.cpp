@@ -20,10 +20,14 @@ struct AttentionArgument {
 };
 
 /// Splits are worth their second launch only where most of the device would be idle for several blocks of keys.
-int64_t usual_splits(const DeviceInfo& device, int64_t work_groups, int64_t blocks) {
+int64_t usual_splits(const PlanRequest& request, const Method& method) {
+    const DeviceInfo& device = request.device.info();
+    const Geometry g = Geometry::of(request.problem);
+    const int64_t work_groups = g.batch * g.kv_heads * ceil_div(g.group() * g.q_len, method.tile_rows) * method.slices;
+    const int64_t blocks = ceil_div(g.keys_seen_by(g.q_len - 1), method.block_keys);
     return work_groups >= device.compute_units
                ? 1
-               : std::clamp<int64_t>(std::min(2 * device.compute_units / work_groups, blocks / 3), 1, 64);
+               : std::clamp<int64_t>(std::min(method.resident * device.compute_units / work_groups, blocks / 3), 1, 64);
 }
 
 LaunchPlan plan_runs(const PlanRequest& request) {
@@ -34,7 +38,7 @@ LaunchPlan plan_runs(const PlanRequest& request) {
                    {{"attention_runs.cl"}, longest <= 256 ? "-DLENGTH=256" : "-DLENGTH=1024", Style::cpu, 32, 1, 1, 1});
 }
 
-LaunchPlan plan_tiles(const PlanRequest& request) {
+Method tiles_method(const PlanRequest& request) {
     const Geometry g = Geometry::of(request.problem);
     const int64_t slice = g.v_head_dim <= 64 ? 64 : 128;
     const int64_t rows = g.group() * g.q_len;
@@ -42,13 +46,22 @@ LaunchPlan plan_tiles(const PlanRequest& request) {
     const bool is_small =
         rows <= 32 ||
         (g.batch * g.kv_heads * ceil_div(rows, 64) < request.device.info().compute_units && g.kv_len < 512);
-    return plan_of(request, {{"attention_tiles.cl"},
-                             fmt::format("-DSLICE={}", slice),
-                             Style::gpu,
-                             is_small ? 16 : 64,
-                             64,
-                             ceil_div(g.v_head_dim, slice),
-                             128});
+    return {{"attention_tiles.cl"},
+            fmt::format("-DSLICE={}", slice),
+            Style::gpu,
+            is_small ? 16 : 64,
+            64,
+            ceil_div(g.v_head_dim, slice),
+            128,
+            4};
+}
+
+LaunchPlan plan_tiles(const PlanRequest& request) {
+    return plan_of(request, tiles_method(request));
+}
+
+std::vector<Tunable> tiles_tunables(const PlanRequest& request) {
+    return {indexing::tunable("splits", usual_splits(request, tiles_method(request)), {1, 2, 4, 8, 16})};
 }
 
 }  // namespace
@@ -62,8 +75,7 @@ LaunchPlan plan_of(const PlanRequest& request, const Method& method) {
     const int64_t whole_groups = counted(matrices * tiles * method.slices, "tiles");
     const int64_t blocks = ceil_div(g.keys_seen_by(g.q_len - 1), method.block_keys);
     const int64_t wanted_splits =
-        method.style == Style::cpu ? 1
-                                   : request.tuned("splits", usual_splits(request.device.info(), whole_groups, blocks));
+        method.style == Style::cpu ? 1 : request.tuned("splits", usual_splits(request, method));
     require(wanted_splits >= 1, "the keys are split into at least 1 part, not {}", wanted_splits);
     const int64_t split_blocks = ceil_div(blocks, wanted_splits);
     const int64_t splits = ceil_div(blocks, split_blocks);
@@ -124,7 +136,10 @@ LaunchPlan plan_of(const PlanRequest& request, const Method& method) {
 }
 
 std::vector<OpenClImplementation> opencl_implementations() {
-    return {{"runs", plan_runs, indexing::is_cpu}, {"tiles", plan_tiles}};
+    return {{"runs", plan_runs, indexing::is_cpu},
+            hopper_implementation(),
+            tensor_implementation(),
+            {"tiles", plan_tiles, nullptr, tiles_tunables}};
 }
 
 }  // namespace aclbench::attention

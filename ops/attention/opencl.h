@@ -16,6 +16,8 @@ struct Method {
     /// Work-groups that share the elements of the values.
     int64_t slices;
     int64_t group_size;
+    /// About how many work-groups a compute unit runs at once.
+    int64_t resident = 2;
 };
 
 LaunchPlan plan_of(const PlanRequest& request, const Method& method);

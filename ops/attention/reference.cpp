@@ -106,22 +106,42 @@ Both<Matrix> matrices(int64_t rows, int64_t columns) {
     return {{rows, columns}, {rows, columns}};
 }
 
-/// How a kernel may round the probabilities before it multiplies them with the values.
+/// How a kernel may round the operands of its two products.
 struct Rounding {
+    /// Of the probabilities.
     double relative = 0;
     /// Half of a subnormal's step.
     double absolute = 0;
+    /// Of the queries, keys and values, under the liberty `input_rounding`. They are then held to its type's range.
+    double of_inputs = 0;
+    double least_input = 0;
+    double most_input = DBL_MAX;
 
-    /// To the type of the queries or of the values. With f8 operands, to either half type.
-    static Rounding of(const Problem& problem) {
+    /// Probabilities may take the type of the queries or of the values. With f8 operands, either half type.
+    static Rounding of(const ReferenceJob& job) {
         Rounding rounding;
-        for (const DType dtype : {problem.tensors[q_index].dtype, problem.tensors[v_index].dtype}) {
+        for (const DType dtype : {job.problem.tensors[q_index].dtype, job.problem.tensors[v_index].dtype}) {
             if (dtype != DType::f32) {
                 rounding.relative = std::max(rounding.relative, dtype == DType::f16 ? 0x1p-11 : 0x1p-8);
                 rounding.absolute = std::max(rounding.absolute, dtype == DType::bf16 ? 0 : 0x1p-25);
             }
         }
+        if (job.input_rounding != DType::f32 && !is_block_type(job.input_rounding)) {
+            rounding.of_inputs = rounding_error(job.input_rounding);
+            rounding.relative = std::max(rounding.relative, rounding.of_inputs);
+            if (job.input_rounding == DType::f16) {
+                rounding.absolute = 0x1p-25;
+                rounding.least_input = smallest_normal(DType::f16);
+                rounding.most_input = highest_value(DType::f16);
+            }
+        }
         return rounding;
+    }
+
+    /// What an element's relative errors are relative to. It is infinite if the element may become so.
+    double size_of(double element) const {
+        const double size = std::fabs(element);
+        return size > most_input ? HUGE_VAL : size + least_input;
     }
 };
 
@@ -131,9 +151,10 @@ public:
     explicit Evaluator(const ReferenceJob& job)
         : job_(job),
           g_(Geometry::of(job.problem)),
-          rounding_(Rounding::of(job.problem)),
+          rounding_(Rounding::of(job)),
           // The scale may be split between the operands as its root, and be joined with the change to base 2.
-          score_error_(SumError(job, g_.head_dim).of_sum(1, 1) + 10 * f32_rounding),
+          score_error_(SumError(job, g_.head_dim).of_sum(1, 1) + 10 * f32_rounding +
+                       rounding_.of_inputs * (2 + rounding_.of_inputs)),
           rows_(std::min(block_queries, g_.group() * g_.q_len)),
           queries_(matrices(rows_, g_.head_dim)),
           weights_(matrices(rows_, g_.kv_len)),
@@ -152,7 +173,7 @@ public:
             keys = std::max(keys, g_.keys_seen_by((first + row) % g_.q_len));
             for (int64_t at = 0; at < g_.head_dim; ++at) {
                 queries_.exact[row][at] = job_.values[q_index][(first + row) * g_.head_dim + at];
-                queries_.sizes[row][at] = std::fabs(static_cast<float>(queries_.exact[row][at]));
+                queries_.sizes[row][at] = static_cast<float>(rounding_.size_of(queries_.exact[row][at]));
             }
         }
         multiply_both(queries_, keys_, {rows, keys, g_.head_dim}, weights_);
@@ -182,15 +203,16 @@ private:
         const auto key = [&](int64_t at, int64_t index) { return k[index * g_.head_dim + at]; };
         const auto value = [&](int64_t index, int64_t at) { return v[index * g_.v_head_dim + at]; };
         keys_.exact.fill(g_.head_dim, g_.kv_len, key);
-        keys_.sizes.fill(g_.head_dim, g_.kv_len, [&](int64_t at, int64_t index) { return std::fabs(key(at, index)); });
+        keys_.sizes.fill(g_.head_dim, g_.kv_len,
+                         [&](int64_t at, int64_t index) { return rounding_.size_of(key(at, index)); });
         values_.exact.fill(g_.kv_len, g_.v_head_dim, value);
         values_.sizes.fill(g_.kv_len, g_.v_head_dim,
-                           [&](int64_t index, int64_t at) { return std::fabs(value(index, at)); });
+                           [&](int64_t index, int64_t at) { return rounding_.size_of(value(index, at)); });
         has_finite_keys_ = std::ranges::all_of(k, [](double element) { return std::isfinite(element); });
         largest_values_.assign(g_.v_head_dim, 0);
         for (int64_t index = 0; index < g_.kv_len; ++index) {
             for (int64_t at = 0; at < g_.v_head_dim; ++at) {
-                largest_values_[at] = larger_of(largest_values_[at], std::fabs(value(index, at)));
+                largest_values_[at] = larger_of(largest_values_[at], rounding_.size_of(value(index, at)));
             }
         }
     }
@@ -264,7 +286,7 @@ private:
             scores[key] *= reciprocal;
             const double most = scores[key] + moved;
             // Libraries' exp gives a constant far below 1. The floor also keeps subnormals out of the product.
-            errors[key] = static_cast<float>(moved + most * (sum_error + rounding_.relative) +
+            errors[key] = static_cast<float>(moved + most * (sum_error + rounding_.relative + rounding_.of_inputs) +
                                              std::min(most, rounding_.absolute) + 0x1p-80);
         }
         // The divisor may be the sum of the rounded probabilities.

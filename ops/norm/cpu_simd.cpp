@@ -18,6 +18,7 @@ using namespace rowwise::HWY_NAMESPACE;
 using rowwise::packed_row;
 using rowwise::row_of;
 using rowwise::Source;
+using rowwise::Target;
 
 /// Goes through the positions of a walk, and divides only where its innermost axis ends.
 class Cursor {
@@ -57,21 +58,105 @@ struct Moments {
     HWY_INLINE float factor(float epsilon) const { return 1 / std::sqrt(variance + epsilon); }
 };
 
-/// Two sums of squares take turns, so that neither waits for its last addition.
-struct Totals {
-    Floats sum, squares, other_squares;
+/// The most sets whose statistics are found together, so that one's square root does not hold up the next.
+constexpr int64_t block_sets = 16;
 
-    static HWY_INLINE Totals zero() { return {floats(0), floats(0), floats(0)}; }
-    HWY_INLINE void add(Floats x) {
-        const Floats next = hn::MulAdd(x, x, squares);
-        sum += x;
-        squares = other_squares;
-        other_squares = next;
-    }
-    HWY_INLINE float all_squares() const { return Sum::across(squares + other_squares); }
+template <class Format>
+HWY_INLINE Floats first_of(const std::byte* address) {
+    const typename Format::StoredTag tag;
+    return Format(ByteCoding{}).decode(hn::Set(tag, *reinterpret_cast<const hn::TFromD<decltype(tag)>*>(address)));
+}
+
+/// Evenly spaced rows, which are either whole sets or all part of one.
+struct Rectangle {
+    const std::byte* src;
+    const std::byte* scale;
+    const std::byte* bias;
+    std::byte* dst;
+    /// The src of a later rectangle of the same size.
+    const std::byte* later;
+    StridedAxis columns;
+    StridedAxis rows;
+    /// 1 if each row is a set, and else 0.
+    int64_t set_step;
+    bool streams;
 };
 
-/// One set is written while a later one is measured, so that reads from memory and writes to it overlap.
+struct Statistics {
+    float means[block_sets];
+    float factors[block_sets];
+    /// Of the later rectangle.
+    float sums[block_sets];
+    float squares[block_sets];
+};
+
+enum class Weights { one_for_each_row, scale, scale_and_bias };
+
+/// For packed rows. It writes one rectangle while it sums the later one, so that reads from memory and
+/// writes to it overlap.
+template <class Format, Weights weights>
+HWY_NOINLINE void write_and_sum(const Rectangle& given, Statistics& s) {
+    constexpr int64_t item = Format::item_bytes;
+    constexpr int64_t lanes = Format::lanes;
+    const Format format(ByteCoding{});
+    const int64_t end = given.columns.extent;
+    const bool streams = given.streams;
+    for (int64_t row = 0; row < given.rows.extent; ++row) {
+        const int64_t set = row * given.set_step;
+        const std::byte* src = given.src + row * given.rows.strides[1] * item;
+        const std::byte* later = given.later + row * given.rows.strides[1] * item;
+        const std::byte* scale = given.scale + row * given.rows.strides[2] * item;
+        const std::byte* bias = given.bias != nullptr ? given.bias + row * given.rows.strides[2] * item : nullptr;
+        std::byte* dst = given.dst + row * given.rows.strides[0] * item;
+        const bool is_shared = weights == Weights::one_for_each_row;
+        const Floats mean = floats(s.means[set]);
+        const Floats factor = floats(s.factors[set]);
+        const Floats shared_scale = is_shared ? first_of<Format>(scale) : floats(1);
+        const Floats shared_bias = is_shared && bias != nullptr ? first_of<Format>(bias) : floats(0);
+        Floats sum = floats(0);
+        Floats squares = floats(0);
+        Floats other_squares = floats(0);
+        const auto step = [&](int64_t at, auto extent, Floats& own_squares) ACLBENCH_VECTOR_LAMBDA {
+            const auto load = [&](const std::byte* from) ACLBENCH_VECTOR_LAMBDA {
+                return read(format, Source{from, item, true}, at, extent);
+            };
+            const Floats x = load(later);
+            own_squares = hn::MulAdd(x, x, own_squares);
+            sum += x;
+            return hn::MulAdd((load(src) - mean) * factor, is_shared ? shared_scale : load(scale),
+                              weights == Weights::scale_and_bias ? load(bias) : shared_bias);
+        };
+        const auto fetch_ahead = [&](int64_t byte) {
+            prefetch(later + byte + streaming_distance);
+            if (!streams) {
+                prefetch(dst + byte + prefetch_distance);
+            }
+        };
+        int64_t at = 0;
+        for (; at + 2 * lanes <= end; at += 2 * lanes) {
+            for (int64_t line = 0; line < 2 * lanes * item; line += cache_line) {
+                fetch_ahead(at * item + line);
+            }
+            const Floats first = step(at, Whole(), squares);
+            const Floats second = step(at + lanes, Whole(), other_squares);
+            write_whole(format, first, dst + at * item, streams);
+            write_whole(format, second, dst + (at + lanes) * item, streams);
+        }
+        if (at + lanes <= end) {
+            fetch_ahead(at * item);
+            write_whole(format, step(at, Whole(), squares), dst + at * item, streams);
+            at += lanes;
+        }
+        if (at < end) {
+            fetch_ahead(at * item);
+            write(format, step(at, Part{end - at}, squares), Target{dst, item, true}, at, Part{end - at});
+        }
+        s.sums[set] += Sum::across(sum);
+        s.squares[set] += Sum::across(squares + other_squares);
+    }
+}
+
+/// Sets whose vectors run along their rows.
 template <class Format>
 class Along {
 public:
@@ -80,104 +165,145 @@ public:
 private:
     static constexpr int64_t item = Format::item_bytes;
 
-    struct Set {
+    /// Neighbouring sets.
+    struct Block {
         PerTensor at;
-        float mean;
-        float factor;
+        int64_t sets;
     };
 
-    explicit HWY_INLINE Along(const SetsJob& job)
+    explicit Along(const SetsJob& job)
         : job_(job),
-          row_(job.layout->row),
-          rows_(position_count(job.layout->rows)),
-          share_(1 / static_cast<float>(job.layout->set_size)) {}
+          layout_(*job.layout),
+          rows_(position_count(layout_.rows)),
+          share_(1 / static_cast<float>(layout_.set_size)),
+          most_sets_(rows_ > 1 ? 1 : std::clamp<int64_t>(2048 / layout_.set_size, 1, block_sets)),
+          is_packed_(layout_.row.strides[0] == 1 && layout_.row.strides[1] == 1 && layout_.row.strides[2] <= 1),
+          streams_(job.streams && can_stream()) {}
 
-    HWY_INLINE void normalise_all() const {
-        // A short set would otherwise wait for the square root of the one just measured.
-        const int64_t lead = job_.layout->set_size <= 1024 ? 2 : 1;
-        Cursor lines(job_.layout->lines, job_.begin);
-        Set sets[2] = {};
-        for (int64_t index = 0; index < std::min(lead, job_.end - job_.begin); ++index) {
-            const PerTensor at = lines.next();
-            sets[index] = measured(at, totals_around(0, at[1]));
+    /// Only aligned vectors that fill whole lines can be streamed.
+    bool can_stream() const {
+        int64_t starts = static_cast<int64_t>(reinterpret_cast<uintptr_t>(job_.dst)) / item;
+        for (const StridedAxes* axes : {&layout_.rows, &layout_.lines}) {
+            for (const StridedAxis& axis : *axes) {
+                starts |= axis.extent > 1 ? axis.strides[0] : 0;
+            }
         }
-        for (int64_t index = job_.begin; index < job_.end; ++index) {
-            Set& set = sets[(index - job_.begin) & (lead - 1)];
-            const bool has_later = index + lead < job_.end;
-            const PerTensor later = has_later ? lines.next() : set.at;
-            const Totals totals = write_set(set, later[1]);
-            if (has_later) {
-                set = measured(later, totals);
+        const int64_t bytes = layout_.row.extent * item;
+        const bool fills_lines = (starts * item | bytes) % cache_line == 0 || row_axis().strides[0] * item == bytes;
+        return (starts | layout_.row.extent) % Format::lanes == 0 && fills_lines;
+    }
+
+    const StridedAxis& row_axis() const { return rows_ > 1 ? layout_.rows[0] : layout_.lines[0]; }
+
+    Block block_at(int64_t set) const {
+        const int64_t run = layout_.lines[0].extent;
+        return set < job_.end
+                   ? Block{offsets_at(layout_.lines, set), std::min({most_sets_, job_.end - set, run - set % run})}
+                   : Block{{}, 0};
+    }
+
+    void normalise_all() {
+        Block block = block_at(job_.begin);
+        bool is_summed = false;
+        for (int64_t set = job_.begin; block.sets > 0;) {
+            measure(block, is_summed);
+            set += block.sets;
+            const Block later = block_at(set);
+            is_summed = is_packed_ && later.sets == block.sets;
+            write_block(block, is_summed ? later : block);
+            block = later;
+        }
+    }
+
+    void measure(const Block& block, bool is_summed) {
+        for (int64_t set = 0; set < block.sets; ++set) {
+            const int64_t first = block.at[1] + set * layout_.lines[0].strides[1];
+            if (!is_summed) {
+                sum_around(0, first, set);
+            }
+            Moments moments = Moments::of(layout_.centred ? s_.sums[set] : 0, s_.squares[set], share_);
+            if (!moments.is_precise()) {
+                sum_around(moments.mean, first, set);
+                moments.variance = s_.squares[set] * share_;
+            }
+            s_.means[set] = moments.mean;
+            s_.factors[set] = moments.variance + layout_.epsilon;
+        }
+        for (int64_t at = 0; at < block.sets; at += Format::lanes) {
+            hn::StoreU(floats(1) / hn::Sqrt(hn::LoadU(FloatTag(), s_.factors + at)), FloatTag(), s_.factors + at);
+        }
+        std::fill_n(s_.sums, block_sets, 0.0F);
+        std::fill_n(s_.squares, block_sets, 0.0F);
+    }
+
+    HWY_NOINLINE void sum_around(float centre, int64_t first, int64_t set) {
+        const Format format(ByteCoding{});
+        const StridedAxis columns = layout_.row;
+        Floats sum = floats(0);
+        Floats squares = floats(0);
+        Floats other_squares = floats(0);
+        Cursor rows(layout_.rows, 0);
+        for (int64_t row = 0; row < rows_; ++row) {
+            const Source src = row_of(job_.src, first + rows.next()[1], columns.strides[1], item);
+            for_each_vector<Format>(0, columns.extent, src.packed, [&](int64_t at, auto extent) ACLBENCH_VECTOR_LAMBDA {
+                prefetch(src.at(at) + prefetch_distance);
+                const Floats x = filled(read(format, src, at, extent) - floats(centre), floats(0), extent);
+                const Floats next = hn::MulAdd(x, x, squares);
+                squares = other_squares;
+                other_squares = next;
+                sum += x;
+            });
+        }
+        s_.sums[set] = Sum::across(sum);
+        s_.squares[set] = Sum::across(squares + other_squares);
+    }
+
+    void write_block(const Block& block, const Block& later) {
+        const StridedAxis rows{rows_ > 1 ? row_axis().extent : block.sets, row_axis().strides};
+        const auto routine = !is_packed_                   ? write_any
+                             : layout_.row.strides[2] == 0 ? write_and_sum<Format, Weights::one_for_each_row>
+                             : job_.bias == nullptr        ? write_and_sum<Format, Weights::scale>
+                                                           : write_and_sum<Format, Weights::scale_and_bias>;
+        for (int64_t row = 0; row < rows_; row += rows.extent) {
+            const PerTensor within = offsets_at(layout_.rows, row);
+            const int64_t weight = (block.at[2] + within[2]) * item;
+            routine({job_.src + (block.at[1] + within[1]) * item, job_.scale + weight,
+                     job_.bias != nullptr ? job_.bias + weight : nullptr, job_.dst + (block.at[0] + within[0]) * item,
+                     job_.src + (later.at[1] + within[1]) * item, layout_.row, rows, rows_ > 1 ? 0 : 1, streams_},
+                    s_);
+        }
+    }
+
+    static void write_any(const Rectangle& given, Statistics& s) {
+        const Format format(ByteCoding{});
+        const Rectangle r = given;
+        const PerTensor& steps = r.columns.strides;
+        const bool has_bias = r.bias != nullptr;
+        for (int64_t row = 0; row < r.rows.extent; ++row) {
+            const Source src = row_of(r.src, row * r.rows.strides[1], steps[1], item);
+            const Source scale = row_of(r.scale, row * r.rows.strides[2], steps[2], item);
+            const Source bias = has_bias ? row_of(r.bias, row * r.rows.strides[2], steps[2], item) : scale;
+            const Floats mean = floats(s.means[row * r.set_step]);
+            const Floats factor = floats(s.factors[row * r.set_step]);
+            const Target dst = row_of(r.dst, row * r.rows.strides[0], steps[0], item);
+            for (int64_t at = 0; at < r.columns.extent; at += Format::lanes) {
+                const Part part{std::min(Format::lanes, r.columns.extent - at)};
+                const Floats y =
+                    hn::MulAdd((read(format, src, at, part) - mean) * factor, read(format, scale, at, part),
+                               has_bias ? read(format, bias, at, part) : floats(0));
+                write(format, y, dst, at, part);
             }
         }
     }
 
-    HWY_NOINLINE Totals totals_around(float centre, int64_t first) const {
-        const Format format(ByteCoding{});
-        Totals totals = Totals::zero();
-        Cursor rows(job_.layout->rows, 0);
-        for (int64_t row = 0; row < rows_; ++row) {
-            const Source src = row_of(job_.src, first + rows.next()[1], row_.strides[1], item);
-            for_each_vector<Format>(0, row_.extent, src.packed, [&](int64_t at, auto extent) ACLBENCH_VECTOR_LAMBDA {
-                totals.add(filled(read(format, src, at, extent) - floats(centre), floats(0), extent));
-            });
-        }
-        return totals;
-    }
-
-    HWY_INLINE Set measured(const PerTensor& at, const Totals& totals) const {
-        Moments moments = Moments::of(job_.layout->centred ? Sum::across(totals.sum) : 0, totals.all_squares(), share_);
-        if (!moments.is_precise()) {
-            moments.variance = totals_around(moments.mean, at[1]).all_squares() * share_;
-        }
-        return {at, moments.mean, moments.factor(job_.layout->epsilon)};
-    }
-
-    /// Gives the totals of the set that starts at `later`.
-    HWY_INLINE Totals write_set(const Set& set, int64_t later) const {
-        const Format format(ByteCoding{});
-        const Floats mean = floats(set.mean);
-        const Floats factor = floats(set.factor);
-        const bool shares_weights = row_.strides[2] == 0;
-        const bool has_bias = job_.bias != nullptr;
-        const bool packed = row_.strides[1] == 1 && row_.strides[2] <= 1;
-        const int64_t row_step = (rows_ > 1 ? job_.layout->rows : job_.layout->lines)[0].strides[0];
-        Totals totals = Totals::zero();
-        Cursor rows(job_.layout->rows, 0);
-        for (int64_t row = 0; row < rows_; ++row) {
-            const PerTensor within = rows.next();
-            const Source src = row_of(job_.src, set.at[1] + within[1], row_.strides[1], item);
-            const Source next = row_of(job_.src, later + within[1], row_.strides[1], item);
-            const Source scale = row_of(job_.scale, set.at[2] + within[2], row_.strides[2], item);
-            const Source bias = has_bias ? row_of(job_.bias, set.at[2] + within[2], row_.strides[2], item) : scale;
-            const Floats shared_scale = shares_weights ? first_of(scale) : floats(1);
-            const Floats shared_bias = shares_weights && has_bias ? first_of(bias) : floats(0);
-            write_row(format, row_of(job_.dst, set.at[0] + within[0], row_.strides[0], item), row_.extent, packed,
-                      Writing::of_rows(job_.streams, row_step * item),
-                      [&](int64_t at, auto extent) ACLBENCH_VECTOR_LAMBDA {
-                          prefetch(next.at(at) + prefetch_distance);
-                          totals.add(read(format, next, at, extent));
-                          const Floats normalised = (read(format, src, at, extent) - mean) * factor;
-                          if (shares_weights) {
-                              return hn::MulAdd(normalised, shared_scale, shared_bias);
-                          }
-                          return hn::MulAdd(normalised, read(format, scale, at, extent),
-                                            has_bias ? read(format, bias, at, extent) : shared_bias);
-                      });
-        }
-        return totals;
-    }
-
-    static HWY_INLINE Floats first_of(Source row) {
-        const typename Format::StoredTag tag;
-        return Format(ByteCoding{})
-            .decode(hn::Set(tag, *reinterpret_cast<const hn::TFromD<decltype(tag)>*>(row.first)));
-    }
-
-    SetsJob job_;
-    StridedAxis row_;
+    const SetsJob& job_;
+    const Layout& layout_;
     int64_t rows_;
     float share_;
+    int64_t most_sets_;
+    bool is_packed_;
+    bool streams_;
+    Statistics s_{};
 };
 
 /// Some neighbouring groups of one image, with totals for each channel.
@@ -218,15 +344,28 @@ private:
         float* sums = sums_;
         float* squares = squares_;
         std::fill_n(sums, 2 * job_.pitch, 0.0F);
-        Cursor pixels(layout_.rows, 0);
-        for (int64_t left = position_count(layout_.rows); left > 0; --left) {
-            const Source src = row_of(job_.src, first_[1] + pixels.next()[1], layout_.row.strides[1], item);
-            for_each_vector<Format>(0, channels_, src.packed, [&](int64_t at, auto extent) ACLBENCH_VECTOR_LAMBDA {
-                prefetch(src.at(at) + prefetch_distance);
-                const Floats x = read(format, src, at, extent) - hn::Load(tag, means + at);
-                hn::Store(hn::Load(tag, sums + at) + x, tag, sums + at);
-                hn::Store(hn::MulAdd(x, x, hn::Load(tag, squares + at)), tag, squares + at);
+        const int64_t channels = channels_;
+        const StridedAxis& run = layout_.rows[0];
+        for (int64_t pixel = 0, end = position_count(layout_.rows); pixel < end;) {
+            const Source src =
+                row_of(job_.src, first_[1] + offsets_at(layout_.rows, pixel)[1], layout_.row.strides[1], item);
+            // Several pixels at a time spare the totals most of their trips to memory.
+            const int64_t count = std::min<int64_t>(4, run.extent - pixel % run.extent);
+            const int64_t step = run.strides[1] * item;
+            for_each_vector<Format>(0, channels, src.packed, [&](int64_t at, auto extent) ACLBENCH_VECTOR_LAMBDA {
+                const Floats mean = hn::Load(tag, means + at);
+                Floats sum = hn::Load(tag, sums + at);
+                Floats square = hn::Load(tag, squares + at);
+                for (int64_t index = 0; index < count; ++index) {
+                    prefetch(src.at(at) + (index + 8) * step);
+                    const Floats x = read(format, src.moved(index * step), at, extent) - mean;
+                    sum += x;
+                    square = hn::MulAdd(x, x, square);
+                }
+                hn::Store(sum, tag, sums + at);
+                hn::Store(square, tag, squares + at);
             });
+            pixel += count;
         }
     }
 
@@ -266,7 +405,7 @@ private:
             const Source src = row_of(job_.src, first_[1] + pixel[1], layout_.row.strides[1], item);
             write_row(format, row_of(job_.dst, first_[0] + pixel[0], layout_.row.strides[0], item), channels_,
                       src.packed, writing, [&](int64_t at, auto extent) ACLBENCH_VECTOR_LAMBDA {
-                          prefetch(src.at(at) + prefetch_distance);
+                          prefetch(src.at(at) + streaming_distance);
                           const Floats centred = read(format, src, at, extent) - read(F32(), means, at, extent);
                           return hn::MulAdd(centred * read(F32(), factors, at, extent), read(format, scale, at, extent),
                                             has_bias ? read(format, bias, at, extent) : floats(0));

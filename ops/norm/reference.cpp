@@ -98,7 +98,8 @@ void reference(const ReferenceJob& job) {
                         std::fabs(scale) * (shared_error * (1 + roundings) + std::fabs(normalised) * relative_error) +
                         2 * f32_rounding * std::fabs(bias) + (has_bias ? underflow : 0);
                     const bool may_overflow =
-                        !(error + std::fabs(scale) * s.factor * (1 + std::fabs(s.mean)) < FLT_MAX);
+                        !(error + std::fabs(scale) * (std::fabs(normalised) + s.factor * (1 + std::fabs(s.mean))) <
+                          FLT_MAX);
                     dst.values[at] = normalised * scale + bias;
                     dst.error_bounds[at] = is_nan ? 0 : may_overflow ? HUGE_VALF : static_cast<float>(error);
                 }

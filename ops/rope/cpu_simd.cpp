@@ -34,62 +34,83 @@ struct Block {
 template <class Format>
 class Rotation {
 public:
-    static void run(const Block& given) {
-        Block b = given;
+    static void run(const Block& b) {
         const bool packed = b.src.packed && b.cos.packed && b.sin.packed && b.dst.packed;
-        // Only whole lines can be streamed.
-        const uintptr_t ends = reinterpret_cast<uintptr_t>(b.dst.first) | b.steps[dst_index] | b.end * item;
-        b.streams = b.streams && packed && ends % cache_line == 0 && b.pairs % lanes == 0;
-        for (int64_t position = 0; position < b.positions; ++position) {
-            for_each_vector<Format>(0, b.pairs, packed, [&](int64_t at, auto extent) ACLBENCH_VECTOR_LAMBDA {
-                prefetch(b.src.at(2 * at) + prefetch_distance);
-                prefetch(b.src.at(2 * at + lanes) + prefetch_distance);
-                const Floats cosines = load(b.cos, at, extent);
-                const Floats sines = load(b.sin, at, extent);
-                if (b.interleaved) {
-                    turn_neighbours(b, 2 * at, 0, cosines, sines, half_of(extent, 0));
-                    turn_neighbours(b, 2 * at + lanes, 1, cosines, sines, half_of(extent, 1));
-                } else {
-                    const Floats real = load(b.src, at, extent);
-                    const Floats imaginary = load(b.src, at + b.pairs, extent);
-                    store(hn::NegMulAdd(imaginary, sines, real * cosines), b, at, extent);
-                    store(hn::MulAdd(real, sines, imaginary * cosines), b, at + b.pairs, extent);
-                }
-            });
-            for_each_vector<Format>(2 * b.pairs, b.end, packed, [&](int64_t at, auto extent) ACLBENCH_VECTOR_LAMBDA {
-                prefetch(b.src.at(at) + prefetch_distance);
-                store(load(b.src, at, extent), b, at, extent);
-            });
-            b.src.first += b.steps[src_index];
-            b.cos.first += b.steps[cos_index];
-            b.sin.first += b.steps[sin_index];
-            b.dst.first += b.steps[dst_index];
+        if (!packed || (b.pairs | b.end) % lanes != 0) {
+            return turn_rows<false>(b, packed, b.interleaved, false);
         }
+        // Only aligned vectors that fill whole lines can be streamed.
+        const uintptr_t starts = reinterpret_cast<uintptr_t>(b.dst.first) | b.steps[dst_index];
+        const bool streams = b.streams && starts % (lanes * item) == 0 &&
+                             (b.steps[dst_index] == b.end * item || (starts | b.end * item) % cache_line == 0);
+        b.interleaved ? turn_rows<true>(b, true, true, streams) : turn_rows<true>(b, true, false, streams);
     }
 
 private:
     static constexpr int64_t item = Format::item_bytes;
     static constexpr int64_t lanes = Format::lanes;
 
+    /// Where a row is written.
+    struct Output {
+        Target row;
+        bool streams;
+    };
+
+    template <bool has_whole_vectors>
+    static HWY_INLINE void turn_rows(const Block& b, bool packed, bool interleaved, bool streams) {
+        const auto row = [&](auto first, Operand index, int64_t position) {
+            const auto moved = first.moved(position * b.steps[index]);
+            return has_whole_vectors ? decltype(first){moved.first, item, true} : moved;
+        };
+        const auto cover = [&](int64_t at, int64_t end, const auto& visit) ACLBENCH_VECTOR_LAMBDA {
+            if constexpr (has_whole_vectors) {
+                for (; at < end; at += lanes) {
+                    visit(at, Whole());
+                }
+            } else {
+                for_each_vector<Format>(at, end, packed, visit);
+            }
+        };
+        const int64_t pairs = b.pairs;
+        for (int64_t position = 0; position < b.positions; ++position) {
+            const Source src = row(b.src, src_index, position);
+            const Source cos = row(b.cos, cos_index, position);
+            const Source sin = row(b.sin, sin_index, position);
+            const Output dst{row(b.dst, dst_index, position), streams};
+            cover(0, pairs, [&](int64_t at, auto extent) ACLBENCH_VECTOR_LAMBDA {
+                for (int64_t line = 0; line < 2 * lanes * item; line += cache_line) {
+                    prefetch(src.at(2 * at) + line + streaming_distance);
+                }
+                const Floats cosines = load(cos, at, extent);
+                const Floats sines = load(sin, at, extent);
+                if (interleaved) {
+                    turn_neighbours(src, dst, 2 * at, 0, cosines, sines, half_of(extent, 0));
+                    turn_neighbours(src, dst, 2 * at + lanes, 1, cosines, sines, half_of(extent, 1));
+                } else {
+                    const Floats real = load(src, at, extent);
+                    const Floats imaginary = load(src, at + pairs, extent);
+                    store(hn::NegMulAdd(imaginary, sines, real * cosines), dst, at, extent);
+                    store(hn::MulAdd(real, sines, imaginary * cosines), dst, at + pairs, extent);
+                }
+            });
+            cover(2 * pairs, b.end, [&](int64_t at, auto extent) ACLBENCH_VECTOR_LAMBDA {
+                prefetch(src.at(at) + streaming_distance);
+                store(load(src, at, extent), dst, at, extent);
+            });
+        }
+    }
+
     template <class Extent>
     static HWY_INLINE Floats load(Source row, int64_t at, Extent extent) {
         return read(Format(ByteCoding{}), row, at, extent);
     }
 
-    static HWY_INLINE void store(Floats value, const Block& b, int64_t at, Part part) {
-        write(Format(ByteCoding{}), value, b.dst, at, part);
+    static HWY_INLINE void store(Floats value, const Output& dst, int64_t at, Part part) {
+        write(Format(ByteCoding{}), value, dst.row, at, part);
     }
 
-    static HWY_INLINE void store(Floats value, const Block& b, int64_t at, Whole /*extent*/) {
-        const typename Format::StoredTag tag;
-        auto* to = reinterpret_cast<hn::TFromD<decltype(tag)>*>(b.dst.first + at * item);
-        const auto stored = Format(ByteCoding{}).encode(value);
-        if constexpr (lanes * item >= 16) {
-            if (b.streams) {
-                return hn::Stream(stored, tag, to);
-            }
-        }
-        hn::StoreU(stored, tag, to);
+    static HWY_INLINE void store(Floats value, const Output& dst, int64_t at, Whole /*extent*/) {
+        write_whole(Format(ByteCoding{}), value, dst.row.first + at * item, dst.streams);
     }
 
     /// The elements that go with the lower or the upper half of a vector of angles.
@@ -99,15 +120,15 @@ private:
     }
 
     template <class Extent>
-    static HWY_INLINE void turn_neighbours(const Block& b, int64_t at, uint32_t half, Floats cosines, Floats sines,
-                                           Extent extent) {
+    static HWY_INLINE void turn_neighbours(Source src, const Output& dst, int64_t at, uint32_t half, Floats cosines,
+                                           Floats sines, Extent extent) {
         const Words lane = hn::Iota(WordTag(), half * lanes);
         const auto twice = hn::IndicesFromVec(FloatTag(), hn::ShiftRight<1>(lane));
         const Floats even_signs = from_bits(hn::ShiftLeft<31>(lane + words(1)));
-        const Floats x = load(b.src, at, extent);
+        const Floats x = load(src, at, extent);
         store(hn::MulAdd(hn::Reverse2(FloatTag(), x), hn::TableLookupLanes(sines, twice) ^ even_signs,
                          x * hn::TableLookupLanes(cosines, twice)),
-              b, at, extent);
+              dst, at, extent);
     }
 };
 

@@ -1,4 +1,5 @@
 #include "base/arithmetic.h"
+#include "ops/kernels/cpu/rows.h"
 #include "ops/kernels/opencl/packets.h"
 #include "ops/rope/rope.h"
 
@@ -44,7 +45,7 @@ LaunchPlan plan(const PlanRequest& request, Style style) {
     require(held >= 1 && held <= 8, "a work-item holds 1 to 8 heads, not {}", held);
     require(group >= 1, "a work-group has at least 1 item, not {}", group);
     packets::Packing packing = packets::Packing::of(style, problem.dtype());
-    packing.fit = for_cpu ? Fit::cut : has_whole_packets(problem, packing.lanes) ? Fit::whole : Fit::spread;
+    packing.fit = has_whole_packets(problem, packing.lanes) ? Fit::whole : for_cpu ? Fit::cut : Fit::spread;
     const bool interleaved = problem.flag("interleaved");
     const bool neighbours = interleaved && packing.fit != Fit::spread;
 
@@ -63,7 +64,8 @@ LaunchPlan plan(const PlanRequest& request, Style style) {
     const auto row = [&](const StridedAxis& axis, const packets::Placement& placement) {
         return packets::Row::of(packing, axis, {}, placement, 0);
     };
-    argument.elements = row({pairs, {apart * steps[dst_index], apart * steps[src_index], 0}}, of_elements);
+    argument.elements =
+        row({neighbours ? 2 * pairs : pairs, {apart * steps[dst_index], apart * steps[src_index], 0}}, of_elements);
     argument.angles = row({pairs, {0, steps[cos_index], steps[sin_index]}}, of_angles);
     argument.rest = row({std::max<int64_t>(rest, 1), {steps[dst_index], steps[src_index], 0}}, of_elements);
     argument.partner = interleaved ? 1 : pairs;
@@ -79,8 +81,9 @@ LaunchPlan plan(const PlanRequest& request, Style style) {
     argument.items = indexing::counted(
         shape[0] * argument.head_blocks.value * argument.runs.value * (for_cpu ? 1 : argument.slots.value),
         "work-items");
-    return {{{packing.program(request, {"packets.cl", "rope.cl"},
-                              fmt::format("-DHELD={} -DNEIGHBOURS={:d}", held, neighbours)),
+    return {{{packing.program(request, {"packets.cl", "streaming.cl", "rope.cl"},
+                              fmt::format("-DHELD={} -DNEIGHBOURS={:d} -DSTREAMS={:d}", held, neighbours,
+                                          for_cpu && rowwise::streams_output(problem))),
               "rope",
               {TensorArgument{dst_index}, TensorArgument{src_index}, TensorArgument{cos_index},
                TensorArgument{sin_index}, ValueArgument::of(argument)},

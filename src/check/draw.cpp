@@ -169,7 +169,18 @@ void edit_lines(const LineEdit& edit, const TensorDesc& tensor, uint64_t seed, s
     const int64_t lines = tensor.count() / length;
     const int64_t certain = random.between(0, lines - 1);
     for (int64_t line = 0; line < lines; ++line) {
-        if (!random.chance(edit.share) && line != certain) {
+        const bool spikes = edit.kind == LineEdit::Kind{3};
+        if (!random.chance(edit.share) && line != certain && !(spikes && (line == 0 || line == lines - 1))) {
+            continue;
+        }
+        const auto element_at = [&](int64_t index) {
+            return elements + ((line / step * length + index) * step + line % step) * tensor.item_bytes();
+        };
+        if (spikes) {
+            for (const int64_t index : {int64_t{0}, random.between(0, length - 1), length - 1}) {
+                double spike = random.pick(edit.values) * (1 + random.unit() / 4);
+                encode_drawn(tensor.dtype, &spike, 1, element_at(index));
+            }
             continue;
         }
         const double value = random.pick(edit.values);
@@ -179,7 +190,7 @@ void edit_lines(const LineEdit& edit, const TensorDesc& tensor, uint64_t seed, s
             if (index == part.spared || (part.share < 1 && !random.chance(part.share))) {
                 continue;
             }
-            std::byte* element = elements + ((line / step * length + index) * step + line % step) * tensor.item_bytes();
+            std::byte* element = element_at(index);
             double edited = value;
             if (shifts) {
                 decode(tensor.dtype, element, 1, &edited);

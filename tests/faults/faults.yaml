@@ -758,6 +758,113 @@ cpu:
         group: blind
         does: Rescales its sum block by block, with a polynomial for exp and a reciprocal
         case: "{op: softmax, shape: [3, 203], log: [false, true]}"
+  norm:
+    ordinary: {op: norm, fn: layer, shape: [8, 16], fill: {src: {range: [-2, 2]}}}
+    faults:
+      last_square_dropped:
+        kind: Row or channel tail
+        does: Leaves the last element out of an RMS norm's sum of squares
+        reason: mismatch
+        trigger: "{op: norm, fn: rms, shape: [1, 8192], dtype: f16}"
+      first_term_dropped:
+        kind: Starting value or ties
+        does: Leaves the first element out of a group's mean
+        reason: mismatch
+        trigger: "{op: norm, fn: group, groups: 2, shape: [1, 8, 16, 16], dtype: f16}"
+      one_pass_variance:
+        kind: Lost precision or range
+        does: Takes the variance as the mean square less the squared mean
+        reason: mismatch
+        trigger: "{op: norm, fn: layer, shape: [4, 768], values: wide}"
+      unbiased_variance:
+        kind: Lost precision or range
+        does: Divides an instance's squares by one less than their number
+        reason: mismatch
+        trigger: "{op: norm, fn: instance, shape: [1, 2, 32, 32]}"
+      epsilon_outside_root:
+        kind: Huge or tiny values
+        does: Adds an RMS norm's epsilon after the square root
+        reason: mismatch
+        trigger: "{op: norm, fn: rms, shape: [2, 4096], dtype: bf16}"
+      squares_in_half:
+        kind: Huge or tiny values
+        does: Squares f16 elements in f16, where they overflow
+        reason: mismatch
+        trigger: "{op: norm, fn: rms, shape: [2, 64], dtype: f16, values: wide}"
+      scale_of_group:
+        kind: Wrong index
+        does: Gives a whole group the scale of its first channel
+        reason: mismatch
+        trigger: "{op: norm, fn: group, groups: 2, shape: [1, 4, 3]}"
+    correct:
+      welford: Updates the mean and the squares with each element
+      folded: Computes x * a + b, with the mean folded into b
+      rounded_steps: Rounds to the tensors' type before the scale and before the bias, as ONNX spells it
+  rope:
+    ordinary: {op: rope, shape: [1, 2, 4, 16]}
+    faults:
+      halves_of_head:
+        kind: Wrong index
+        does: Pairs elements half a head apart, although only part of the head is rotated
+        reason: mismatch
+        trigger: "{op: rope, shape: [1, 1, 2, 8], rotary_dim: 4}"
+      angles_of_first_sequence:
+        kind: Wrong index
+        does: Gives every sequence the first one's angles
+        reason: mismatch
+        trigger: "{op: rope, shape: [2, 1, 2, 8]}"
+      reads_what_it_wrote:
+        kind: In place
+        does: Reads a pair's first element again after writing it
+        reason: mismatch
+        trigger: "{op: rope, shape: [1, 1, 2, 8], in_place: true}"
+  attention:
+    ordinary: {op: attention, heads: 2, q_len: 16, kv_len: 32, head_dim: 16, fill: {q: {range: [-1, 1]}, k: {range: [-1, 1]}}}
+    faults:
+      last_key_dropped:
+        kind: Row or channel tail
+        does: Leaves out a last block of one key
+        reason: mismatch
+        trigger: "{op: attention, heads: 1, q_len: 1, kv_len: 2049, head_dim: 64, dtype: f16}"
+      first_key_dropped:
+        kind: Limit on one axis
+        does: Leaves out the first of more than 1,024 keys
+        reason: mismatch
+        trigger: "{op: attention, heads: 1, q_len: 1, kv_len: 2048, head_dim: 64, dtype: bf16}"
+      sees_next_key:
+        kind: Wrong index
+        does: Lets a query see one key too many, after the first block
+        reason: mismatch
+        trigger: "{op: attention, heads: 1, q_len: 2, kv_len: 1024, head_dim: 16, causal: true, causal_offset: 1022, dtype: f16}"
+      heads_in_turn:
+        kind: Wrong index
+        does: Gives the heads of keys to the queries' heads in turn, and not in runs
+        reason: mismatch
+        trigger: "{op: attention, heads: 4, kv_heads: 2, q_len: 1, kv_len: 2, head_dim: 4}"
+      sum_not_rescaled:
+        kind: Lost precision or range
+        does: Does not rescale the divisor when a later block has a larger score
+        reason: mismatch
+        trigger: "{op: attention, heads: 1, q_len: 1, kv_len: 64, head_dim: 4}"
+      max_from_zero:
+        kind: Starting value or ties
+        does: Starts the max from 0
+        reason: mismatch
+        trigger: "{op: attention, heads: 1, q_len: 2, kv_len: 8, head_dim: 16}"
+      masked_block:
+        kind: Infinities
+        does: Gives NaN when the whole first block is -inf
+        reason: mismatch
+        trigger: "{op: attention, heads: 1, q_len: 200, kv_len: 40, head_dim: 4, mask: true, values: wide}"
+      scores_in_half:
+        kind: Lost precision or range
+        does: Rounds the scores of f16 tensors to f16
+        reason: mismatch
+        trigger: "{op: attention, heads: 1, q_len: 16, kv_len: 64, head_dim: 64, dtype: f16}"
+    correct:
+      rounded_weights: Rounds the weights to the tensors' type and sums the rounded ones, as kernels for tensor cores may
+      base_two: Folds the scale and log2(e) into the queries
+      normalised_blocks: Divides by the sum so far after each block
   reduce:
     ordinary: {op: reduce, fn: [sum, max], shape: [8, 16], axes: [1]}
     faults:

@@ -20,6 +20,9 @@ constexpr int64_t cache_line = 64;
 /// How far ahead of a sequential pass lines are fetched. One core's own prefetcher keeps too few of them in flight.
 constexpr int64_t prefetch_distance = 2048;
 
+/// The same beside streamed stores, which make a fetch take longer.
+constexpr int64_t streaming_distance = 8192;
+
 HWY_INLINE void prefetch(const std::byte* address) {
     __builtin_prefetch(address, 0, 3);
 }
@@ -78,6 +81,19 @@ HWY_INLINE void write(const Format& format, typename Format::Vector value, Targe
     hn::StoreU(format.encode(value), tag, lanes);
     copy_spaced(reinterpret_cast<std::byte*>(lanes + part.begin), sizeof(Stored), row.at(at + part.begin), row.step,
                 part.end - part.begin, sizeof(Stored));
+}
+
+/// To be streamed, the vector must be aligned.
+template <class Format>
+HWY_INLINE void write_whole(const Format& format, Floats value, std::byte* address, bool streams) {
+    const typename Format::StoredTag tag;
+    auto* to = reinterpret_cast<hn::TFromD<decltype(tag)>*>(address);
+    if constexpr (Format::lanes * Format::item_bytes >= 16) {
+        if (HWY_LIKELY(streams)) {
+            return hn::Stream(format.encode(value), tag, to);
+        }
+    }
+    hn::StoreU(format.encode(value), tag, to);
 }
 
 /// Puts `filler` into the lanes beyond the extent.

@@ -176,7 +176,7 @@ Launch& PlanBuilder::add(const std::string& file, const std::string& macros, con
     require(group <= device().max_work_group_size && group <= device().max_work_item_sizes.at(0),
             "it needs groups of {} work-items, and the device takes {}", group, device().max_work_group_size);
     return plan_.launches.emplace_back(
-        Launch{embedded_program({"indexing.cl", "product.cl", file},
+        Launch{embedded_program({"indexing.cl", "product.cl", "tensor_cores.cl", file},
                                 fmt::format("-D{} -DGIVES_SUMS={:d} {}", type_macro(dtype_), gives_sums_, macros)),
                entry,
                std::move(arguments),

@@ -5,12 +5,6 @@
 // POINTWISE: the window is one tap with no border, and its channels fill whole slices.
 // REALIGN: besides, a's rows start anywhere. In registers, each chunk is cut from two aligned ones.
 
-#if defined(F16)
-#define PTX_TYPE "f16"
-#else
-#define PTX_TYPE "bf16"
-#endif
-
 #define WARPS_N (TILE_N / WARP_N)
 #define GROUP (32 * TILE_M / WARP_M * WARPS_N)
 #define K_CHUNKS (TILE_K / 8)
@@ -31,41 +25,6 @@ INLINE uint a_slot(uint row, uint chunk) {
 // For b and for the results.
 INLINE uint wide_slot(uint row, uint chunk) {
     return row * N_CHUNKS + (chunk ^ row % 8);
-}
-
-// Writes zeros, and reads nothing, unless `wanted`.
-INLINE void start_copy(local uint4* to, global const stored_t* from, bool wanted) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"((uint)(size_t)to), "l"(from),
-                 "r"(wanted ? 16 : 0)
-                 : "memory");
-}
-
-INLINE void read_a(uint fragment[4], uint local_address) {
-    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-                 : "=r"(fragment[0]), "=r"(fragment[1]), "=r"(fragment[2]), "=r"(fragment[3])
-                 : "r"(local_address)
-                 : "memory");
-}
-
-INLINE void read_b(uint fragments[4], uint local_address) {
-    asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
-                 : "=r"(fragments[0]), "=r"(fragments[1]), "=r"(fragments[2]), "=r"(fragments[3])
-                 : "r"(local_address)
-                 : "memory");
-}
-
-// 16 rows by 8 columns by 16 terms. Lane l holds rows l / 4 and l / 4 + 8 of columns l % 4 * 2 and the next.
-INLINE void multiply(float sums[4], const uint a[4], const uint b[2]) {
-    asm volatile("mma.sync.aligned.m16n8k16.row.col.f32." PTX_TYPE "." PTX_TYPE
-                 ".f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-                 : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
-                 : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
-}
-
-INLINE uint encode_pair(float low, float high) {
-    uint pair;
-    asm("cvt.rn." PTX_TYPE "x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
-    return pair;
 }
 
 typedef struct {
@@ -102,17 +61,17 @@ INLINE void start_slice(Fetcher* f, const Product* p, const Schedule* s, global 
             f->low[pass] = ((global const uint4*)a)[first / 8 + item % K_CHUNKS + k / 8];
             f->high[pass] = ((global const uint4*)a)[(first + 7) / 8 + item % K_CHUNKS + k / 8];
 #elif POINTWISE
-            start_copy(a_chunks + pass * GROUP, a + (first + item % K_CHUNKS * 8 + k), true);
+            start_copy(ADDRESS_OF(a_chunks + pass * GROUP), a + (first + item % K_CHUNKS * 8 + k), true);
 #else
             const bool inside = is_inside(p, f->windows[pass], step);
-            start_copy(a_chunks + pass * GROUP, a + (inside ? first + step.index : 0), inside);
+            start_copy(ADDRESS_OF(a_chunks + pass * GROUP), a + (inside ? first + step.index : 0), inside);
 #endif
         }
         UNROLL for (uint pass = 0; pass < B_PASSES; ++pass) {
             const uint rows = pass * B_ROWS_AT_ONCE;
             local uint4* to = slice + wide_slot(item / N_CHUNKS + rows % 8, item % N_CHUNKS);
             global const stored_t* from = b + (f->b_index + (k + rows) * (index_t)s->b_row);
-            start_copy(to + (A_CHUNKS + rows / 8 * 8 * N_CHUNKS), from, true);
+            start_copy(ADDRESS_OF(to + (A_CHUNKS + rows / 8 * 8 * N_CHUNKS)), from, true);
         }
     }
     asm volatile("cp.async.commit_group;" ::: "memory");
@@ -125,10 +84,11 @@ typedef struct {
 
 INLINE void read_fragments(Fragments* f, uint slice_address, uint step, uint warp_row, uint warp_chunk, uint lane) {
     UNROLL for (uint i = 0; i < WARP_M / 16; ++i) {
-        read_a(f->a[i], slice_address + 16 * (a_slot(warp_row + lane % 16, 2 * step + lane / 16) + 16 * i * K_CHUNKS));
+        read_matrices(f->a[i],
+                      slice_address + 16 * (a_slot(warp_row + lane % 16, 2 * step + lane / 16) + 16 * i * K_CHUNKS));
     }
     UNROLL for (uint j = 0; j < WARP_N / 16; ++j) {
-        read_b(f->b[j], slice_address + 16 * (A_CHUNKS + 16 * step * N_CHUNKS +
+        read_transposed(f->b[j], slice_address + 16 * (A_CHUNKS + 16 * step * N_CHUNKS +
                                               wide_slot(lane % 16, warp_chunk + 2 * j + lane / 16)));
     }
 }
@@ -228,7 +188,7 @@ kernel GROUP_OF(GROUP) void product_tensor(global const stored_t* restrict a, gl
         barrier(CLK_LOCAL_MEM_FENCE);
         UNROLL for (uint step = 0; step < TILE_K / 16; ++step) {
             Fragments fragments;
-            read_fragments(&fragments, (uint)(size_t)chunks + 16 * reading, step, warp_row, warp_chunk, lane);
+            read_fragments(&fragments, ADDRESS_OF(chunks) + 16 * reading, step, warp_row, warp_chunk, lane);
             if (step == 0) {
                 start_slice(&fetcher, &p, &s, a, b, k + (STAGES - 1) * TILE_K, share.end_k, chunks + filling, item);
             }

@@ -4,21 +4,12 @@
 
 #include "base/arithmetic.h"
 #include "ops/kernels/opencl/product.h"
+#include "ops/kernels/opencl/tensor_cores.h"
 
 namespace aclbench::product {
 namespace {
 
 constexpr int64_t chunk_lanes = 8;
-
-/// Holds the newest instructions that the kernel uses.
-bool builds_tensor_code(Device& device) {
-    return indexing::takes_ptx(device.info()) && device.launcher()->can_build({"tensor core probe", R"(
-               kernel void probe(global uint* out, float x) {
-                   asm volatile("cp.async.commit_group;");
-                   asm("cvt.rn.bf16x2.f32 %0, %1, %1;" : "=r"(*out) : "f"(x));
-               })",
-                                                                               ""});
-}
 
 /// `Repacking` in product_repack.cl.
 struct Repacking {
@@ -100,9 +91,7 @@ int64_t usual_stages(const DeviceInfo& device, const Tile& tile) {
 }
 
 LaunchPlan plan_tensor(const PlanRequest& request, const Product& given) {
-    require(given.dtype == DType::f16 || given.dtype == DType::bf16, "it takes f16 and bf16, not {}",
-            dtype_name(given.dtype));
-    require(builds_tensor_code(request.device), "the device does not compile PTX for NVIDIA's tensor cores");
+    require_tensor_cores(request.device, given.dtype);
     const DeviceInfo& device = request.device.info();
     const auto [tile, splits] = tuned_tile(request, usual_tensor_choice(device, given));
     const int64_t stages = request.tuned("stages", usual_stages(device, tile));
@@ -121,7 +110,8 @@ LaunchPlan plan_tensor(const PlanRequest& request, const Product& given) {
                           request.tuned("realign", realigning_pays(given)) != 0;
     const Product product = aligned || realigns ? given : repacked(builder, given, request.problem.tensors[0].span);
     const std::string macros = fmt::format(
-        "-DTILE_M={} -DTILE_N={} -DTILE_K={} -DWARP_M={} -DWARP_N={} -DSTAGES={} -DPOINTWISE={:d} -DREALIGN={:d}",
+        "-DTENSOR_CORES=1 -DTILE_M={} -DTILE_N={} -DTILE_K={} -DWARP_M={} -DWARP_N={} -DSTAGES={} -DPOINTWISE={:d} "
+        "-DREALIGN={:d}",
         tile.m, tile.n, tile.k, tile.part_m, tile.part_n, stages, product.is_pointwise(tile.k), realigns);
     builder.multiply(product, {"product_tensor.cl", "product_tensor", macros, tile.m, tile.n, items, splits,
                                Packing{chunk_lanes, chunk_lanes, tile.k, 0, true}});

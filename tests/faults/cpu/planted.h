@@ -25,6 +25,8 @@ extern const Kernel pad_kernel, gather_kernel, scatter_kernel, nonzero_kernel, r
 extern const Kernel cast_kernel, quantize_kernel, batch_norm_kernel, comparison_kernel, unary_kernel, where_kernel,
     arg_reduce_kernel, cumsum_kernel;
 
+extern const Kernel norm_kernel, rope_kernel, attention_kernel;
+
 /* Correct kernels that work as libraries do. Each replaces its operator's kernel when its switch is on. */
 extern const Kernel split_k_kernel, packed_b_kernel, integer_sums_kernel, im2col_kernel, separable_kernel,
     online_blocks_kernel, compensated_kernel, rational_tanh_kernel, lazy_table_kernel;

@@ -92,7 +92,7 @@ const aclbench_plugin* aclbench_get_plugin(void) {
                                      &quantize_kernel,       &batch_norm_kernel,
                                      &comparison_kernel,     &unary_kernel,
                                      &where_kernel,          &arg_reduce_kernel,
-                                     &cumsum_kernel,         NULL};
+                                     &cumsum_kernel, &norm_kernel, &rope_kernel, &attention_kernel,         NULL};
     const char* choice = getenv("PLANTED");
     for (const Kernel* const* next = kernels; choice != NULL && *next != NULL; ++next) {
         const size_t length = strlen((*next)->op);
@@ -101,6 +101,9 @@ const aclbench_plugin* aclbench_get_plugin(void) {
             kernel = replacement_for(*next);
             plugin.configure = kernel->configure;
             plugin.checks_descriptors = kernel == &permute_kernel;
+ if (kernel == &norm_kernel || kernel == &rope_kernel || kernel == &attention_kernel) {
+ plugin.capabilities |= ACLBENCH_TAKES_ADDITIONS;
+}
         }
     }
     return &plugin;

@@ -4,6 +4,8 @@
 #include <chrono>
 #include <sstream>
 
+#include "device/opencl/hopper_ptx.h"
+
 namespace aclbench {
 namespace {
 
@@ -94,8 +96,8 @@ BuiltProgram ProgramBuilder::build_anew(const ProgramSource& source) const {
         text += fmt::format("// {}\n", std::chrono::system_clock::now().time_since_epoch().count());
     }
     if (const std::optional<std::string> stored = use_disk ? disk_.load(key) : std::nullopt) {
-        if (std::optional<BuiltProgram> restored = restore(*stored, options)) {
-            return std::move(*restored);
+        if (BuiltProgram restored = restore(*stored, options); restored.failure.empty()) {
+            return restored;
         }
     }
 
@@ -116,6 +118,16 @@ BuiltProgram ProgramBuilder::build_anew(const ProgramSource& source) const {
                 {}};
     }
     BuiltProgram built = kernels_of(program);
+    if (has_hopper_lines(source.text)) {
+        const std::vector<unsigned char> ptx = program.getInfo<CL_PROGRAM_BINARIES>().at(0);
+        const std::optional<std::string> edited = with_hopper_lines({ptx.begin(), ptx.end()});
+        const std::string stored = edited ? stored_form(built, {edited->begin(), edited->end()}) : "";
+        built = edited ? restore(stored, options) : BuiltProgram{source.name + " needs a device of sm_90", {}};
+        if (use_disk && built.failure.empty()) {
+            disk_.store(key, stored);
+        }
+        return built;
+    }
     if (use_disk) {
         if (const auto binaries = program.getInfo<CL_PROGRAM_BINARIES>(); binaries.size() == 1) {
             disk_.store(key, stored_form(built, binaries.front()));
@@ -124,17 +136,20 @@ BuiltProgram ProgramBuilder::build_anew(const ProgramSource& source) const {
     return built;
 }
 
-std::optional<BuiltProgram> ProgramBuilder::restore(const std::string& stored, const std::string& options) const {
+BuiltProgram ProgramBuilder::restore(const std::string& stored, const std::string& options) const {
     const size_t end_of_parameters = stored.find('\0');
     const cl::Program::Binaries binaries{{stored.begin() + static_cast<long>(end_of_parameters + 1), stored.end()}};
     cl_int code = CL_SUCCESS;
     cl::Program program(queue_.context(), {queue_.device()}, binaries, nullptr, &code);
     if (code != CL_SUCCESS || program.build({queue_.device()}, options.c_str()) != CL_SUCCESS) {
-        return std::nullopt;
+        return {"a binary does not build: " + program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(queue_.device()), {}};
     }
     BuiltProgram built = kernels_of(program);
     std::istringstream lines(stored.substr(0, end_of_parameters));
     for (auto& [entry, kernel] : built.kernels) {
+        if (has_hopper_lines(stored)) {
+            kernel.local_bytes = 0;  // The assembler has checked them against a higher limit than OpenCL reports.
+        }
         for (KernelParameter& parameter : kernel.parameters) {
             int kind = 0;
             (lines >> kind).ignore();

@@ -40,7 +40,7 @@ public:
 
 private:
     BuiltProgram build_anew(const ProgramSource& source) const;
-    std::optional<BuiltProgram> restore(const std::string& stored, const std::string& options) const;
+    BuiltProgram restore(const std::string& stored, const std::string& options) const;
     BuiltProgram kernels_of(cl::Program& program) const;
 
     const CommandQueue& queue_;
