@@ -163,10 +163,6 @@ INLINE void measure_part(Moments* part, Fetched* held, global const stored_t* sr
     part->squares.all = sum_of_members(squares + change * (change * count), share->member, shared);
 }
 
-// Only a stated size keeps a large work-group within the registers that it can have.
-#if GROUP > 256
-GROUP_OF(GROUP)
-#endif
 kernel void norm(global stored_t* dst, global const stored_t* src, global const stored_t* restrict scale,
                  global const stored_t* restrict bias, global float* workspace, Norm n, Teams teams,
                  local total_t* shared) {

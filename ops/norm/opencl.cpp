@@ -64,9 +64,7 @@ public:
         });
     }
 
-    int64_t usual_group() const {
-        return layout_.across ? 128 : terms_ > 256 * 12 && terms_ <= 512 * most_held() && has_many_sets() ? 512 : 256;
-    }
+    int64_t usual_group() const { return layout_.across ? 128 : 256; }
 
     LaunchPlan plan() const {
         const bool for_cpu = packing_.style == Style::cpu;
@@ -117,16 +115,15 @@ public:
                                     layout_.has_bias ? 1U : 0U,
                                     static_cast<float>(layout_.set_size),
                                     layout_.epsilon};
-        const int64_t group = int64_t{1} << teams.group_bits;
         // A member whose first packet lies outside its row has fetched nothing, unless all packets are whole.
         const bool same_weights = layout_.across || (packing_.fit == packets::Fit::whole && argument.row_count == 1 &&
                                                      layout_.row.strides[2] == 0);
         const auto add_pass = [&](bool measures, bool applies) {
             const std::string options = fmt::format(
-                "-DALONG={:d} -DROW_AXES={} -DSAME_WEIGHTS={:d} -DGROUP={} -DHELD={} -DCENTRED={:d} -DMEASURES={:d} "
+                "-DALONG={:d} -DROW_AXES={} -DSAME_WEIGHTS={:d} -DHELD={} -DCENTRED={:d} -DMEASURES={:d} "
                 "-DAPPLIES={:d}",
-                !layout_.across, std::min(argument.rows.rank, 2U), same_weights, group > 256 ? group : 0, held,
-                layout_.centred, measures, applies);
+                !layout_.across, std::min(argument.rows.rank, 2U), same_weights, held, layout_.centred, measures,
+                applies);
             plan.launches.push_back(teams.launch(
                 program("norm.cl", options), "norm",
                 {TensorArgument{request_.problem.index_of("dst")}, TensorArgument{0}, weights_argument(1),
@@ -190,7 +187,7 @@ private:
     }
 
     /// A set that stays in registers is read once, but a few sets would leave most of the device idle.
-    int64_t most_held() const { return has_many_sets() ? 24 : 8; }
+    int64_t most_held() const { return has_many_sets() ? 20 : 8; }
 
     /// Enough to make up for the cost of starting a team, as long as the device stays full.
     int64_t gpu_rounds(int64_t all_rounds, int64_t team_size) const {
@@ -264,7 +261,7 @@ LaunchPlan plan(const PlanRequest& request, Style style) {
 std::vector<Tunable> tunables(const PlanRequest& request) {
     const Planner planner(request, Style::gpu);
     return {indexing::tunable("held", planner.usual_held(), {1, 2, 3, 4, 5, 6, 8, 10, 16, 20}),
-            indexing::tunable("group", planner.usual_group(), {64, 128, 256, 512, 1024})};
+            indexing::tunable("group", planner.usual_group(), {64, 128, 256})};
 }
 
 }  // namespace

@@ -80,19 +80,35 @@ const aclbench_plugin* aclbench_get_plugin(void) {
                                      .prepare = prepare,
                                      .run = run,
                                      .destroy = free};
-    const Kernel* const kernels[] = {&permute_kernel,        &conv2d_kernel,
-                                     &matmul_kernel,         &pool2d_kernel,
-                                     &binary_kernel,         &activation_kernel,
-                                     &softmax_kernel,        &reduce_kernel,
-                                     &concat_kernel,         &pad_kernel,
-                                     &gather_kernel,         &scatter_kernel,
-                                     &nonzero_kernel,        &resize_kernel,
-                                     &conv_transpose_kernel, &conv3d_kernel,
-                                     &pool3d_kernel,         &cast_kernel,
-                                     &quantize_kernel,       &batch_norm_kernel,
-                                     &comparison_kernel,     &unary_kernel,
-                                     &where_kernel,          &arg_reduce_kernel,
-                                     &cumsum_kernel, &norm_kernel, &rope_kernel, &attention_kernel,         NULL};
+    const Kernel* const kernels[] = {&permute_kernel,
+                                     &conv2d_kernel,
+                                     &matmul_kernel,
+                                     &pool2d_kernel,
+                                     &binary_kernel,
+                                     &activation_kernel,
+                                     &softmax_kernel,
+                                     &reduce_kernel,
+                                     &concat_kernel,
+                                     &pad_kernel,
+                                     &gather_kernel,
+                                     &scatter_kernel,
+                                     &nonzero_kernel,
+                                     &resize_kernel,
+                                     &conv_transpose_kernel,
+                                     &conv3d_kernel,
+                                     &pool3d_kernel,
+                                     &cast_kernel,
+                                     &quantize_kernel,
+                                     &batch_norm_kernel,
+                                     &comparison_kernel,
+                                     &unary_kernel,
+                                     &where_kernel,
+                                     &arg_reduce_kernel,
+                                     &cumsum_kernel,
+                                     &norm_kernel,
+                                     &rope_kernel,
+                                     &attention_kernel,
+                                     NULL};
     const char* choice = getenv("PLANTED");
     for (const Kernel* const* next = kernels; choice != NULL && *next != NULL; ++next) {
         const size_t length = strlen((*next)->op);
@@ -101,9 +117,9 @@ const aclbench_plugin* aclbench_get_plugin(void) {
             kernel = replacement_for(*next);
             plugin.configure = kernel->configure;
             plugin.checks_descriptors = kernel == &permute_kernel;
- if (kernel == &norm_kernel || kernel == &rope_kernel || kernel == &attention_kernel) {
- plugin.capabilities |= ACLBENCH_TAKES_ADDITIONS;
-}
+            if (kernel == &norm_kernel || kernel == &rope_kernel || kernel == &attention_kernel) {
+                plugin.capabilities |= ACLBENCH_TAKES_ADDITIONS;
+            }
         }
     }
     return &plugin;
