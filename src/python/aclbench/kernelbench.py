@@ -110,7 +110,8 @@ class Source:
 _source = functools.cache(Source)
 
 
-def build(path: str, keys: Keys, model_class: Optional[Callable[..., Any]] = None) -> tuple[Any, list[Any]]:
+def build(path: str, keys: Keys, tensor_count: int,
+          model_class: Optional[Callable[..., Any]] = None) -> tuple[Any, list[Any]]:
     """A seeded model for these keys, and the arguments of its `forward` with None in place of each input tensor."""
     members = _source(path).run(keys)
     torch.manual_seed(SEED)
@@ -118,9 +119,11 @@ def build(path: str, keys: Keys, model_class: Optional[Callable[..., Any]] = Non
     torch.manual_seed(SEED)
     model = (model_class or members["Model"])(*settings)
     parameters = list(inspect.signature(members["Model"].forward).parameters.values())
-    if len(parameters) == 2 and parameters[1].kind is not parameters[1].VAR_POSITIONAL:
-        return model, [None]
-    with torch.device("meta"), InPlaceOfCuda("meta"):
+    if len(parameters) == tensor_count + 1 and all(one.kind is not one.VAR_POSITIONAL for one in parameters):
+        return model, [None] * tensor_count
+    # Tensors without elements spare the memory, but arithmetic on them imports modules for seconds.
+    device = "cpu" if math.prod(max(abs(size), 1) for size in members["__keys__"].values()) < 1 << 22 else "meta"
+    with torch.device(device), InPlaceOfCuda(device):
         return model, [None if isinstance(item, torch.Tensor) else item for item in members["get_inputs"]()]
 
 
@@ -259,7 +262,7 @@ class Problem(Reference):
 
         # Each run gets a new model, since a model in training mode changes its own buffers.
         with InPlaceOfCuda():
-            model, arguments = build(self._source.path, keys)
+            model, arguments = build(self._source.path, keys, sum(x.role != "output" for x in self.schema.tensors))
         if DTYPES[dtype].is_floating_point:
             model.to(DTYPES[dtype])
 

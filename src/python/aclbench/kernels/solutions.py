@@ -44,15 +44,16 @@ def kernelbench_solution(path: str, module: types.ModuleType) -> list[Kernel]:
     kernelbench = importlib.import_module("aclbench.kernelbench")
 
     @functools.lru_cache(maxsize=1)
-    def build(problem: str, keys: str, dtype: str | None, cuda_device: int) -> Any:
-        model, arguments = kernelbench.build(problem, json.loads(keys), model_class)
+    def build(problem: str, keys: str, input_count: int, dtype: str | None, cuda_device: int) -> Any:
+        model, arguments = kernelbench.build(problem, json.loads(keys), input_count, model_class)
         device = "cpu" if cuda_device < 0 else f"cuda:{cuda_device}"
         return model.to(device=device, dtype=getattr(torch, dtype) if dtype else None), arguments
 
     def invoke(case: Case) -> Invocation:
         floats = (TYPE_NAMES[tensor.dtype] for tensor in case.tensors if "float" in TYPE_NAMES[tensor.dtype])
         keys = {name: value for name, value in case.keys.items() if value is not None}
-        model, arguments = build(case.operator_file, json.dumps(keys), next(floats, None), case.cuda_device)
+        model, arguments = build(case.operator_file, json.dumps(keys), len(case.inputs), next(floats, None),
+                                 case.cuda_device)
         inputs = iter(case.inputs)
         return Invocation(without_gradients(model), [next(inputs) if value is None else value for value in arguments])
 
