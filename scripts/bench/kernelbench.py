@@ -15,7 +15,7 @@ import sys
 import tempfile
 
 CASES = 5
-PROBLEMS_IN_A_HUNT = 100  # They share the seconds that importing PyTorch takes.
+PROBLEMS_IN_A_HUNT = 25  # They share the seconds that importing PyTorch takes.
 
 # One solution serves every problem. It finds out which one from the function that builds it.
 SOLUTION = """
@@ -33,7 +33,7 @@ def ModelNew(*settings):
 def hunt(program: str, problems: list[pathlib.Path], factor: float) -> dict[pathlib.Path, str]:
     """For each problem: "pass", "fail", or what happened instead."""
     outcomes: dict[pathlib.Path, str] = {}
-    while rest := [problem for problem in problems if problem not in outcomes][:PROBLEMS_IN_A_HUNT]:
+    while rest := [problem for problem in problems if problem not in outcomes]:
         with tempfile.TemporaryDirectory() as folder:
             solution, results = pathlib.Path(folder, "solution.py"), pathlib.Path(folder, "out", "results.jsonl")
             solution.write_text(SOLUTION.format(factor=factor))
@@ -42,7 +42,7 @@ def hunt(program: str, problems: list[pathlib.Path], factor: float) -> dict[path
             known.write_text("- {match: {in_place: false}, reason: mismatch, why: it is counted here}")
             done = subprocess.run([program, "hunt", *(f"--op={problem}" for problem in rest), f"--backend={solution}",
                                    f"--cases={CASES}", "--threads=1", f"--out={results.parent}",
-                                   f"--known-failures={known}", "--set=dtype=f32"], capture_output=True, text=True)
+                                   f"--known-failures={known}", "--timeout=10m"], capture_output=True, text=True)
             print(done.stdout, done.stderr, file=sys.stderr, flush=True)
             statuses = collections.defaultdict(set)
             for record in map(json.loads, results.read_text().splitlines() if results.exists() else []):
@@ -66,12 +66,17 @@ def hunt(program: str, problems: list[pathlib.Path], factor: float) -> dict[path
 
 def main() -> None:
     problems = [pathlib.Path(word).resolve() for word in sys.argv[2:]]
-    same = hunt(sys.argv[1], problems, 1)
-    off = hunt(sys.argv[1], [problem for problem in problems if same[problem] == "pass"], 1.001)
-    missed = [problem for problem in problems if off.get(problem) != "fail"]
-    for problem in missed:
-        print(f"{problem.parent.name}/{problem.name}: its own model: {same[problem]}; 0.1% off: {off.get(problem)}")
-    print(f"{len(problems) - len(missed)} of {len(problems)} pass against their own model and fail against the other")
+    met = 0
+    for first in range(0, len(problems), PROBLEMS_IN_A_HUNT):
+        batch = problems[first:first + PROBLEMS_IN_A_HUNT]
+        same = hunt(sys.argv[1], batch, 1)
+        off = hunt(sys.argv[1], [problem for problem in batch if same[problem] == "pass"], 1.001)
+        for problem in batch:
+            if off.get(problem) == "fail":
+                met += 1
+            else:
+                print(f"{problem.parent.name}/{problem.name}: own model: {same[problem]}; 0.1% off: {off.get(problem)}")
+        print(f"{met} of {first + len(batch)} pass against their own model and fail against the other", flush=True)
 
 
 if __name__ == "__main__":
