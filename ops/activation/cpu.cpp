@@ -9,8 +9,8 @@ std::unique_ptr<Kernel> configure(const Problem& problem) {
     using enum rowwise::VectorFunction;
     // In the order of Function.
     constexpr std::array functions{clip, clip, leaky_relu, sigmoid, tanh, gelu, hard_swish, swish, gelu_tanh};
-    const auto routine = rowwise::vector_routine(functions.at(static_cast<size_t>(function_of(problem))));
-    return rowwise::map_kernel(problem, {routine, constants_of(problem)});
+    const rowwise::VectorFunction function = functions.at(static_cast<size_t>(function_of(problem)));
+    return rowwise::map_kernel(problem, rowwise::vector_function(function, problem, constants_of(problem)));
 }
 
 }  // namespace

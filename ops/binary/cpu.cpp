@@ -58,24 +58,26 @@ float of_floats(const MapConstants& constants, float a, float b) {
     return static_cast<Function>(constants.function) == Function::pow ? std::pow(a, b) : std::fmod(a, b);
 }
 
-rowwise::MapRoutine routine_for(const Problem& problem) {
+rowwise::MapFunction function_for(const Problem& problem) {
     using enum rowwise::VectorFunction;
     const Function function = function_of(problem);
+    const MapConstants constants = constants_of(problem);
     if (has_integers(problem)) {
-        return problem.dtype() == DType::u64 ? rowwise::scalar_map<of_integers<uint64_t>>
-                                             : rowwise::scalar_map<of_integers<int64_t>>;
+        return {problem.dtype() == DType::u64 ? rowwise::scalar_map<of_integers<uint64_t>>
+                                              : rowwise::scalar_map<of_integers<int64_t>>,
+                constants, DType::s64};
     }
     if (function == Function::pow || function == Function::fmod) {
-        return rowwise::scalar_map<of_floats>;
+        return {rowwise::scalar_map<of_floats>, constants};
     }
     // In the order of Function.
     constexpr std::array functions{sum, difference, product, quotient, minimum, maximum};
-    return rowwise::vector_routine(function == Function::prelu ? prelu : functions.at(static_cast<size_t>(function)));
+    return rowwise::vector_function(function == Function::prelu ? prelu : functions.at(static_cast<size_t>(function)),
+                                    problem, constants);
 }
 
 std::unique_ptr<Kernel> configure(const Problem& problem) {
-    return rowwise::map_kernel(
-        problem, {routine_for(problem), constants_of(problem), has_integers(problem) ? DType::s64 : DType::f32});
+    return rowwise::map_kernel(problem, function_for(problem));
 }
 
 }  // namespace

@@ -53,7 +53,7 @@ HWY_INLINE void map_each_row(const MapJob& job, std::index_sequence<input...> /*
     const Source firsts[] = {job.inputs[input]...};
     const int64_t row_steps[] = {job.row_steps[0], job.row_steps[input + 1]...};
     const int64_t columns = job.columns;
-    const From from(job.constants->a);
+    const From from[] = {From(input == 0 ? job.constants->a : job.constants->b)...};
     const To to(job.constants->dst);
     const Floats first = floats(job.constants->parameter);
     const Floats second = floats(job.constants->second_parameter);
@@ -64,7 +64,7 @@ HWY_INLINE void map_each_row(const MapJob& job, std::index_sequence<input...> /*
         write_row(to, dst.moved(row * row_steps[0]), columns, (sources[input].packed && ...), writing,
                   [&](int64_t at, auto extent) ACLBENCH_VECTOR_LAMBDA {
                       (prefetch(sources[input].at(at) + prefetch_distance), ...);
-                      return apply_function<Function>(first, second, read(from, sources[input], at, extent)...);
+                      return apply_function<Function>(first, second, read(from[input], sources[input], at, extent)...);
                   });
     }
 }

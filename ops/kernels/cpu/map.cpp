@@ -6,7 +6,7 @@
 namespace aclbench::rowwise {
 namespace {
 
-constexpr int64_t tile_elements = 512;
+constexpr int64_t tile_elements = 1024;
 
 template <class To, class From>
 To converted(const MapConstants& /*constants*/, From value) {

@@ -10,8 +10,8 @@
 #include "ops/kernels/cpu/rows.h"
 #include "ops/kernels/element_walk.h"
 
-// Elementwise kernels. A function is compiled for one type only. Tensors of other types are converted on their way in
-// and out, in tiles that stay in the first cache.
+// Elementwise kernels. Most functions are compiled for one type only. Tensors of other types are converted on their way
+// in and out, in tiles that stay in the first cache.
 
 namespace aclbench::rowwise {
 

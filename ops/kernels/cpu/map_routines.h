@@ -40,6 +40,10 @@ enum class VectorFunction {
 
 MapRoutine vector_routine(VectorFunction function);
 
+/// The same for a problem whose tensors are all floats or all quantized. Converting would take a cheap function
+/// several times as long as its own work, so those also have routines for the narrow types.
+MapFunction vector_function(VectorFunction function, const Problem& problem, const MapConstants& constants);
+
 /// See `conversion_step`. Null if there is no such routine.
 MapRoutine vector_conversion(DType from, DType to);
 

@@ -129,6 +129,32 @@ MapRoutine target_routine(VectorFunction function) {
     return routines.at(static_cast<size_t>(function));
 }
 
+template <class Format>
+MapRoutine routine_in(VectorFunction function) {
+    using enum VectorFunction;
+    if constexpr (!std::is_same_v<Format, Quantized>) {
+        if (function == difference || function == quotient) {
+            return function == difference ? map_rows<Difference, 2, Format, Format>
+                                          : map_rows<Quotient, 2, Format, Format>;
+        }
+        if (function == minimum || function == maximum) {
+            return function == minimum ? map_rows<Smallest, 2, Format, Format> : map_rows<Largest, 2, Format, Format>;
+        }
+    }
+    return function == clip         ? map_rows<Clip, 1, Format, Format>
+           : function == leaky_relu ? map_rows<LeakyRelu, 1, Format, Format>
+           : function == sum        ? map_rows<Sum, 2, Format, Format>
+           : function == product    ? map_rows<Product, 2, Format, Format>
+                                    : nullptr;
+}
+
+MapRoutine target_narrow_routine(VectorFunction function, DType dtype) {
+    return dtype == DType::f16    ? routine_in<F16>(function)
+           : dtype == DType::bf16 ? routine_in<BF16>(function)
+           : is_quantized(dtype)  ? routine_in<Quantized>(function)
+                                  : nullptr;
+}
+
 /// Narrow words whose bits travel in the lanes of floats.
 template <class Word>
 struct LowBits : Lanes<Word> {
@@ -187,10 +213,19 @@ HWY_AFTER_NAMESPACE();
 namespace aclbench::rowwise {
 
 HWY_EXPORT(target_routine);
+HWY_EXPORT(target_narrow_routine);
 HWY_EXPORT(target_conversion);
 
 MapRoutine vector_routine(VectorFunction function) {
     return HWY_DYNAMIC_DISPATCH(target_routine)(function);
+}
+
+MapFunction vector_function(VectorFunction function, const Problem& problem, const MapConstants& constants) {
+    const DType dtype = problem.dtype();
+    const bool has_one_type =
+        std::ranges::count(problem.tensors, dtype, &TensorDesc::dtype) == std::ssize(problem.tensors);
+    const MapRoutine narrow = has_one_type ? HWY_DYNAMIC_DISPATCH(target_narrow_routine)(function, dtype) : nullptr;
+    return narrow != nullptr ? MapFunction{narrow, constants, dtype} : MapFunction{vector_routine(function), constants};
 }
 
 MapRoutine vector_conversion(DType from, DType to) {
