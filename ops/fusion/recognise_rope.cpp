@@ -124,7 +124,8 @@ struct SignedProduct {
 std::array<SignedProduct, 2> products_in(const Graph& graph, const std::optional<Node>& sum) {
     expect(sum && (kind_of(*sum) == "add" || kind_of(*sum) == "sub"));
     const auto product = [&](size_t index) {
-        const Scaled term = without_factors(graph, sum->inputs[index]);
+        const std::optional<Node> negation = producer(graph, sum->inputs[index], "neg");
+        const Scaled term = negation ? Scaled{negation->inputs[0], -1} : Scaled{sum->inputs[index]};
         const std::optional<Node> node = producer(graph, term.id, "mul");
         expect(node && operand_of(graph, *sum, index).spread.is_whole());
         return SignedProduct{index == 1 && kind_of(*sum) == "sub" ? -term.factor : term.factor, node.value_or(Node())};
