@@ -144,10 +144,10 @@ private:
                     format_shape(scores_));
             // From opset 24 on, a mask that is too short hides the keys beyond it.
             if (missing > 0 && missing == scores_[3] - 1 && step_.opset() < 24) {
-                mask = step_.call("Expand", {*mask, step_.integer_list(shape)});
+                mask = step_.call("Expand", {mask, step_.integer_list(shape)});
             } else if (missing > 0) {
                 mask = step_.call(
-                    "Pad", {*mask, step_.integer_list({0, 0, 0, 0, 0, 0, 0, missing}), step_.scalar(dtype, -HUGE_VAL)});
+                    "Pad", {mask, step_.integer_list({0, 0, 0, 0, 0, 0, 0, missing}), step_.scalar(dtype, -HUGE_VAL)});
             }
         }
         if (const std::optional<TensorId> lengths = step_.optional_input(6)) {

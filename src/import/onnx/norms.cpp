@@ -59,7 +59,7 @@ TensorId normalised(Step& step, const TrailingNorm& norm, DType dtype) {
     if (!scale) {
         result = step.call("Mul", {result, norm.scale});
     }
-    return norm.bias && !bias ? step.call("Add", {result, *norm.bias}) : result;
+    return norm.bias && !bias ? step.call("Add", {result, norm.bias}) : result;
 }
 
 /// Sets the outputs that hold the mean and 1 / sqrt(variance + epsilon). Only training uses them, so they are spelt
@@ -99,7 +99,7 @@ void translate_trailing_norm(Step& step, bool centred) {
 void translate_skip_norm(Step& step, bool centred) {
     TensorId sum = step.call("Add", {step.input(0), step.input(1)});
     if (const std::optional<TensorId> bias = step.optional_input(centred ? 4 : 3)) {
-        sum = step.call("Add", {sum, *bias});
+        sum = step.call("Add", {sum, bias});
     }
     const TrailingNorm norm{centred ? "layer" : "rms",
                             sum,
