@@ -92,6 +92,14 @@ def test_terms_that_round_the_same_way_pass():
         assert bound_used(bounds_of(lambda x: x[:1] @ x.T, x), in_turn(x[:1] * x).T) <= 1
 
 
+def test_a_running_mean_of_whole_numbers_passes():
+    x = np.rint(300 + normal(9, (50, 64))[0])
+    mean = np.zeros(50, F)
+    for count, column in enumerate(x.T, 1):
+        mean += (column - mean) / F(count)
+    assert bound_used(bounds_of(lambda x: x.mean(-1), x), mean) <= 1
+
+
 def test_sums_pass_however_they_are_grouped():
     a, b, c, m, w = normal(2, (99, 99), (99, 99), 99, (99, 40), (40, 99))
     assert bound_used(bounds_of(lambda a, b, c: a + b + c, a, b, c), a + (b + c)) <= 1

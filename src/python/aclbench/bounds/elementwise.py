@@ -5,11 +5,13 @@ from typing import Any, Callable, Optional
 
 import numpy as np
 
-from .bounded import F32_TINY, U, Array, Bounded, checked, conditions, constant, real, settled
+from .bounded import F32_TINY, U, Array, Bounded, checked, conditions, constant, narrowed, real, settled
 
 DIVISION = 5 * U
 ROOT = 6 * U
 EXP_FLOOR = 2.0 ** -120  # Libraries' exp gives 0, or a constant, for results around the smallest normal f32.
+
+COMPARISONS = ("equal", "not_equal", "less", "less_equal", "greater", "greater_equal")
 
 Function = Callable[..., Any]
 
@@ -25,8 +27,10 @@ def whole(function: Function, *operands: Bounded) -> Bounded:
     return Bounded(function(*(operand.value for operand in operands)), np.where(np.greater(doubt, 0), np.inf, 0))
 
 
-def _is_single(value: Array) -> Array:
-    return np.asarray(value.astype(np.float32) == value)
+def _is_position(value: Array) -> Array:
+    """Whole numbers and halves from exact operands are exact, so that positions computed as floats stay certain."""
+    doubled = 2 * value
+    return np.asarray((doubled == np.rint(doubled)) & (abs(value) < 2 ** 23))
 
 
 def _is_power_of_two(x: Bounded) -> bool:
@@ -60,7 +64,7 @@ def add(a: Bounded, b: Bounded) -> Bounded:
             own -= np.minimum(sum_roundings(x.terms), x.terms - 1) * part * (x.terms > 2)
         own = np.maximum(own, abs(value))
     elif a.is_exact and b.is_exact:
-        own = np.where(_is_single(value), 0, abs(value))
+        own = np.where(_is_position(value), 0, abs(value))
     else:
         own = magnitude
     result = checked(value, a.error + b.error + U * own, (a, b), keeps_infinities=True)
@@ -89,7 +93,7 @@ def multiply(a: Bounded, b: Bounded) -> Bounded:
     size = abs(value)
     error: Any = 0 if _is_power_of_two(a) or _is_power_of_two(b) else U * size
     if a.is_exact and b.is_exact and a.magnitude is None and b.magnitude is None:
-        error = np.where(_is_single(value), 0, error)
+        error = np.where(_is_position(value), 0, error)
     if not a.is_exact or a.magnitude is not None:
         error = error + _error_as_factor(a) * (b.size if b.is_exact else b.size + b.error)
     if not b.is_exact or b.magnitude is not None:
@@ -309,6 +313,12 @@ def compare(function: Function, a: Bounded, b: Bounded) -> Bounded:
     return Bounded(value, (margin > 0) & ((distance <= margin) | (margin == np.inf)))
 
 
+def threshold(number: float, type_name: str) -> Bounded:
+    """NumPy and PyTorch round a number to the type of the array that it is compared with, and kernels may not."""
+    rounded = settled(narrowed(constant(number), type_name))
+    return rounded if rounded.error < np.inf else constant(number)
+
+
 def classify(function: Function, x: Bounded) -> Bounded:
     """For isnan, isinf and isfinite."""
     return Bounded(function(x.value), settled(x).error == np.inf)
@@ -416,8 +426,7 @@ RULES: dict[str, Function] = {
     "isnan": lambda x: classify(np.isnan, x), "isinf": lambda x: classify(np.isinf, x),
     "isfinite": lambda x: classify(np.isfinite, x),
     **{name: _step(getattr(np, name)) for name in ("floor", "ceil", "trunc", "rint", "sign")},
-    **{name: _comparison(getattr(np, name))
-       for name in ("equal", "not_equal", "less", "less_equal", "greater", "greater_equal")},
+    **{name: _comparison(getattr(np, name)) for name in COMPARISONS},
     **{name: _bit_operation(getattr(np, name))
        for name in ("bitwise_and", "bitwise_or", "bitwise_xor", "invert", "left_shift", "right_shift")},
 }

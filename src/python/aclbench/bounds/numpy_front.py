@@ -12,7 +12,7 @@ from . import elementwise as each
 from . import reductions
 from .bounded import NARROW_TYPES, Bounded, Untraceable, is_running
 from .elementwise import Function
-from .numpy_array import Traced, computed, content_of, float_name, holds_traced, traced
+from .numpy_array import Traced, computed, content_of, float_name, holds_traced, traced, type_among
 from .numpy_rules import (FUNCTIONS, JOINS, MOVES, SELECTIONS, UFUNC_METHODS, UFUNCS, apply_at, as_type, filled, join,
                           move, operands_of, reduce_segments, without_rule)
 from .users_code import is_users_file
@@ -64,6 +64,9 @@ def _apply_ufunc(_: Traced, ufunc: Any, method: str, *inputs: Any, **options: An
         call = f"numpy.{name}" + (f".{method}" if method != "__call__" else " with these arguments" * (name in UFUNCS))
         return _store(without_rule(call, getattr(ufunc, method), inputs, options), out)
     operands = operands_of([as_type(traced(x), options["dtype"]) for x in inputs] if options.get("dtype") else inputs)
+    if name in each.COMPARISONS:
+        operands = [each.threshold(item, type_among(*inputs)) if isinstance(item, float) else operand
+                    for item, operand in zip(inputs, operands)]
     content = rule(*operands, ufunc) if name in ("erf", "erfc") else rule(*operands)
     if "where" in options:
         content = each.where(content_of(options["where"]), content, content_of(0 if out is None else out))

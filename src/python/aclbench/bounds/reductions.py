@@ -68,8 +68,8 @@ def total(x: Bounded, axes: Axes = None, keepdims: bool = False) -> Bounded:
     magnitude = x.size.sum(-1)
     alike = _alike_neighbours(x.value).sum(-1) if terms > FEW_TERMS else 0
     own = _sum_error(value, magnitude, terms, alike)
-    if x.is_exact:  # Sums of small whole numbers, such as counts, are exact in any order.
-        own = np.where((magnitude < 2 ** 24) & (x.value == np.rint(x.value)).all(-1), 0, own)
+    if x.is_exact:  # A count is exact in any order.
+        own = np.where((terms < 2 ** 24) & ((x.value == 0) | (x.value == 1)).all(-1), 0, own)
     return _finished_sum(value, carried + own, carried == np.inf, magnitude, terms)
 
 

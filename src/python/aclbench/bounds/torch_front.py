@@ -121,7 +121,7 @@ class Tracer(TorchDispatchMode):  # type: ignore[misc]
                        None if shadow.magnitude is None else _view(shadow.magnitude, item))
 
     def write(self, tensor: torch.Tensor, content: Bounded, is_cast: bool = False) -> None:
-        shadow = self._shadow(tensor, is_new=True)
+        shadow = self._shadow(tensor, is_new=tensor.nbytes == tensor.untyped_storage().nbytes())
         name = TYPE_NAMES[tensor.dtype]
         if not tensor.is_floating_point():
             content = each.to_integer(content, shadow.value.dtype)

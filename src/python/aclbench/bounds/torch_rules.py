@@ -69,6 +69,13 @@ RULES.update({name: _of_operands(each.RULES[_NUMPY_NAMES.get(name, name)])
               for name in [*each.RULES, *_NUMPY_NAMES] if name != "logit"})  # PyTorch's takes a limit too.
 
 
+def _comparison(function: Function) -> Function:
+    return lambda call, x, y: function(x, each.threshold(y, call.type_name) if isinstance(y, float) else given(y))
+
+
+RULES.update({name: _comparison(each.RULES[long]) for name, long in _NUMPY_NAMES.items() if long in each.COMPARISONS})
+
+
 def _erf(x: Bounded) -> Bounded:
     return each.erf(x, _from_torch(torch.erf))
 

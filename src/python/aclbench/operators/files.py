@@ -12,16 +12,10 @@ from typing import Any
 
 from ..bounds.numpy_front import trace_new_arrays, trace_scipy
 from ..bounds.users_code import is_users_file
+from ..kernels.errors import Mistake, Unusable, shown_path
+from ..kernels.loading import import_file
 from .function import Operator
 from .schema import FLOAT_TYPES, DefinitionError, Reference
-
-_modules: dict[str, Any] = {}
-
-
-def shown(path: str) -> str:
-    """A path as the user would type it."""
-    relative = os.path.relpath(path)
-    return path if relative.startswith("..") else relative
 
 
 def read_source(path: str) -> str:
@@ -30,24 +24,10 @@ def read_source(path: str) -> str:
 
 
 def _import(path: str) -> Any:
-    if path not in _modules:
-        stem = os.path.splitext(os.path.basename(path))[0]
-        if getattr(sys.modules.get(stem), "__file__", None) == path:
-            return sys.modules[stem]
-        name = f"aclbench_operators_{len(_modules)}" if stem in sys.modules else stem
-        specification = importlib.util.spec_from_loader(name, None, origin=path)
-        assert specification is not None
-        module = sys.modules[name] = importlib.util.module_from_spec(specification)
-        module.__file__ = path
-        # Compiled from the source, since a cached file can be out of date within a second of an edit.
-        try:
-            exec(compile(read_source(path), path, "exec", dont_inherit=True), module.__dict__)
-        except (Exception, SystemExit):
-            # A script may define an operator and then hunt it. Here that gives no results, which it may trip over.
-            if not getattr(sys.modules.get("aclbench.running"), "was_called_in_worker", False):
-                raise
-        _modules[path] = module
-    return _modules[path]
+    try:
+        return import_file(path)
+    except (Mistake, Unusable) as error:  # These are worded for a backend.
+        raise error.__context__ or error from None
 
 
 def _is_kernelbench_problem(path: str) -> bool:
@@ -79,7 +59,7 @@ def find(path: str, function: str) -> Reference:
         raise DefinitionError(f"{function} is no operator; put @aclbench.operator(inputs=..., outputs=...) above it")
     if not operators:
         raise DefinitionError("it has no function with @aclbench.operator, and is no KernelBench problem")
-    choices = ", ".join(f"{shown(path)}:{name}" for name in operators)
+    choices = ", ".join(f"{shown_path(path)}:{name}" for name in operators)
     raise DefinitionError(f"it has no operator {function}; it has {choices}" if function else
                           f"it has several operators; name one: {choices}")
 
@@ -114,7 +94,7 @@ def describe(path: str, reference: Reference, reserved: dict[str, list[str]]) ->
     description = dataclasses.asdict(schema)
     signature = [[[key.name, key.default] for key in schema.keys], schema.derived,
                  [[tensor.name, tensor.role, tensor.shape, tensor.dtype, tensor.range] for tensor in schema.tensors]]
-    description.update(path=path, shown_path=shown(path), function="" if reference.is_foreign else schema.name,
+    description.update(path=path, shown_path=shown_path(path), function="" if reference.is_foreign else schema.name,
                        fingerprint=_fingerprint(path, set()).hex()[:16], signature=json.dumps(signature),
                        numbers=schema.numbers())
     sample = reference.sample()

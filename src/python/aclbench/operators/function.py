@@ -149,7 +149,7 @@ def _steps(source: str, schema: Schema) -> str:
     return f"{steps} + 300 * {greatest(extents) if depth == 1 else '*'.join(extents)}"
 
 
-def operator(*, inputs: Mapping[str, Any], outputs: Mapping[str, Any], keys: Optional[Mapping[str, Any]] = None,
+def operator(inputs: Mapping[str, Any], outputs: Mapping[str, Any], *, keys: Optional[Mapping[str, Any]] = None,
              require: Union[str, Sequence[str]] = (), framework: str = "numpy",
              make_inputs: Optional[Callable[..., Any]] = None, dtypes: Sequence[Any] = ("f32", "f16", "bf16"),
              flops: Union[str, int] = 0) -> Callable[[Callable[..., Any]], Operator]:

@@ -100,17 +100,17 @@ class Server:
 
     def _location(self, request: dict[str, Any], error: BaseException) -> str:
         from ..bounds.users_code import is_users_file
-        from .files import shown
+        from ..kernels.errors import shown_path
         if isinstance(error, SyntaxError) and error.filename and os.path.exists(error.filename.partition(", ")[0]):
-            return f"{shown(error.filename)}:{error.lineno}"
+            return f"{shown_path(error.filename)}:{error.lineno}"
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if is_users_file(frame.filename)
                   and os.path.isabs(frame.filename)]
         reference = self._references.get((request["path"], request["function"]))
         if frames:
-            return f"{shown(frames[-1].filename)}:{frames[-1].lineno}"
+            return f"{shown_path(frames[-1].filename)}:{frames[-1].lineno}"
         if reference is None or reference.is_foreign:
-            return shown(request["path"])
-        return f"{shown(request['path'])}:{reference.schema.line}"
+            return shown_path(request["path"])
+        return f"{shown_path(request['path'])}:{reference.schema.line}"
 
     def _failure(self, request: dict[str, Any], error: BaseException) -> dict[str, str]:
         if isinstance(error, ModuleNotFoundError) and error.name == "numpy":
