@@ -223,9 +223,10 @@ std::vector<Bounded> interpolated(const std::vector<Bounded>& from, int64_t inpu
                 for (int64_t at = 0; at < inner; ++at) {
                     Bounded& result = results[line * inner + at];
                     // A weight that f32 may make 0 need not pass on an infinity or a NaN.
-                    result.value +=
-                        size > tap.slack || std::isfinite(terms[at].value) ? tap.weight * terms[at].value : 0;
-                    result.magnitude += size * terms[at].magnitude;
+                    if (size > tap.slack || std::isfinite(terms[at].magnitude)) {
+                        result.value += tap.weight * terms[at].value;
+                        result.magnitude += size * terms[at].magnitude;
+                    }
                     result.error += (size + tap.slack) * terms[at].error + tap.slack * terms[at].magnitude;
                 }
             }
@@ -262,7 +263,8 @@ void interpolate(const ReferenceJob& job, const Geometry& geometry, const Sample
         const Bounded& inside = values[position];
         const double result = verdict.is_outside ? fill : inside.value;
         double bound = verdict.may_be_outside ? f32_rounding * std::fabs(fill) : 0;
-        if (verdict.may_be_inside && (verdict.may_be_outside || !std::isnan(result))) {
+        // A NaN among the inputs is certain. What infinities give depends on the order of the arithmetic.
+        if (verdict.may_be_inside && (verdict.may_be_outside || !std::isnan(inside.magnitude))) {
             bound += inside.error + sum_error * inside.magnitude + (inside.magnitude > 0 ? terms * 0x1p-149 : 0);
             bound += verdict.may_be_outside ? std::fabs(inside.value - fill) : 0;
             bound = inside.magnitude < FLT_MAX / 2 ? bound : HUGE_VAL;

@@ -151,8 +151,8 @@ bool agree_beyond_finite(double actual, double expected, double allowed, const A
     if (std::isnan(expected) || std::isnan(actual)) {
         return std::isnan(expected) && std::isnan(actual);
     }
-    const bool may_overflow = std::isinf(expected) || std::fabs(expected) + allowed > highest_value(dtype);
-    return std::isinf(actual) && may_overflow && std::signbit(actual) == std::signbit(expected);
+    // Where huge terms cancel, the bound can reach past the type's range on both sides.
+    return std::isinf(actual) && (actual > 0 ? expected : -expected) + allowed > highest_value(dtype);
 }
 
 void tally_rounding(double actual, double expected, double zero_point, RoundingTally& tally) {

@@ -125,3 +125,11 @@ def test_an_invalid_case_names_its_rule(aclbench, keys, reason):
 
 def test_resize_needs_a_size_or_a_scale(aclbench):
     assert "'size' or 'scale'" in refusal(aclbench, "list", "--case", "{op: resize, shape: [1, 1, 4]}")
+
+
+def test_special_values_raise_no_false_alarm(aclbench):
+    """Infinities under weights of both signs, and huge terms that cancel in an f16 output."""
+    passes(aclbench, [{"op": "resize", "shape": [1, 1, 1], "scale": 2, "mode": "cubic", "values": "special"},
+                      {"op": "conv_transpose", "shape": [1, 4, 2, 2, 4], "out_channels": 4, "kernel": 3,
+                       "stride": [1, 2, 1], "dilation": 2, "pad_after": 1, "values": "special",
+                       "dtype": {"src": "f32", "weights": "f8e5m2", "dst": "f16"}}])
