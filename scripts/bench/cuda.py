@@ -24,19 +24,22 @@ Word = str | int | pathlib.Path
 
 
 def run(folder: pathlib.Path, *words: Word, under: tuple[Word, ...] = ()) -> list[Record]:
-    done = subprocess.run([str(word) for word in (*under, PROGRAM, *words, "--out", folder)], capture_output=True, text=True)
+    command = [str(word) for word in (*under, PROGRAM, *words, "--out", folder)]
+    done = subprocess.run(command, capture_output=True, text=True)
     if not (folder / "results.jsonl").exists():
         sys.exit(done.stdout + done.stderr)
     (folder / "output.txt").write_text(done.stdout + done.stderr)
-    return [line for line in map(json.loads, (folder / "results.jsonl").read_text().splitlines()) if line["type"] == "case"]
+    lines = map(json.loads, (folder / "results.jsonl").read_text().splitlines())
+    return [line for line in lines if line["type"] == "case"]
 
 
 def profiled_ns(folder: pathlib.Path, *words: Word) -> list[float]:
-    """For each shape, the median over the launches of its check. Caches stay warm and clocks free, as they do in `run`."""
+    """For each case, the median of its check's launches. Caches stay warm and clocks free, as they do in `run`."""
     log = folder.with_suffix(".csv")
     cases = run(folder, "run", "--no-time", *words, under=(
-        "ncu", "--target-processes", "all", "--clock-control", "none", "--cache-control", "none", "--kernel-name", "paced",
-        "--metrics", "gpu__time_duration.sum", "--print-units", "base", "--csv", "--log-file", log))
+        "ncu", "--target-processes", "all", "--clock-control", "none", "--cache-control", "none",
+        "--kernel-name", "paced", "--metrics", "gpu__time_duration.sum", "--print-units", "base", "--csv",
+        "--log-file", log))
     rows = csv.DictReader(line for line in log.read_text().splitlines() if line.startswith('"'))
     times = [float(row["Metric Value"].replace(",", "")) for row in rows]
     each = len(times) // len(cases)
@@ -68,8 +71,9 @@ def cheats(folder: pathlib.Path) -> bool:
 
 def rate(folder: pathlib.Path) -> bool:
     start = time.monotonic()
-    cases = run(folder / "rate", "hunt", "--backend", EXAMPLE, "--cases", 1000, "--set", "dtype=f32", "--set", "shape=[1..16, 1..200]")
-    each_second = sum(case["status"] == "pass" for case in cases) / (time.monotonic() - start)
+    cases = run(folder / "rate", "hunt", "--backend", EXAMPLE, "--cases", 1000, "--set", "dtype=f32",
+                "--set", "shape=[1..16, 1..200]")
+    each_second: float = sum(case["status"] == "pass" for case in cases) / (time.monotonic() - start)
     print(f"A hunt of small cases checks {each_second:.0f} a second, start-up included.")
     return each_second >= 100
 

@@ -27,6 +27,10 @@ std::string contents_of(const std::string& path) {
     return {std::istreambuf_iterator<char>(file), {}};
 }
 
+bool succeeds(const std::string& command) {
+    return std::system(command.c_str()) == 0;  // NOLINT(bugprone-command-processor): only tests run this.
+}
+
 std::string host_text(const Program& program) {
     std::string text = program.text;
     for (size_t at = 0; (at = text.find("extern __shared__ float ")) != std::string::npos;) {
@@ -41,8 +45,7 @@ std::string host_text(const Program& program) {
     const bool has_barriers = text.find("__sync") != std::string::npos || text.find("__shfl") != std::string::npos;
     text += "\n#line 1 \"__nv_name_map(1)\"\nMockKernel mock_kernels[] = {";
     for (const std::string& name : program.names) {
-        text += "{\"" + name + "\", (void*)" + name + ", MockCall<" + name + ">::run, MockCall<" + name +
-                ">::keep, &mock_thread, " + (has_barriers ? "true},\n" : "false},\n");
+        text.append("MOCK_KERNEL(").append(has_barriers ? "true, " : "false, ").append(name).append("),\n");
     }
     return text + "};\n";
 }
@@ -100,8 +103,7 @@ int nvrtcCompileProgram(Program* program, int count, const char* const* options)
             command += " '" + option + "'";
         }
     }
-    const bool built =
-        std::system((command + " " + folder + "/source.cpp -o " + folder + "/image 2>" + folder + "/log").c_str()) == 0;
+    const bool built = succeeds(command + " " + folder + "/source.cpp -o " + folder + "/image 2>" + folder + "/log");
     program->log = contents_of(folder + "/log");
     if (built) {
         const std::string library = contents_of(folder + "/image");
@@ -114,7 +116,7 @@ int nvrtcCompileProgram(Program* program, int count, const char* const* options)
             program->symbols.emplace_back(symbol.dli_sname != nullptr ? symbol.dli_sname : "a static function");
         }
     }
-    return std::system(("rm -r " + folder).c_str()) == 0 && built ? 0 : 6;
+    return succeeds("rm -r " + folder) && built ? 0 : 6;
 }
 
 int nvrtcGetLoweredName(Program* program, const char* name, const char** symbol) {

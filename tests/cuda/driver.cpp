@@ -231,7 +231,7 @@ bool is_allocated(char* address, size_t bytes) {
 
 int device_count() {
     const char* count = std::getenv("MOCK_CUDA_DEVICES");
-    return count != nullptr ? std::atoi(count) : 1;
+    return count != nullptr ? static_cast<int>(std::strtol(count, nullptr, 10)) : 1;
 }
 
 template <class Value>

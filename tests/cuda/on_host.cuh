@@ -76,3 +76,6 @@ struct MockCall<_Kernel> {
         return kept;
     }
 };
+
+#define MOCK_KERNEL(has_barriers, ...) \
+    {#__VA_ARGS__, (void*)__VA_ARGS__, MockCall<__VA_ARGS__>::run, MockCall<__VA_ARGS__>::keep, &mock_thread, has_barriers}

@@ -136,21 +136,23 @@ def test_tf32_is_recognised_and_passes_once_it_is_declared(aclbench, mock_cuda, 
     text = (folder / "matmul.yaml").read_text().replace("'none'", "'undeclared_tf32'")
     text = text.replace("source: ", f"source: {folder}/")
     (tmp_path / "silent.yaml").write_text(text)
-    (tmp_path / "declared.yaml").write_text(text + "allow: {input_rounding: tf32}\n")
-    (tmp_path / "wrong.yaml").write_text(text.replace("fault == 'dropped_term'", "1") + "allow: {input_rounding: tf32}\n")
+    declared = text + "allow: {input_rounding: tf32}\n"
+    (tmp_path / "declared.yaml").write_text(declared)
+    (tmp_path / "wrong.yaml").write_text(declared.replace("fault == 'dropped_term'", "1"))
 
     def cases(name):
         return aclbench.check("--backend", name, "--case", "{op: matmul, m: 3, n: 3, k: [65, 1000], values: wide}",
                               env=mock_cuda).cases
 
-    assert ["declare the liberty `input_rounding: tf32`" in case["detail"] for case in cases("silent.yaml")] == [True] * 2
+    assert ["liberty `input_rounding: tf32`" in case["detail"] for case in cases("silent.yaml")] == [True] * 2
     assert [(case["status"], case["liberties"]) for case in cases("declared.yaml")] == \
         [("pass", {"input_rounding": "tf32"})] * 2
     assert [case["status"] for case in cases("wrong.yaml")] == ["pass", "fail"]
 
 
 def test_a_users_operator_runs_on_cuda_and_tf32_is_recognised_there(aclbench, manifest, mock_cuda, tmp_path):
-    (tmp_path / "ops.py").write_text("import aclbench as ab\n\n@ab.operator(inputs={'x': 'n', 'w': 'n'}, outputs={'y': ''})\n"
+    (tmp_path / "ops.py").write_text("import aclbench as ab\n\n"
+                                     "@ab.operator(inputs={'x': 'n', 'w': 'n'}, outputs={'y': ''})\n"
                                      "def dot(x, w):\n    return x @ w\n")
     kernel = """__global__ void dot(const float* x, const float* w, float* y, int n, unsigned kept_bits) {
         *y = 0;
@@ -159,7 +161,8 @@ def test_a_users_operator_runs_on_cuda_and_tf32_is_recognised_there(aclbench, ma
     }"""
     backend = manifest(kernel=kernel, op="ops.py:dot", entry="dot", accepts="{dtype: f32, padding: none}", require=None,
                        args='[x, w, y, int: n, uint: "n == 5 ? 0xffffffff : 0xffffe000"]', grid=1, block=1)
-    exact, truncated = aclbench.check("--backend", backend, "--case", "{op: ops.py:dot, n: [5, 6]}", env=mock_cuda).cases
+    outcome = aclbench.check("--backend", backend, "--case", "{op: ops.py:dot, n: [5, 6]}", env=mock_cuda)
+    exact, truncated = outcome.cases
     assert (exact["status"], truncated["status"]) == ("pass", "fail") and "input_rounding: tf32" in truncated["detail"]
 
 
@@ -235,14 +238,16 @@ def test_the_clock_leaves_out_the_cost_of_a_launch(aclbench, manifest, mock_cuda
     assert (tmp_path / "log").read_text().count("persisting") >= len(only_case(cold)["time"]["samples_ns"])
 
 
-@pytest.mark.parametrize("mode, expected", [("given", 100), ("side", 100), ("rotating", 100), ("many", 100), ("waits", 120)])
+@pytest.mark.parametrize("mode, expected",
+                         [("given", 100), ("side", 100), ("rotating", 100), ("many", 100), ("waits", 120)])
 def test_all_of_a_plugins_work_is_timed(aclbench, mock_cuda, mode, expected):
     outcome = aclbench.run("--backend", PLUGIN, *TIMED, env={**mock_cuda, "STREAMS": mode})
     assert microseconds(outcome) == pytest.approx(expected, rel=0.01)
 
 
 def test_an_old_driver_counts_a_side_stream_too(aclbench, mock_cuda):
-    environment = {**mock_cuda, "STREAMS": "rotating", "LD_LIBRARY_PATH": f"{MOCKS / 'old_driver'}:{MOCKS / 'compiler'}"}
+    environment = {**mock_cuda, "STREAMS": "rotating",
+                   "LD_LIBRARY_PATH": f"{MOCKS / 'old_driver'}:{MOCKS / 'compiler'}"}
     assert 100 <= microseconds(aclbench.run("--backend", PLUGIN, *TIMED, env=environment)) <= 125
 
 
@@ -256,7 +261,8 @@ def test_the_gate_and_the_tuner_work(aclbench, manifest, mock_cuda, tmp_path):
     tuned = manifest("tuned", args="[src, dst, int: src_count, int: SLEEP]", tune="{SLEEP: [4000, 1000]}")
     gated = aclbench.run("--backend", tuned, "--baseline", manifest(), "--threshold", "5%", *TIMED, env=mock_cuda)
     assert gated.code == 1
-    assert [case["time"]["versus"]["ratio"] for case in gated.cases if "versus" in case["time"]] == [pytest.approx(1.2, rel=1e-3)]
+    ratios = [case["time"]["versus"]["ratio"] for case in gated.cases if "versus" in case["time"]]
+    assert ratios == [pytest.approx(1.2, rel=1e-3)]
     assert aclbench("tune", "--backend", tuned, *TIMED, env=mock_cuda).code == 0
     assert "SLEEP: 1000" in (tmp_path / "tuning.yaml").read_text()
 
@@ -277,12 +283,18 @@ def test_a_starter_builds(aclbench, real_nvrtc, op):
     expect_it_builds(aclbench.check("mine/sweep.yaml", "--backend", "mine/kernel.yaml", env=real_nvrtc))
 
 
-def test_a_pytorch_extension_builds(aclbench, manifest, real_nvrtc):
-    kernel = "#include <torch/extension.h>\n#include <algorithm>\n#include <cstdint>\n#include <vector>\n" + KERNEL + """
+def test_a_pytorch_extension_builds(aclbench, manifest, real_nvrtc, tmp_path):
+    (tmp_path / "util").mkdir()
+    (tmp_path / "util" / "common.h").write_text("#pragma once\n#include <iostream>\nconstexpr int most = 1'000;\n"
+                                                "inline void say(int code) {\n    std::cerr << code;\n}\n")
+    kernel = "".join(f"#include <{name}>\n" for name in ("torch/extension.h", "algorithm", "cstdint", "vector"))
+    kernel += KERNEL + """
+        #include "util/common.h"
+        #include "util/common.h"
         namespace mine {
         std::vector<int> sizes{1, 2};  // A } in a comment, and one in a text:
         torch::Tensor forward(torch::Tensor x) { TORCH_CHECK(x.is_cuda(), "}"); return x; }
-        inline int64_t least(int64_t a) { return std::min<int64_t>(a, 1'000); }
+        inline int64_t least(int64_t a) { return std::min<int64_t>(a, most); }
         __global__ void caller(const float* src, float* dst, int count, int) { *dst = least(count) * INFINITY; }
         }
         PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("forward", &mine::forward); }
@@ -295,7 +307,8 @@ def test_a_pytorch_extension_builds(aclbench, manifest, real_nvrtc):
     ({"entry": "rleu"}, 2, "relu.yaml:4: relu.cu has no kernel 'rleu'; did you mean 'relu'?"),
     ({"entry": "relu"}, 2, "its template arguments"),
     ({"kernel": KERNEL.replace("< count", "< cuont")}, 1, 'relu.cu(7): error: identifier "cuont" is undefined'),
-    ({"kernel": KERNEL.replace("if (index == 0)", "__shared__ volatile T big[70000]; big[count] = 1;")}, 3, "too much shared"),
+    ({"kernel": KERNEL.replace("if (index == 0)", "__shared__ volatile T big[70000]; big[count] = 1;")}, 3,
+     "too much shared"),
 ])
 def test_the_real_compilers_errors_are_explained(aclbench, manifest, real_nvrtc, keys, code, message):
     outcome = aclbench.check("--backend", manifest(**keys), "--case", RELU, env=real_nvrtc)
@@ -305,5 +318,5 @@ def test_the_real_compilers_errors_are_explained(aclbench, manifest, real_nvrtc,
 @pytest.mark.skipif(shutil.which("nvcc") is None, reason="the CUDA toolkit is absent")
 def test_the_example_plugin_compiles():
     headers = pathlib.Path(shutil.which("nvcc")).resolve().parents[1] / "include"
-    subprocess.run(["cc", "-fsyntax-only", "-Wall", "-Wextra", "-Werror", "-isystem", headers, "-I", ROOT / "src/include",
-                    ROOT / "examples/cublas/plugin.c"], check=True)
+    subprocess.run(["cc", "-fsyntax-only", "-Wall", "-Wextra", "-Werror", "-isystem", headers,
+                    "-I", ROOT / "src/include", ROOT / "examples/cublas/plugin.c"], check=True)

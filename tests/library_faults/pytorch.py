@@ -18,7 +18,8 @@ def compare(name, function, *inputs):
     exact = function(*(tensor.cpu().double().contiguous() for tensor in inputs))
     rounded = function(*(tensor.cpu().float().contiguous() for tensor in inputs)).to(inputs[0].dtype)
     error, usual = ((result.cpu().double() - exact).abs().mean().item() for result in (function(*inputs), rounded))
-    print(f"{name}: {'SHOWN' if error > 1.2 * usual else 'not shown'}; the mean error is {error / usual:.2f} times the usual")
+    verdict = "SHOWN" if error > 1.2 * usual else "not shown"
+    print(f"{name}: {verdict}; the mean error is {error / usual:.2f} times the usual")
 
 
 compare("log-softmax-16", lambda x: x.log_softmax(1), normal(1000, 3))

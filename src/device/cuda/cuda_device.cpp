@@ -66,7 +66,7 @@ public:
     }
     CudaMemory(const CudaMemory&) = delete;
     CudaMemory& operator=(const CudaMemory&) = delete;
-    ~CudaMemory() override { driver().free(address_); }
+    ~CudaMemory() override { driver_.free.call_quietly(address_); }
 
     std::shared_ptr<void> handle(int64_t offset, int64_t /*bytes*/) override {
         return {std::shared_ptr<void>(), address_ + offset};
@@ -87,6 +87,7 @@ public:
     }
 
 private:
+    const Driver& driver_ = driver();
     std::byte* address_ = nullptr;
 };
 

@@ -19,6 +19,12 @@ public:
         require(exists(), "the installed CUDA is too old: it lacks {}", name_);
         return address_(arguments...);
     }
+    /// For a destructor, which has nobody to report to.
+    void call_quietly(Parameters... arguments) const noexcept {
+        if (exists()) {
+            address_(arguments...);
+        }
+    }
 
 private:
     const char* name_;

@@ -6,7 +6,7 @@
 #include <chrono>
 #include <cstdlib>
 #include <filesystem>
-#include <map>
+#include <fstream>
 #include <memory>
 #include <sstream>
 
@@ -105,6 +105,32 @@ bool may_include_users_files(const CompilerInput& input) {
     return join(input.options).find("-include") != std::string::npos;
 }
 
+/// Reads the user's headers that have errors into `input`, where they can be edited.
+void take_in_failed_headers(CompilerInput& input, const std::string& log) {
+    std::vector<std::string> folders{std::filesystem::path(input.name).parent_path()};
+    for (const std::string& option : input.options) {
+        if (option.starts_with("-I")) {
+            folders.push_back(option.substr(2));
+        }
+    }
+    std::istringstream lines(log);
+    for (std::string line; std::getline(lines, line);) {
+        const size_t error = line.find("): error");
+        const std::string path = error == std::string::npos ? "" : line.substr(0, line.rfind('(', error));
+        const std::ifstream file(path);
+        if (!file || input.text.find(fmt::format("#line 1 \"{}\"", path)) != std::string::npos) {
+            continue;
+        }
+        std::ostringstream text;
+        text << "#line 1 \"" << path << "\"\n" << file.rdbuf();
+        for (const std::string& folder : folders) {
+            if (folder.empty() ? !path.starts_with('/') : path.starts_with(folder)) {
+                input.headers.emplace(path.substr(path.find_first_not_of('/', folder.size())), text.str());
+            }
+        }
+    }
+}
+
 /// Host code is told from device code by its errors, so a file that needs no change gets none.
 CompilerOutput compile_device_code(CompilerInput input, int compute_capability) {
     std::vector<std::string> host_errors;
@@ -113,7 +139,11 @@ CompilerOutput compile_device_code(CompilerInput input, int compute_capability) 
         if (!output.image.empty()) {
             return output;
         }
-        const std::vector<std::string> more = drop_failed_host_code(input.text, output.log);
+        take_in_failed_headers(input, output.log);
+        std::vector<std::string> more = drop_failed_host_code(input.text, output.log);
+        for (auto& [name, text] : input.headers) {
+            std::ranges::move(drop_failed_host_code(text, output.log), std::back_inserter(more));
+        }
         if (more.empty()) {
             output.log += host_errors.empty() ? ""
                                               : "\nDeclarations with these errors were left out as host code:\n" +
