@@ -208,6 +208,8 @@ void copy_nearest(const ReferenceJob& job, const Geometry& geometry, const Sampl
 
 struct Bounded {
     double value = 0, magnitude = 0, error = 0;
+    /// Of the inputs, whatever their weights. Another order of the axes may overflow on it.
+    double largest = 0;
 };
 
 /// Resizes one axis, after which come `inner` elements.
@@ -227,6 +229,7 @@ std::vector<Bounded> interpolated(const std::vector<Bounded>& from, int64_t inpu
                         result.value += tap.weight * terms[at].value;
                         result.magnitude += size * terms[at].magnitude;
                     }
+                    result.largest = std::max(result.largest, terms[at].largest);
                     result.error += (size + tap.slack) * terms[at].error + tap.slack * terms[at].magnitude;
                 }
             }
@@ -238,7 +241,7 @@ std::vector<Bounded> interpolated(const std::vector<Bounded>& from, int64_t inpu
 void interpolate(const ReferenceJob& job, const Geometry& geometry, const Samples& samples) {
     std::vector<Bounded> values(job.values[0].size());
     std::ranges::transform(job.values[0], values.begin(), [](double value) {
-        return Bounded{value, std::fabs(value)};
+        return Bounded{value, std::fabs(value), 0, std::fabs(value)};
     });
     Dims shape = job.problem.tensors[0].shape;
     double terms = 1;
@@ -267,7 +270,7 @@ void interpolate(const ReferenceJob& job, const Geometry& geometry, const Sample
         if (verdict.may_be_inside && (verdict.may_be_outside || !std::isnan(inside.magnitude))) {
             bound += inside.error + sum_error * inside.magnitude + (inside.magnitude > 0 ? terms * 0x1p-149 : 0);
             bound += verdict.may_be_outside ? std::fabs(inside.value - fill) : 0;
-            bound = inside.magnitude < FLT_MAX / 2 ? bound : HUGE_VAL;
+            bound = inside.magnitude < FLT_MAX / 2 && inside.largest < FLT_MAX / 16 ? bound : HUGE_VAL;
         }
         job.outputs[0].values[position] = result;
         job.outputs[0].error_bounds[position] = bound < widest ? static_cast<float>(bound) : HUGE_VALF;

@@ -130,6 +130,8 @@ def test_resize_needs_a_size_or_a_scale(aclbench):
 def test_special_values_raise_no_false_alarm(aclbench):
     """Infinities under weights of both signs, and huge terms that cancel in an f16 output."""
     passes(aclbench, [{"op": "resize", "shape": [1, 1, 1], "scale": 2, "mode": "cubic", "values": "special"},
+                      {"op": "resize", "shape": [1, 3, 2, 4, 1], "scale": [2.45, 0.6, 1], "mode": "cubic",
+                       "values": "special"},
                       {"op": "conv_transpose", "shape": [1, 4, 2, 2, 4], "out_channels": 4, "kernel": 3,
                        "stride": [1, 2, 1], "dilation": 2, "pad_after": 1, "values": "special",
                        "dtype": {"src": "f32", "weights": "f8e5m2", "dst": "f16"}}])
