@@ -171,6 +171,9 @@ int hunt_for_faults(const HuntOptions& options) {
     const std::vector<PinnedKeys> pins = pins_for(ops, options.pins);
     std::vector<HuntTarget> hunt_targets = find_hunt_targets(options, ops, pins, targets);
     if (hunt_targets.empty()) {
+        if (options.ops.empty() && !targets.empty()) {
+            print_message("there is nothing to hunt; another harness's solution needs its problem's file in --op");
+        }
         return exit_no_verdict;
     }
     Recorder recorder = options.check.make_recorder(targets, 0);

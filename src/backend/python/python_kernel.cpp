@@ -19,11 +19,12 @@ struct ManagedBytes {
 };
 
 void* manage(void* address, int64_t bytes, int cuda_device, std::shared_ptr<void> owner) {
-    auto* managed = new ManagedBytes{{}, bytes, std::move(owner)};
     const DLDevice device = cuda_device < 0 ? DLDevice{kDLCPU, 0} : DLDevice{kDLCUDA, cuda_device};
-    managed->tensor = {{address, device, 1, {kDLUInt, 8, 1}, &managed->bytes, nullptr, 0},
-                       managed,
-                       [](DLManagedTensor* self) { delete static_cast<ManagedBytes*>(self->manager_ctx); }};
+    const auto deleter = [](DLManagedTensor* self) { delete static_cast<ManagedBytes*>(self->manager_ctx); };
+    auto* managed = new ManagedBytes{
+        {{address, device, 1, {kDLUInt, 8, 1}, nullptr, nullptr, 0}, nullptr, deleter}, bytes, std::move(owner)};
+    managed->tensor.dl_tensor.shape = &managed->bytes;
+    managed->tensor.manager_ctx = managed;
     return &managed->tensor;
 }
 
@@ -71,7 +72,7 @@ public:
         if (!buffers_.empty()) {
             try {
                 ask("unbind", Value::mapping({{"call", number()}}));
-            } catch (const std::exception&) {  // The case has its verdict already.
+            } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the case has its verdict already.
             }
         }
     }

@@ -40,8 +40,10 @@ def main() -> None:
     if not (is_tool and (os.environ.get("VIRTUAL_ENV") or os.environ.get("CONDA_PREFIX"))):
         os.environ.setdefault("ACLBENCH_PYTHON", sys.executable)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and the program would inherit that.
+    # The program repeats its name in the commands that it prints.
+    name = "aclbench" if shutil.which("aclbench") == sys.argv[0] or sys.argv[0].endswith(".py") else sys.argv[0]
     try:
-        os.execv(find_program(), ["aclbench", *sys.argv[1:]])
+        os.execv(find_program(), [name, *sys.argv[1:]])
     except OSError as error:
         print(f"aclbench: {error}", file=sys.stderr)
         sys.exit(2)

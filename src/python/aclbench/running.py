@@ -117,8 +117,11 @@ def start(words: list[str], options: dict[str, Any]) -> Results:
     # The workers find modules where this process does, which pytest may have arranged.
     environment = os.environ | {"ACLBENCH_PYTHON": sys.executable,
                                 "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
-    done = subprocess.run([find_program(), *words, f"--out={folder}", *option_words(options)], env=environment,
-                          stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    # A diagnosis ends with a command. The one that pip installed also picks this interpreter.
+    program, command = find_program(), os.path.join(os.path.dirname(sys.executable), "aclbench")
+    name = command if os.path.isfile(command) and program.endswith("/native/bin/aclbench") else program
+    done = subprocess.run([name, *words, f"--out={folder}", *option_words(options)], executable=program,
+                          env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
     output = done.stdout.decode(errors="replace").strip()
     if done.returncode not in (0, 1, 3):
         raise RuntimeError(output or f"aclbench ended with the status {done.returncode}")
