@@ -74,7 +74,7 @@ std::vector<Problem> drawn_cases(const Operator& op, DType dtype, const Value& p
     if (found.empty()) {
         throw InputError(fmt::format("no small case of {} was found to start from", op.name));
     }
-    std::ranges::stable_sort(found, std::greater(), &Problem::bytes);
+    std::ranges::sort(found, std::greater(), &Problem::bytes);
     return found;
 }
 
@@ -320,8 +320,9 @@ public:
 
     std::string sweep() const {
         std::string text = "sweeps:\n";
-        for (size_t index = 0; index < std::min<size_t>(small_.size(), 4); ++index) {
-            text += sweep_line("edges", small_[index],
+        // The smallest case, and then the largest ones.
+        for (size_t turn = 0; turn < std::min<size_t>(small_.size(), 4); ++turn) {
+            text += sweep_line("edges", turn == 0 ? small_.back() : small_[turn - 1],
                                Value::mapping({{"padding", Value::List{"none", "edge"}}, {"time", false}}));
         }
         return text +

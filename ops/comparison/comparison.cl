@@ -15,8 +15,7 @@ INLINE void compute(Run dst, const Run* in, Constants constants) {
 #else
     const values_t a = read_floats(in[0]);
     const values_t b = read_floats(in[1]);
-    const packet_t order =
-        a < b ? (packet_t)LESS : a == b ? (packet_t)EQUAL : a > b ? (packet_t)GREATER : (packet_t)UNORDERED;
-    write_words(dst, ((order & constants.function) + 15) >> 4);  // 1 if any of the four bits is set.
+#define RESULT(order) (packet_t)((constants.function & order) / order)
+    write_words(dst, a < b ? RESULT(LESS) : a == b ? RESULT(EQUAL) : a > b ? RESULT(GREATER) : RESULT(UNORDERED));
 #endif
 }

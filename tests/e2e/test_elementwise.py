@@ -124,7 +124,8 @@ def test_an_exact_output_may_not_be_off_by_one(aclbench):
 
 def test_quantizing_may_round_either_way_only_where_a_division_is_in_doubt(aclbench):
     def quantized(x, scale, y):
-        return case("quantize", {"src": np.float32([x] + [0] * 7), "scale": np.float32([scale])}, np.uint8([y] + [0] * 7))
+        data = {"src": np.float32([x] + [0] * 7), "scale": np.float32([scale])}
+        return case("quantize", data, np.uint8([y] + [0] * 7))
     results = check(aclbench, [quantized(7.5, 3, 2), quantized(7.5, 3, 3), quantized(5, 2, 2), quantized(5, 2, 3),
                                quantized(7.4, 3, 3)])
     assert [result["status"] for result in results] == ["pass", "pass", "pass", "fail", "fail"]

@@ -29,8 +29,7 @@ def claims(aclbench):
     columns, rows = table()
     small = {op: small_case(aclbench, op) for op in {row[0] for row in rows}}
     for op, variants, cells in rows:
-        words = [word for row in rows if row[0] == op for word in row[1]]
-        variant_key = next((key for key, value in small[op].items() if value in words and key != "op"), "fn")
+        variant_key = "fn" if "fn" in small[op] else "mode"
         for variant in [{variant_key: word} for word in variants] or [{}]:
             taken = []
             for column, cell in zip(columns, cells):

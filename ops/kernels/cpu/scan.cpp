@@ -101,8 +101,8 @@ private:
             }
         }
         if (scan_.kind == Kind::mean) {
-            total.value = sign_ != 0 ? static_cast<Number>(static_cast<int64_t>(total.value) / terms_)
-                                     : total.value / static_cast<Number>(terms_);
+            const int64_t signed_mean = sign_ != 0 ? static_cast<int64_t>(total.value) / terms_ : 0;
+            total.value = sign_ != 0 ? static_cast<Number>(signed_mean) : total.value / static_cast<Number>(terms_);
         }
         if (finds_position()) {
             store(&total.position, 1, row_of(dst, 0, 1, dst_bytes_));
