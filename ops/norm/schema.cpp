@@ -86,21 +86,27 @@ DataRecipes data_recipes(const Problem& problem, DType /*accumulator*/) {
     const int last_axis = problem.tensors[0].rank() - 1;
     const Distribution shifted{.kind = Kind::normal, .b = 6, .lines = {LineEdit::Kind::shift, {-20, 4, 9}, last_axis}};
     const Distribution outliers{.kind = Kind::normal, .b = 1, .lines = {LineEdit::Kind::mask, {-3000, 300}, last_axis}};
-    // In a long set of a short type, rounding hides the loss of any ordinary term.
-    const Distribution spiked{
-        .kind = Kind::normal, .b = 0x1p-4, .lines = {LineEdit::Kind{3}, {-12, 8, 16}, last_axis, 0.1}};
     // The offset ruins a variance that is taken as the mean square less the squared mean. It stays small enough for the
     // type to hold the deviations, and for a sum's last place to stay below them.
     const auto count = static_cast<double>(std::max<int64_t>(set_size(problem), 1));
     const double offset = std::min({4096.0, 0x1p21 / count, std::ldexp(1, precision_bits(dtype) - 3)});
     const auto [tiny, huge] = has_short_range(dtype) ? wide_exponents(dtype) : WideExponents{-50, 44};
     // The variance of the small data is about the usual epsilon.
-    return {{with_src("normal", {Kind::normal, 0, 1}), with_src("spiked", spiked, {.correlated = true, .uneven = true}),
-             with_src("small", {Kind::normal, 0, 0x1p-8}), with_src("shifted", shifted)},
-            {with_src("offset", {Kind::normal, offset, 1}, {.needs_f32_range = true}),
-             with_src("huge", any_scale(huge - 3, huge), {.needs_f32_range = true}),
-             with_src("tiny", any_scale(tiny, tiny + 4), {.needs_f32_range = true}),
-             with_src("outlying", outliers, {.correlated = true, .uneven = true, .needs_f32_range = true})}};
+    DataRecipes recipes{
+        {with_src("normal", {Kind::normal, 0, 1}), with_src("small", {Kind::normal, 0, 0x1p-8}),
+         with_src("shifted", shifted)},
+        {with_src("offset", {Kind::normal, offset, 1}, {.needs_f32_range = true}),
+         with_src("huge", any_scale(huge - 3, huge), {.needs_f32_range = true}),
+         with_src("tiny", any_scale(tiny, tiny + 4), {.needs_f32_range = true}),
+         with_src("outlying", outliers, {.correlated = true, .uneven = true, .needs_f32_range = true})}};
+    if (count >= 32) {
+        // In a long set of a short type, rounding hides the loss of any ordinary term.
+        const Distribution spiked{
+            .kind = Kind::normal, .b = 0x1p-4, .lines = {LineEdit::Kind{3}, {-12, 8, 16}, last_axis, 0.1}};
+        recipes.usual.insert(recipes.usual.begin() + 1,
+                             with_src("spiked", spiked, {.correlated = true, .uneven = true}));
+    }
+    return recipes;
 }
 
 std::string title(const Problem& problem) {

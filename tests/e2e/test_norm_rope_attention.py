@@ -103,9 +103,10 @@ def test_the_opencl_kernels_pass_on_a_simulator(aclbench, impl, cases, options):
 
 
 def test_a_gpus_kernel_may_split_the_keys(aclbench):
-    results = check(aclbench, [attention(3, 130, 40, **HIDING)], "--impl", "tiles", "--tuning", "{splits: 4}",
-                    backend="opencl")
-    assert [result["status"] for result in results] == ["pass"]
+    """Without the search for uninitialised values, which takes several times as long."""
+    outcome = aclbench.check(sweep_file(aclbench, [attention(2, 66, 2, **HIDING, heads=1)]), "--backend", "opencl",
+                             "--impl", "tiles", "--tuning", "{splits: 2}", env={"ACLBENCH_WORKER_LAUNCHER": "oclgrind"})
+    assert outcome.statuses == {"pass"}, outcome.out
 
 
 def test_a_query_whose_keys_are_all_hidden_gets_zeros(aclbench):
