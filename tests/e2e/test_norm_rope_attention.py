@@ -1,4 +1,4 @@
-"""The references of norm, rope and attention against NumPy, and the kernels on shapes that reach each of their paths."""
+"""The references of norm, rope and attention against NumPy, and their kernels on shapes that reach each path."""
 
 import numpy as np
 import pytest
