@@ -30,6 +30,39 @@ sweeps:
      padding: [none, random]}
   - {name: check-concat, time: false, op: concat, shapes: [[2, 3, 17], [2, 3, 17]], axis: 0..2, padding: [none, random]}
   - {name: check-top-k, time: false, op: top_k, shape: [3, 67], k: [1, 3], axis: [0, 1], padding: [none, random]}
+  - {name: check-unary, time: false, op: unary, fn: [abs, exp, erf], shape: [5, 33], padding: [none, random]}
+  - {name: check-comparison, time: false, op: comparison, fn: [equal, less], shape: [5, 33], shape_b: [33],
+     padding: [none, random]}
+  - {name: check-where, time: false, op: where, shape: [5, 33], shape_condition: [5, 1], padding: [none, random]}
+  - {name: check-cast, time: false, op: cast, shape: [5, 33], to: [f16, s32], padding: [none, random]}
+  - {name: check-quantize, time: false, op: quantize, shape: [5, 33], zero_point: true, padding: [none, random]}
+  - {name: check-dequantize, time: false, op: dequantize, shape: [5, 33], dtype: s8, axis: 0, padding: [none, random]}
+  - {name: check-batch-norm, time: false, op: batch_norm, shape: [2, 17, 3, 5], padding: [none, random]}
+  - {name: check-arg-reduce, time: false, op: arg_reduce, fn: max, shape: [3, 67], axis: [0, 1],
+     padding: [none, random]}
+  - {name: check-cumsum, time: false, op: cumsum, shape: [3, 67], axis: [0, 1], padding: [none, random]}
+  - {name: check-norm, time: false, op: norm, fn: [layer, rms], shape: [3, 67], padding: [none, random]}
+  - {name: check-rope, time: false, op: rope, shape: [1, 3, 5, 18], interleaved: [false, true], padding: [none, random]}
+  - {name: check-attention, time: false, op: attention, heads: 4, kv_heads: 2, q_len: 5, kv_len: 19, head_dim: 17, causal: [false, true],
+     padding: [none, random]}
+  - {name: check-slice, time: false, op: slice, shape: [5, 33], start: 1, step: [1, 2], padding: [none, random]}
+  - {name: check-pad, time: false, op: pad, shape: [5, 33], before: 1, after: 2, mode: [constant, reflect],
+     padding: [none, random]}
+  - {name: check-tile, time: false, op: tile, shape: [5, 33], repeats: 2, padding: [none, random]}
+  - {name: check-trilu, time: false, op: trilu, shape: [5, 33], diagonal: 1, padding: [none, random]}
+  - {name: check-gather, time: false, op: gather, shape: [5, 33], indices_shape: [7], axis: [0, 1],
+     padding: [none, random]}
+  - {name: check-scatter, time: false, op: scatter, shape: [5, 33], indices_shape: [3, 33], mode: elements,
+     padding: [none, random]}
+  - {name: check-nonzero, time: false, op: nonzero, shape: [5, 33], size: 20, padding: [none, random]}
+  - {name: check-resize, time: false, op: resize, shape: [1, 3, 5, 7], scale: 2, mode: [nearest, linear],
+     padding: [none, random]}
+  - {name: check-conv3d, time: false, op: conv3d, shape: [1, 3, 4, 5, 7], out_channels: 5, kernel: 2,
+     padding: [none, random]}
+  - {name: check-conv-transpose, time: false, op: conv_transpose, shape: [1, 3, 5, 7], out_channels: 5, kernel: 3, stride: 2,
+     padding: [none, random]}
+  - {name: check-pool3d, time: false, op: pool3d, mode: [max, avg], shape: [1, 3, 4, 5, 7], kernel: 2,
+     padding: [none, random]}
   - {name: check-types, time: false, op: matmul, m: 3, n: 17, k: 64, transpose_b: true,
      dtype: [{b: q4_0}, {a: f16, dst: f32}, {a: u8, b: s8, dst: s32}]}
 
