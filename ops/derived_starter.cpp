@@ -27,7 +27,7 @@ Sections sections_of(std::string_view formula) {
     return sections;
 }
 
-/// A kernel gets no words, so it takes one of each choice that changes the answer.
+/// A starter cannot take a word as an argument, so each choice that changes the answer is fixed to one word.
 Value pinned_keys(const Operator& op, const std::string& accepts) {
     Value pins = Value::mapping();
     for (const Key& key : op.keys) {
@@ -119,7 +119,7 @@ struct StarterTensor {
     bool is_output;
 };
 
-/// Those that a case with the pinned keys can have.
+/// The tensors that a case with the pinned keys can have.
 std::vector<StarterTensor> tensors_of(const Operator& op, const Problem& problem, const Value& pins) {
     std::vector<StarterTensor> tensors;
     for (const TensorSpec& spec : op.tensors) {

@@ -81,7 +81,7 @@ struct Product {
     const float* right;
     int64_t terms;
     float* result;
-    /// Null for 0.
+    /// Null stands for a factor of 0.
     const float* kept;
 };
 

@@ -7,7 +7,7 @@
 namespace aclbench::attention {
 namespace {
 
-/// Of one of Hopper's multiprocessors.
+/// The local memory of one multiprocessor on Hopper.
 constexpr int64_t hopper_local_bytes = int64_t{227} << 10;
 
 /// The sizes that attention_tensor.cl is built for.
@@ -71,7 +71,7 @@ int64_t usual_rows(const PlanRequest& request) {
     return fills_device && round_up(rows, 128) * 4 < round_up(rows, 64) * 5 ? 128 : 64;
 }
 
-/// With 128, two work-groups of 128 rows share a multiprocessor, and one's softmax overlaps the other's products.
+/// With 128 registers, two work-groups share a multiprocessor, and one's softmax overlaps the other's products.
 int64_t usual_registers(const PlanRequest& request) {
     const Panels panels = Panels::of(Geometry::of(request.problem));
     return panels.of_keys + panels.of_values <= 4 && panels.of_values <= 2 && usual_rows(request) == 128 ? 128 : 255;

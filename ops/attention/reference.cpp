@@ -138,7 +138,7 @@ struct Rounding {
         return rounding;
     }
 
-    /// What an element's relative errors are relative to. It is infinite if the element may become so.
+    /// The magnitude that scales an element's relative errors. It is infinite if the element may become infinite.
     double size_of(double element) const {
         const double size = std::fabs(element);
         return size > most_input ? HUGE_VAL : size + least_input;

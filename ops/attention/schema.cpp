@@ -76,7 +76,7 @@ std::vector<Dims> independent_axes(const Problem& problem) {
         cut.push_back(axis);
     };
     add(0, true);
-    // Halves of the two kinds of heads must go on matching.
+    // When the heads are halved, each query head must still go with the same head of keys.
     if (g.group() == 1 || std::has_single_bit(static_cast<uint64_t>(g.kv_heads))) {
         add(1, g.kv_heads > 1);
     }

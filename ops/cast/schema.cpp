@@ -70,7 +70,7 @@ DataRecipes data_recipes(const Problem& problem, DType /*accumulator*/) {
     const DataRecipe mixed_scale{"mixed-scale", {any_scale(tiny, huge)}};
     const DataRecipe bits{"random-bit", {Distribution{}}};
     if (to == DType::boolean) {
-        // Neither a fraction nor a multiple of 256 is false.
+        // A fraction and a multiple of 256 must both become true. A cast through a byte would make them false.
         const Distribution half_zero = is_float(from) ? Distribution{Kind::normal, 0, 1, 0.5} : integers_up_to(from, 1);
         const Distribution round{Kind::integers, std::min(256.0, highest_value(from)),
                                  std::min(256.0, highest_value(from)), 0.5};

@@ -15,7 +15,7 @@ const Dims& to_channels_last() {
     return order;
 }
 
-/// Where each axis of nchw lies in nhwc. As a permutation it leads back.
+/// Where each axis of nchw lies in nhwc. It is also the permutation from nhwc back to nchw.
 const Dims& to_channels_first() {
     static const Dims order{0, 3, 1, 2};
     return order;

@@ -50,7 +50,7 @@ struct Form {
 
 using MaybeForm = std::optional<Form>;
 
-/// The three symmetric curves get an argument that rises.
+/// curve(inner). For the three symmetric curves, the form is rewritten so that the argument increases with x.
 MaybeForm applied(Curve curve, const Form& inner) {
     if (!inner.is_polynomial() || inner.is_number()) {
         return std::nullopt;

@@ -130,7 +130,7 @@ private:
             scale_ = kind == "mul" ? scale_ * number : scale_ / number;
             expect(scale_ > 0 && std::isfinite(scale_));
         } else if (kind == "where") {
-            // It replaces the scores, which equals adding to them only if the number swallows them.
+            // Replacing a score equals adding to it only if the number is so large that the score is lost in rounding.
             expect(number * scale_ <= hiding_mask);
             masks_.push_back(
                 {operand_of(graph_, node, 2), scale_, data == 0 ? std::pair{0.0, number} : std::pair{number, 0.0}});

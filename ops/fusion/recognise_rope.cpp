@@ -51,7 +51,7 @@ std::optional<PairHalf> half_of(const Graph& graph, TensorId id) {
     return half;
 }
 
-/// Of a concat that makes pairs from two halves. It is 0 for any other node.
+/// The distance between a pair's elements, if the node is a concat of two halves. It is 0 for any other node.
 int64_t gap_of_concat(const Node& node) {
     if (node.op() != "concat" || node.inputs.size() != 2 ||
         node.keys.at("shapes").list()[0] != node.keys.at("shapes").list()[1]) {
@@ -120,7 +120,7 @@ struct SignedProduct {
     Node node;
 };
 
-/// Of a sum or a difference of two products.
+/// The two terms of a sum or a difference of products.
 std::array<SignedProduct, 2> products_in(const Graph& graph, const std::optional<Node>& sum) {
     expect(sum && (kind_of(*sum) == "add" || kind_of(*sum) == "sub"));
     const auto product = [&](size_t index) {

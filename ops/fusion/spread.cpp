@@ -11,7 +11,7 @@ struct SharedAxis {
     bool second_varies;
 };
 
-/// The fewest axes of which the runs of both are made.
+/// Splits two lists of runs into the fewest axes from which both can be made.
 std::optional<std::vector<SharedAxis>> shared_axes(std::vector<Spread::Run> first, std::vector<Spread::Run> second) {
     std::vector<SharedAxis> axes;
     while (!first.empty() && !second.empty()) {

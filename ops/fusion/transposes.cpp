@@ -38,7 +38,7 @@ struct Permutation {
         return made.perm.size() > 1 ? made : Permutation{};
     }
 
-    /// The same with an axis as two.
+    /// Splits an axis in two, of which the second has the extent `inner`.
     void split(int64_t axis, int64_t inner) {
         shape[axis] /= inner;
         shape.insert(shape.begin() + axis + 1, inner);

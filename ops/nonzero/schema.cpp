@@ -44,7 +44,7 @@ DataRecipes data_recipes(const Problem& problem, DType /*accumulator*/) {
     };
     const Distribution small{Distribution::Kind::nonzero, std::max(lowest_value(dtype), -3.0),
                              std::min(highest_value(dtype), 3.0)};
-    // Only the high bytes of a power of two are not zero.
+    // A large power of two has zeros in its low bytes, which catches a kernel that tests only those.
     const double top = std::ldexp(1.0, static_cast<int>(8 * item_size(dtype)) - 2);
     const Distribution far = is_float(dtype)           ? any_scale(wide_exponents(dtype).tiny, -1)
                              : dtype == DType::boolean ? small

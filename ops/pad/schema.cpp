@@ -8,7 +8,7 @@
 namespace aclbench::pad {
 namespace {
 
-/// In the order of indexed::Edge, from its second on.
+/// In the order of indexed::Edge, without its first value.
 const std::vector<std::string>& mode_words() {
     static const std::vector<std::string> words{"constant", "edge", "wrap", "reflect"};
     return words;

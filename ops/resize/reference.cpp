@@ -68,7 +68,7 @@ struct Tap {
 
 /// One output along one axis.
 struct Sample {
-    /// Of a crop: it lies outside the input, and f32 may say otherwise.
+    /// For a crop: whether the position is outside the input, and whether it is so near the edge that f32 may disagree.
     bool is_outside = false, is_on_edge = false;
     /// Under `nearest`: the input, and the range of those that f32 may take.
     int64_t nearest = 0, first = 0, last = 0;
@@ -208,7 +208,7 @@ void copy_nearest(const ReferenceJob& job, const Geometry& geometry, const Sampl
 
 struct Bounded {
     double value = 0, magnitude = 0, error = 0;
-    /// Of the inputs, whatever their weights. Another order of the axes may overflow on it.
+    /// The largest input, whatever its weight. A kernel that takes the axes in another order may overflow on it.
     double largest = 0;
 };
 

@@ -25,7 +25,7 @@ int64_t usual_held(const Problem& problem) {
     return problem.output().shape[1] > 1 ? 2 : 1;
 }
 
-/// A packet of angles must line up with two of elements, so no cut but the whole one suits.
+/// One packet of angles must line up with two packets of elements, so every row must be whole, aligned packets.
 bool has_whole_packets(const Problem& problem, int64_t lanes) {
     return std::ranges::all_of(problem.tensors, [&](const TensorDesc& tensor) {
         bool aligned = tensor.strides.back() == 1 && tensor.shape.back() % lanes == 0 && tensor.offset % lanes == 0;

@@ -36,7 +36,7 @@ std::vector<Dims> independent_axes(const Problem& problem) {
     return {{0, of_angles, of_angles, 0}, {1, -1, -1, 1}, {2, 1, 1, 2}};
 }
 
-/// The cosines and sines are drawn apart from each other, as scaled rotations such as YaRN's need no unit circle.
+/// Cosines and sines are drawn independently, since scaled rotations such as YaRN's do not lie on the unit circle.
 DataRecipes data_recipes(const Problem& problem, DType /*accumulator*/) {
     using Kind = Distribution::Kind;
     const auto [tiny, huge] = wide_exponents(narrowest_type(problem));
@@ -57,7 +57,7 @@ Value generate(ShapeRandom& random, DType /*dtype*/, int64_t max_steps) {
                            {"shared_angles", batch > 1 && random.chance(0.3)}});
 }
 
-/// An even size becomes odd when it is lowered by one.
+/// These sizes must stay even, so the usual shrinking by one does not work for them.
 std::vector<Value> simplify(const Value& keys) {
     std::vector<Value> simpler;
     const int64_t size = keys.at("shape").list().back().integer();

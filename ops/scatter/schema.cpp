@@ -47,7 +47,7 @@ void scatter_items(const ReferenceJob& job, const Picks& picks) {
     const Reduction reduction = reduction_of(job.problem);
     const ReferenceJob::Output& output = job.outputs[0];
     std::ranges::copy(job.stored[0], output.moved.begin());
-    // Integers wrap around. At the top of 64 bits, those of every size compare rightly.
+    // Integers wrap around. Shifted to the top of 64 bits, those of every size also compare correctly.
     const int64_t shift = 64 - 8 * bytes;
     const bool is_signed = lowest_value(dtype) < 0;
     for_each_update(picks, [&](int64_t at, int64_t update) {

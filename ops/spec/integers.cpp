@@ -36,7 +36,7 @@ Distribution close_integers(DType dtype, double top) {
 
 DataRecipes integer_order_recipes(DType dtype, bool smallest) {
     if (dtype == DType::boolean) {
-        // With even odds, nearly every line would hold both values.
+        // If true and false were equally likely, nearly every line would hold both.
         const auto with_density = [](double density) {
             return Distribution{Distribution::Kind::integers, 1, 1, density};
         };

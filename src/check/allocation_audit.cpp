@@ -67,7 +67,7 @@ void AllocationAudit::free_dropped_allocations() {
 }
 
 std::shared_ptr<void> AllocationAudit::allocate(DType dtype, int64_t elements) {
-    // Each takes three of the mappings that the system allows a process.
+    // The system limits a process's memory mappings, and each allocation takes three.
     constexpr size_t most_alive = 1024;
     free_dropped_allocations();
     if (live_allocations().size() >= most_alive) {

@@ -93,7 +93,7 @@ double exact_allowance(const Answer& answer, int64_t position) {
 }
 
 Strength exact_strength(const Answer& answer) {
-    // A zero is as much of a result as any other, provided that the next value up would fail.
+    // An expected zero counts as a checked result, provided that the next value up would fail.
     const double least_step = is_float(answer.output.dtype) ? smallest_normal(answer.output.dtype) : 1;
     const int64_t count = answer.output.count();
     int64_t judged = 0;

@@ -7,7 +7,7 @@ namespace aclbench {
 
 namespace {
 
-/// A side pads one of the two innermost axes, so it means the same to all who see the same extents from there inwards.
+/// The extents from the padded axis inwards. A side's padding means the same in all views that agree on these.
 Dims extents_that_matter(const TensorDesc& view, const PaddingSide& side) {
     const bool pads_rows = side.amount == &Padding::top || side.amount == &Padding::bottom;
     const int axes = view.has_format ? view.rank() : std::min(view.rank(), pads_rows ? 2 : 1);

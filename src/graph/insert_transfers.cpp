@@ -93,7 +93,7 @@ private:
     size_t provide(Slot wanted) {
         if (!graph_.tensor(wanted.tensor).varies) {
             wanted.is_given = true;
-            // A kernel may free a constant that it has packed, so such a one is not shared.
+            // A kernel may free a constant once it has packed it, so that constant's slot is not shared.
             if (wanted.desc.role == Role::constant) {
                 plan_.slots.push_back(wanted);
                 return plan_.slots.size() - 1;

@@ -104,7 +104,7 @@ void add_workload(const fs::path& path, const Operator& op, const Value& line, i
         }
     }
     if (lacks_data) {
-        // Stored tensors belong together, as offsets and indices do, so none of them is used.
+        // Stored tensors depend on each other, as offsets and indices do. So if one is missing, none is used.
         sweep.remark("Seeded data stands in where a safetensors file is absent or does not fit the definition");
         stored.clear();
     }

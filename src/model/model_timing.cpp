@@ -65,7 +65,7 @@ public:
         attempt([&] { worker_.ask(ModelAction::settle); });
     }
 
-    /// Each measurement has a new process anyway.
+    /// There is nothing to do, since each measurement starts a new process.
     void restart() override {}
 
     bool verify() override {

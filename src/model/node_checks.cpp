@@ -155,7 +155,7 @@ private:
         const Node& node = graph_.nodes()[index];
         const NodePlacement& placed = model_.nodes[index];
         Case checked = placed.checked;
-        // The executor keeps a case's data under these two, and no two nodes may share theirs.
+        // The executor caches a case's data under these two ids, so each node needs ids of its own.
         static std::atomic<uint64_t> nodes_checked = 0;
         checked.logical_id = hash_combine(checked.logical_id, ++nodes_checked);
         checked.id = hash_combine(checked.id, checked.logical_id);
@@ -171,7 +171,7 @@ private:
         Verdict& verdict = made.outcome.verdict;
         runner_.check(checked, made.outcome);
         if (verdict.status == CaseStatus::skipped && !verdict.tensors.empty()) {
-            // On the model's values a pass proves nothing, as where large terms cancel. Drawn data is a real check.
+            // The model's values can make a pass meaningless, as when large terms cancel. So use generated data.
             made.outcome = placed.outcome;
             runner_.check(placed.checked, made.outcome);
         }

@@ -19,7 +19,7 @@ void require_memory(double needed, const std::string& what) {
     }
 }
 
-/// It comes before the passes, which load weights.
+/// Call this before the passes, since they load weights.
 void require_room_to_check(const Graph& graph) {
     // The reference holds each element as a double, and the worker holds several copies of each tensor.
     constexpr double bytes_beside_copies = 12;

@@ -112,7 +112,7 @@ DataRecipes data_recipes(const Definition& definition, const Problem& problem, D
         with_one(first, "offset", {Kind::normal, is_f8_data ? 12.0 : 300.0, 1}, ranging),
         with_one(first, "mixed-scale", {Kind::any_scale, -14, top}, {.uneven = true, .needs_f32_range = true})};
     if (definition.description().at("takes_maximum").boolean()) {
-        // Which input a mask belongs in is not known, so cases take turns. The reference ignores a misplaced one.
+        // It is not known which input should hold a mask, so cases try each in turn. The reference ignores a wrong one.
         const size_t masked = free_inputs[hash_bytes(problem.keys.to_yaml()) % free_inputs.size()];
         Distribution with_masks = normal;
         with_masks.lines = {LineEdit::Kind::mask, {-1e4, -HUGE_VAL, -HUGE_VAL}, problem.tensors[masked].rank() - 1};

@@ -18,7 +18,7 @@ std::vector<const Key*> extents_of(const Definition& definition) {
     return extents;
 }
 
-/// About what a hunt counts for the case. Infinite if the keys are invalid or give an empty tensor.
+/// The case's rough cost, in a hunt's units. Infinite if the keys are invalid or give an empty tensor.
 double cost_of(const Definition& definition, const Value& keys) {
     double cost = HUGE_VAL;
     std::ignore = verdict_of([&] {
@@ -38,7 +38,7 @@ size_t invalidity_of(const Definition& definition, const Value& keys) {
     return broken > 0 ? std::max(broken, broken + 1) : std::isinf(cost_of(definition, keys)) ? 1 : 0;
 }
 
-/// The keys with one extent at or just above `size`: alone, and with another extent that a rule may tie to it.
+/// Copies of `keys` with `key` at or just above `size`. Some also change another extent, in case a rule ties the two.
 std::vector<Value> resized(const Definition& definition, const Value& smallest, const Value& keys, const Key& key,
                            int64_t size) {
     const int64_t old = keys.at(key.name).integer();
@@ -51,7 +51,7 @@ std::vector<Value> resized(const Definition& definition, const Value& smallest, 
         }
         candidates.push_back(alone);
         for (const Key* other : extents_of(definition)) {
-            // Asking for shapes is slow, so then only extents with the same default are taken to be tied.
+            // Asking Python for shapes is slow. In that case, only extents with the same default are tried together.
             if (other == &key || (definition.asks_for_shapes() && other->fallback != key.fallback)) {
                 continue;
             }

@@ -29,7 +29,7 @@ bool has_operator_suffix(std::string_view path) {
     return lower.ends_with(".py") || lower.ends_with(".json");
 }
 
-/// The path, and the function or nothing.
+/// Splits `ops.py:my_norm` into the path and the function's name, which may be empty.
 std::pair<std::string, std::string> split_source(std::string_view text) {
     const size_t colon = has_operator_suffix(text) ? std::string_view::npos : text.rfind(':');
     std::string path(text.substr(0, colon));
@@ -121,7 +121,7 @@ Operator operator_from(const Value& description) {
     return op;
 }
 
-/// Which inputs a function makes shows only when it is called. All others get the usual data sets.
+/// Calls `make_inputs` to learn which inputs it supplies. All others get the usual data sets.
 void note_made_inputs(Value& description) {
     Value::List& tensors = description.find("tensors")->list();
     if (description.has("sample") ||

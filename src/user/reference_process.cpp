@@ -193,7 +193,7 @@ Value ask_reference(ReferenceRequest request) {
     std::unique_ptr<ReferenceProcess> process = take_reference_process(path);
     Value reply;
     try {
-        // The process keeps the time itself, so that it can name the line. Importing PyTorch does not count there.
+        // The process enforces the limit itself, so that it can name the line. This wait also allows for its imports.
         constexpr double starting_seconds = 60;
         reply = process->ask(request, 2 * seconds + starting_seconds);
     } catch (const ReferenceLost& lost) {

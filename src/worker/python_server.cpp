@@ -92,7 +92,7 @@ pid_t fork_python_worker(const std::vector<std::string>& command, const WorkerFi
     static std::mutex mutex;
     static std::map<std::vector<std::string>, PythonServer> servers;
     const std::lock_guard lock(mutex);
-    // A kernel may have ended a server that was working, so that one gets a successor.
+    // A kernel may have killed the server. An old server that does not answer is replaced once.
     for (bool is_new = false; !is_new;) {
         const auto found = servers.try_emplace(command, spawn);
         is_new = found.second;

@@ -113,7 +113,7 @@ private:
 
     Scan scan_;
     int64_t terms_;
-    /// Flipping it orders signed integers as unsigned ones are ordered.
+    /// The sign bit. With it flipped, signed integers can be compared as unsigned ones.
     uint64_t sign_;
     int64_t src_bytes_;
     int64_t dst_bytes_;

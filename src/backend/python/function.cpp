@@ -30,7 +30,7 @@ bool has_key(const Operator& op, const std::string& name) {
     return std::ranges::count(op.keys, name, &Key::name) > 0;
 }
 
-/// With a number in place of a word such as `auto`, and with one number for each axis. Null if the case has none.
+/// The key's value, with words such as `auto` resolved and a number for each axis. Null if the case lacks the key.
 Value resolved_value(const Key& key, const Problem& problem) {
     if (key.is_per_axis()) {
         const TensorDesc& first = problem.tensors.front();

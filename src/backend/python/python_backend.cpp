@@ -76,7 +76,7 @@ public:
         return all;
     }
 
-    /// A case has its formats before an implementation is chosen, so only an operator's sole function imposes its own.
+    /// Formats are fixed before an implementation is chosen. So a function's own apply only if it is the sole one.
     Value own_formats(const Problem& problem) const override {
         const std::vector<const Function*> functions = functions_of(problem.op);
         return functions.size() == 1 ? functions.front()->formats_for(problem) : Value::mapping();

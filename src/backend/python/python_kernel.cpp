@@ -114,7 +114,7 @@ private:
     Requirements requirements_;
     DescribeCall describe_call_;
     Value call_;
-    /// Those that the interpreter has views of.
+    /// The buffers that the Python interpreter has views of.
     mutable std::vector<void*> buffers_;
     mutable std::vector<std::string> omitted_checks_;
 };

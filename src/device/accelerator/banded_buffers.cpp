@@ -12,7 +12,7 @@ namespace {
 
 constexpr int64_t guard_band_bytes = 4096;
 constexpr size_t idle_blocks_kept = 128;
-/// A block that is used again starts its buffer at the next of this many places.
+/// Each reuse of a block puts the buffer at another offset, cycling through this many.
 constexpr int64_t places_in_block = 4;
 
 }  // namespace

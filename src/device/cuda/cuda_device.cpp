@@ -122,7 +122,7 @@ public:
         return clock_.time_calls(call, calls, traits);
     }
 
-    /// Devices before compute capability 8.0 have no such lines.
+    /// The L2 cache has persisting lines only from compute capability 8.0 on.
     void release_persisting_lines() override {
         if (info_.compute_capability >= 80) {
             check(driver().reset_persisting_lines(), "releasing the cache's persisting lines");

@@ -9,7 +9,7 @@
 namespace aclbench::cuda {
 namespace {
 
-/// The prelude has what kernels use of these.
+/// Host headers that get stand-ins. The prelude supplies the parts of them that kernels use.
 constexpr const char* host_headers =
     "assert.h ctype.h errno.h fcntl.h float.h getopt.h inttypes.h limits.h malloc.h math.h memory.h omp.h pthread.h "
     "stdarg.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h time.h unistd.h "
@@ -68,7 +68,7 @@ struct Declaration {
     size_t end;
 };
 
-/// Those at the top level, within namespaces and within `extern "C"` blocks.
+/// The declarations at the top level, within namespaces and within `extern "C"` blocks.
 std::vector<Declaration> declarations_in(const std::string& code) {
     std::vector<Declaration> found;
     int depth = 0;

@@ -85,7 +85,7 @@ std::vector<std::string> compiler_options(const std::string& typed) {
     return options;
 }
 
-/// Errs towards yes, which only costs a compilation.
+/// True when in doubt, since that only costs a compilation.
 bool may_include_users_files(const CompilerInput& input) {
     const auto is_users = [&](const std::string& name) {
         return std::ranges::any_of(input.options, [&](const std::string& option) {

@@ -10,10 +10,10 @@
 namespace aclbench::cuda {
 namespace {
 
-/// Longer than the host's share of a call, even of one through many layers of Python.
+/// Longer than the host takes to enqueue a call, even through many layers of Python.
 constexpr std::chrono::milliseconds gate_patience{40};
 constexpr int stalls_allowed = 3;
-/// Joining idle streams takes about a third of this, and joining one with the shortest kernel takes more.
+/// Joining idle streams takes about a third of this. Joining a stream that has any kernel to run takes longer.
 constexpr double longest_join_ns = 4e3;
 /// No launch is this quick. Calls that launch nothing must take some time, or their batches would grow without end.
 constexpr double shortest_call_ns = 100;
@@ -98,7 +98,7 @@ double StreamClock::time_span(const std::function<void()>& call, int64_t calls, 
         record(start_);
         make_all_wait(start_);
         for (int64_t made = 0; made < calls; ++made) {
-            // Or calls that take different streams in turn would overlap, and each would seem quicker than it is.
+            // Without this, calls on different streams would overlap, and each would seem quicker than it is.
             if (made > 0 && traits.leaves_work_behind) {
                 join_streams();
                 make_all_wait(joined_);

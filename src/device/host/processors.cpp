@@ -48,7 +48,7 @@ std::map<int, std::string> names_by_processor(const std::string& root) {
         } else if (line.starts_with("CPU implementer")) {
             implementer = number;
         } else if (line.starts_with("CPU part")) {
-            // It comes later than any model name, which on Arm is the same for every core.
+            // This line follows any model name and replaces it, since on Arm that name is the same for every core.
             names[processor] = arm_core_name(implementer, number);
         }
     }

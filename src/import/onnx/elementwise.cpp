@@ -78,7 +78,7 @@ void set_function_of_input(Step& step, const char* op, const std::vector<Value::
     step.set_output(0, emit_on_each(step, op, step.input(0), keys));
 }
 
-/// Of two inputs, or for Sum, Min and Max of any number.
+/// Applies `function` to the inputs from left to right. Sum, Min and Max can have any number of them.
 TensorId chain_inputs(Step& step, const char* function) {
     TensorId result = step.input(0);
     for (size_t index = 1; index < step.input_count(); ++index) {

@@ -10,7 +10,7 @@
 namespace aclbench {
 namespace {
 
-/// The places among the node's inputs of what belongs to one 8-bit tensor.
+/// The indices of one 8-bit tensor's data, zero point and scale among the node's inputs.
 struct ByteOperand {
     size_t data;
     size_t zero_point;
@@ -43,7 +43,7 @@ std::optional<int32_t> single_zero_point(const Step& step, size_t index) {
     return is_single ? std::optional(static_cast<int32_t>(points[0])) : std::nullopt;
 }
 
-/// Empty if no type can say it.
+/// Empty if no quantized type can express the operand's scales and zero point.
 std::optional<Quantization> quantization_of(const Step& step, const ByteOperand& operand, bool may_be_per_channel) {
     const std::optional<int32_t> zero_point = single_zero_point(step, operand.zero_point);
     if (!zero_point || !step.is_known(operand.scale)) {
@@ -61,7 +61,7 @@ TensorId emit_product(Step& step, const ProductOperands& operands) {
     return is_convolution(step) ? emit_convolution(step, operands) : emit_matrix_product(step, operands);
 }
 
-/// Something of an operand, such as its scales, in a shape that broadcasts over the product.
+/// The input `index`, such as the operand's scales, in a shape that broadcasts over the product.
 TensorId along_product(Step& step, const ByteOperand& operand, size_t index, DType dtype) {
     Dims shape = step.count(index) == 1 ? Dims{} : step.shape(index);
     const bool is_first = operand.data == 0;

@@ -78,7 +78,7 @@ void translate_softmax(Step& step) {
     const int64_t axis = resolved_axis(step.integer("axis", step.opset() < 13 ? 1 : -1), step.rank(0));
     Value keys = keys_along(step, "softmax", axis);
     if (step.opset() < 13 && axis + 1 < step.rank(0)) {
-        // These opsets join the axis and all after it.
+        // Before opset 13, a softmax runs over the axis and all axes after it.
         const Dims shape = step.shape(0);
         Dims joined = axis < max_rank ? extents_between(shape, 0, axis) : Dims{count_between(shape, 0, axis)};
         joined.push_back(count_between(shape, axis, step.rank(0)));

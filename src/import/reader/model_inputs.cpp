@@ -78,7 +78,7 @@ std::vector<ModelInput> inputs_with_files(const FileGraph& graph, const std::vec
     return inputs;
 }
 
-/// A file decides the symbols that `--dim` has not.
+/// An input's `.npy` file sets the symbolic dimensions that `--dim` has not set.
 void take_shape_from_file(ModelInput& input, Symbols& symbols) {
     const Dims shape = shape_in_file(input);
     const Value::List extents = input.declared.extents.value_or(Value(shape).list());

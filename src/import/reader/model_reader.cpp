@@ -256,7 +256,7 @@ private:
         return call;
     }
 
-    /// For `import`, a tensor without values stands for each output whose shape is known all the same.
+    /// Leaves the node out. For `import`, each output whose shape is still known becomes a tensor without values.
     std::vector<Binding> refuse(const FileNode& node, const std::vector<Binding>& inputs, const Scope& scope,
                                 NodeOutcome outcome, const std::vector<ShapedType>& inferred = {}) {
         const auto lost = std::ranges::find_if(inputs, [](const Binding& input) { return !input.lost.empty(); });

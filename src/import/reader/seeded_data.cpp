@@ -44,7 +44,7 @@ bool passes_values_on(const std::string& type) {
     return types.contains(type);
 }
 
-/// It removes about half of its input's energy.
+/// Whether the operator removes about half of its input's mean square, as a relu does.
 bool is_rectifier(const std::string& type) {
     static const std::set<std::string> types{"Clip", "Elu",   "Gelu",    "HardSigmoid", "HardSwish",
                                              "Relu", "PRelu", "Sigmoid", "LeakyRelu",   "Swish"};

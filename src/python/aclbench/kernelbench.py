@@ -25,7 +25,7 @@ SEED = 42
 # A number this large is taken for a size, and a smaller one for an option, unless `get_inputs` uses it.
 LEAST_SIZE = 12
 OPTION_NAMES = re.compile("kernel|stride|padding|dilation")
-# These are keys of every case, so a problem's own gets `model_` in front.
+# Every case has these keys, so a problem's variable of the same name gets the prefix `model_`.
 TAKEN_NAMES = {"padding", "count", "name", "time", "threads", "values", "windows", "fill", "data", "format", "version"}
 
 

@@ -261,7 +261,7 @@ def ordered(function: Function, *operands: Bounded) -> Bounded:
     value = np.asarray(function(*(operand.value for operand in operands)))
     if all(operand.is_exact for operand in operands):
         return Bounded(value)
-    # An open element could be anything, even if its own value is a NaN or an infinity.
+    # An element with an infinite bound could be anything, even if its own value is a NaN or an infinity.
     ends = [np.asarray(function(*(np.where(x.error < np.inf, x.value + sign * x.error, sign * np.inf)
                                   for x in operands))) for sign in (-1, 1)]
     moves = [np.where(end == value, 0, abs(end - value)) for end in ends]

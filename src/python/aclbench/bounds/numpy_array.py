@@ -58,7 +58,7 @@ class Traced(NDArrayOperatorsMixin):
         """`type_name` is the float type that the reference takes it to have. It shares the memory of `viewed`."""
         self._value, self._error = content.value, content.error
         if viewed is None:
-            # With one layout, the two arrays are views or copies in the same cases.
+            # Both arrays get C order, so that NumPy makes views of both or copies of both.
             self._value, self._error = (np.require(x, None, ["C", "W"]) for x in (self._value, self._error))
         self.type_name = type_name
         self._memory: Memory = Memory(content.rounding) if viewed is None else viewed._memory

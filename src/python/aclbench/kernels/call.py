@@ -34,7 +34,7 @@ class Case:
     """What the harness says of a case: see `Function::describe_call`."""
 
     operator_file: str
-    # Those of any case of the operator, and the stems of the numbered ones.
+    # The tensor names that any case of the operator can have. A group is the `src` of `src0`, `src1` and so on.
     tensor_names: list[str]
     tensor_groups: list[str]
     tensors: list[Placement]

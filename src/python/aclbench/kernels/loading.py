@@ -28,10 +28,10 @@ class Kernel:
     line: int
     terms: dict[str, Any]
     framework: str
-    # A solution has none, and runs on CUDA if the machine has it.
+    # None for another harness's solution, which runs on CUDA if the machine has it.
     device: str | None
     invoke: Callable[[Case], Invocation]
-    # Whether each has a default.
+    # For each parameter, whether it has a default.
     parameters: dict[str, bool] = dataclasses.field(default_factory=dict)
     # For a solution, the `kind` of operator that it solves, and perhaps its `name`.
     solves: dict[str, str] | None = None
@@ -54,10 +54,10 @@ def import_file(path: str) -> types.ModuleType:
     assert specification is not None
     module = sys.modules[name] = importlib.util.module_from_spec(specification)
     try:
-        # Cached bytecode would be taken for current after an edit that keeps the file's size and second.
+        # Cached bytecode would miss an edit that is made within the same second and keeps the file's size.
         exec(compile(file.read_bytes(), str(file), "exec"), vars(module))
     except BaseException as error:
-        # A script may declare its kernels and then hunt them. Here that gives no results, which it may trip over.
+        # A script may also hunt its own kernels. In a worker that gives no results, so the script may raise.
         if not running.was_called_in_worker:
             raise loading_error(path, error) from None
     return module

@@ -17,7 +17,7 @@ with contextlib.suppress(ImportError):
 THREAD_SETTERS = ["scipy_openblas_set_num_threads64_", "scipy_openblas_set_num_threads", "openblas_set_num_threads64_",
                   "openblas_set_num_threads", "MKL_Set_Num_Threads"]
 
-# Taken before any kernel is loaded, so that replacing it cannot move work into the copy, which is not timed.
+# Saved before any kernel is loaded. Otherwise a kernel could replace it, and hide work in the untimed copy.
 copyto = np.copyto
 
 np.seterr(all="ignore")  # Poison and special values overflow by design.

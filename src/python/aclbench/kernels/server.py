@@ -20,7 +20,7 @@ FIRST_DESCRIPTOR = 200
 
 def import_frameworks(path: str, suffix: str) -> None:
     """A framework that fails here fails again in the worker, which reports it."""
-    # Each case sets its own number of threads. Until then there must be none, since a fork does not copy them.
+    # A fork does not copy threads, so no library may start any yet. Each case later sets its own number.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ[variable] = "1"
     text = devices.source_text(path)

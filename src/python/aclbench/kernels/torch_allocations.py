@@ -77,7 +77,7 @@ class GuardedAllocations:
         except RuntimeError as error:
             if "not resizable" not in str(error):
                 raise
-            # Guarded memory cannot grow, so a tensor that must goes back to PyTorch's own. Its shape is new already.
+            # Guarded memory cannot grow, so a resized tensor moves to PyTorch's memory. It already has its new shape.
             for tensor in filter(self.holds, tensors_in([*arguments, *keywords.values()])):
                 reach = sum((size - 1) * step for size, step in zip(tensor.shape, tensor.stride()))
                 needed = (tensor.storage_offset() + reach + 1) * tensor.element_size()

@@ -14,7 +14,7 @@ new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_char
     ("PyCapsule_New", ctypes.pythonapi))
 CAPSULE_NAME = b"dltensor"
 
-# Taken before any kernel is loaded, so that replacing them cannot move work into the copy, which is not timed.
+# Saved before any kernel is loaded. Otherwise a kernel could replace them, and hide work in the untimed copy.
 copy_into = torch.Tensor.copy_
 detach = torch.Tensor.detach
 data_ptr = torch.Tensor.data_ptr
