@@ -102,7 +102,7 @@ DataRecipes data_recipes(const Problem& problem, DType /*accumulator*/) {
     if (count >= 32) {
         // In a long set of a short type, rounding hides the loss of any ordinary term.
         const Distribution spiked{
-            .kind = Kind::normal, .b = 0x1p-4, .lines = {LineEdit::Kind{3}, {-12, 8, 16}, last_axis, 0.1}};
+            .kind = Kind::normal, .b = 0x1p-4, .lines = {LineEdit::Kind::spike, {-12, 8, 16}, last_axis, 0.1}};
         recipes.usual.insert(recipes.usual.begin() + 1,
                              with_src("spiked", spiked, {.correlated = true, .uneven = true}));
     }

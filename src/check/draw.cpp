@@ -169,7 +169,7 @@ void edit_lines(const LineEdit& edit, const TensorDesc& tensor, uint64_t seed, s
     const int64_t lines = tensor.count() / length;
     const int64_t certain = random.between(0, lines - 1);
     for (int64_t line = 0; line < lines; ++line) {
-        const bool spikes = edit.kind == LineEdit::Kind{3};
+        const bool spikes = edit.kind == LineEdit::Kind::spike;
         if (!random.chance(edit.share) && line != certain && !(spikes && (line == 0 || line == lines - 1))) {
             continue;
         }

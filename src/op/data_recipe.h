@@ -17,6 +17,7 @@ struct LineEdit {
         none,
         mask,   ///< Part of a line, or all of it, is replaced by one of `values`.
         shift,  ///< One of `values` is added to the whole line.
+        spike,  ///< The line's ends and one more element each get about one of `values`. So do the tensor's ends.
     };
     Kind kind = Kind::none;
     std::vector<double> values = {};
