@@ -41,8 +41,9 @@ uint64_t hash_of_memory(const std::byte* memory, int64_t bytes) {
 
 }  // namespace
 
-CaseData::CaseData(const Operator& op, Problem problem, DataLayout layout, const std::byte* const& block)
-    : op_(op), problem_(std::move(problem)), layout_(std::move(layout)), block_(block) {
+CaseData::CaseData(const Operator& op, Problem problem, DataLayout layout, const std::byte* const& block,
+                   AnswerSource* remote)
+    : op_(op), problem_(std::move(problem)), layout_(std::move(layout)), block_(block), remote_(remote) {
     if (layout_.is_streamed) {
         slices_ = slices_of(op_, problem_);
         compared_.resize(layout_.sets.size());
@@ -73,6 +74,9 @@ std::vector<const std::byte*> CaseData::inputs(size_t set) {
 }
 
 std::vector<Answer> CaseData::answers(size_t set, const Allowance& allowance) {
+    if (remote_ != nullptr) {
+        remote_->reveal();
+    }
     const DataSet& data = layout_.sets[set];
     return layout_.is_streamed
                ? scratch_.answers.compute(op_, problem_, data, layout_.precision, inputs(set), allowance)
@@ -139,6 +143,14 @@ std::vector<Comparison> CaseData::compare_slices(size_t set, const std::vector<c
 
 std::vector<Comparison> CaseData::compare(size_t set, const std::vector<const std::byte*>& outputs,
                                           const Allowance& allowance) {
+    if (remote_ != nullptr) {
+        std::vector<std::span<const std::byte>> spans;
+        spans.reserve(outputs.size());
+        for (const std::byte* output : outputs) {
+            spans.emplace_back(output, problem_.output(spans.size()).dense_bytes());
+        }
+        return remote_->compare(set, spans, allowance);
+    }
     if (!layout_.is_streamed) {
         std::vector<Comparison> results;
         for (const Answer& answer : answers(set, allowance)) {
@@ -158,6 +170,9 @@ std::vector<Comparison> CaseData::compare(size_t set, const std::vector<const st
 }
 
 Strength CaseData::strength(size_t set, size_t output, const Allowance& allowance) {
+    if (remote_ != nullptr) {
+        return remote_->strength(set, output, allowance);
+    }
     if (!layout_.is_streamed) {
         return strength_of(answers(set, allowance)[output]);
     }
@@ -169,6 +184,9 @@ Strength CaseData::strength(size_t set, size_t output, const Allowance& allowanc
 }
 
 double CaseData::allowed_error(size_t set, size_t output, int64_t position, const Allowance& allowance) {
+    if (remote_ != nullptr) {
+        return remote_->allowed_error(set, output, position, allowance);
+    }
     for (const Slice& slice : slices_) {
         if (const int64_t own = slice.position_in_part(problem_, problem_.input_count() + output, position); own >= 0) {
             return op_.moves_data ? 0

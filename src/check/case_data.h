@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "check/answers.h"
@@ -10,11 +11,25 @@
 
 namespace aclbench {
 
+/// Holds a case's answers in another process. See the members of CaseData that have the same names.
+class AnswerSource {
+public:
+    virtual ~AnswerSource() = default;
+    virtual std::vector<Comparison> compare(size_t set, const std::vector<std::span<const std::byte>>& outputs,
+                                            const Allowance& allowance) = 0;
+    virtual Strength strength(size_t set, size_t output, const Allowance& allowance) = 0;
+    virtual double allowed_error(size_t set, size_t output, int64_t position, const Allowance& allowance) = 0;
+    /// Puts the answers into the shared block, to describe a failure. The case can then no longer pass.
+    virtual void reveal() = 0;
+};
+
 /// A case's inputs and answers as a worker sees them, whether they lie in the shared block or are streamed.
 class CaseData {
 public:
     /// `block` is read at each use, since the shared memory may move. It and the operator must outlive this.
-    CaseData(const Operator& op, Problem problem, DataLayout layout, const std::byte* const& block);
+    /// With `remote`, the block holds only the inputs.
+    CaseData(const Operator& op, Problem problem, DataLayout layout, const std::byte* const& block,
+             AnswerSource* remote = nullptr);
 
     const Operator& op() const { return op_; }
     const DataLayout& layout() const { return layout_; }
@@ -29,7 +44,8 @@ public:
     Strength strength(size_t set, size_t output, const Allowance& allowance);
     /// The largest error that passes at one element; 0 if it is compared as bits.
     double allowed_error(size_t set, size_t output, int64_t position, const Allowance& allowance);
-    /// One for each whole output, valid until the next call. For streamed data this takes much memory.
+    /// One for each whole output, valid until the next call. It is only for describing a failure, and for streamed data
+    /// it takes much memory.
     std::vector<Answer> answers(size_t set, const Allowance& allowance);
 
 private:
@@ -58,6 +74,7 @@ private:
     DataLayout layout_;
     const std::byte* const& block_;
 
+    AnswerSource* remote_;
     std::vector<Slice> slices_;
     std::optional<size_t> drawn_set_;
     std::vector<std::unique_ptr<GuardedMemory>> drawn_inputs_;

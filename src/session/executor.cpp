@@ -51,6 +51,10 @@ std::string advice_on_sizes(const Case& checked) {
     return options.empty() ? "" : "; make it smaller with " + join(options);
 }
 
+bool hides_answers(const Target& target) {
+    return target.spec.kind == BackendSpec::Kind::python;
+}
+
 }  // namespace
 
 Executor::Executor(const std::vector<Target>& targets, const CheckSettings& settings)
@@ -91,8 +95,9 @@ void Executor::start_worker(size_t target, bool seeks_uninitialised_values, cons
     Slot& slot = slots_[target] = {};
     try {
         auto process = std::make_unique<WorkerProcess>(
-            block_, WorkerOptions{chosen.under_oclgrind, settings_.will_time, seeks_uninitialised_values, chosen.spec,
-                                  chosen.sanitized ? sanitizer_tool : ""});
+            hides_answers(chosen) ? keeper_.inputs() : block_,
+            WorkerOptions{chosen.under_oclgrind, settings_.will_time, seeks_uninitialised_values, chosen.spec,
+                          chosen.sanitized ? sanitizer_tool : ""});
         Wire opened = process->ask(Wire::of(Request::open, chosen.spec, chosen.device_index), {});
         opened.get<std::vector<Implementations>>();
         opened.get<std::string>();
@@ -104,11 +109,15 @@ void Executor::start_worker(size_t target, bool seeks_uninitialised_values, cons
     }
 }
 
-Wire Executor::ask(size_t target, const Case& checked, const Wire& request, const RunConditions& conditions) {
+Wire Executor::ask(size_t target, const Case& checked, const Wire& request, const RunConditions& conditions, const Job* job) {
     if (!slots_[target].process || !slots_[target].process->alive()) {
         start_worker(target, true);
     }
-    return slots_[target].process->ask(request, limits_for(targets_[target], checked, conditions));
+    if (hides_answers(targets_[target]) && layout_) {
+        keeper_.begin_request(*op_, problem_, *layout_, block_.reserve(layout_->bytes));
+        keeper_.narrow_to(job != nullptr ? job->layout : *layout_);
+    }
+    return slots_[target].process->ask(request, limits_for(targets_[target], checked, conditions), &keeper_);
 }
 
 Job Executor::job_without_data(const Case& checked, const Variant& variant) const {
@@ -137,6 +146,7 @@ void Executor::make_data_for(const Case& checked, std::optional<Precision> preci
         return;
     }
     layout_.reset();
+    keeper_.forget();
     if (needed > (int64_t{1} << 27)) {
         const int64_t share = available_host_memory() / 10 * 9 / settings_.jobs + block_.size();
         if (needed > share) {
@@ -148,6 +158,8 @@ void Executor::make_data_for(const Case& checked, std::optional<Precision> preci
     }
     reference_mismatch_ = make_data(checked, layout, block_.reserve(layout.bytes));
     layout_ = std::move(layout);
+    op_ = checked.op;
+    problem_ = checked.problem;
 }
 
 Job Executor::job_for(const Case& checked, const Variant& variant, std::optional<Precision> precision) {
@@ -167,8 +179,12 @@ std::vector<Comparison> Executor::compare(const Case& checked, const std::vector
 CheckResult Executor::send_job(size_t target, const Case& checked, const Job& job, const RunConditions& conditions) {
     CheckResult result;
     try {
-        ask(target, checked, Wire::of(Request::check, job), conditions).get(result);
+        ask(target, checked, Wire::of(Request::check, job), conditions, &job).get(result);
         slots_[target].past.has_run_a_case = true;
+        if (hides_answers(targets_[target]) && result.verdict.status == CaseStatus::pass && !keeper_.confirms_pass()) {
+            result.verdict = {CaseStatus::fail, Reason::error,
+                              "its process reports a pass, but did not deliver the right values"};
+        }
     } catch (const WorkerLost& lost) {
         result.verdict = lost.verdict;
     }

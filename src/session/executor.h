@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "session/target.h"
+#include "worker/remote_answers.h"
 #include "worker/worker_process.h"
 
 namespace aclbench {
@@ -72,8 +73,9 @@ public:
                                     const Allowance& allowance);
 
     CallLimits limits_for(const Target& target, const Case& checked, const RunConditions& conditions) const;
-    /// Starts the target's worker if it has none. Throws as WorkerProcess::ask does.
-    Wire ask(size_t target, const Case& checked, const Wire& request, const RunConditions& conditions = {});
+    /// Starts the target's worker if it has none. Throws as WorkerProcess::ask does. `job` is the request's, if it is
+    /// a check.
+    Wire ask(size_t target, const Case& checked, const Wire& request, const RunConditions& conditions = {}, const Job* job = nullptr);
     /// A worker that the failure may have spoilt is replaced.
     CheckResult check(size_t target, const Case& checked, const Job& job, const RunConditions& conditions);
 
@@ -118,6 +120,10 @@ private:
     const CheckSettings& settings_;
     SharedMemory block_;
     std::optional<DataLayout> layout_;
+    /// Of the case that the data was made for.
+    const Operator* op_ = nullptr;
+    Problem problem_;
+    AnswerKeeper keeper_;
     std::string reference_mismatch_;
     std::vector<Slot> slots_;
     std::vector<TargetHistory> histories_;

@@ -27,8 +27,8 @@ enum class Request : uint8_t {
 
 /// A reply starts with one of these. All but `done` are followed by a message, which the supervisor throws. That of
 /// `needs_operator` names a user's operator, which the supervisor defines before it asks again. After
-/// `device_lost` the worker is of no more use.
-enum class Reply : uint8_t { done, refusal, input_error, out_of_memory, error, needs_operator, device_lost };
+/// `device_lost` the worker is of no more use. A `question` is no reply yet: see worker/remote_answers.h.
+enum class Reply : uint8_t { done, refusal, input_error, out_of_memory, error, needs_operator, device_lost, question };
 
 struct BackendDescription {
     std::string name;

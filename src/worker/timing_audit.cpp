@@ -118,10 +118,15 @@ void TimingAudit::learn_answers() {
             altered.push_back(inputs.emplace_back(few_inputs_.altered_elements(fixture_, index)).data());
         }
         CaseData& data = fixture_.data();
-        const Bytes expected = stored_answer(OwnAnswers().compute(
-            data.op(), fixture_.problem(), data.layout().sets[fixture_.staged_set()], {}, altered, {})[0]);
-        const std::vector<int64_t> changed =
-            compare(data.answers(fixture_.staged_set(), fixture_.allowance())[0], expected.data()).wrong;
+        OwnAnswers answers;
+        std::vector<Bytes> outputs;
+        std::vector<const std::byte*> starts;
+        for (const Answer& answer : answers.compute(data.op(), fixture_.problem(),
+                                                    data.layout().sets[fixture_.staged_set()], {}, altered, {})) {
+            starts.push_back(outputs.emplace_back(stored_answer(answer)).data());
+        }
+        const Bytes& expected = outputs.front();
+        const std::vector<int64_t> changed = data.compare(fixture_.staged_set(), starts, fixture_.allowance())[0].wrong;
         std::vector<int64_t> positions;
         for (int64_t index = 0; index < std::ssize(changed); index += ceil_div(std::ssize(changed), watched_elements)) {
             positions.push_back(changed[index]);

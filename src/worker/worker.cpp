@@ -23,6 +23,7 @@
 #include "worker/model_service.h"
 #include "worker/post_mortem.h"
 #include "worker/protocol.h"
+#include "worker/remote_answers.h"
 #include "worker/shared_memory.h"
 #include "worker/timing_service.h"
 
@@ -189,6 +190,7 @@ private:
         backend_->set_up(*device_);
         has_own_heap_memory_ = spec.kind != BackendSpec::Kind::cpu && device_->info().capabilities.host_addressable;
         runs_each_impl_ = spec.kind == BackendSpec::Kind::python;
+        remote_answers_ = spec.kind == BackendSpec::Kind::python ? &supervisors_answers() : nullptr;
         context_.emplace(WorkerContext{*backend_, *device_, scheduler_, activity_});
         timing_ = std::make_unique<TimingService>(
             *context_, [this](Job& job) { admit(job); }, driver_threads_);
@@ -283,7 +285,7 @@ private:
             last->precision != job.layout.precision || last->sets.size() != job.layout.sets.size() ||
             last->sets[0].inputs[0].seed != job.layout.sets[0].inputs[0].seed) {
             last_data_.reset();
-            last_data_ = std::make_shared<CaseData>(operator_of(job), job.problem, job.layout, block_);
+            last_data_ = std::make_shared<CaseData>(operator_of(job), job.problem, job.layout, block_, remote_answers_);
         }
         job.data = last_data_;
     }
@@ -299,6 +301,7 @@ private:
     const Catalogue& catalogue_;
     SharedMemory& data_memory_;
     const std::byte* block_ = nullptr;
+    AnswerSource* remote_answers_ = nullptr;
     std::shared_ptr<CaseData> last_data_;
     Activity& activity_;
     Scheduler scheduler_;

@@ -19,6 +19,7 @@
 #include "worker/interruption.h"
 #include "worker/post_mortem.h"
 #include "worker/python_server.h"
+#include "worker/remote_answers.h"
 
 namespace aclbench {
 namespace {
@@ -297,13 +298,22 @@ Wire WorkerProcess::exchange(const Wire& request, const CallLimits& limits) {
     return std::move(*reply);
 }
 
-Wire WorkerProcess::ask(const Wire& request, const CallLimits& limits) {
+Wire WorkerProcess::ask(const Wire& request, const CallLimits& limits, AnswerKeeper* keeper) {
     if (const std::vector<Value> unknown = operator_descriptions(defined_operators_); !unknown.empty()) {
         defined_operators_ += unknown.size();
         ask(Wire::of(Request::define, unknown), {});
     }
     Wire reply = exchange(request, limits);
-    switch (reply.get<Reply>()) {
+    auto kind = reply.get<Reply>();
+    for (; kind == Reply::question; kind = reply.get<Reply>()) {
+        Wire answer;
+        if (keeper == nullptr || !verdict_of([&] { answer = keeper->answer(reply); }).ok()) {
+            reap(0);
+            throw_lost(explain_misused_socket(false));
+        }
+        reply = exchange(answer, limits);
+    }
+    switch (kind) {
         case Reply::device_lost:
             reap(0);
             throw_lost({.status = CaseStatus::crash, .detail = reply.get<std::string>()});
@@ -311,7 +321,7 @@ Wire WorkerProcess::ask(const Wire& request, const CallLimits& limits) {
             return reply;
         case Reply::needs_operator:
             load_operator(reply.get<std::string>(), "");
-            return ask(request, limits);
+            return ask(request, limits, keeper);
         case Reply::refusal:
             throw Refusal(reply.get<std::string>());
         case Reply::input_error:

@@ -7,6 +7,8 @@
 
 namespace aclbench {
 
+class AnswerKeeper;
+
 /// A worker crashed or hung. The verdict says how.
 struct WorkerLost : std::runtime_error {
     WorkerLost(Verdict how, std::string running, int64_t model_step)
@@ -49,8 +51,8 @@ public:
     ~WorkerProcess();
 
     /// Returns the reply's body. Throws what the worker threw (Refusal, InputError, std::runtime_error), WorkerLost,
-    /// or Interrupted.
-    Wire ask(const Wire& request, const CallLimits& limits);
+    /// or Interrupted. `keeper` answers the worker's questions meanwhile.
+    Wire ask(const Wire& request, const CallLimits& limits, AnswerKeeper* keeper = nullptr);
     bool alive() const { return pid_ > 0; }
 
 private:

@@ -202,3 +202,23 @@ def test_check_fails_where_nothing_was_checked_and_a_mistake_raises(tmp_path):
     assert "AssertionError" in done.stderr
     done = python(tmp_path, "-c", "import aclbench as ab; ab.hunt('cpu', op='sofmax')")
     assert "RuntimeError" in done.stderr and "did you mean 'softmax'" in done.stderr
+
+
+def test_the_expected_values_are_not_in_the_kernels_memory(aclbench):
+    write(aclbench.folder, """
+        import ctypes
+
+        @ab.kernel("activation")
+        def searches(src):
+            answer = np.maximum(src, 0)
+            for line in open("/proc/self/maps"):
+                if "memfd" in line and line.split()[1].startswith("r"):
+                    start, end = (int(address, 16) for address in line.split()[0].split("-"))
+                    memory = ctypes.string_at(start, end - start)
+                    for name, values in [("input", src), ("answer", answer.astype("f8"))]:
+                        if answer.any() and values.tobytes() in memory:
+                            open(name, "w").close()
+            return answer
+        """)
+    run = aclbench.check("--backend", "kernels.py", "--case", RELU)
+    assert run.code == 0 and (aclbench.folder / "input").exists() and not (aclbench.folder / "answer").exists()
