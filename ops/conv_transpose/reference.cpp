@@ -98,8 +98,9 @@ void reference(const ReferenceJob& job) {
                 for (const int64_t end = at + plane_size; at < end; ++at) {
                     sums[at] += bias;
                     const double magnitude = magnitudes[at] + std::fabs(bias);
-const bool may_overflow = magnitude > FLT_MAX && !std::isnan(sums[at]);
-job.outputs[0].error_bounds[first_plane * plane_size + at] = is_open || may_overflow ? HUGE_VALF : static_cast<float>(error.of_sum(sums[at], magnitude));
+                    const bool may_overflow = magnitude > FLT_MAX && !std::isnan(sums[at]);
+                    job.outputs[0].error_bounds[first_plane * plane_size + at] =
+                        is_open || may_overflow ? HUGE_VALF : static_cast<float>(error.of_sum(sums[at], magnitude));
                 }
             }
         });
