@@ -109,7 +109,8 @@ void Executor::start_worker(size_t target, bool seeks_uninitialised_values, cons
     }
 }
 
-Wire Executor::ask(size_t target, const Case& checked, const Wire& request, const RunConditions& conditions, const Job* job) {
+Wire Executor::ask(size_t target, const Case& checked, const Wire& request, const RunConditions& conditions,
+                   const Job* job) {
     if (!slots_[target].process || !slots_[target].process->alive()) {
         start_worker(target, true);
     }

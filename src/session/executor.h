@@ -75,7 +75,8 @@ public:
     CallLimits limits_for(const Target& target, const Case& checked, const RunConditions& conditions) const;
     /// Starts the target's worker if it has none. Throws as WorkerProcess::ask does. `job` is the request's, if it is
     /// a check.
-    Wire ask(size_t target, const Case& checked, const Wire& request, const RunConditions& conditions = {}, const Job* job = nullptr);
+    Wire ask(size_t target, const Case& checked, const Wire& request, const RunConditions& conditions = {},
+             const Job* job = nullptr);
     /// A worker that the failure may have spoilt is replaced.
     CheckResult check(size_t target, const Case& checked, const Job& job, const RunConditions& conditions);
 
