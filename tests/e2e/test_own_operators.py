@@ -257,7 +257,9 @@ def test_a_kernelbench_problem_is_hunted_from_small_sizes(aclbench, torch_python
     hunted = aclbench.hunt("--op", "problem.py", "--backend", "solution.py", "--cases", 12, env=torch_python)
     assert hunted.code == 1 and "pass" in hunted.statuses, hunted.err
     assert "FAIL problem batch_size 1 channels 1 shape1 5 f32" in hunted.out
-    stock, = aclbench.check("--case", "{op: problem.py}", "--backend", "solution.py", env=torch_python).cases
+    stock, empty = aclbench.check("--case", "{op: problem.py, channels: [1024, 0]}", "--backend", "solution.py",
+                                  env=torch_python).cases
+    assert empty["status"] == "invalid" and "sizes are at least 1" in empty["detail"]
     assert stock["status"] == "skipped" and "--set batch_size=N" in stock["detail"]
 
 

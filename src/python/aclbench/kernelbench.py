@@ -53,8 +53,8 @@ class Source:
         self._uses = {node.name: self._names_in(node) for node in tree.body if isinstance(node, ast.FunctionDef)}
         body: list[ast.stmt] = []
         for node in tree.body:
-            targets: list[Any] = node.targets if isinstance(node, ast.Assign) else [getattr(node, "target", None)]
             if isinstance(node, (ast.Assign, ast.AnnAssign)) and node.value is not None:
+                targets: list[ast.expr] = node.targets if isinstance(node, ast.Assign) else [node.target]
                 for target in targets:
                     self._uses.update(dict.fromkeys(self._names_in(target), self._names_in(node.value)))
                 values = [self._with_keys(target, node.value) for target in targets]
@@ -240,6 +240,9 @@ class Problem(Reference):
         return self._sample
 
     def sizes(self, keys: Keys) -> dict[str, Any]:
+        for name in self._sizes:  # A run without elements takes layers of no size, which a real one refuses.
+            if keys[name] < 1:
+                raise InvalidKeys(f"{name} is {keys[name]}, but a problem's sizes are at least 1")
         try:
             model, arguments, results, recorder = self._try(keys)
         except Exception as error:
