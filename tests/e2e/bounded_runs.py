@@ -15,11 +15,13 @@ def bounds_of(reference, *inputs, framework="numpy", output="f32", **conditions)
     front = importlib.import_module(f"aclbench.bounds.{framework}_front")
     names = {"float32": "f32", "float16": "f16", "int64": "s64", "int32": "s32", "uint8": "u8", "bool": "bool"}
     arrays = [(x.astype(float if x.dtype.kind == "f" else x.dtype), names[x.dtype.name]) for x in inputs]
-    under = bounded.Conditions(**conditions)
-    with bounded.running(under):
-        result, = front.run(lambda traced: [reference(*traced)], arrays)
+
+    def run():
+        result, = front.run(lambda traced: [reference(*traced)], [(x.copy(), name) for x, name in arrays])
         result = bounded.as_output(result, output) if result.is_float else result
-    return bounded.Bounded(result.value, np.inf) if under.is_undecided else result
+        return bounded.Bounded(result.value, np.inf) if bounded.conditions().is_undecided else result
+
+    return bounded.with_ties_decided(lambda: run, bounded.Conditions(**conditions))
 
 
 def allowed(answer, dtype=np.float32):

@@ -167,6 +167,66 @@ def test_a_choice_within_the_bound_may_go_either_way():
     assert bounds_of(lambda x: x if x[0, 0] + x[0, 1] > x[0, 2] else -x, x).error.min() == np.inf
 
 
+def stored_by_row(z):
+    top = np.zeros((len(z), 1), z.dtype)
+    for row, place in zip(z, np.split(top, len(z))):
+        place[0] = row.max()
+    return top
+
+
+SELECTIONS = {
+    "max": lambda z: z.max(-1, keepdims=True), "min": lambda z: z.T.min(0)[:, None], "whole": np.max,
+    "sort": lambda z: np.sort(z)[:, -2:-1], "negated": lambda z: -np.sort(-z)[:, 1:2],
+    "median": lambda z: np.median(z, 1, keepdims=True), "running": lambda z: np.maximum.accumulate(z, 1),
+    "index": lambda z: np.take_along_axis(z, z.argsort()[:, 3:4], 1), "view": lambda z: z[:, 2, None],
+    "broadcast": lambda z: np.broadcast_to(z[0], z.shape).copy(), "pair": lambda z: np.maximum(z, z[::-1]),
+    "where": lambda z: np.where(z > 0, z, -np.inf).max(1, keepdims=True), "size": abs, "stored": stored_by_row,
+}
+
+
+@pytest.mark.parametrize("name", SELECTIONS)
+def test_a_comparison_with_a_selection_of_the_same_element_is_certain(name):
+    def gate(x, compare=np.greater_equal):
+        z = x * 1.1
+        return np.where(compare(z, SELECTIONS[name](z)), z, 7)
+
+    x, = normal(10, (6, 9))
+    answer = bounds_of(gate, x)
+    assert bound_used(answer, gate(x)) <= 1 < bound_used(answer, gate(x, np.greater)) and answer.error.max() < 1e-5
+
+
+@pytest.mark.parametrize("name", SELECTIONS)
+def test_a_selection_among_near_elements_may_go_either_way(name):
+    def is_selected(z):
+        return z == SELECTIONS[name](z)
+
+    rng = np.random.default_rng(11)
+    # Rows have elements that are equal, a last place apart, and far apart.
+    x = (rng.integers(-6, 7, (300, 9)) * (1 + rng.integers(0, 2, (300, 9)) * 2.0 ** -23)).astype(F)
+    answer, z = bounds_of(lambda x: is_selected(x * 1.1), x), bounds_of(lambda x: x * 1.1, x)
+    for _ in range(20):
+        assert bound_used(answer, is_selected(z.value + z.error * rng.uniform(-1, 1, x.shape))) <= 1
+
+
+def test_equal_values_that_are_no_copies_may_compare_either_way():
+    def overwritten(x):
+        z = x * 1.1
+        kept = z.copy()
+        z[:1][...] = x[:1] * 1.1
+        return z == kept
+
+    def rounded(x):
+        z = x * 1.1
+        return z == z.astype(np.float16)
+
+    x = np.array([3, 3, 1], F)
+    assert bounds_of(lambda x: x * 1.1 == x * 1.1, x).error.tolist() == [1, 1, 1]
+    assert bounds_of(lambda x: (lambda z: z == z[0])(x * 1.1), x).error.tolist() == [0, 1, 0]
+    assert bounds_of(lambda x: (lambda z: z == z.max())(x * 1.1), x).error.tolist() == [1, 1, 0]
+    assert bounds_of(overwritten, x).error.tolist() == [1, 0, 0]
+    assert bounds_of(rounded, x).error.tolist() == [1, 1, 1]
+
+
 def test_masks_pass_and_overflow_is_open():
     x = np.array([[1, -np.inf, 2], [-np.inf] * 3, [100, 0, 0]], F)
     assert np.isfinite(bounds_of(softmax, x).error).all(-1).tolist() == [True, False, True]
@@ -207,6 +267,14 @@ def packed(x):
     return nibbles[:, ::2] | nibbles[:, 1::2] << 4
 
 
+def shuffled(x):
+    order, y = np.arange(20), x * 1.1
+    np.random.default_rng(0).shuffle(order)
+    np.random.RandomState(0).shuffle(y)
+    y[0][1] = 5
+    return y[:, order]
+
+
 def windows(x):
     return np.lib.stride_tricks.sliding_window_view(np.pad(x, 1, constant_values=0.1), (3, 3))
 
@@ -226,8 +294,11 @@ CALLS = {
     "segments": lambda x: np.add.reduceat(x, [0, 5, 6], 1) + np.maximum.reduceat(x, [1, 2, 9], 1) + np.ptp(x),
     "others": lambda x: np.select([x < 0, x < 1], [np.polyval([2, 0.5, 1], x), np.heaviside(x, 0)], x)
     + np.average(x, 0, abs(x[:, 0])) + np.meshgrid(x[0], x[:, 0])[1],
+    "seeded": lambda x: x[:, np.random.default_rng(0).permutation(20)] * np.random.default_rng(1).random(x.shape)
+    + np.random.RandomState(0).rand(20) + x[np.random.default_rng(2).permutation(np.arange(12))]
+    + np.random.default_rng(3).normal(size=20) * np.random.default_rng(4).choice(5, 20),
     "bits": lambda x: (x.view(np.int32) & -65536).view(F),
-    "scattered": scattered, "rotated": rotated, "top_three": top_three, "packed": packed,
+    "scattered": scattered, "rotated": rotated, "top_three": top_three, "packed": packed, "shuffled": shuffled,
     "in_place": lambda x: in_place(x, x[0]),
 }
 

@@ -141,6 +141,9 @@ DEFINITION = """
     ({"body": "while True: pass"}, 5, "was still here after 1 s"),
     ({"body": "return x +"}, 5, "SyntaxError"),
     ({"body": "return np.fft.fft(x).real"}, 5, "numpy.fft.fft"),
+    ({"body": "return x * np.random.rand(4)"}, 3, "gives a different y from call to call"),
+    ({"body": "return x * (np.random.default_rng().random(4) > 0.1)"}, 3, "gives a different y from call to call"),
+    ({"body": "ab.calls = getattr(ab, 'calls', 0) + 1; return x * ab.calls"}, 3, "from call to call"),
     ({"more": ", keys={'count': 3}"}, 3, "count is already a key of every case"),
     ({"more": ", require='m > 1'"}, 3, "'m'"),
     ({"more": ", require='n < 0'"}, 3, "no sizes were found"),
@@ -154,6 +157,31 @@ def test_a_mistake_is_reported_at_its_line_and_blamed_on_no_kernel(aclbench, par
                          1 if "still here" in message else 60)
     assert run.code == 2 and f"mine.py:{line}: " in run.err and message in run.err, run.err
     assert "FAIL" not in run.out
+
+
+def test_a_gate_with_seeded_noise_passes_unless_it_drops_the_element_at_its_threshold(aclbench):
+    write(aclbench, "mine.py", """
+        from numpy import zeros
+
+        def gate(x, keeps):
+            np.random.seed(0)
+            z = zeros(x.shape, np.float32)
+            z[...] = x * 1.1 + np.random.rand(*x.shape)
+            return np.where(keeps(z, np.sort(z)[:, -2:-1]), z, 0)
+
+        @ab.operator(inputs={"x": "rows n"}, outputs={"y": "rows n"})
+        def top_two(x):
+            return gate(x, np.greater_equal)
+
+        @ab.kernel(top_two)
+        def kernel(x):
+            return gate(x, np.greater_equal)
+        """)
+    arguments = "--case", "{op: mine.py, rows: 5, n: 37}", "--backend", "mine.py"
+    assert aclbench.check(*arguments).statuses == {"pass"}
+    edit(aclbench, "mine.py", "kernel(x):\n    return gate(x, np.greater_equal",
+         "kernel(x):\n    return gate(x, np.greater")
+    assert aclbench.check(*arguments).statuses == {"fail"}
 
 
 def test_a_tolerance_gets_past_a_call_without_a_rule(aclbench):

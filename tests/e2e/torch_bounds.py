@@ -67,8 +67,30 @@ def check_roundings():
     assert max(bound_used(marked, twice), bound_used(eager, twice)) <= 1 < bound_used(unmarked, twice)
 
 
+def check_selections():
+    """A comparison with a selection of the same element is certain, unless another element is as near."""
+    x = np.random.default_rng(0).normal(size=(4, 9)).astype(np.float32)
+    for select in (lambda p: p.topk(2).values[:, -1:], lambda p: p.amax(-1, True), lambda p: p.min(1, True).values,
+                   lambda p: p.median(1, True).values, lambda p: p.kthvalue(3).values[:, None],
+                   lambda p: p.cummax(1).values, lambda p: nn.max_pool2d(p[None], 3, 1, 1)[0],
+                   lambda p: p.gather(1, p.argmax(1, True)).expand(4, 9).clone()):
+        def is_selected(x):
+            p = x.softmax(-1)
+            return p == select(p)
+
+        answer = bounds_of(is_selected, x, framework="torch")
+        assert answer.is_exact and answer.value.any()
+        tied = bounds_of(is_selected, np.ones_like(x), framework="torch")
+        assert tied.error[:, 1:].all()
+    assert bounds_of(lambda x: x.exp() == x.exp(), x, framework="torch").error.all()
+    assert bounds_of(lambda x: (lambda z: z == z.half())(x.exp()), x, framework="torch").error.all()
+    assert bounds_of(lambda x: (lambda z: z == z.max())(x.exp()), x.astype(np.float16), framework="torch",
+                     rounds_each_step=True).is_exact
+
+
 def main():
     check_roundings()
+    check_selections()
     failures = 0
     for name, call in CALLS.items():
         try:

@@ -1,14 +1,15 @@
 """An array of exact values, each with the most by which a correct f32 kernel's value may differ from it."""
 
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Callable, Iterator, Optional, Sequence
+from typing import Any, Callable, Iterator, Optional, Sequence, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Result = TypeVar("Result")
 
 U = 2.0 ** -24  # The relative error of one rounding in f32.
 F32_MAX = float(np.finfo(np.float32).max)
@@ -59,11 +60,15 @@ class Conditions:
     weight_rounding: str = "f32"
     # The result of every step in a narrow type may be rounded to it, as it is when PyTorch runs the reference.
     rounds_each_step: bool = False
+    # Floats carry labels. That takes time and memory, so it is done only once a run has met a tie.
+    has_labels: bool = False
 
     # A branch, or a choice of elements, could have gone either way, so no result is known.
     is_undecided: bool = False
     # A maximum was taken over elements of which some were -inf.
     met_mask: bool = False
+    # Two equal values with errors were compared. One may be a copy of the other.
+    met_tie: bool = False
 
 
 _running: list[Conditions] = []
@@ -87,6 +92,21 @@ def running(under: Conditions) -> Iterator[None]:
         _running.pop()
 
 
+def with_ties_decided(prepare: Callable[[], Callable[[], Result]], under: Conditions) -> Result:
+    """Runs a reference, and runs it again with labels if it compares values that may be copies of each other.
+
+    `prepare` gives a new function for each run, since a model may change its own state.
+    """
+    run = prepare()
+    with running(replace(under)):
+        result = run()
+        if not conditions().met_tie:
+            return result
+    run = prepare()
+    with running(replace(under, has_labels=True)):
+        return run()
+
+
 def give_up(call: str) -> None:
     """Returns only if the case has a tolerance. The caller then goes on with the values alone."""
     if not conditions().has_tolerance:
@@ -101,10 +121,13 @@ class Bounded:
 
     If the values are sums of `terms` terms, `magnitude` is the sum of the terms' absolute values. Kernels may add the
     terms of a later sum among them.
+
+    `labels` tell a copy from a value that is merely equal. Each float that a step computes gets a number of its own,
+    and its copies keep that number, so they are equal in any kernel. Negation negates the label. 0 is no label.
     """
 
     def __init__(self, value: Any, error: Any = None, rounding: Optional[str] = None, terms: int = 1,
-                 magnitude: Optional[Array] = None) -> None:
+                 magnitude: Optional[Array] = None, labels: Optional[Array] = None) -> None:
         self.value: Array = np.asarray(value)
         self.error: Array = np.zeros(self.value.shape) if error is None else np.asarray(error, np.float64)
         if self.error.shape != self.value.shape:
@@ -112,6 +135,7 @@ class Bounded:
         self.rounding = rounding
         self.terms = terms
         self.magnitude = magnitude
+        self.labels = None if labels is None else np.asarray(labels)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -128,6 +152,26 @@ class Bounded:
     @cached_property
     def size(self) -> Array:
         return np.asarray(np.abs(self.value))
+
+
+_labels_used = 0
+
+
+def labels_to_store(x: Bounded) -> Array:
+    """A new array of its labels, in which each element that had none gets an unused one."""
+    global _labels_used
+    first, _labels_used = _labels_used + 1, _labels_used + x.value.size
+    labels = np.arange(first, _labels_used + 1, dtype=np.float64).reshape(x.shape)
+    if x.labels is not None:
+        np.copyto(labels, x.labels, where=x.labels != 0)
+    return labels
+
+
+def labels_from(function: Callable[..., Any], *operands: Bounded) -> Optional[Array]:
+    """Applies a function to the operands' labels, if any has some."""
+    if all(x.labels is None for x in operands):
+        return None
+    return np.asarray(function(*(np.zeros(x.shape) if x.labels is None else x.labels for x in operands)))
 
 
 def constant(numbers: Any) -> Bounded:
@@ -157,7 +201,7 @@ def rounding_error(x: Bounded, type_name: str) -> Array:
 
 def settled(x: Bounded) -> Bounded:
     """With the rounding to a narrow type included in the error."""
-    return x if x.rounding is None else Bounded(x.value, x.error + rounding_error(x, x.rounding))
+    return x if x.rounding is None else Bounded(x.value, x.error + rounding_error(x, x.rounding), labels=x.labels)
 
 
 def real(x: Bounded) -> Bounded:
@@ -203,7 +247,7 @@ def moved(move: Callable[..., Any], *operands: Bounded) -> Bounded:
     first = operands[0]
     magnitude = np.asarray(move(first.magnitude)) if len(operands) == 1 and first.magnitude is not None else None
     return Bounded(move(*(operand.value for operand in operands)), move(*(operand.error for operand in operands)),
-                   first.rounding, 1 if magnitude is None else first.terms, magnitude)
+                   first.rounding, 1 if magnitude is None else first.terms, magnitude, labels_from(move, *operands))
 
 
 def gathered(gather: Callable[..., Any], source: Bounded, indices: Sequence[Bounded]) -> Bounded:
@@ -221,7 +265,7 @@ def gathered(gather: Callable[..., Any], source: Bounded, indices: Sequence[Boun
         is_open = np.asarray(gather(places, *others)) != np.asarray(gather(places, *(each.value for each in indices)))
     except (IndexError, RuntimeError):  # The axis has one element, so any other index is out of range.
         return result
-    return Bounded(result.value, np.where(is_open, np.inf, result.error), result.rounding)
+    return Bounded(result.value, np.where(is_open, np.inf, result.error), result.rounding, labels=result.labels)
 
 
 def decided(x: Bounded) -> Array:
@@ -238,7 +282,7 @@ def opened_along(result: Bounded, index: Bounded, axis: int) -> Bounded:
     is_open = (index.error > 0).any(axis, keepdims=True)
     if is_open.shape != result.error.sum(axis, keepdims=True).shape:
         is_open = np.asarray(True)
-    return Bounded(result.value, np.where(is_open, np.inf, result.error), result.rounding)
+    return Bounded(result.value, np.where(is_open, np.inf, result.error), result.rounding, labels=result.labels)
 
 
 def as_output(x: Bounded, type_name: str) -> Bounded:

@@ -5,7 +5,7 @@ from typing import Any, Callable, Optional
 
 import numpy as np
 
-from .bounded import F32_TINY, U, Array, Bounded, checked, conditions, constant, narrowed, real, settled
+from .bounded import F32_TINY, U, Array, Bounded, checked, conditions, constant, labels_from, narrowed, real, settled
 
 DIVISION = 5 * U
 ROOT = 6 * U
@@ -42,11 +42,12 @@ def _underflow(size: Array) -> Any:
 
 
 def negative(x: Bounded) -> Bounded:
-    return Bounded(-x.value, x.error.copy(), x.rounding, x.terms, x.magnitude)
+    return Bounded(-x.value, x.error.copy(), x.rounding, x.terms, x.magnitude, labels_from(np.negative, x))
 
 
 def absolute(x: Bounded) -> Bounded:
-    return Bounded(x.size.copy(), x.error.copy(), x.rounding)
+    labels = labels_from(lambda own: np.where(x.size > settled(x).error, own * np.sign(x.value), 0), x)
+    return Bounded(x.size.copy(), x.error.copy(), x.rounding, labels=labels)
 
 
 def add(a: Bounded, b: Bounded) -> Bounded:
@@ -269,12 +270,21 @@ def ordered(function: Function, *operands: Bounded) -> Bounded:
     return Bounded(value, np.where(np.isinf(ends[0] - ends[1]), np.inf, result.error))
 
 
+def _one_of(function: Function, a: Bounded, b: Bounded) -> Bounded:
+    result = ordered(function, a, b)
+    if a.labels is not None or b.labels is not None:
+        a, b = real(a), real(b)
+        are_apart = abs(a.value - b.value) > a.error + b.error
+        result.labels = labels_from(lambda p, q: np.where(result.value == a.value, p, q) * are_apart, a, b)
+    return result
+
+
 def maximum(a: Bounded, b: Bounded) -> Bounded:
-    return ordered(np.maximum, a, b)
+    return _one_of(np.maximum, a, b)
 
 
 def minimum(a: Bounded, b: Bounded) -> Bounded:
-    return ordered(np.minimum, a, b)
+    return _one_of(np.minimum, a, b)
 
 
 def clip(x: Bounded, low: Optional[Bounded], high: Optional[Bounded]) -> Bounded:
@@ -310,7 +320,13 @@ def compare(function: Function, a: Bounded, b: Bounded) -> Bounded:
         return Bounded(value)
     margin = a.error + b.error
     distance = abs(a.value.astype(np.float64) - b.value)
-    return Bounded(value, (margin > 0) & ((distance <= margin) | (margin == np.inf)))
+    is_open = (margin > 0) & ((distance <= margin) | (margin == np.inf))
+    is_tie = is_open & (distance == 0) & (margin < np.inf) & (a.error > 0) & (b.error > 0)
+    if a.is_float and b.is_float and is_tie.any():
+        conditions().met_tie = True
+        if a.labels is not None and b.labels is not None:
+            is_open = is_open & ~(is_tie & (a.labels == b.labels) & (a.labels != 0))
+    return Bounded(value, is_open)
 
 
 def threshold(number: float, type_name: str) -> Bounded:
@@ -358,7 +374,8 @@ def where(condition: Bounded, a: Bounded, b: Bounded) -> Bounded:
         distance = np.where(a.value == b.value, 0, abs(a.value.astype(np.float64) - b.value))
         either = np.maximum(error, distance + np.where(condition.value, b.error, a.error))
         error = np.where(condition.error > 0, np.where(np.isnan(either), np.inf, either), error)
-    return Bounded(np.where(condition.value, a.value, b.value), error)
+    labels = labels_from(lambda p, q: np.where(condition.value, p, q) * (condition.error == 0), a, b)
+    return Bounded(np.where(condition.value, a.value, b.value), error, labels=labels)
 
 
 def to_integer(x: Bounded, dtype: Any) -> Bounded:
@@ -417,7 +434,7 @@ RULES: dict[str, Function] = {
     "rad2deg": lambda x: multiply(x, constant(180 / math.pi)),
     "hypot": lambda a, b: sqrt(add(square(real(a)), square(real(b)))),
     "maximum": maximum, "minimum": minimum, "clip": clip,
-    "fmax": lambda a, b: ordered(np.fmax, a, b), "fmin": lambda a, b: ordered(np.fmin, a, b),
+    "fmax": lambda a, b: _one_of(np.fmax, a, b), "fmin": lambda a, b: _one_of(np.fmin, a, b),
     "copysign": lambda a, b: where(compare(np.less, b, constant(0)), negative(absolute(a)), absolute(a)),
     "signbit": lambda x: Bounded(np.signbit(x.value), compare(np.less, x, constant(0)).error),
     "ldexp": lambda x, n: multiply(x, whole(np.exp2, real(n))),

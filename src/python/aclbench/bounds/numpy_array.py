@@ -1,5 +1,6 @@
 """The array that a NumPy reference computes with. It looks like an ndarray, and carries a bound for each element."""
 
+import sys
 from dataclasses import dataclass
 from typing import Any, Callable, Iterator, Optional
 
@@ -7,7 +8,9 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from . import elementwise as each
-from .bounded import NARROW_TYPES, Array, Bounded, constant, decided, gathered, give_up, narrowed, settled
+from .bounded import (NARROW_TYPES, Array, Bounded, conditions, constant, decided, gathered, give_up, labels_to_store,
+                      narrowed, settled)
+from .users_code import is_in_shuffle
 
 FLOAT_NAMES = {"float64": "f64", "float32": "f32", "float16": "f16", "bfloat16": "bf16", "float8_e4m3fn": "f8e4m3",
                "float8_e5m2": "f8e5m2"}
@@ -56,10 +59,11 @@ class Traced(NDArrayOperatorsMixin):
 
     def __init__(self, content: Bounded, type_name: str = "f32", viewed: Optional["Traced"] = None) -> None:
         """`type_name` is the float type that the reference takes it to have. It shares the memory of `viewed`."""
-        self._value, self._error = content.value, content.error
+        self._value, self._error, self._labels = content.value, content.error, content.labels
         if viewed is None:
-            # Both arrays get C order, so that NumPy makes views of both or copies of both.
+            # The arrays get C order, so that NumPy makes views of all or copies of all.
             self._value, self._error = (np.require(x, None, ["C", "W"]) for x in (self._value, self._error))
+            self._labels = labels_to_store(content) if content.is_float and conditions().has_labels else None
         self.type_name = type_name
         self._memory: Memory = Memory(content.rounding) if viewed is None else viewed._memory
         self._note_terms(content)
@@ -70,8 +74,8 @@ class Traced(NDArrayOperatorsMixin):
     @property
     def content(self) -> Bounded:
         if self._terms_date != self._memory.writes:
-            return Bounded(self._value, self._error, self._memory.rounding)
-        return Bounded(self._value, self._error, self._memory.rounding, self._terms, self._magnitude)
+            return Bounded(self._value, self._error, self._memory.rounding, labels=self._labels)
+        return Bounded(self._value, self._error, self._memory.rounding, self._terms, self._magnitude, self._labels)
 
     def rearranged(self, content: Bounded) -> "Traced":
         """For the result of moving its elements, which may be a view."""
@@ -133,7 +137,9 @@ class Traced(NDArrayOperatorsMixin):
             given = dict(zip(places, indices))
             return array[tuple(given.get(place, part) for place, part in enumerate(parts))]
 
-        return self.rearranged(gathered(gather, self.content, [parts[place].content for place in places]))
+        chosen = self.rearranged(gathered(gather, self.content, [parts[place].content for place in places]))
+        # NumPy's shuffle swaps the rows of anything but a real array as if they were copies.
+        return chosen.copy() if type(key) is int and is_in_shuffle(sys._getframe().f_back) else chosen
 
     def __setitem__(self, key: Any, source: Any) -> None:
         parts = key if isinstance(key, tuple) else (key,)
@@ -157,6 +163,8 @@ class Traced(NDArrayOperatorsMixin):
         elif content.rounding != self._memory.rounding:
             content = settled(content)
         self._value[key], self._error[key] = content.value, content.error
+        if self._labels is not None:
+            self._labels[key] = labels_to_store(content)
         self._memory.writes += 1
 
     def overwrite(self, content: Bounded) -> None:

@@ -4,6 +4,7 @@ import functools
 import importlib
 import math
 import sys
+import warnings
 from typing import Any, Callable, Sequence
 
 import numpy as np
@@ -15,7 +16,7 @@ from .elementwise import Function
 from .numpy_array import Traced, computed, content_of, float_name, holds_traced, traced, type_among
 from .numpy_rules import (FUNCTIONS, JOINS, MOVES, SELECTIONS, UFUNC_METHODS, UFUNCS, apply_at, as_type, filled, join,
                           move, operands_of, reduce_segments, without_rule)
-from .users_code import is_users_file
+from .users_code import is_users_lookup
 
 
 def _call(name: str, rule: Function, plain: Function, arguments: Sequence[Any], options: dict[str, Any]) -> Any:
@@ -118,25 +119,41 @@ def _vectorize(function: Function, *arguments: Any, **options: Any) -> Any:
     return call
 
 
+@functools.cache
+def _replaced_in(module: Any) -> dict[str, tuple[Function, Function]]:
+    """By name, the function that libraries get from the module and the one that the user's code gets."""
+    replaced: dict[str, tuple[Function, Function]] = {}
+    look_up_other = vars(module).get("__getattr__")
+
+    def look_up(name: str) -> Any:
+        if name in replaced:
+            return replaced[name][is_users_lookup(sys._getframe().f_back)]
+        if look_up_other is None:
+            raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
+        return look_up_other(name)
+
+    module.__getattr__ = look_up
+    return replaced
+
+
 def _replace(name: str, replacement: Function, module: Any = np) -> None:
     original = getattr(module, name)
 
     @functools.wraps(original, updated=())
     def choose(*arguments: Any, **options: Any) -> Any:
-        is_for_reference = is_users_file(sys._getframe(1).f_code.co_filename)
         # A file may wrap a function of `math` when it is imported, and call it later.
-        chosen = replacement if is_for_reference and (is_running() or name == "vectorize") else original
-        return chosen(*arguments, **options)
+        return (replacement if is_running() or name == "vectorize" else original)(*arguments, **options)
 
-    setattr(module, name, choose)
+    _replaced_in(module)[name] = original, choose
+    delattr(module, name)  # Python calls a module's __getattr__ only for a name that the module lacks.
 
 
 @functools.cache
 def trace_new_arrays() -> None:
     """From now on, the arrays that a running reference creates carry bounds too, so that it can store results in them.
 
-    NumPy has no hook for functions that take no array, so they are replaced. They behave as before for any caller but
-    the user's own code.
+    NumPy has no hook for functions that take no array, so they are replaced. Only the user's own code gets the
+    replacements. Compiled libraries would write past the end of anything but a real array.
     """
     for name, number in [("zeros", 0), ("empty", 0), ("ones", 1)]:
         _replace(name, lambda shape, dtype=float, order="C", number=number: filled(shape, number, dtype or float))
@@ -162,4 +179,5 @@ def trace_scipy() -> None:
 def run(function: Callable[[list[Any]], list[Any]], inputs: Sequence[tuple[Any, str]]) -> list[Bounded]:
     """Each input is an array, of float64 if it holds floats, with the name of its type."""
     trace_new_arrays()
+    warnings.filterwarnings("ignore", "you are shuffling a 'Traced'")  # Traced.__getitem__ makes that safe.
     return [content_of(result) for result in function([Traced(Bounded(array), name) for array, name in inputs])]

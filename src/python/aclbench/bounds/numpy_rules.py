@@ -56,7 +56,9 @@ def move(function: Function, source: Any, *arguments: Any, **options: Any) -> An
     values = function(content.value, *arguments, **options)
     if isinstance(values, (list, tuple)):
         errors = function(content.error, *arguments, **options)
-        return [source.rearranged(Bounded(value, error, content.rounding)) for value, error in zip(values, errors)]
+        labels = [None] * len(values) if content.labels is None else function(content.labels, *arguments, **options)
+        return [source.rearranged(Bounded(value, error, content.rounding, labels=own))
+                for value, error, own in zip(values, errors, labels)]
     return source.rearranged(moved(lambda array: function(array, *arguments, **options), content))
 
 
@@ -98,6 +100,10 @@ def _scan(rule: Callable[[Bounded, int], Bounded]) -> Function:
         return result if dtype is None or x.is_float else result.astype(dtype)
 
     return scan
+
+
+def _running_extreme(ufunc: Any) -> Function:
+    return _scan(lambda x, axis: reductions.selected(lambda array: ufunc.accumulate(array, axis), x, axis))
 
 
 def _variance(x: Any, axis: Any = None, dtype: Any = None, out: None = None, ddof: int = 0,
@@ -189,7 +195,7 @@ def reduce_segments(ufunc: Any, x: Any, starts: Any, axis: int = 0) -> Traced:
         return ufunc.reduceat(array, _plain(starts), axis)
 
     return computed(reductions.linear(reduced, [content_of(x)], reduced(np.ones(np.shape(x)))) if ufunc is np.add else
-                    each.ordered(reduced, content_of(x)), x)
+                    reductions.selected(reduced, content_of(x), axis), x)
 
 
 def _average(x: Any, axis: Any = None, weights: Any = None, keepdims: bool = False) -> Any:
@@ -239,7 +245,8 @@ def _argsort(x: Any, axis: Optional[int] = -1, kind: Any = None, stable: bool = 
 
 def _median(x: Any, axis: Any = None, keepdims: bool = False) -> Traced:
     middle = reductions.extreme(np.median, real(content_of(x)), axis, keepdims)
-    return computed(Bounded(middle.value, middle.error + 2 * U * middle.size), x)  # Two may be averaged.
+    error = middle.error + 2 * U * middle.size  # Two may be averaged.
+    return computed(Bounded(middle.value, error, labels=middle.labels), x)
 
 
 def _diff(x: Any, n: int = 1, axis: int = -1) -> Any:
@@ -324,8 +331,7 @@ UFUNC_METHODS: dict[tuple[str, str], Function] = {
     ("logaddexp", "reduce"): _reduction(reductions.logsumexp),
     ("logaddexp", "accumulate"): _scan(reductions.running_logsumexp),
     ("add", "accumulate"): FUNCTIONS["cumsum"], ("multiply", "accumulate"): FUNCTIONS["cumprod"],
-    ("maximum", "accumulate"): _scan(lambda x, axis: each.ordered(lambda a: np.maximum.accumulate(a, axis), x)),
-    ("minimum", "accumulate"): _scan(lambda x, axis: each.ordered(lambda a: np.minimum.accumulate(a, axis), x)),
+    ("maximum", "accumulate"): _running_extreme(np.maximum), ("minimum", "accumulate"): _running_extreme(np.minimum),
 }
 
 

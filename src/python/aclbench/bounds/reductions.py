@@ -143,10 +143,32 @@ def _note_masks(x: Bounded) -> None:
         conditions().met_mask = True
 
 
+def selected(function: Function, x: Bounded, axes: Axes) -> Bounded:
+    """For a function that picks each result by its rank among elements along the axes, as max, sort and median do.
+
+    A result is a copy of the picked element, unless another along those axes is near enough to take its place.
+    """
+    result = each.ordered(function, x)
+    if x.labels is None or x.value.size == 0:
+        return result
+    lines = _lines(settled(x), axes, False)
+    order = sorting_order(lines, -1)
+    places = _lines(Bounded(np.arange(x.value.size).reshape(x.shape)), axes, False).value
+    places = np.take_along_axis(places, order.value, -1).ravel()
+    ranks = np.empty(x.value.size)
+    ranks[places] = np.arange(x.value.size)
+    # Given the ranks in place of the values, the function tells which elements it picks.
+    picked = np.asarray(function(ranks.reshape(x.shape)))
+    rank = np.clip(picked, 0, x.value.size - 1).astype(np.int64)
+    is_copy = (rank == picked) & (order.error.ravel()[rank] == 0) & (x.value.ravel()[places[rank]] == result.value)
+    result.labels = np.where(is_copy, x.labels.ravel()[places[rank]], 0)
+    return result
+
+
 def extreme(function: Function, x: Bounded, axes: Axes = None, keepdims: bool = False) -> Bounded:
     """`function` is np.max, np.min or the like."""
     _note_masks(x)
-    return each.ordered(lambda array: function(array, axis=axes_of(axes, array.ndim), keepdims=keepdims), x)
+    return selected(lambda array: function(array, axis=axes_of(axes, array.ndim), keepdims=keepdims), x, axes)
 
 
 def index_of_extreme(x: Bounded, axis: Optional[int], keepdims: bool, largest: bool) -> Bounded:
@@ -162,7 +184,7 @@ def index_of_extreme(x: Bounded, axis: Optional[int], keepdims: bool, largest: b
 
 
 def sort(x: Bounded, axis: int, descending: bool = False) -> Bounded:
-    return each.ordered(lambda array: np.flip(np.sort(array, axis), axis) if descending else np.sort(array, axis), x)
+    return selected(lambda array: np.flip(np.sort(array, axis), axis) if descending else np.sort(array, axis), x, axis)
 
 
 def sorting_order(x: Bounded, axis: int, descending: bool = False, stable: bool = False) -> Bounded:

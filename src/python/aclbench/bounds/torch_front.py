@@ -14,8 +14,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils.weak import WeakIdKeyDictionary
 
 from . import elementwise as each
-from .bounded import (NARROW_TYPES, Array, Bounded, Untraceable, conditions, constant, decided, give_up, narrowed,
-                      settled)
+from .bounded import (NARROW_TYPES, Array, Bounded, Untraceable, conditions, constant, decided, give_up,
+                      labels_to_store, narrowed, settled)
 from .torch_device import InPlaceOfCuda
 from .torch_rules import RULES
 
@@ -69,6 +69,7 @@ class Shadow:
         self.rounding: Optional[str] = None
         self.terms = 1
         self.magnitude: Optional[Array] = None
+        self.labels = np.zeros(value.shape) if dtype.is_floating_point and conditions().has_labels else None
 
 
 def _whole_storage(tensor: torch.Tensor) -> torch.Tensor:
@@ -118,15 +119,20 @@ class Tracer(TorchDispatchMode):  # type: ignore[misc]
             return item
         shadow = self._shadow(item)
         return Bounded(_view(shadow.value, item), _view(shadow.error, item), shadow.rounding, shadow.terms,
-                       None if shadow.magnitude is None else _view(shadow.magnitude, item))
+                       None if shadow.magnitude is None else _view(shadow.magnitude, item),
+                       None if shadow.labels is None else _view(shadow.labels, item))
 
-    def write(self, tensor: torch.Tensor, content: Bounded, is_cast: bool = False) -> None:
+    def write(self, tensor: torch.Tensor, content: Bounded, is_cast: bool = False, keeps_type: bool = False) -> None:
+        """A step `keeps_type` if its float operands all have the tensor's type, so that it rounds no copy."""
         shadow = self._shadow(tensor, is_new=tensor.nbytes == tensor.untyped_storage().nbytes())
         name = TYPE_NAMES[tensor.dtype]
         if not tensor.is_floating_point():
             content = each.to_integer(content, shadow.value.dtype)
         else:
+            labels = content.labels
             content = narrowed(content, name if is_cast or conditions().rounds_each_step else "f32")
+            if keeps_type and not is_cast:
+                content.labels = labels
         is_whole = tensor.numel() == shadow.value.size
         if is_whole or (content.rounding == name and shadow.rounding is None):
             shadow.rounding = content.rounding
@@ -141,6 +147,8 @@ class Tracer(TorchDispatchMode):  # type: ignore[misc]
         error = error.copy() if np.may_share_memory(error, shadow.error) else error
         _view(shadow.value, tensor)[...] = value
         _view(shadow.error, tensor)[...] = error
+        if shadow.labels is not None:
+            _view(shadow.labels, tensor)[...] = fitted(labels_to_store(content))
         shadow.terms, shadow.magnitude = 1, None
         if is_whole and content.magnitude is not None:
             shadow.terms, shadow.magnitude = content.terms, np.empty(shadow.value.size)
@@ -201,9 +209,10 @@ class Tracer(TorchDispatchMode):  # type: ignore[misc]
         is_cast = func.overloadpacket.__name__ in ("_to_copy", "copy_", "copy") and \
             (func.overloadpacket.__name__ == "_to_copy" and kwargs.get("dtype") is not None
              or getattr(args[-1 if len(args) == 1 else 1], "dtype", None) != _tensors_in(results)[0].dtype)
+        float_types = {tensor.dtype for tensor in _tensors_in(list(args)) if tensor.is_floating_point()}
         for tensor, content in zip(_tensors_in(results), contents if isinstance(contents, tuple) else (contents,)):
             if tensor.numel() > 0:
-                self.write(tensor, content, is_cast)
+                self.write(tensor, content, is_cast, float_types == {tensor.dtype})
         return results
 
     def _run_without_rule(self, name: str, func: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:

@@ -300,7 +300,9 @@ def _topk(call: "Call", x: Bounded, k: int, dim: int = -1, largest: bool = True,
 @rule("max_pool2d_with_indices", "max_pool3d_with_indices", "adaptive_max_pool2d", "adaptive_max_pool3d", "cummax",
       "cummin", "median", "kthvalue")
 def _choose(call: "Call", x: Bounded, *args: Any) -> Any:
-    values = each.ordered(lambda array: call.on_arrays(array, *args), x)
+    axis = dict(zip(call.argument_names[1:], args)).get("dim", -1 if call.name == "kthvalue" else None)
+    axes = range(-3 if "3d" in call.name else -2, 0) if "pool" in call.name else axis
+    values = reductions.selected(lambda array: call.on_arrays(array, *args), x, axes)
     return values, Bounded(np.zeros(values.shape, np.int64), np.inf)  # Ties are not followed, so any index is right.
 
 

@@ -1,12 +1,14 @@
 """Runs a reference for one case, and holds what it gives to the operator's schema."""
 
+import functools
 import importlib
+import time
 from typing import Any, Mapping
 
 import numpy as np
 
 from ..bounds import elementwise
-from ..bounds.bounded import Array, Bounded, Conditions, as_output, running
+from ..bounds.bounded import Array, Bounded, Conditions, as_output, conditions, with_ties_decided
 from .schema import INTEGRAL_TYPES, DefinitionError, Reference
 
 Request = dict[str, Any]
@@ -79,22 +81,63 @@ def _finished(result: Bounded, tensor: dict[str, Any], name: str) -> Bounded:
     return elementwise.to_integer(result, array_type(tensor))
 
 
-def compute(reference: Reference, request: Request, arrays: list[Array]) -> list[Array]:
-    """The values and the bounds of each output in turn."""
+def _answers(reference: Reference, request: Request, arrays: list[Array]) -> list[Array]:
     inputs, outputs = (tensors_of(reference, request, which) for which in (False, True))
     name = reference.schema.name
     front = importlib.import_module(f"aclbench.bounds.{reference.framework}_front")
-    function = reference.bind(request["keys"], request["dtype"])
     has_masks = request["values"] == "wide" and any(np.isneginf(x).any() for x in arrays if x.dtype.kind == "f")
-    under = _conditions(reference, request, inputs)
-    with running(under):
+
+    def run(function: Any) -> list[Array]:
+        # The function may write to its inputs, and they are needed again.
         results = front.run(lambda traced: _listed(function(traced), outputs, name),
-                            [(array, tensor["dtype"]) for array, tensor in zip(arrays, inputs)])
+                            [(array.copy(), tensor["dtype"]) for array, tensor in zip(arrays, inputs)])
         finished = [_finished(result, tensor, name) for result, tensor in zip(results, outputs)]
         # A mask means nothing in an input that reaches no maximum.
-        is_unknown = under.is_undecided or (has_masks and not under.met_mask)
+        is_unknown = conditions().is_undecided or (has_masks and not conditions().met_mask)
         answers = []
         for result in finished:
             error = np.where(is_unknown | np.isnan(result.error), np.inf, result.error)
             answers += [result.value, error.astype(np.float32)]
+        return answers
+
+    return with_ties_decided(lambda: functools.partial(run, reference.bind(request["keys"], request["dtype"])),
+                             _conditions(reference, request, inputs))
+
+
+@functools.cache
+def _mentions_random(path: str) -> bool:
+    with open(path, "rb") as file:
+        return b"random" in file.read()
+
+
+_repeated_cases: set[str] = set()
+
+
+def _repeats(reference: Reference, request: Request, answers: list[Array]) -> int:
+    """How many more calls must give the same answers. For most references it is one, on a case's first data set."""
+    if not reference.is_foreign and _mentions_random(request["path"]):
+        # A few elements often come out the same by chance, as they do under dropout.
+        return min(max(256 // max(answers[0].size, 1), 1), 64)
+    case = repr([request[field] for field in ("path", "function", "keys", "dtype")])
+    is_new = case not in _repeated_cases
+    _repeated_cases.add(case)
+    return int(is_new)
+
+
+def compute(reference: Reference, request: Request, arrays: list[Array]) -> list[Array]:
+    """The values and the bounds of each output in turn."""
+    start = time.monotonic()
+    answers = _answers(reference, request, arrays)
+    # Repeats must not make a slow reference outlast the timeout.
+    affordable = int(request["seconds"] / 2 / max(time.monotonic() - start, 1e-6))
+    for _ in range(min(_repeats(reference, request, answers), affordable)):
+        again = _answers(reference, request, arrays)
+        for tensor, first, second, error in zip(tensors_of(reference, request, True), answers[::2], again[::2],
+                                                answers[1::2]):
+            with np.errstate(all="ignore"):
+                agrees = np.isclose(first, second, 1e-9, 0, True) | (abs(first * 1.0 - second) <= error)
+            if not np.all(agrees | (error == np.inf)):
+                raise DefinitionError(f"{reference.schema.name} gives a different {tensor['name']} from call to call "
+                                      "on the same inputs, so no kernel can match it; make random numbers an input, "
+                                      "or seed their generator inside the function")
     return answers
