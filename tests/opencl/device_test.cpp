@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "device/devices.h"
+#include "op/launcher.h"
 
 namespace aclbench {
 namespace {
