@@ -158,9 +158,8 @@ Operator schema() {
              "shape: [1, 3, 227, 227], out_channels: 96, kernel: 11, stride: 4",
              ("shape: [[1, 64, 56, 56], [1, 128, 28, 28], [2, 256, 14, 14], [1, 512, 7, 7]], "
               "out_channels: [64, 256], kernel: 1"),
-             "shape: [[1, 64, 56, 56], [1, 128, 28, 28], [1, 256, 13, 13], [1, 320, 32, 32]], out_channels: [64, "
-             "128, 256], "
-             "kernel: 3, pad: 1",
+             ("shape: [[1, 64, 56, 56], [1, 128, 28, 28], [1, 256, 13, 13], [1, 320, 32, 32]], "
+              "out_channels: [64, 128, 256], kernel: 3, pad: 1"),
              "shape: [1, 256, 28, 28], out_channels: 512, kernel: 1, stride: 2",
              "shape: [[1, 32, 112, 112], [1, 144, 56, 56], [1, 960, 7, 7]], group: depthwise, kernel: 3, pad: 1",
              "shape: [[1, 96, 56, 56], [1, 240, 28, 28]], group: depthwise, kernel: 5, stride: 2, pad: same",

@@ -99,6 +99,7 @@ std::vector<DataSetFiles> data_sets_of(const ModelOptions& options) {
 ModelJob job_of(const DataSetFiles& files) {
     ModelJob job{files.name, import_model(files.request, built_in_catalogue())};
     std::vector<std::string> names;
+    names.reserve(job.graph.outputs().size());
     for (const TensorId output : job.graph.outputs()) {
         names.push_back(job.graph.tensor(output).name);
     }

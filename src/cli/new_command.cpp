@@ -49,6 +49,7 @@ std::vector<StarterFile> python_starter_for_user(const Operator& op, const std::
     for (const std::string& word : words) {
         command += shell_quote(word) + " ";
     }
+    // NOLINTNEXTLINE(bugprone-command-processor): every word is quoted.
     std::FILE* pipe = popen(command.c_str(), "re");
     std::string reply;
     for (int letter = 0; pipe != nullptr && (letter = std::fgetc(pipe)) != EOF;) {

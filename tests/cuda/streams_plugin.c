@@ -1,4 +1,5 @@
 /* A relu for the mock driver that takes 100 us. STREAMS says how it enqueues its work, or how it cheats. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): the C library has the program define it. */
 #define _GNU_SOURCE
 #include <aclbench/plugin.h>
 #include <dlfcn.h>
