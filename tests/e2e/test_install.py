@@ -60,7 +60,7 @@ def test_a_plugin_builds_against_the_cmake_package(prefix, tmp_path):
 
 @pytest.mark.parametrize("typed, offered", [
     ("li", "list"), ("run --no-t", "--no-time"), ("run --backend op", "opencl"), ("run --cache co", "cold"),
-    ("hunt --op conv", "conv2d"), ("run x.y", "")])
+    ("hunt --op conv", "conv2d conv3d conv_transpose"), ("run x.y", "")])
 def test_completion(prefix, typed, offered):
     script = ('source "$1"; COMP_WORDS=("$2" $3); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _aclbench; '
               'echo "${COMPREPLY[*]}"')

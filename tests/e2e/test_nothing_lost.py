@@ -160,7 +160,7 @@ def test_resuming_a_finished_gate_repeats_its_verdict(aclbench):
     (["--case", "{op: permute, shape: [9], perm: [0]}"], "a different sweep"),
     (["--set", "dtype=u32"], "a different sweep"),
     (["--seed", "1"], "seed 0, not 1"),
-    (["--backend", "cpu"], "the backends stand-in on"),
+    (["--backend", "cpu"], "the backends stand-in, not cpu and stand-in"),
     (["--shard", "1/2"], "shard 1/1, not 1/2"),
 ])
 def test_resume_refuses_other_work_and_leaves_the_file_alone(aclbench, tmp_path, more, cause):

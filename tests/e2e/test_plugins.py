@@ -189,5 +189,6 @@ def test_the_cpu_backend_as_a_plugin_answers_as_the_built_in_one(aclbench):
         return {case["id"]: (case["impl"], case["status"], case.get("accuracy")) for case in outcome.cases}
 
     hunted = aclbench.hunt("--backend", BUILD / "modules" / "libaclbench-cpu-plugin.so", "--cases", 12, "--jobs", 1)
+    assert {case["case"]["op"] for case in hunted.cases} == set(hunted.lines[0]["defaults"])
     (aclbench.folder / "hunted.yaml").write_text(json.dumps({"sweeps": [case["case"] for case in hunted.cases]}))
     assert answers(aclbench.check("hunted.yaml", "--backend", "cpu")) == answers(hunted)

@@ -25,6 +25,7 @@ TensorDesc to_descriptor(const aclbench_tensor& tensor) {
     const aclbench_padding& sides = tensor.padding;
     desc.padding = {sides.left, sides.right, sides.top, sides.bottom, sides.offset};
     desc.is_view = tensor.is_view != 0;
+    desc.is_scalar = tensor.is_scalar != 0;
     desc.quant = {{tensor.scales, tensor.scales + tensor.scale_count}, tensor.zero_point};
     return desc;
 }
@@ -42,6 +43,20 @@ Value to_value(const aclbench_param& param) {
     }
 }
 
+/// A plugin gets parameters and tensors, but some operators' rules read the keys that these came from.
+void restore_keys(const Operator& op, Problem& problem) {
+    for (const Key& key : op.keys) {
+        const TensorDesc* shaped =
+            key.name == "shape" ? problem.tensors.data() : problem.find(key.name.substr(0, key.name.rfind("_shape")));
+        if (key.kind == KeyKind::shape && shaped != nullptr) {
+            problem.keys.set(key.name, shaped->is_scalar ? Dims() : shaped->shape);
+        } else if (const Value* value = problem.params.find(parameter_name(key));
+                   value != nullptr && key.kind != KeyKind::shapes) {
+            problem.keys.set(key.name, *value);
+        }
+    }
+}
+
 Problem to_problem(const aclbench_problem* given) {
     Problem problem;
     problem.op = given->op;
@@ -50,6 +65,9 @@ Problem to_problem(const aclbench_problem* given) {
     }
     for (int index = 0; index < given->tensor_count; ++index) {
         problem.tensors.push_back(to_descriptor(*given->tensors[index]));
+    }
+    if (const CatalogueEntry* entry = built_in_catalogue().find(problem.op)) {
+        restore_keys(*entry->op, problem);
     }
     problem.set_in_place(given->in_place != 0);
     problem.threads = given->threads;
