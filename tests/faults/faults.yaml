@@ -1395,6 +1395,7 @@ opencl:
         kind: Infinities
         does: Starts a max from the lowest finite number
         reason: mismatch
+        values: special
         files: {masked_window.npy: [[[[-.inf, 1]]]]}
         trigger: "{op: pool2d, mode: max, shape: [1, 1, 1, 2], kernel: 1, data: {src: masked_window.npy}}"
       tiling_ignores_dilation:
