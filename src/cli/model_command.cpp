@@ -137,6 +137,7 @@ std::vector<size_t> add_backend(const std::string& typed, const char* consequenc
         print_message(fmt::format("{} cannot be used{}: {}", unusable.selector, consequence, unusable.reason));
     }
     std::vector<size_t> indices;
+    indices.reserve(discovery.targets.size());
     for (Target& target : discovery.targets) {
         indices.push_back(find_or_add_target(targets, std::move(target)));
     }
