@@ -34,6 +34,8 @@ constexpr unsigned usual_shared_bytes = 48 << 10;
 
 struct Timeline {
     double ns = 0;
+    /// For an event: how many of its recordings the device has not reached yet.
+    int waiting = 0;
 };
 
 struct Kernel {
@@ -314,7 +316,10 @@ int cuStreamCreate(Timeline** stream, unsigned is_independent) {
 }
 
 int cuEventRecord(Timeline* event, Timeline* stream) {
+    const std::lock_guard lock(mutex);
+    ++event->waiting;
     return enqueue(stream, [=] {
+        --event->waiting;
         event->ns = timeline_of(stream).ns + 1000;
         return 1000;
     });
@@ -325,7 +330,9 @@ int cuStreamWaitEvent(Timeline* stream, Timeline* event, unsigned /*flags*/) {
 }
 
 int cuEventElapsedTime(float* milliseconds, Timeline* first, Timeline* last) {
-    return pending.empty() ? give(milliseconds, static_cast<float>((last->ns - first->ns) / 1e6)) : invalid_value;
+    const std::lock_guard lock(mutex);
+    const bool are_reached = first->waiting == 0 && last->waiting == 0;
+    return are_reached ? give(milliseconds, static_cast<float>((last->ns - first->ns) / 1e6)) : invalid_value;
 }
 
 int cuLaunchHostFunc(Timeline* stream, void (*function)(void*), void* data) {
