@@ -1,5 +1,5 @@
 # Faults of the libraries behind the adapters, for --known-failures. Each `why` starts with the fault's name in
-# docs/library-faults.md. An entry names what its fault needs, so that it hides as little else as it can.
+# docs/measurements/library-faults.md. An entry names what its fault needs, so that it hides as little else as it can.
 
 - backend: &onednn [onednn, onednn3]
   match: {op: [permute, concat], dtype: f16}

@@ -8,7 +8,7 @@ namespace aclbench {
 /// Rises only for a change that older readers would misread. New fields and types of line do not raise it.
 inline constexpr int64_t results_format = 1;
 
-// The lines of a results file, as docs/results.md describes them.
+// The lines of a results file, as docs/reference/results.md describes them.
 Value encode_run(const RunRecord& run);
 Value encode_case(const CaseRecord& record);
 Value encode_end(const StatusCounts& counts);

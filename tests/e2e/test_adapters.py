@@ -151,7 +151,7 @@ def test_xnnpack_pools_the_windows_that_ceil_mode_keeps(aclbench):
 
 @pytest.mark.parametrize("name", ["onednn", "xnnpack"])
 def test_the_documented_faults_are_found_and_known(aclbench, name):
-    page = (ROOT / "docs" / "library-faults.md").read_text()
+    page = (ROOT / "docs/measurements/library-faults.md").read_text()
     rows = re.findall(rf"^\| `([\w-]+)` \|[^|]*`{name}`[^|]*\| ([^|]*) \|.*`{{(op: .*)}}`", page, re.MULTILINE)
     outcome = aclbench.check(*backend(name), "--known-failures", ROOT / "configs" / "known-failures.yaml",
                              *cases(*(f"{mapping}, name: {fault}" for fault, _, mapping in rows)))

@@ -1,10 +1,10 @@
-"""The source tree is laid out as docs/architecture.md says, and docs/adding-an-operator.md shows real files."""
+"""The source tree is laid out as the pages under docs/development say, and they show real files."""
 
 import re
 
 from conftest import ROOT
 
-PAGE = (ROOT / "docs" / "architecture.md").read_text()
+PAGE = (ROOT / "docs/development/architecture.md").read_text()
 SOURCES = [path for path in sorted((ROOT / "src").rglob("*")) if path.suffix in (".h", ".cpp")]
 
 
@@ -36,7 +36,7 @@ def test_the_files_that_the_page_names_exist():
 
 
 def test_the_example_operator_is_shown_whole_and_is_short():
-    page = (ROOT / "docs" / "adding-an-operator.md").read_text()
+    page = (ROOT / "docs/development/adding-an-operator.md").read_text()
     shown = dict(re.findall(r"^`ops/([\w/.]+)`:\n\n```\w+\n(.*?)^```", page, re.M | re.S))
     example = ROOT / "tests" / "fixtures" / "new_operator"
     assert shown == {str(path.relative_to(example)): path.read_text() for path in example.glob("*/*")}

@@ -11,7 +11,7 @@ import yaml
 from conftest import BUILD, ROOT
 from steered import SOURCE
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*/*.md"))]
 # The reader's own files.
 PLACEHOLDERS = re.compile(r"libmine|laptop|\$")
 
@@ -26,8 +26,8 @@ def anchors_of(page):
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/running.md", "docs/hunting.md", "docs/gate-ci.md",
-                                  "docs/compare-devices.md"])
+@pytest.mark.parametrize("name", ["README.md", "docs/reference/commands.md", "docs/reference/hunting.md",
+                                  "docs/guides/gate-ci.md", "docs/guides/compare-devices.md"])
 def test_the_examples_run(name, tmp_path):
     (tmp_path / "configs").symlink_to(ROOT / "configs")
     commands = [command for command in commands_in(ROOT / name) if not PLACEHOLDERS.search(command)]
@@ -46,7 +46,7 @@ def test_the_examples_run(name, tmp_path):
     ("#define WRONG_FROM 5", ["Hunt for faults"]),
 ], ids=["harmless", "slow", "refusing", "wrong beyond the sweep"])
 def test_the_workflow_gates_a_change_to_a_plugin(aclbench, tmp_path, change, failing_steps):
-    workflow = yaml.safe_load(re.search(r"```yaml\n(.*?)```", (ROOT / "docs" / "gate-ci.md").read_text(), re.S)[1])
+    workflow = yaml.safe_load(re.search(r"```yaml\n(.*?)```", (ROOT / "docs/guides/gate-ci.md").read_text(), re.S)[1])
     repository = tmp_path / "new"
     assert aclbench("new", "plugin", "--op", "matmul", repository).code == 0
     (repository / "sweep.yaml").write_text("{op: activation, fn: relu, shape: [[2], [4]]}\n")
@@ -71,7 +71,7 @@ def test_the_workflow_gates_a_change_to_a_plugin(aclbench, tmp_path, change, fai
 
 
 def test_the_page_on_sweeps_shows_what_happens(aclbench):
-    page = (ROOT / "docs" / "sweeps.md").read_text()
+    page = (ROOT / "docs/reference/sweeps.md").read_text()
     (aclbench.folder / "example.yaml").write_text(re.search(r"```yaml\n(.*?)```", page, re.S)[1])
     listed = aclbench("list", "example.yaml", "--details")
     assert listed.code == 0 and "name stem" in listed.out and "invalid" not in listed.out
@@ -94,7 +94,7 @@ def test_every_link_leads_somewhere_and_the_readme_links_every_page():
             target = page.parent / path if path else page
             assert target.exists() and (not anchor or anchor in anchors_of(target)), f"{page.name}: {path}#{anchor}"
     readme = PAGES[0].read_text()
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in readme] == []
 
 
 def test_the_readme_lists_every_package_that_the_scripts_install():

@@ -1,4 +1,4 @@
-"""Keeps the support table of docs/operators.md true."""
+"""Keeps the support table of docs/reference/operators.md true."""
 
 import json
 import re
@@ -13,7 +13,7 @@ def quoted(cell):
 
 def table():
     """The columns of types and options, and for each row its operator, its variants and its cells."""
-    section = (ROOT / "docs" / "operators.md").read_text().split("## Support")[1].split("##")[0]
+    section = (ROOT / "docs/reference/operators.md").read_text().split("## Support")[1].split("##")[0]
     header, _, *rows = (line.split("|")[1:-1] for line in section.splitlines() if line.startswith("|"))
     return header[2:], [(op, quoted(variants), cells) for ops, variants, *cells in rows for op in quoted(ops)]
 

@@ -154,7 +154,7 @@ def test_a_solution_file_runs_against_its_definition(aclbench, torch_python):
 
 
 def test_the_torch_backend_passes_but_for_its_known_faults(aclbench, torch_python):
-    page = (ROOT / "docs" / "library-faults.md").read_text()
+    page = (ROOT / "docs/measurements/library-faults.md").read_text()
     rows = re.findall(r"^\| `([\w-]+)` \| `torch` \|.*`{(op: .*)}`", page, re.M)
     run = aclbench.check(ROOT / "configs" / "smoke.yaml", "--backend", "torch", "--jobs", 1, "--known-failures",
                          ROOT / "configs" / "known-failures.yaml",

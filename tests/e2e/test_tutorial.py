@@ -8,7 +8,8 @@ from conftest import BUILD, ROOT
 
 
 def test_the_tutorial_does_what_it_says(tmp_path):
-    blocks = re.findall(r"^```(\w+)\n(.*?)^```", (ROOT / "docs" / "test-your-kernel.md").read_text(), re.M | re.S)
+    page = (ROOT / "docs/guides/test-an-opencl-kernel.md").read_text()
+    blocks = re.findall(r"^```(\w+)\n(.*?)^```", page, re.M | re.S)
     assert {kind for kind, _ in blocks} == {"sh", "text"}
     codes, printed = [], ""
     for kind, text in blocks:
@@ -23,7 +24,7 @@ def test_the_tutorial_does_what_it_says(tmp_path):
 
 
 def test_the_plugin_in_the_manual_passes_a_hunt(aclbench, tmp_path):
-    source = re.search(r"^```c\n(.*?)^```", (ROOT / "docs" / "plugins.md").read_text(), re.M | re.S)[1]
+    source = re.search(r"^```c\n(.*?)^```", (ROOT / "docs/reference/plugins.md").read_text(), re.M | re.S)[1]
     subprocess.run(["cc", "-shared", "-fPIC", "-I", ROOT / "src" / "include", "-xc", "-",
                     "-o", tmp_path / "libmine.so"], input=source, text=True, check=True)
     outcome = aclbench.hunt("--op", "activation", "--backend", "./libmine.so", "--cases", 20)

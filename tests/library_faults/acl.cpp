@@ -1,5 +1,5 @@
 // Faults of the Arm Compute Library 20.08 outside its convolutions, shown with nothing but that library.
-// docs/library-faults.md describes them.
+// docs/measurements/library-faults.md describes them.
 
 #include <arm_compute/runtime/NEON/functions/NEActivationLayer.h>
 #include <arm_compute/runtime/NEON/functions/NEConcatenateLayer.h>

@@ -1,4 +1,4 @@
-// Faults of oneDNN 2.6 and 3.13, shown with nothing but oneDNN. docs/library-faults.md describes them.
+// Faults of oneDNN 2.6 and 3.13, shown with nothing but oneDNN. docs/measurements/library-faults.md describes them.
 
 #include <malloc.h>
 

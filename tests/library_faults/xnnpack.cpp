@@ -1,4 +1,5 @@
-// Faults of XNNPACK (February 2022), shown with nothing but XNNPACK. docs/library-faults.md describes them.
+// Faults of XNNPACK (February 2022), shown with nothing but XNNPACK.
+// docs/measurements/library-faults.md describes them.
 
 #include <cmath>
 #include <cstdint>

@@ -1,7 +1,7 @@
 /* The interface between aclbench and a library under test. Plain C99, and nothing to link.
  *
  * A plugin is a shared library that defines aclbench_get_plugin(). Run it with `aclbench run --backend ./libmine.so`.
- * docs/plugins.md is the manual, and `aclbench new plugin --op OP DIR` writes a working one.
+ * docs/reference/plugins.md is the manual, and `aclbench new plugin --op OP DIR` writes a working one.
  *
  * Compatibility: later versions only append fields and constants, and a zero in a new field always means what its
  * absence did. So a plugin keeps working with later releases, provided that its `validate` accepts only what it knows.

@@ -1,4 +1,4 @@
-"""Tests and times tensor operators. See docs/python-kernels.md."""
+"""Tests and times tensor operators. See docs/reference/python-kernels.md."""
 
 import importlib
 from typing import TYPE_CHECKING, Any

@@ -19,7 +19,7 @@ was_called_in_worker = False
 
 
 class Results(list[dict[str, Any]]):
-    """The `case` records of results.jsonl, as docs/results.md describes them."""
+    """The `case` records of results.jsonl, as docs/reference/results.md describes them."""
 
     def __init__(self, records: Iterable[dict[str, Any]] = (), status: int = 0, output: str = "",
                  folder: pathlib.Path | None = None) -> None:

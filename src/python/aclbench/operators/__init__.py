@@ -1,1 +1,1 @@
-"""Operators of the user's own. See docs/your-own-operator.md."""
+"""Operators of the user's own. See docs/reference/python-operators.md."""

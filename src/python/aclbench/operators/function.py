@@ -153,7 +153,7 @@ def operator(inputs: Mapping[str, Any], outputs: Mapping[str, Any], *, keys: Opt
              require: Union[str, Sequence[str]] = (), framework: str = "numpy",
              make_inputs: Optional[Callable[..., Any]] = None, dtypes: Sequence[Any] = ("f32", "f16", "bf16"),
              flops: Union[str, int] = 0) -> Callable[[Callable[..., Any]], Operator]:
-    """Makes a function the reference of an operator. See docs/your-own-operator.md.
+    """Makes a function the reference of an operator. See docs/reference/python-operators.md.
 
     `inputs` and `outputs` give each tensor's shape, as in {"x": "rows n"}, or an `aclbench.Tensor`. `keys` gives each
     further key's default, or a list of its choices. `require` lists rules over the axes and keys. `make_inputs(rng,
