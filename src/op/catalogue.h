@@ -23,6 +23,8 @@ struct CpuImplementation {
     void (*rules)(const Problem&) = nullptr;
     /// See Backend::suits. Null for always.
     bool (*suits)(const Problem&) = nullptr;
+    /// Whether it reads this input in the type in which it is stored, where others would get a copy in f32.
+    bool (*decodes)(const Problem&, size_t tensor) = nullptr;
 };
 
 /// What an OpenCL implementation plans for.

@@ -45,10 +45,14 @@ void describe_plainly(const Operator& op, const Problem& problem, TensorDesc& te
 
 }  // namespace
 
-ConversionPlan::ConversionPlan(const Operator& op, const Problem& problem, int64_t kernel_workspace_bytes)
+ConversionPlan::ConversionPlan(const Operator& op, const Problem& problem, int64_t kernel_workspace_bytes,
+                               decltype(CpuImplementation::decodes) decodes)
     : plain_(problem), workspace_bytes_(kernel_workspace_bytes) {
     const bool in_f32 = needs_f32(op, problem);
     for (size_t index = 0; index < problem.tensors.size(); ++index) {
+        if (in_f32 && decodes != nullptr && decodes(problem, index)) {
+            continue;
+        }
         const TensorDesc& given = problem.tensors[index];
         TensorDesc& tensor = plain_.tensors[index];
         const DType dtype = in_f32 && !holds_indices(op, given) ? DType::f32 : given.dtype;

@@ -23,8 +23,9 @@ public:
         bool once;
     };
 
-    /// The stand-ins follow the first `kernel_workspace_bytes` of the workspace.
-    ConversionPlan(const Operator& op, const Problem& problem, int64_t kernel_workspace_bytes = 0);
+    /// The stand-ins follow the first `kernel_workspace_bytes` of the workspace. For `decodes`, see CpuImplementation.
+    ConversionPlan(const Operator& op, const Problem& problem, int64_t kernel_workspace_bytes = 0,
+                   decltype(CpuImplementation::decodes) decodes = nullptr);
 
     /// What the kernel is configured for. A stand-in's buffer is the whole workspace.
     const Problem& plain() const { return plain_; }

@@ -86,13 +86,13 @@ std::unique_ptr<Kernel> configure_on_cpu(const Catalogue& catalogue, const Opera
     if (problem.has_nothing_to_do()) {
         return std::make_unique<IdleKernel>();
     }
-    const ConversionPlan first(op, problem);
+    const ConversionPlan first(op, problem, 0, implementation.decodes);
     std::unique_ptr<Kernel> kernel = implementation.configure(first.plain());
     if (first.plain().tensors == problem.tensors) {
         return kernel;
     }
     // The stand-ins' offsets depend on the kernel's workspace, and the kernel may plan for its offsets.
-    ConversionPlan plan(op, problem, kernel->requirements().workspace_bytes);
+    ConversionPlan plan(op, problem, kernel->requirements().workspace_bytes, implementation.decodes);
     kernel = implementation.configure(plan.plain());
     return std::make_unique<ConvertingKernel>(catalogue, std::move(plan), std::move(kernel), scheduler);
 }

@@ -89,7 +89,7 @@ public:
     bool suits(const Problem& problem, const std::string& impl) const override {
         const Selection selection = look_up(problem, impl);
         const auto suits = selection.implementation->suits;
-        return suits == nullptr || problem.has_nothing_to_do() || suits(ConversionPlan(*selection.op, problem).plain());
+        return suits == nullptr || problem.has_nothing_to_do() || suits(selection.plain(problem));
     }
 
     std::unique_ptr<Kernel> configure(const Problem& problem, const Variant& variant) override {
@@ -106,6 +106,10 @@ private:
         const Operator* op;
         const CpuImplementation* implementation;
         int64_t target;
+
+        Problem plain(const Problem& problem) const {
+            return ConversionPlan(*op, problem, 0, implementation->decodes).plain();
+        }
     };
 
     Selection look_up(const Problem& problem, const std::string& impl) const {
@@ -125,7 +129,7 @@ private:
         const Selection selection = look_up(problem, impl);
         require(validate_problem(*selection.op, problem));
         if (selection.implementation->rules != nullptr && !problem.has_nothing_to_do()) {
-            selection.implementation->rules(ConversionPlan(*selection.op, problem).plain());
+            selection.implementation->rules(selection.plain(problem));
         }
         return selection;
     }
