@@ -1,4 +1,4 @@
-# A first run: one modest, timed case of each operator, and one padded convolution.
+# A first run: ten small, timed cases of the most common operators.
 sweeps:
   - {name: nchw-to-nhwc, op: permute, shape: [1, 64, 56, 56], perm: [0, 2, 3, 1]}
   - op: conv2d

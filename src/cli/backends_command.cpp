@@ -18,7 +18,7 @@ void print_backends_as_text(const Discovery& discovery) {
             device.api != DeviceApi::host ? ", driver " + device.driver : "",
             target.library_version.empty() ? "" : ", library " + target.library_version)});
         for (const Implementations& entry : target.implementations) {
-            lines.emplace_back(Phrase{fmt::format("  {:<12}{}", entry.op, join(entry.names))});
+            lines.emplace_back(Phrase{fmt::format("  {:<15} {}", entry.op, join(entry.names))});
         }
     }
     for (const UnusableBackend& unusable : discovery.unusable) {
@@ -59,11 +59,10 @@ void print_backends_as_json(const Discovery& discovery) {
 void add_backends_command(CLI::App& program) {
     static bool json = false;
     static std::vector<std::string> named;
-    Command command(program, "backends",
-                    "List every backend and device with its implementations, or why it cannot be used",
+    Command command(program, "backends", "List the backends, with their devices and implementations",
                     {"aclbench backends", "aclbench backends --json", "aclbench backends --backend ./libmine.so"});
     command.flag("--json", json, "Print a JSON list");
-    command.texts("--backend", "B", named, "List only this one, which may be a manifest or a plugin; repeatable");
+    command.texts("--backend", "B", named, "List only this backend, which may be a file of yours. Repeatable");
     command.on_run([] {
         std::vector<BackendSpec> specs = named.empty() ? known_backends() : std::vector<BackendSpec>();
         std::transform(named.begin(), named.end(), std::back_inserter(specs), parse_backend);

@@ -58,26 +58,33 @@ const Operator& operator_named(const std::string& typed) {
 }
 
 void CheckOptions::declare_targets(Command& command, const std::string& default_backends) {
+    command.heading("Backends");
     command.texts("--backend", "B", backends,
-                  "cpu, opencl, an adapter, or a manifest's or plugin's path; add :N, :gpu or :NAME for one "
-                  "device. Repeatable (default: " +
+                  "The kernels to run: cpu, opencl, torch, a library such as onednn, or the path of your manifest, "
+                  "plugin or Python file. Add :N, :gpu or :NAME to pick a device. Repeatable (default: " +
                       default_backends + ")");
-    command.text("--impl", "NAME|all", impl, "Force one implementation, or run each that accepts the case");
-    command.integer("--threads", 1, 1024, threads, "Threads inside one CPU kernel (default: every core)");
-    command.seconds("--timeout", timeout_seconds, "Limit for one call into a backend (default: scaled to the case)");
+    command.text("--impl", "NAME|all", impl,
+                 "Run this implementation, or all that accept a case (default: the backend's choice)");
+    command.integer("--threads", 1, 1024, threads, "The threads of a CPU kernel (default: one for each core)");
+    command.seconds("--timeout", timeout_seconds,
+                    "The time limit for one call of a kernel (default: 10s, and more for a large case)");
 }
 
 void CheckOptions::declare_results(Command& command) {
-    command.text("--out", "DIR", out, "Where the results go (default: a new folder under results/)");
-    command.text("--known-failures", "FILE", known_failures, "A YAML list of {match, backend, why}");
-    command.flag("--dump", dump, "Save each failing case's tensors as .npy files");
+    command.heading("Results");
+    command.text("--out", "DIR", out, "The folder for the results (default: a new folder under results/)");
+    command.text("--known-failures", "FILE", known_failures, "Excuse the failures that this YAML file lists");
+    command.flag("--dump", dump, "Save the tensors of each failing case as .npy files");
 }
 
 void CheckOptions::declare_checks(Command& command) {
     declare_results(command);
-    command.integer("--jobs", 1, 256, jobs, "Cases checked at once (default 1)");
-    command.flag("--oclgrind", oclgrind, "Run OpenCL kernels under Oclgrind, and fail on what it finds");
-    command.flag("--sanitize", sanitize, "Run CUDA kernels under compute-sanitizer, and fail on what it finds");
+    command.heading("Checking");
+    command.integer("--jobs", 1, 256, jobs, "Check this many cases in parallel (default: 1)");
+    command.flag("--oclgrind", oclgrind,
+                 "Run OpenCL kernels under Oclgrind, to find races and stray accesses. Nothing is timed");
+    command.flag("--sanitize", sanitize,
+                 "Run CUDA kernels under compute-sanitizer, to find races and stray accesses. Nothing is timed");
 }
 
 void CheckOptions::limit_references() const {

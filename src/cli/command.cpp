@@ -29,6 +29,20 @@ double parse_quantity(const std::string& option, const std::string& typed, const
     return number * unit->second;
 }
 
+/// Older releases of CLI11 do not break the lines of `--help`. This keeps them within 100 columns.
+std::string wrapped(std::string help) {
+    constexpr size_t width = 64;
+    for (size_t start = 0; help.size() - start > width;) {
+        const size_t space = help.rfind(' ', start + width);
+        if (space == std::string::npos || space < start) {
+            break;
+        }
+        help[space] = '\n';
+        start = space + 1;
+    }
+    return help;
+}
+
 /// What to type in place of the first argument that the command line has no use for.
 std::string advice_on_extras(CLI::App& program) {
     const std::vector<std::string> extras = program.remaining(true);
@@ -67,22 +81,26 @@ int status_after_printing(int status) {
 
 Command::Command(CLI::App& program, const std::string& name, const std::string& summary,
                  const std::vector<std::string>& examples)
-    : app_(program.add_subcommand(name, summary)) {
+    : app_(program.add_subcommand(name, wrapped(summary))) {
     app_->footer("Examples:\n  " + join(examples, "\n  "));
 }
 
+void Command::heading(const std::string& title) {
+    app_->option_defaults()->group(title);
+}
+
 void Command::flag(const std::string& name, bool& target, const std::string& help) {
-    app_->add_flag(name, target, help);
+    app_->add_flag(name, target, wrapped(help));
 }
 
 void Command::text(const std::string& name, const std::string& placeholder, std::string& target,
                    const std::string& help) {
-    app_->add_option(name, target, help)->type_name(placeholder);
+    app_->add_option(name, target, wrapped(help))->type_name(placeholder);
 }
 
 void Command::texts(const std::string& name, const std::string& placeholder, std::vector<std::string>& target,
                     const std::string& help) {
-    CLI::Option* option = app_->add_option(name, target, help)->type_name(placeholder);
+    CLI::Option* option = app_->add_option(name, target, wrapped(help))->type_name(placeholder);
     if (name.starts_with('-')) {
         option->allow_extra_args(false);
     }
@@ -96,7 +114,7 @@ void Command::choice(const std::string& name, const std::vector<std::string>& ch
             throw CLI::ValidationError(name, fmt::format("'{}' is unknown; {}", typed, suggestion(typed, choices)));
         }
     };
-    app_->add_option_function<std::string>(name, store, help)->type_name(join(choices, "|"));
+    app_->add_option_function<std::string>(name, store, wrapped(help))->type_name(join(choices, "|"));
 }
 
 void Command::integer(const std::string& name, int64_t low, int64_t high, int64_t& target, const std::string& help) {
@@ -107,7 +125,7 @@ void Command::integer(const std::string& name, int64_t low, int64_t high, int64_
             throw CLI::ValidationError(name, fmt::format("'{}' is not a whole number from {} to {}", typed, low, high));
         }
     };
-    app_->add_option_function<std::string>(name, store, help)->type_name("N");
+    app_->add_option_function<std::string>(name, store, wrapped(help))->type_name("N");
 }
 
 void Command::seconds(const std::string& name, double& target, const std::string& help) {
@@ -115,7 +133,7 @@ void Command::seconds(const std::string& name, double& target, const std::string
         target = parse_quantity(name, typed, {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}},
                                 "30s, 500ms or 2m");
     };
-    app_->add_option_function<std::string>(name, store, help)->type_name("SECONDS");
+    app_->add_option_function<std::string>(name, store, wrapped(help))->type_name("SECONDS");
 }
 
 void Command::percentage(const std::string& name, double& target, const std::string& help) {
@@ -125,7 +143,7 @@ void Command::percentage(const std::string& name, double& target, const std::str
             throw CLI::ValidationError(name, fmt::format("'{}' could be a share or a percentage; add a % sign", typed));
         }
     };
-    app_->add_option_function<std::string>(name, store, help)->type_name("PERCENT");
+    app_->add_option_function<std::string>(name, store, wrapped(help))->type_name("PERCENT");
 }
 
 void Command::required(const std::string& name) {
@@ -146,9 +164,21 @@ const std::vector<std::string>& command_words() {
 
 int run_program(int argc, char** argv, void (*declare)(CLI::App&)) {
     typed_words.assign(argv, argv + argc);
-    CLI::App program("Tests and times tensor operators on CPUs, and on OpenCL and CUDA devices.", "aclbench");
+    CLI::App program("Finds bugs in tensor kernels, and times the kernels that are right.", "aclbench");
     program.set_version_flag("--version", "aclbench " ACLBENCH_VERSION);
-    program.footer("Examples:\n  aclbench run configs/smoke.yaml\n  aclbench hunt --op conv2d --backend my-conv.yaml");
+    program.footer(R"(Examples:
+  aclbench run --case '{op: matmul, m: 64, n: 64, k: 64}'
+  aclbench new opencl --op softmax mine
+  aclbench hunt --backend mine/kernel.yaml
+
+Exit status:
+  0  OK
+  1  A case failed, or a gate found a slowdown
+  2  Bad arguments or input, or the results could not be written
+  3  No verdict: nothing ran, a backend cannot be used, or a gate could not decide
+
+`aclbench COMMAND --help` lists a command's options. The manual starts at README.md,
+in the checkout or in share/doc/aclbench.)");
     program.require_subcommand(0, 1);
     declare(program);
     try {

@@ -20,6 +20,9 @@ public:
     Command(CLI::App& program, const std::string& name, const std::string& summary,
             const std::vector<std::string>& examples);
 
+    /// `--help` lists the options that follow under this heading.
+    void heading(const std::string& title);
+
     void flag(const std::string& name, bool& target, const std::string& help);
     void text(const std::string& name, const std::string& placeholder, std::string& target, const std::string& help);
     /// Repeatable, with one value each time.

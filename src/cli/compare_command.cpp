@@ -50,20 +50,22 @@ int run_compare_command(const CompareOptions& options) {
 
 void add_compare_command(CLI::App& program) {
     const auto options = std::make_shared<CompareOptions>();
-    Command command(program, "compare", "Compare two runs, or two backends or devices",
+    Command command(program, "compare", "Compare two stored runs, or two backends of one run",
                     {"aclbench compare baseline results/new --threshold 5%",
                      "aclbench compare baseline results/new --format markdown > comment.md",
                      "aclbench compare results/both@cpu results/both@opencl:gpu"});
-    command.text("base", "RUN[@BACKEND[:DEVICE]]", options->base, "The run to compare against");
-    command.text("new", "RUN[@BACKEND[:DEVICE]]", options->next, "The run to judge");
+    command.text("base", "RUN[@BACKEND[:DEVICE]]", options->base,
+                 "The folder of the run to compare against. @ picks one of its backends");
+    command.text("new", "RUN[@BACKEND[:DEVICE]]", options->next, "The folder of the run to judge");
     command.required("base");
     command.required("new");
-    command.percentage(
-        "--threshold", options->threshold,
-        "Gate: exit with 1 on a slowdown beyond this, a failure or a lost pass, and with 3 if undecided");
-    command.choice("--format", {"terminal", "markdown", "json"}, options->format, "What to print");
+    command.percentage("--threshold", options->threshold,
+                       "Act as a gate. Exit with 1 if a case fails, no longer passes, or is more than this much "
+                       "slower. Exit with 3 if the times are too noisy to tell");
+    command.choice("--format", {"terminal", "markdown", "json"}, options->format,
+                   "The format to print (default: terminal)");
     command.flag("--json", options->json, "The same as --format json");
-    command.text("--out", "DIR", options->out, "Also write comparison.md and comparison.json there");
+    command.text("--out", "DIR", options->out, "Also write comparison.md and comparison.json to this folder");
     command.on_run([options] { return run_compare_command(*options); });
 }
 

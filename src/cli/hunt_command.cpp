@@ -264,19 +264,23 @@ int hunt_for_faults(const HuntOptions& options) {
 
 void add_hunt_command(CLI::App& program) {
     static HuntOptions options;
-    Command command(program, "hunt", "Generate edge cases, shrink each failure, and write found.yaml",
+    Command command(program, "hunt", "Generate edge cases for a kernel, and shrink those that fail",
                     {"aclbench hunt --op conv2d --backend my-conv.yaml --cases 500",
                      "aclbench hunt --op permute --backend cpu --impl all --budget 30s --set dtype=f16",
                      "aclbench hunt --backend my-kernel.yaml --oclgrind --cases 100"});
+    command.heading("Cases");
     command.texts("--op", "OP", options.ops,
-                  "The operator, or a file that defines one. Repeatable (default: each that the backend has)");
-    command.integer("--cases", 1, 1'000'000'000, options.cases, "Cases for each operator and backend (default 1000)");
-    command.seconds("--budget", options.budget_seconds, "Start no case after this long, such as 30s or 5m");
-    command.texts("--set", "KEY=YAML", options.pins, "Pin a key to a value, a list or a range. Repeatable");
-    command.integer("--seed", 0, INT64_MAX, options.seed, "Picks the cases (default 0)");
+                  "The operator to hunt, or a file that defines one. Repeatable (default: all that the backend has)");
+    command.integer("--cases", 1, 1'000'000'000, options.cases,
+                    "The number of cases for each operator and device (default: 1000, or no limit with --budget)");
+    command.seconds("--budget", options.budget_seconds, "Stop generating cases after this long, such as 30s or 5m");
+    command.texts("--set", "KEY=YAML", options.pins,
+                  "Restrict a key to a value, a list or a range, such as dtype=f16 or k=1..64. Repeatable");
+    command.integer("--seed", 0, INT64_MAX, options.seed, "Another seed gives other cases (default: 0)");
     command.flag("--sparse", options.sparse, "Try strides that overflow 32 bits four times as often");
-    command.flag("--tunings", options.tunings,
-                 "Vary the built-in OpenCL kernels' tunable parameters, as is always done for yours");
+    command.flag(
+        "--tunings", options.tunings,
+        "Also vary the tunable parameters of the built-in OpenCL kernels. Those of your own kernels always vary");
     options.check.declare_targets(command);
     options.check.declare_checks(command);
     command.on_run([] { return hunt_for_faults(options); });

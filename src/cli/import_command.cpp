@@ -46,14 +46,16 @@ int import_file(const ImportOptions& options) {
 
 void add_import_command(CLI::App& program) {
     Command command(
-        program, "import", "Print a sweep for an ONNX model, a benchdnn shape list or FlashInfer workloads",
+        program, "import", "Turn a model or a list of shapes into a sweep, and print it",
         {"aclbench import model.onnx --dim batch=8 --dim sequence=128 > model.yaml",
          "aclbench import shapes_resnet_50 > resnet.yaml", "aclbench import workload.jsonl > workload.yaml"});
     const auto options = std::make_shared<ImportOptions>();
-    command.text("file", "FILE", options->file, "The model, the shape list or the workloads");
+    command.text("file", "FILE", options->file,
+                 "An ONNX model, a benchdnn shape list, or the workloads of FlashInfer-Bench or SOL-ExecBench");
     command.required("file");
-    command.texts("--dim", "NAME=N", options->dimensions, "The size of a symbolic dimension; repeatable");
-    command.text("--op", "FILE", options->definition, "The workloads' definition (default: the one beside them)");
+    command.texts("--dim", "NAME=N", options->dimensions, "Set a dynamic dimension, such as batch=8. Repeatable");
+    command.text("--op", "FILE", options->definition,
+                 "The definition.json of the workloads (default: the one beside them)");
     command.on_run([options] { return import_file(*options); });
 }
 

@@ -43,13 +43,15 @@ int list_cases(const ListOptions& options) {
 }  // namespace
 
 void add_list_command(CLI::App& program) {
-    Command command(program, "list", "Print one line for each case, without running any",
+    Command command(program, "list", "Print the cases of a sweep, without running them",
                     {"aclbench list configs/padding.yaml --count",
                      "aclbench list --case '{op: permute, shape: [2, 3, 1..4], perm: all}' --details"});
     const auto options = std::make_shared<ListOptions>();
     options->cases.declare(command);
+    command.heading("Output");
     command.flag("--count", options->count, "Print only the number of cases");
-    command.flag("--details", options->details, "Add each case's id, count and name, and why it is invalid if it is");
+    command.flag("--details", options->details,
+                 "Also print each case's id, count and name, and the reason if it is invalid");
     command.on_run([options] { return list_cases(*options); });
 }
 

@@ -265,33 +265,40 @@ int run_model(const ModelOptions& options) {
 
 void add_model_command(CLI::App& program) {
     static ModelOptions options;
-    Command command(program, "model", "Run an ONNX model, and check and time each of its layers",
+    Command command(program, "model", "Run an ONNX model, and check and time each layer",
                     {"aclbench model resnet50.onnx --threads 1",
                      "aclbench model bert.onnx --dim sequence=128 --backend my-matmul.yaml --fallback cpu",
                      "aclbench model unet.onnx --assign 'Conv=opencl:gpu' --save-outputs outputs"});
     command.text("model", "MODEL", options.request.path,
-                 "An .onnx file, or a folder with model.onnx and test_data_set_* as in ONNX's tests");
+                 "An .onnx file, or a folder with model.onnx and test_data_set_* as in ONNX's own tests");
     command.required("model");
     options.check.declare_targets(command, "cpu");
     command.texts("--fallback", "B", options.fallbacks,
-                  "Takes the nodes that the backend refuses. Repeatable, in order");
-    command.texts("--assign", "REGEX=B", options.assignments, "Run the nodes whose name or type matches on B");
-    command.texts("--input", "NAME=FILE", options.inputs, "A .npy file for an input. The others are seeded");
-    command.texts("--dim", "NAME=N", options.request.dimensions, "The size of a dimension that the model leaves open");
-    command.flag("--random-weights", options.request.random_weights, "Seed the weights whose external data is absent");
-    command.texts("--expect", "NAME=FILE", options.expected, "A .npy file that an output must match");
+                  "Run on B the nodes that the backend refuses. Repeatable: the first that accepts a node runs it");
+    command.texts("--assign", "REGEX=B", options.assignments,
+                  "Run on B the nodes whose name or type matches. Repeatable");
+    command.text("--tuning", "FILE", options.tuning, "Use the parameters in a file that `tune` wrote");
+    command.heading("The model");
+    command.texts("--input", "NAME=FILE", options.inputs,
+                  "Read an input from a .npy file. Repeatable (default: random values)");
+    command.texts("--dim", "NAME=N", options.request.dimensions,
+                  "Set a dynamic dimension, such as batch=8. Repeatable");
+    command.flag("--random-weights", options.request.random_weights,
+                 "Use random values for weights whose external data file is missing");
+    command.texts("--expect", "NAME=FILE", options.expected,
+                  "Fail unless an output matches this .npy file. Repeatable");
     command.text("--tolerance", "YAML", options.tolerance,
-                 "For --expect (default '{abs: 1e-4, rel: 1e-3}', and wider for narrow types)");
+                 "The error that --expect allows (default: '{abs: 1e-4, rel: 1e-3}', and more for narrow types)");
     command.text("--save-outputs", "DIR", options.outputs_folder,
-                 "Write the first backend's outputs as 0.npy, 1.npy, ...");
-    command.flag("--no-fuse", options.no_fuse, "Run the nodes as they stand");
-    command.texts("--set", "KEY=YAML", options.overrides, "Set a key such as padding in every node");
-    command.integer("--seed", 0, INT64_MAX, options.seed, "Seeds inputs, weights and random padding (default 0)");
+                 "Save the first backend's outputs there, as 0.npy, 1.npy and so on");
+    command.flag("--no-fuse", options.no_fuse, "Do not fuse nodes or change layouts");
+    command.texts("--set", "KEY=YAML", options.overrides, "Set a key in every node, such as padding=edge. Repeatable");
+    command.integer("--seed", 0, INT64_MAX, options.seed,
+                    "The seed of random inputs, weights and padding (default: 0)");
     options.check.declare_results(command);
     options.timing.declare_duration(command);
     options.timing.declare_comparison(command);
-    command.text("--tuning", "FILE", options.tuning, "Use what `tune` found");
-    command.flag("--no-time", options.no_time, "Check only");
+    command.flag("--no-time", options.no_time, "Check the model without timing it");
     command.on_run([] { return run_model(options); });
 }
 

@@ -103,13 +103,12 @@ int write_starter(const NewOptions& options) {
 
 void add_new_command(CLI::App& program) {
     static NewOptions options;
-    Command command(program, "new", "Write a small working kernel or plugin to start from",
+    Command command(program, "new", "Write a small working kernel to start from",
                     {"aclbench new opencl --op conv2d my-conv", "aclbench new plugin --op matmul my-matmul",
                      "aclbench new triton --op softmax my-softmax"});
-    command.text("kind", "KIND", options.kind,
-                 "opencl or cuda (with a manifest), plugin (a library in C), python or triton");
-    command.text("folder", "DIR", options.folder, "Where to write it. No file is overwritten");
-    command.text("--op", "OP", options.op, "The operator");
+    command.text("kind", "KIND", options.kind, "opencl, cuda, plugin (a library in C), python or triton");
+    command.text("folder", "DIR", options.folder, "The folder to write to. No file is overwritten");
+    command.text("--op", "OP", options.op, "The operator, such as softmax, or a file that defines one");
     command.on_run([] { return write_starter(options); });
 }
 

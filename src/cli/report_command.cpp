@@ -40,14 +40,15 @@ int run_report_command(const ReportOptions& options) {
 
 void add_report_command(CLI::App& program) {
     const auto options = std::make_shared<ReportOptions>();
-    Command command(program, "report", "Rebuild every table from one run, or merge shards or devices",
+    Command command(program, "report", "Merge stored runs, or write one run's reports again",
                     {"aclbench report results/nightly", "aclbench report shards/* --out merged --check",
                      "aclbench report laptop server --out both"});
-    command.texts("runs", "RUN", options->runs, "Runs' folders, or their results.jsonl files");
+    command.texts("runs", "RUN", options->runs, "The folders of the runs, or their results.jsonl files");
     command.required("runs");
-    command.text("--out", "DIR", options->out, "A new folder; without it, one run's tables are rebuilt in its own");
-    command.flag("--partial", options->partial, "Merge despite missing or interrupted shards, and mark the result so");
-    command.flag("--check", options->check, "Exit with the status of the run's verdict");
+    command.text("--out", "DIR", options->out, "A new folder for the merged run. A single run needs none");
+    command.flag("--partial", options->partial,
+                 "Merge even if shards are missing or interrupted. The merged run counts as interrupted");
+    command.flag("--check", options->check, "Exit as the run itself would: with 1 if a case failed, for example");
     command.on_run([options] { return run_report_command(*options); });
 }
 

@@ -116,20 +116,22 @@ int run_sweeps(const RunOptions& options) {
 
 void add_run_command(CLI::App& program) {
     static RunOptions options;
-    Command command(program, "run", "Validate, check against the scalar reference, time, and write tables",
+    Command command(program, "run", "Check the cases of a sweep, and time those that pass",
                     {"aclbench run configs/resnet50.yaml --backend cpu --threads 1",
                      "aclbench run --case '{op: permute, shape: [2, 3, 1..17], perm: all, padding: edge}' --no-time",
                      "aclbench run layers.yaml --backend ./libnew.so --baseline ./libold.so --threshold 5%"});
     options.selection.declare(command);
     options.check.declare_targets(command);
     options.check.declare_checks(command);
+    command.flag("--strict", options.strict, "Also fail if a case is invalid, unsupported or skipped");
     options.timing.declare_sampling(command);
     options.timing.declare_comparison(command);
+    command.flag("--no-time", options.no_time, "Check the cases without timing them");
+    command.heading("Backends");
     command.text("--tuning", "FILE", options.tuning,
-                 "Use what `tune` found, or parameters written in place: '{TILE: 16}'");
-    command.flag("--strict", options.strict, "An invalid, unsupported or skipped case fails the run");
-    command.flag("--resume", options.resume, "Complete the interrupted run in --out");
-    command.flag("--no-time", options.no_time, "Check only");
+                 "Use the parameters in a file that `tune` wrote, or in a mapping such as '{TILE: 16}'");
+    command.heading("Results");
+    command.flag("--resume", options.resume, "Finish the interrupted run in the folder that --out names");
     command.on_run([] { return run_sweeps(options); });
 }
 

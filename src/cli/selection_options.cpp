@@ -3,12 +3,16 @@
 namespace aclbench {
 
 void SelectionOptions::declare(Command& command) {
-    command.texts("sweep", "FILE", sweeps.files, "Sweep files");
-    command.texts("--case", "YAML", sweeps.cases, "A sweep written in place; repeatable");
-    command.texts("--set", "KEY=YAML", sweeps.overrides, "Override a key in every sweep whose operator has it");
-    command.text("--filter", "REGEX", sweeps.filter, "Keep the cases whose line or name matches");
-    command.text("--shard", "I/N", sweeps.shard, "Take shard I of N, counted from 1");
-    command.integer("--seed", 0, INT64_MAX, seed, "Seeds data and random padding (default 0)");
+    command.heading("Cases");
+    command.texts("sweep", "FILE", sweeps.files, "YAML files that list the cases");
+    command.texts("--case", "YAML", sweeps.cases,
+                  "A sweep on the command line, such as '{op: softmax, shape: [4, 1..9]}'. Repeatable");
+    command.texts("--set", "KEY=YAML", sweeps.overrides,
+                  "Override a key in every case that has it, such as dtype=f16. Repeatable");
+    command.text("--filter", "REGEX", sweeps.filter,
+                 "Keep only the cases that match, by name or as `list` prints them");
+    command.text("--shard", "I/N", sweeps.shard, "Split the cases into N parts, and take part I (from 1 to N)");
+    command.integer("--seed", 0, INT64_MAX, seed, "The seed of the data and of random padding (default: 0)");
 }
 
 SweepSelection SelectionOptions::selection() const {

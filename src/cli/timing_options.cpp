@@ -8,21 +8,24 @@
 namespace aclbench {
 
 void TimingOptions::declare_sampling(Command& command) {
-    command.choice("--cache", {"warm", "cold"}, cache,
-                   "Whether each timed call starts with empty caches (default warm)");
     declare_duration(command);
+    command.choice("--cache", {"warm", "cold"}, cache,
+                   "With cold, empty the caches before each timed call (default: warm)");
 }
 
 void TimingOptions::declare_duration(Command& command) {
+    command.heading("Timing");
     command.seconds(
         "--max-time", max_seconds,
-        fmt::format("Sample each kernel on each case for at most this long (default {:g}ms)", max_seconds * 1e3));
-    command.percentage("--precision", precision, "Stop sampling once the median is known this well (default 1%)");
+        fmt::format("Time a case for at most this long on each backend (default: {:g}ms)", max_seconds * 1e3));
+    command.percentage("--precision", precision, "Stop timing a case once its median is this precise (default: 1%)");
 }
 
 void TimingOptions::declare_comparison(Command& command) {
-    command.text("--baseline", "B", baseline, "Time the other backends in turn with this one, and give their ratios");
-    command.percentage("--threshold", threshold, "Fail if a backend is this much slower than the baseline");
+    command.text("--baseline", "B", baseline,
+                 "Compare each backend's time with that of the backend B. They take turns, so they see the same noise");
+    command.percentage("--threshold", threshold,
+                       "Fail if a case is more than this much slower than on the baseline, such as 5%");
 }
 
 void TimingOptions::require_sense(bool will_time) const {

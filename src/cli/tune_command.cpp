@@ -186,14 +186,15 @@ int tune_sweeps(const TuneOptions& options) {
 
 void add_tune_command(CLI::App& program) {
     static TuneOptions options;
-    Command command(program, "tune", "Search kernels' parameters, keeping only candidates that pass the check",
+    Command command(program, "tune", "Find a kernel's fastest parameters among those that pass",
                     {"aclbench tune configs/matmul.yaml --backend opencl:gpu --budget 5m",
                      "aclbench tune layers.yaml --backend my-kernel.yaml --out my-tuning.yaml",
                      "aclbench run layers.yaml --backend my-kernel.yaml --tuning my-tuning.yaml"});
     options.selection.declare(command);
     options.check.declare_targets(command);
-    command.seconds("--budget", options.budget_seconds, "Time for the whole search (default 60s)");
-    command.text("--out,--tuning", "FILE", options.out, "The tuning file to create or add to (default tuning.yaml)");
+    command.heading("The search");
+    command.seconds("--budget", options.budget_seconds, "The time for the whole search (default: 60s)");
+    command.text("--out,--tuning", "FILE", options.out, "The tuning file to create or add to (default: tuning.yaml)");
     options.timing.declare_sampling(command);
     command.on_run([] { return tune_sweeps(options); });
 }
