@@ -4,6 +4,7 @@
 #include "base/console.h"
 #include "base/text.h"
 #include "cli/check_options.h"
+#include "cli/recorded_run.h"
 #include "cli/timing_options.h"
 #include "device/host/processors.h"
 #include "import/model_import.h"
@@ -12,10 +13,8 @@
 #include "ops/catalogue.h"
 #include "ops/fusion/choose_layouts.h"
 #include "ops/fusion/fuse.h"
-#include "report/run_report.h"
 #include "sweep/key_reader.h"
 #include "sweep/keys.h"
-#include "tune/applied_tuning.h"
 #include "worker/interruption.h"
 
 namespace aclbench {
@@ -213,12 +212,7 @@ int run_model(const ModelOptions& options) {
     }
     settings.baseline = *baseline;
     settings.rules.overrides = options.overrides;
-    if (tuning) {
-        tuning->note_other_drivers(targets);
-        settings.rules.tuner = [&](CaseRunner& runner, const Case& checked, Outcome& outcome) {
-            tuning->apply(runner, checked, settings.checks, outcome);
-        };
-    }
+    settings.rules.tuner = tuner_of(tuning.get(), targets, settings.checks);
     if (!options.no_fuse) {
         settings.passes = [](Rewriter& rewriter) {
             fuse(rewriter);
@@ -237,7 +231,7 @@ int run_model(const ModelOptions& options) {
     std::optional<ModelRun> run(std::in_place, targets, settings, job);
     stop_gently_on_signals();
     ResultsWriter writer = ResultsWriter::start(settings.folder, header);
-    try {
+    const RunEnding ending = run_and_report(settings.folder, writer, recorder, [&] {
         for (size_t set = 0; set < sets.size(); ++set) {
             if (set > 0) {
                 job = job_of(sets[set]);
@@ -246,19 +240,8 @@ int run_model(const ModelOptions& options) {
             }
             run.value().run(model_recorder, writer);
         }
-    } catch (const Interrupted&) {
-        report_run(settings.folder);
-        return 128 + stop_signal();
-    } catch (const InputError&) {
-        write_run_files_after_error(settings.folder);
-        throw;
-    }
-    writer.finish();
-    const ReportedRun reported = report_run(settings.folder);
-    for (const auto& sentences : {recorder.outdated_known_failures(), recorder.near_misses(), reported.doubts}) {
-        std::ranges::for_each(sentences, print_message);
-    }
-    return reported.conclusion.status;
+    });
+    return ending.status;
 }
 
 }  // namespace

@@ -1,14 +1,11 @@
-#include "base/console.h"
 #include "base/text.h"
 #include "cli/check_options.h"
+#include "cli/recorded_run.h"
 #include "cli/selection_options.h"
 #include "cli/timing_options.h"
 #include "device/host/processors.h"
 #include "measure/machine.h"
 #include "ops/catalogue.h"
-#include "report/run_report.h"
-#include "session/sweep_run.h"
-#include "tune/applied_tuning.h"
 #include "worker/interruption.h"
 
 namespace aclbench {
@@ -59,14 +56,10 @@ int run_sweeps(const RunOptions& options) {
         TimingOptions::describe_roles(targets, *baseline, header);
     }
 
-    SweepRun::Tuner tuner;
     if (tuning) {
         header.settings.set("tuning", tuning->fingerprint());
-        tuning->note_other_drivers(targets);
-        tuner = [&](CaseRunner& runner, const Case& checked, Outcome& outcome) {
-            tuning->apply(runner, checked, settings, outcome);
-        };
     }
+    const SweepRun::Tuner tuner = tuner_of(tuning.get(), targets, settings);
 
     Timer timer(settings, *baseline, options.timing.settings(), cases.size());
     SweepRun run(targets, *baseline, settings, recorder);
@@ -74,23 +67,12 @@ int run_sweeps(const RunOptions& options) {
     ResultsWriter writer = options.resume
                                ? ResultsWriter::resume(folder, header, [&](const CaseRecord& kept) { run.keep(kept); })
                                : ResultsWriter::start(folder, header);
-    try {
-        run.run(cases, writer, tuner, will_time ? &timer : nullptr);
-    } catch (const Interrupted&) {
-        report_run(folder);
+    const RunEnding ending =
+        run_and_report(folder, writer, recorder, [&] { run.run(cases, writer, tuner, will_time ? &timer : nullptr); });
+    if (ending.was_interrupted) {
         fmt::print(stderr, "aclbench: interrupted; to complete the run, repeat the command with --out {} --resume\n",
                    shell_quote(folder));
-        return 128 + stop_signal();
-    } catch (const InputError&) {
-        write_run_files_after_error(folder);
-        throw;
-    }
-    writer.finish();
-    const ReportedRun reported = report_run(folder);
-    for (const auto& sentences : {recorder.outdated_known_failures(), recorder.near_misses(), reported.doubts}) {
-        for (const std::string& sentence : sentences) {
-            print_message(sentence);
-        }
+        return ending.status;
     }
     if (cases.size() == 0 && cases.shard_count() > 1) {
         fmt::print(stderr, "aclbench: shard {}/{} is empty: the sweep has too few cases for so many shards\n",
@@ -109,7 +91,7 @@ int run_sweeps(const RunOptions& options) {
         fmt::print(stderr, "aclbench: no ratio for {}, where the baseline did not pass\n",
                    plural(run.uncompared(), "result"));
     }
-    return reported.conclusion.status;
+    return ending.status;
 }
 
 }  // namespace
