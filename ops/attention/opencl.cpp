@@ -38,14 +38,24 @@ LaunchPlan plan_runs(const PlanRequest& request) {
                    {{"attention_runs.cl"}, longest <= 256 ? "-DLENGTH=256" : "-DLENGTH=1024", Style::cpu, 32, 1, 1, 1});
 }
 
+/// The limits are those of attention_tiles.cl.
+bool has_room_for_tile(const DeviceInfo& device, int64_t rows) {
+    const int64_t local_bytes = (rows + 64) * 144 + 8192 + rows * 40;
+    return indexing::group_size(device, 128) == 128 && local_bytes <= device.local_memory_bytes;
+}
+
 Method tiles_method(const PlanRequest& request) {
     const Geometry g = Geometry::of(request.problem);
+    const DeviceInfo& device = request.device.info();
+    if (!has_room_for_tile(device, 16)) {
+        const int64_t items = indexing::group_size(device, 32);
+        return {{"attention_rows.cl"}, "-DSLICE=32", Style::gpu, items, 64, ceil_div(g.v_head_dim, 32), items, 4};
+    }
     const int64_t slice = g.v_head_dim <= 64 ? 64 : 128;
     const int64_t rows = g.group() * g.q_len;
     // Small tiles waste fewer rows, and give a small problem to more of the device.
-    const bool is_small =
-        rows <= 32 ||
-        (g.batch * g.kv_heads * ceil_div(rows, 64) < request.device.info().compute_units && g.kv_len < 512);
+    const bool is_small = rows <= 32 || !has_room_for_tile(device, 64) ||
+                          (g.batch * g.kv_heads * ceil_div(rows, 64) < device.compute_units && g.kv_len < 512);
     return {{"attention_tiles.cl"},
             fmt::format("-DSLICE={}", slice),
             Style::gpu,

@@ -300,7 +300,7 @@ int64_t largest_group(const DeviceInfo& device) {
 
 /// Single words are mostly those of padded tensors, and get small tiles. The more a GPU has in flight, the more of the
 /// partly written sectors leave its cache before they are complete.
-TileShape default_tile(const DeviceInfo& device, const Move& move) {
+TileShape preferred_tile(const DeviceInfo& device, const Move& move) {
     const bool packets = tiled_lanes(move) > 1;
     if (move.word_bytes >= 8) {
         return {32, 32};
@@ -326,8 +326,27 @@ int64_t default_group(const DeviceInfo& device, const Move& move, TileShape tile
     return std::min(std::max(wanted, tile.write), tile.read * tile.write / (4 * lanes));
 }
 
+bool has_room_for(const DeviceInfo& device, const Move& move, TileShape tile) {
+    return tile_bytes(move, tile) <= device.local_memory_bytes &&
+           indexing::group_size(device, 512) * tiled_lanes(move) >= std::max(tile.read, tile.write);
+}
+
+/// The preferred tile, with its longer side halved until the device has room for it, down to the smallest there is.
+TileShape default_tile(const DeviceInfo& device, const Move& move) {
+    const int64_t shortest = std::max<int64_t>(16, 4 * tiled_lanes(move));
+    TileShape tile = preferred_tile(device, move);
+    while (!has_room_for(device, move, tile) && std::max(tile.read, tile.write) > shortest) {
+        (tile.read > tile.write ? tile.read : tile.write) /= 2;
+    }
+    return tile;
+}
+
 LaunchPlan plan_tiled(const PlanRequest& request) {
     const Move move = move_of(request.problem);
+    if (const DeviceInfo& device = request.device.info();
+        !has_room_for(device, move, default_tile(device, move)) && !request.tuning.has("tile_read")) {
+        return plan_direct(request);
+    }
     const int64_t lanes = tiled_lanes(move);
     const TileShape tile = tuned_tile(request, default_tile(request.device.info(), move));
     const int64_t group = indexing::group_size(

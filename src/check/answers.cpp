@@ -7,6 +7,7 @@
 #include "base/arithmetic.h"
 #include "base/parallel.h"
 #include "base/vectors.h"
+#include "check/device_errors.h"
 #include "check/input_rounding.h"
 #include "check/strided.h"
 #include "op/reference_job.h"
@@ -81,6 +82,67 @@ void finish_output(const Problem& problem, const TensorDesc& output, const Refer
     }
 }
 
+/// The job holds the answers as real values, before their conversion to the outputs' types.
+ReferenceJob run_reference(const Operator& op, const Problem& problem, const DataSet& set, const Precision& precision,
+                           const std::vector<const std::byte*>& inputs, std::byte* block,
+                           std::vector<double>& scratch) {
+    ReferenceJob job{problem};
+    job.random_inputs = !set.traits.correlated && !sums_round_to_zero(precision);
+    job.one_signed = set.one_signed;
+    job.nonzero_terms = set.traits.nonzero_terms;
+    job.has_tolerance = set.traits.has_tolerance;
+    job.input_rounding = precision.input_rounding;
+    size_t elements = 0;
+    for (size_t index = 0; index < inputs.size(); ++index) {
+        job.stored.emplace_back(inputs[index], problem.tensors[index].dense_bytes());
+        elements += op.reference.reads_stored ? 0 : problem.tensors[index].count();
+    }
+    scratch.resize(std::max(scratch.size(), elements));
+    const bool has_real_output = is_float(problem.output().dtype) || !problem.output().quant.scales.empty();
+    for (size_t index = 0, used = 0; index < inputs.size() && !op.reference.reads_stored; ++index) {
+        dequantize(problem.tensors[index], inputs[index], has_real_output, scratch.data() + used);
+        used += job.values.emplace_back(scratch.data() + used, problem.tensors[index].count()).size();
+    }
+    for (size_t index = 0; index < set.outputs.size(); ++index) {
+        const auto count = static_cast<size_t>(problem.output(index).count());
+        const DataSet::Output& place = set.outputs[index];
+        ReferenceJob::Output& output = job.outputs.emplace_back();
+        if (op.moves_data || has_exact_output(op, problem, index)) {
+            output.moved = {block + place.values, count * problem.output(index).item_bytes()};
+        } else {
+            std::ranges::fill(output.values = {reinterpret_cast<double*>(block + place.values), count}, 0);
+        }
+        if (!op.moves_data) {
+            std::ranges::fill(output.error_bounds = {reinterpret_cast<float*>(block + place.error_bounds), count}, 0);
+        }
+    }
+    op.user ? op.user->compute(job, set.values) : op.reference.compute(job);
+    if (op.is_product && !set.traits.survives_quantization) {
+        allow_input_rounding(op, job, precision);
+    }
+    return job;
+}
+
+/// Lets each result lie anywhere up to the one for inputs whose subnormals the device has flushed.
+void allow_for_flushing(const Operator& op, const ReferenceJob& job, DataSet set, const Precision& precision,
+                        std::vector<double>& scratch) {
+    const Problem& problem = job.problem;
+    std::vector<std::vector<std::byte>> copies(job.stored.size());
+    std::vector<const std::byte*> inputs;
+    for (size_t index = 0; index < copies.size(); ++index) {
+        copies[index] = with_subnormals_flushed(problem.tensors[index], job.stored[index], precision.device);
+        inputs.push_back(copies[index].empty() ? job.stored[index].data() : copies[index].data());
+    }
+    if (std::ranges::all_of(copies, [](const std::vector<std::byte>& copy) { return copy.empty(); })) {
+        return;
+    }
+    int64_t bytes = 0;
+    set.outputs =
+        place_answers(op, problem, [&](int64_t more) { return std::exchange(bytes, bytes + round_up(more, 64)); });
+    std::vector<std::byte> block(bytes);
+    allow_flushed_inputs(job, run_reference(op, problem, set, precision, inputs, block.data(), scratch), precision);
+}
+
 }  // namespace
 
 Expectation expectation_of(const Operator& op, const Problem& problem, size_t index) {
@@ -114,41 +176,13 @@ void compute_answers(const Operator& op, const Problem& problem, const DataSet& 
     if (problem.has_nothing_to_do()) {
         return;
     }
-    ReferenceJob job{problem};
-    job.random_inputs = !set.traits.correlated;
-    job.one_signed = set.one_signed;
-    job.nonzero_terms = set.traits.nonzero_terms;
-    job.has_tolerance = set.traits.has_tolerance;
-    job.input_rounding = precision.input_rounding;
-    size_t elements = 0;
-    for (size_t index = 0; index < inputs.size(); ++index) {
-        job.stored.emplace_back(inputs[index], problem.tensors[index].dense_bytes());
-        elements += op.reference.reads_stored ? 0 : problem.tensors[index].count();
+    const ReferenceJob job = run_reference(op, problem, set, precision, inputs, block, scratch);
+    if (op.moves_data) {
+        return;
     }
-    scratch.resize(std::max(scratch.size(), elements));
-    const bool has_real_output = is_float(problem.output().dtype) || !problem.output().quant.scales.empty();
-    for (size_t index = 0, used = 0; index < inputs.size() && !op.reference.reads_stored; ++index) {
-        dequantize(problem.tensors[index], inputs[index], has_real_output, scratch.data() + used);
-        used += job.values.emplace_back(scratch.data() + used, problem.tensors[index].count()).size();
-    }
-    for (size_t index = 0; index < set.outputs.size(); ++index) {
-        const auto count = static_cast<size_t>(problem.output(index).count());
-        const DataSet::Output& place = set.outputs[index];
-        ReferenceJob::Output& output = job.outputs.emplace_back();
-        if (op.moves_data || has_exact_output(op, problem, index)) {
-            output.moved = {block + place.values, count * problem.output(index).item_bytes()};
-        } else {
-            std::ranges::fill(output.values = {reinterpret_cast<double*>(block + place.values), count}, 0);
-        }
-        if (!op.moves_data) {
-            std::ranges::fill(output.error_bounds = {reinterpret_cast<float*>(block + place.error_bounds), count}, 0);
-        }
-    }
-    op.user ? op.user->compute(job, set.values) : op.reference.compute(job);
-    if (op.is_product && !set.traits.survives_quantization) {
-        allow_input_rounding(op, job, precision);
-    }
-    for (size_t index = 0; index < job.outputs.size() && !op.moves_data; ++index) {
+    allow_for_flushing(op, job, set, precision, scratch);
+    allow_device_errors(op, job, precision);
+    for (size_t index = 0; index < job.outputs.size(); ++index) {
         finish_output(problem, problem.output(index), job.outputs[index]);
     }
 }

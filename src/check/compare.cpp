@@ -14,6 +14,7 @@
 #include "base/arithmetic.h"
 #include "base/parallel.h"
 #include "base/vectors.h"
+#include "check/device_errors.h"
 #include "check/exact_values.h"
 
 namespace aclbench {
@@ -31,6 +32,13 @@ double mean_of_positive(std::span<const float> values) {
     return sum / static_cast<double>(std::max<int64_t>(count, 1));
 }
 
+/// Whether the device may round the output towards zero. `vstore_half` rounds as f32 arithmetic does.
+bool rounds_to_zero(const Answer& answer) {
+    const DeviceArithmetic& device = answer.allowance.liberties.device;
+    return treatment_of(answer.output.dtype, device).rounds_to_zero ||
+           (answer.output.dtype == DType::f16 && device.f32.rounds_to_zero);
+}
+
 /// The error allowed at each element of one answer.
 class Bound {
 public:
@@ -41,7 +49,8 @@ public:
           step_(is_float_ ? std::ldexp(1.0, 1 - precision_bits(answer.output.dtype)) : 0),
           flushed_below_(is_f8(answer.output.dtype) ? 0 : smallest_normal(answer.output.dtype)),
           least_spacing_(is_float_ ? smallest_normal(answer.output.dtype) * step_ : 1),
-          factor_(answer.allowance.liberties.error_factor) {
+          factor_(answer.allowance.liberties.error_factor),
+          last_rounding_(rounds_to_zero(answer) ? 1 : 0.5) {
         const DType accumulator = answer.allowance.liberties.accumulator;
         const int lost_bits = is_float(accumulator) ? std::max(0, 24 - precision_bits(accumulator)) : 0;
         const int exact_bits = answer.set.traits.exact_bits;
@@ -72,7 +81,7 @@ public:
         }
         if (tolerance_) {
             const double tolerated = tolerance_->absolute + tolerance_->relative * std::fabs(expected);
-            return is_float_ ? std::max(tolerated, spacing(expected) / 2) : tolerated + 0.5;
+            return is_float_ ? std::max(tolerated, spacing(expected) * last_rounding_) : tolerated + 0.5;
         }
         return is_float_ ? derived(position, expected) : quantized();
     }
@@ -117,7 +126,8 @@ private:
         constexpr double just_below = 1 - 0x1p-52;
         const double error_bound = error_scale_ * std::max<double>(error_bounds_[position], least_error_bound_);
         const double underflow = expected != 0 ? underflow_ : 0;
-        return factor_ * (error_bound + underflow + spacing(just_below * (std::fabs(expected) + error_bound)) / 2);
+        return factor_ *
+               (error_bound + underflow + spacing(just_below * (std::fabs(expected) + error_bound)) * last_rounding_);
     }
 
     const float* error_bounds_;
@@ -127,6 +137,8 @@ private:
     double flushed_below_;
     double least_spacing_;
     double factor_;
+    /// The error of rounding to the output's type, in units in the last place.
+    double last_rounding_;
     double error_scale_ = 1;
     double least_error_bound_ = 0;
     double underflow_ = 0;
@@ -175,6 +187,8 @@ Comparison compare_values(const Answer& answer, const Bound& bound, const std::b
                           int64_t end) {
     const DType dtype = answer.output.dtype;
     const bool tallied = is_quantized(dtype) && !answer.allowance.tolerance;
+    // Rounding towards zero takes an overflow to the largest finite number.
+    const bool saturates = rounds_to_zero(answer);
     const double* expected_at = answer.exact();
     Comparison result;
     Accuracy worst;
@@ -197,6 +211,10 @@ Comparison compare_values(const Answer& answer, const Bound& bound, const std::b
             const double error = std::fabs(actual - expected);
             const double allowed = bound.at(position, expected);
             if (bound.is_open(position) || is_f8_overflow(actual, expected, allowed, dtype)) {
+                continue;
+            }
+            if (saturates && std::isfinite(expected) && std::fabs(expected) > std::fabs(actual) &&
+                actual == std::copysign(highest_value(dtype), expected)) {
                 continue;
             }
             if (!std::isfinite(error)) {
@@ -252,6 +270,12 @@ Comparison compare_indices(const Answer& answer, const std::byte* actual, int64_
     const int64_t length = tensor->shape[axis];
     const int64_t step = dense_strides(tensor->shape)[axis];
     const int64_t chosen = answer.output.count() / (tensor->count() / length);
+    const auto counts_as_zero = [&](const std::byte* item) {
+        double value = 0;
+        decode(tensor->dtype, item, 1, &value);
+        return treatment_of(tensor->dtype, answer.allowance.liberties.device).flushes_subnormals &&
+               std::fabs(value) < smallest_normal(tensor->dtype);
+    };
     Comparison result;
     Dims last_line_with(length, -1);
     for (int64_t line = first; line < end; ++line) {
@@ -266,7 +290,9 @@ Comparison compare_indices(const Answer& answer, const std::byte* actual, int64_
             bool is_right = index >= 0 && index < static_cast<double>(length) &&
                             std::exchange(last_line_with[static_cast<int64_t>(index)], line) != line;
             if (is_right && index != answer.exact()[position]) {
-                is_right = distance_between(tensor->dtype, item_at(index), item_at(answer.exact()[position])) == 0;
+                const std::byte* expected = item_at(answer.exact()[position]);
+                is_right = distance_between(tensor->dtype, item_at(index), expected) == 0 ||
+                           (counts_as_zero(item_at(index)) && counts_as_zero(expected));
             }
             if (!is_right) {
                 result.wrong.push_back(position);

@@ -34,6 +34,7 @@ ConfiguredKernel::ConfiguredKernel(WorkerContext& worker, const Job& job)
         kernel->adopt_final(problem);
         requirements = kernel->requirements();
     }
+    requirements.liberties.device = context.device.info().arithmetic;
     compile_ns = context.device.compile_ns() - compiled_before;
     configure_ns = std::max(0.0, call.elapsed_ns() - compile_ns);
     if (requirements.workspace_bytes < 0 || std::ranges::min(requirements.grid.extents) < 1) {

@@ -13,9 +13,11 @@ struct Precision {
     /// A narrow accumulator gets data sets of its own. All others count as f32.
     DType accumulator = DType::f32;
     DType input_rounding = DType::f32;
+    DeviceArithmetic device = {};
 
     static Precision of(const Liberties& liberties) {
-        return {is_narrow(liberties.accumulator) ? liberties.accumulator : DType::f32, liberties.input_rounding};
+        return {is_narrow(liberties.accumulator) ? liberties.accumulator : DType::f32, liberties.input_rounding,
+                liberties.device};
     }
     bool operator==(const Precision&) const = default;
 };

@@ -54,7 +54,8 @@ std::optional<DType> fitting_input_rounding(const KernelFixture& fixture, const 
             continue;
         }
         OwnAnswers freer;
-        const Precision precision{data.layout().precision.accumulator, rounding};
+        Precision precision = data.layout().precision;
+        precision.input_rounding = rounding;
         const DataSet& set = data.layout().sets[fixture.staged_set()];
         if (compare(freer.compute(data.op(), fixture.problem(), set, precision, data.inputs(fixture.staged_set()),
                                   fixture.allowance())[0],

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "check/device_errors.h"
 #include "op/operator.h"
 
 namespace aclbench {
@@ -33,6 +34,15 @@ std::string reason_to_leave_out(const DataSet& set, const KernelFixture& fixture
         set.one_signed && steps_per_output > std::ldexp(1.0, precision_bits(liberties.accumulator) - 2);
     const bool overflows = set.traits.needs_f32_range && liberties.accumulator == DType::f16;
     return stagnates || overflows ? "accumulator: " + dtype_name(liberties.accumulator) : "";
+}
+
+/// Whether this data may hold or give infinities and NaNs in a type for which the device has none.
+bool needs_missing_infinities(const DataSet& set, const KernelFixture& fixture) {
+    const auto lacks = [&](const TensorDesc& tensor) {
+        return treatment_of(tensor.dtype, fixture.device().arithmetic).lacks_infinities;
+    };
+    return (set.values != Values::usual || set.traits.needs_f32_range) &&
+           std::ranges::any_of(fixture.problem().tensors, lacks);
 }
 
 /// 0 if the kernel's work is not split, or cannot be audited.
@@ -65,6 +75,8 @@ TrialPlan plan_trials(const KernelFixture& fixture, const Job& job, const Worker
         const DataSet& set = job.layout.sets[index];
         if (const std::string liberty = reason_to_leave_out(set, fixture, op); index > 0 && !liberty.empty()) {
             plan.omitted.push_back(fmt::format("{} data, as the kernel declares {}", set.name, liberty));
+        } else if (index > 0 && needs_missing_infinities(set, fixture)) {
+            plan.omitted.push_back(fmt::format("{} data, as the device has no infinities", set.name));
         } else {
             sets.push_back(index);
         }

@@ -1,1 +1,1 @@
-aclbench_library(measure USES aclbench_host HIDES benchmark::benchmark aclbench_highway)
+aclbench_library(measure USES aclbench_accelerator HIDES benchmark::benchmark aclbench_highway)

@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "base/arithmetic.h"
+#include "device/accelerator/launch_limits.h"
 #include "measure/workloads.h"
 #include "op/embedded_program.h"
 
@@ -14,12 +16,16 @@ struct StreamShape {
     int32_t run;
 };
 
+int64_t power_of_two_up_to(int64_t limit) {
+    return static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(std::max<int64_t>(limit, 1))));
+}
+
 class DeviceWorkloads final : public Workloads {
 public:
     explicit DeviceWorkloads(Device& device)
         : device_(device),
           on_cpu_(device.info().kind == DeviceInfo::Kind::cpu),
-          group_(on_cpu_ ? 1 : std::min<int64_t>(256, device.info().max_work_group_size / 2)),
+          group_(on_cpu_ ? 1 : power_of_two_up_to(std::min<int64_t>(256, device.info().max_work_group_size / 2))),
           chunk_bytes_(on_cpu_ ? 64 : 16),
           stream_program_(program(on_cpu_ ? "-DCHUNK=uint16 -DHAS_NONTEMPORAL_STORE" : "-DCHUNK=uint4")) {
         if (on_cpu_ && !device.launcher()->can_build(stream_program_)) {
@@ -114,9 +120,15 @@ private:
         return {group_, static_cast<int32_t>(on_cpu_ ? std::clamp<int64_t>(share, 256, 1 << 14) : 4)};
     }
 
-    Work as_work(const Launch& launch, TensorPack pack) {
-        return [kernel = std::shared_ptr<Kernel>(device_.launcher()->instantiate({{launch}, {}})),
-                pack = std::move(pack)] { kernel->run(pack, {}, 0); };
+    /// The kernels do the same work in groups of any size.
+    Work as_work(Launch launch, TensorPack pack) {
+        const std::shared_ptr<Kernel> kernel = instantiate_to_fit(device_, [&](const Device& limited) {
+            const DeviceInfo& info = limited.info();
+            launch.local = {power_of_two_up_to(
+                std::min({launch.local[0], info.max_work_group_size, info.max_work_item_sizes.at(0)}))};
+            return LaunchPlan{{launch}, {}};
+        });
+        return [kernel, pack = std::move(pack)] { kernel->run(pack, {}, 0); };
     }
 
     Arithmetic multiply_adds(const ProgramSource& source, int64_t rounds, int64_t operations_per_step) {

@@ -14,7 +14,11 @@ namespace {
 constexpr int64_t mebibyte = int64_t{1} << 20;
 
 int64_t affordable_bytes(int64_t wanted, const DeviceInfo& device) {
-    return std::min({wanted, device.memory_bytes / 8, device.max_buffer_bytes}) / mebibyte * mebibyte;
+    // A buffer's guard bands count towards the largest allocation.
+    constexpr int64_t room_for_bands = 64 << 10;
+    const int64_t bytes = std::min({wanted, device.memory_bytes / 8, device.max_buffer_bytes - room_for_bands});
+    const int64_t unit = bytes >= mebibyte ? mebibyte : room_for_bands;
+    return bytes / unit * unit;
 }
 
 /// Caches do not simply evict the oldest line, hence the multiple. GPUs report only their innermost cache, or none.

@@ -60,17 +60,28 @@ kernel void multiply_add(GLOBAL SUMS* never_written, int steps, float seed) {
 }
 
 #else
+// The host passes 64-bit integers. A device that has none takes their lower halves.
+#if defined(__EMBEDDED_PROFILE__) && !defined(cles_khr_int64)
+#define WIDE int2
+#define INDEX int
+#define VALUE(wide) (wide).x
+#else
+#define WIDE long
+#define INDEX long
+#define VALUE(wide) (wide)
+#endif
+
 // A work-group takes `run` chunks for each of its items, neighbouring items side by side. CHUNK is a vector of uint.
 #define EACH_CHUNK(index)                                                                                  \
-    for (long index = first + get_group_id(0) * get_local_size(0) * run + get_local_id(0),                 \
-              end = min(first + count, index + (long)get_local_size(0) * run);                             \
+    for (INDEX index = VALUE(first) + get_group_id(0) * get_local_size(0) * run + get_local_id(0),         \
+               end = min(VALUE(first) + VALUE(count), index + (INDEX)get_local_size(0) * run);             \
          index < end; index += get_local_size(0))
 
-kernel void copy(GLOBAL const CHUNK* restrict from, GLOBAL CHUNK* restrict to, long first, long count, int run) {
+kernel void copy(GLOBAL const CHUNK* restrict from, GLOBAL CHUNK* restrict to, WIDE first, WIDE count, int run) {
     EACH_CHUNK(index) to[index] = from[index];
 }
 
-kernel void copy_past_cache(GLOBAL const CHUNK* restrict from, GLOBAL CHUNK* restrict to, long first, long count, int run) {
+kernel void copy_past_cache(GLOBAL const CHUNK* restrict from, GLOBAL CHUNK* restrict to, WIDE first, WIDE count, int run) {
     EACH_CHUNK(index) {
 #ifdef HAS_NONTEMPORAL_STORE
         __builtin_nontemporal_store(from[index], to + index);
@@ -80,17 +91,17 @@ kernel void copy_past_cache(GLOBAL const CHUNK* restrict from, GLOBAL CHUNK* res
     }
 }
 
-kernel void read(GLOBAL const CHUNK* from, GLOBAL CHUNK* all_but_never_written, long first, long count, int run) {
+kernel void read(GLOBAL const CHUNK* from, GLOBAL CHUNK* all_but_never_written, WIDE first, WIDE count, int run) {
     CHUNK seen = 0;
     EACH_CHUNK(index) seen += from[index];
     if (all(seen == (CHUNK)(0x5eed5eed))) *all_but_never_written = seen;
 }
 
-kernel void update(GLOBAL CHUNK* data, GLOBAL CHUNK* unused, long first, long count, int run) {
+kernel void update(GLOBAL CHUNK* data, GLOBAL CHUNK* unused, WIDE first, WIDE count, int run) {
     EACH_CHUNK(index) data[index] = ~data[index];
 }
 
-kernel void fill(GLOBAL CHUNK* data, GLOBAL CHUNK* unused, long first, long count, int run) {
+kernel void fill(GLOBAL CHUNK* data, GLOBAL CHUNK* unused, WIDE first, WIDE count, int run) {
     EACH_CHUNK(index) {
         CHUNK words = (CHUNK)((uint)index * 0x9e3779b9);
         words.x *= 3;
@@ -101,16 +112,18 @@ kernel void fill(GLOBAL CHUNK* data, GLOBAL CHUNK* unused, long first, long coun
     }
 }
 
-kernel void copy_tail(GLOBAL const uchar* from, GLOBAL uchar* to, long first, long count, int run) {
+kernel void copy_tail(GLOBAL const uchar* from, GLOBAL uchar* to, WIDE first, WIDE count, int run) {
     EACH_CHUNK(index) to[index] = from[index];
 }
 
 // The table starts with each element's byte offset in `to`, and has the elements from byte `values` on.
-kernel void write_places(GLOBAL const long* table, GLOBAL uchar* to, long values, long count, int run, long item_bytes) {
-    const long first = 0;
-    GLOBAL const uchar* from = (GLOBAL const uchar*)table + values;
+kernel void write_places(GLOBAL const WIDE* table, GLOBAL uchar* to, WIDE values, WIDE count, int run, WIDE item_bytes) {
+    const WIDE first = 0;
+    GLOBAL const uchar* from = (GLOBAL const uchar*)table + VALUE(values);
     EACH_CHUNK(index) {
-        for (long part = 0; part < item_bytes; ++part) to[table[index] + part] = from[index * item_bytes + part];
+        for (INDEX part = 0; part < VALUE(item_bytes); ++part) {
+            to[VALUE(table[index]) + part] = from[index * VALUE(item_bytes) + part];
+        }
     }
 }
 #endif

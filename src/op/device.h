@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "op/device_arithmetic.h"
+
 namespace aclbench {
 
 enum class DeviceApi { host, opencl, cuda };
@@ -57,6 +59,7 @@ struct DeviceInfo {
 
     // OpenCL only.
     std::string extensions;
+    DeviceArithmetic arithmetic;
     int64_t preferred_float_width = 1;
     bool has_image_from_buffer = false;
     int64_t image_pitch_alignment_pixels = 0;
@@ -168,6 +171,8 @@ public:
     /// Null unless the device compiles.
     virtual Launcher* launcher() { return nullptr; }
     virtual NativeHandles native_handles() const { return {}; }
+    /// Makes later buffers ones that can have sub-buffers. True if that costs them the guard band at their front.
+    virtual bool allow_sub_buffers() { return false; }
 };
 
 }  // namespace aclbench

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "op/device_arithmetic.h"
 #include "op/problem.h"
 #include "tensor/pack.h"
 #include "tensor/window.h"
@@ -28,6 +29,8 @@ struct Liberties {
     bool zero_tail_lanes = false;
     /// A product may round its float operands to this type before it multiplies them: tf32, f16, bf16 or q8_0.
     DType input_rounding = DType::f32;
+    /// No kernel declares this: the harness takes it from the device.
+    DeviceArithmetic device = {};
 
     bool operator==(const Liberties&) const = default;
 };

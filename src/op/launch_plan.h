@@ -15,6 +15,8 @@ struct TensorArgument {
     int index = -1;
     /// CUDA only: passes the address of the first element, and not that of the padding before it.
     bool at_first_element = false;
+    /// Of the buffer. Needed only where the kernel may declare it `constant`.
+    int64_t bytes = 0;
 };
 
 struct WorkspaceArgument {};

@@ -117,6 +117,9 @@ Liberties decode_liberties(Value& object) {
     fields.take("input_padding_write", liberties.input_padding_write);
     fields.take("error_factor", liberties.error_factor);
     fields.take("zero_tail_lanes", liberties.zero_tail_lanes);
+    for (const auto& [name, holds] : named_flags(liberties.device)) {
+        fields.take(name, *holds);
+    }
     if (const Value* name = fields.find("accumulator", Value::Kind::text)) {
         liberties.accumulator = known_word(parse_dtype(name->text()), "type", name->text());
     }

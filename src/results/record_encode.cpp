@@ -117,6 +117,11 @@ Value encode_liberties(const Liberties& liberties) {
     if (liberties.error_factor != none.error_factor) {
         fields.set("error_factor", encode_figure(liberties.error_factor));
     }
+    for (DeviceArithmetic device = liberties.device; const auto& [name, holds] : named_flags(device)) {
+        if (*holds) {
+            fields.set(name, true);
+        }
+    }
     return fields;
 }
 

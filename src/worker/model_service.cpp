@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "check/strided.h"
+#include "device/accelerator/launch_limits.h"
 #include "device/devices.h"
 #include "measure/threads.h"
 #include "op/launcher.h"
@@ -138,10 +139,12 @@ void ModelService::bind_copy(const PlanStep& step, BoundStep& bound) {
     if (own.launcher() == nullptr) {
         bound.copy = catalogue_.cpu_conversion(*bound.conversion);
     } else {
-        bound.copy = own.launcher()->instantiate({own.info().api == DeviceApi::cuda
-                                                      ? catalogue_.cuda_copy(*bound.conversion)
-                                                      : catalogue_.opencl_conversion(*bound.conversion, own.info()),
-                                                  {}});
+        bound.copy = instantiate_to_fit(own, [&](const Device& limited) {
+            return LaunchPlan{own.info().api == DeviceApi::cuda
+                                  ? catalogue_.cuda_copy(*bound.conversion)
+                                  : catalogue_.opencl_conversion(*bound.conversion, limited.info()),
+                              {}};
+        });
     }
     bound.copy_windows = plan_windows(bound.copy->requirements().grid, model_.threads, {});
 }

@@ -114,7 +114,7 @@ Row Row::of(const Packing& packing, const StridedAxis& axis, std::span<const Str
 Teams Teams::of(const PlanRequest& request, Style style, bool along, int64_t count, int64_t terms,
                 const Wishes& wishes) {
     // Each item may put two totals into local memory.
-    const int64_t local_limit = request.device.info().local_memory_bytes / (along ? 8 : 128);
+    const int64_t local_limit = std::max<int64_t>(request.device.info().local_memory_bytes / (along ? 8 : 128), 1);
     const int64_t group = style == Style::cpu ? 1 : gpu_group(request, wishes.group, local_limit);
     // Members that read side by side fill the memory's bursts, but each has a cost of its own.
     const int64_t fewest = along ? std::min<int64_t>(power_of_two_from(terms), terms > 8 ? 4 : 2) : 1;

@@ -18,11 +18,22 @@ int64_t local_bytes(const Tile& tile) {
     return 2 * tile.k * (tile.m + 4 + tile.n) * 4 + 12 * tile.m;
 }
 
+constexpr Tile smallest_tile{32, 32, 8, 4, 4};
+
+bool has_room_for(const Tile& tile, const DeviceInfo& device) {
+    return work_items(tile) == indexing::group_size(device, work_items(tile)) &&
+           local_bytes(tile) <= device.local_memory_bytes;
+}
+
+/// Where the device has room for no tile, a work-group takes one row.
+bool takes_single_rows(const PlanRequest& request) {
+    return !has_room_for(smallest_tile, request.device.info()) && !request.tuning.has("tile_m");
+}
+
 TileChoice usual_tiled_choice(const DeviceInfo& device, const Product& product) {
-    std::vector<TileCost> menu{{{32, 32, 8, 4, 4}, 56, 15, 8, 2}};
+    std::vector<TileCost> menu{{smallest_tile, 56, 15, 8, 2}};
     const auto offer = [&](const TileCost& cost) {
-        if (work_items(cost.tile) <= device.max_work_group_size &&
-            local_bytes(cost.tile) <= device.local_memory_bytes) {
+        if (has_room_for(cost.tile, device)) {
             menu.push_back(cost);
         }
     };
@@ -43,13 +54,6 @@ LaunchPlan plan_with(const PlanRequest& request, const Product& product) {
     return builder.finish();
 }
 
-std::vector<Tunable> tiled_tunables(const PlanRequest& request, const Product& product) {
-    const auto [tile, splits] = usual_tiled_choice(request.device.info(), product);
-    return {tunable("tile_m", tile.m, {32, 64, 128}),   tunable("tile_n", tile.n, {32, 64, 128}),
-            tunable("tile_k", tile.k, {8, 16}),         tunable("part_m", tile.part_m, {4, 8, 16}),
-            tunable("part_n", tile.part_n, {4, 8, 16}), tunable("splits", splits, {1, 2, 3, 4, 6, 8, 16})};
-}
-
 /// Narrow tiles waste part of each cache line, but make enough groups to fill the device.
 int64_t usual_thin_width(const DeviceInfo& device, const Product& product) {
     return product.batches * product.rows() * product.columns >= 32 * device.compute_units ? 32 : 8;
@@ -65,10 +69,12 @@ int64_t usual_thin_splits(const DeviceInfo& device, const Product& product) {
 
 MainKernel thin_kernel(const PlanRequest& request, const Product& product) {
     const DeviceInfo& device = request.device.info();
-    const int64_t width = request.tuned("tile_n", usual_thin_width(device, product));
-    const int64_t items = indexing::group_size(device, request.tuned("group", 256));
-    require(width >= 4 && width <= 2 * items && std::has_single_bit(static_cast<uint64_t>(width)),
-            "tile_n is {}; it must be a power of two from 4 to {}", width, 2 * items);
+    // Each item has a vector of four sums in local memory.
+    const int64_t items = indexing::group_size(
+        device, std::min(request.tuned("group", 256), std::max<int64_t>(device.local_memory_bytes / 16, 1)));
+    const int64_t width = request.tuned("tile_n", std::min(usual_thin_width(device, product), 4 * items));
+    require(width >= 4 && width <= 4 * items && std::has_single_bit(static_cast<uint64_t>(width)),
+            "tile_n is {}; it must be a power of two from 4 to {}", width, 4 * items);
     return {"product_thin.cl",
             "product_thin",
             fmt::format("-DTILE_N={} -DGROUP={}", width, items),
@@ -86,6 +92,16 @@ std::vector<Tunable> thin_tunables(const PlanRequest& request, const Product& pr
             tunable("splits", usual_thin_splits(device, product), {1, 2, 4, 8})};
 }
 
+std::vector<Tunable> tiled_tunables(const PlanRequest& request, const Product& product) {
+    if (takes_single_rows(request)) {
+        return thin_tunables(request, product);
+    }
+    const auto [tile, splits] = usual_tiled_choice(request.device.info(), product);
+    return {tunable("tile_m", tile.m, {32, 64, 128}),   tunable("tile_n", tile.n, {32, 64, 128}),
+            tunable("tile_k", tile.k, {8, 16}),         tunable("part_m", tile.part_m, {4, 8, 16}),
+            tunable("part_n", tile.part_n, {4, 8, 16}), tunable("splits", splits, {1, 2, 3, 4, 6, 8, 16})};
+}
+
 constexpr int64_t strip_rows = 6;
 constexpr int64_t block_rows = 24;
 constexpr int64_t block_columns = 128;
@@ -99,6 +115,9 @@ std::vector<Tunable> blocked_tunables(const PlanRequest& /*request*/, const Prod
 }  // namespace
 
 MainKernel tiled_kernel(const PlanRequest& request, const Product& product) {
+    if (takes_single_rows(request)) {
+        return thin_kernel(request, product);
+    }
     const DeviceInfo& device = request.device.info();
     const auto [tile, splits] = tuned_tile(request, usual_tiled_choice(device, product));
     const int64_t items = work_items(tile);

@@ -33,7 +33,13 @@ public:
     DeviceApi api() const override { return DeviceApi::opencl; }
     OptIns opt_ins(const std::string& /*op*/) const override { return OptIns::everything(); }
     bool checks_descriptors() const override { return true; }
-    void set_up(Device& device) override { device_ = &device; }
+
+    void set_up(Device& device) override {
+        const DeviceInfo& info = device.info();
+        require(!info.arithmetic.is_embedded || info.extensions.find("cles_khr_int64") != std::string::npos,
+                "the built-in kernels need 64-bit integers (cles_khr_int64), which {} lacks", info.name);
+        device_ = &device;
+    }
 
     std::vector<std::string> implementations(const std::string& op) const override {
         std::vector<std::string> names;
@@ -46,7 +52,7 @@ public:
     }
 
     Status validate(const Problem& problem, const Variant& variant) const override {
-        return verdict_of([&] { plan(problem, variant); });
+        return verdict_of([&] { plan(problem, variant, *device_); });
     }
 
     bool suits(const Problem& problem, const std::string& impl) const override {
@@ -79,9 +85,11 @@ private:
         }
 
         void adopt_final(const Problem& problem) override {
-            LaunchPlan plan = backend_.plan(problem, variant_);
-            plan.requirements.packed_inputs = inputs_that_only_prepare_reads(plan, problem);
-            kernel_ = backend_.device_->launcher()->instantiate(plan);
+            kernel_ = instantiate_to_fit(*backend_.device_, [&](Device& device) {
+                LaunchPlan plan = backend_.plan(problem, variant_, device);
+                plan.requirements.packed_inputs = inputs_that_only_prepare_reads(plan, problem);
+                return plan;
+            });
         }
         Requirements requirements() const override { return kernel_->requirements(); }
         void prepare(const TensorPack& pack) override { kernel_->prepare(pack); }
@@ -108,27 +116,27 @@ private:
 
     const Operator& operator_of(const Problem& problem) const { return *catalogue_.find(problem.op)->op; }
 
-    LaunchPlan plan(const Problem& problem, const Variant& variant) const {
+    LaunchPlan plan(const Problem& problem, const Variant& variant, Device& device) const {
         const OpenClImplementation& implementation = look_up(problem, variant.impl);
         require(validate_problem(operator_of(problem), problem));
         if (problem.has_nothing_to_do()) {
             return {};
         }
         const ConversionPlan first(operator_of(problem), problem);
-        LaunchPlan planned = implementation.plan({first.plain(), *device_, variant.tuning});
+        LaunchPlan planned = implementation.plan({first.plain(), device, variant.tuning});
         if (!first.steps().empty()) {
             // The stand-ins' offsets depend on the kernel's workspace, and the plan on those offsets.
             const ConversionPlan conversions(operator_of(problem), problem, planned.requirements.workspace_bytes);
-            planned = implementation.plan({conversions.plain(), *device_, variant.tuning});
-            add_conversions(conversions, planned);
+            planned = implementation.plan({conversions.plain(), device, variant.tuning});
+            add_conversions(conversions, device.info(), planned);
         }
         require(planned.requirements.padding.empty() || first.plain().tensors == problem.tensors,
                 "it pads its tensors, so it takes no format and no mixed types");
-        require_within_device_limits(planned, device_->info());
+        require_within_device_limits(planned, device.info());
         return planned;
     }
 
-    void add_conversions(const ConversionPlan& conversions, LaunchPlan& planned) const {
+    void add_conversions(const ConversionPlan& conversions, const DeviceInfo& device, LaunchPlan& planned) const {
         for (Launch& launch : planned.launches) {
             for (Argument& argument : launch.arguments) {
                 require(!std::holds_alternative<ImageArgument>(argument),
@@ -140,7 +148,7 @@ private:
             }
         }
         for (const ConversionPlan::Step& step : conversions.steps()) {
-            std::vector<Launch> launches = catalogue_.opencl_conversion(step.conversion, device_->info());
+            std::vector<Launch> launches = catalogue_.opencl_conversion(step.conversion, device);
             for (Launch& launch : launches) {
                 launch.once = step.once;
                 for (Argument& argument : launch.arguments) {

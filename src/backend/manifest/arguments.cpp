@@ -76,7 +76,8 @@ MakeArgument buffer_argument(const YamlNode& name, const ArgumentContext& contex
     std::vector<std::string> known = variables.tensor_names();
     if (std::ranges::count(known, name.text) > 0) {
         return [tensor = name.text, at_first_element](const Scope& scope) {
-            return TensorArgument{scope.problem.index_of(tensor), at_first_element};
+            const int index = scope.problem.index_of(tensor);
+            return TensorArgument{index, at_first_element, index < 0 ? 0 : scope.problem.tensors[index].buffer_bytes()};
         };
     }
     if (name.text == "workspace") {

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "backend/plugin/c_problem.h"
+#include "backend/plugin/loaded_libraries.h"
 #include "backend/plugin/plugin_call.h"
 #include "backend/plugin/plugin_kernel.h"
 #include "op/launcher.h"
@@ -58,7 +59,12 @@ Status status_from(aclbench_status status) {
 
 class PluginBackend final : public Backend {
 public:
-    explicit PluginBackend(const std::string& path) : plugin_(read_table(path)) {}
+    explicit PluginBackend(const std::string& path) {
+        const std::vector<std::string> earlier = loaded_libraries();
+        plugin_ = read_table(path);
+        makes_sub_buffers_ =
+            plugin_.memory == ACLBENCH_OPENCL_BUFFERS && later_library_may_call("clCreateSubBuffer", earlier);
+    }
     PluginBackend(const PluginBackend&) = delete;
     PluginBackend& operator=(const PluginBackend&) = delete;
     ~PluginBackend() override {
@@ -97,6 +103,9 @@ public:
             device_.cl_context = handles.context;
             device_.cl_device_id = handles.device;
             device_.cl_command_queue = handles.queue;
+        }
+        if (makes_sub_buffers_ && device.allow_sub_buffers()) {
+            omitted_checks_ = {"the guard band before each buffer, as the plugin may make sub-buffers"};
         }
         perform_step("set_up", plugin_.set_up, &device_);
         is_set_up_ = true;
@@ -178,11 +187,13 @@ public:
 
     std::unique_ptr<Kernel> configure(const Problem& problem, const Variant& variant) override {
         require(validate(problem, variant));
-        return configure_plugin(plugin_, problem, variant);
+        return configure_plugin(plugin_, problem, variant, omitted_checks_);
     }
 
 private:
-    aclbench_plugin plugin_;
+    aclbench_plugin plugin_{};
+    bool makes_sub_buffers_ = false;
+    std::vector<std::string> omitted_checks_;
     aclbench_device device_{};
     bool is_set_up_ = false;
 };

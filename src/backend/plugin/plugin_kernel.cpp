@@ -41,8 +41,13 @@ void expect_sensible(bool holds, const char* rule) {
 
 class PluginKernel final : public Kernel {
 public:
-    PluginKernel(const aclbench_plugin& plugin, const Problem& problem, const Variant& variant)
-        : plugin_(plugin), variant_(variant), configured_(problem, variant), padding_(problem.tensors.size()) {
+    PluginKernel(const aclbench_plugin& plugin, const Problem& problem, const Variant& variant,
+                 std::vector<std::string> omitted_checks)
+        : plugin_(plugin),
+          variant_(variant),
+          omitted_checks_(std::move(omitted_checks)),
+          configured_(problem, variant),
+          padding_(problem.tensors.size()) {
         config_.size = sizeof config_;
         config_.padding = padding_.data();
         config_.alignment = 1;
@@ -110,6 +115,8 @@ public:
         perform_step("run", plugin_.run, config_.handle, CPack(pack, current()).get(), &box);
     }
 
+    std::vector<std::string> omitted_checks() const override { return omitted_checks_; }
+
 private:
     const aclbench_problem* current() const { return final_ ? final_->get() : configured_.get(); }
 
@@ -130,6 +137,7 @@ private:
 
     const aclbench_plugin& plugin_;
     Variant variant_;
+    std::vector<std::string> omitted_checks_;
     CProblem configured_;
     std::unique_ptr<CProblem> final_;
     std::vector<aclbench_padding> padding_;
@@ -138,9 +146,9 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Kernel> configure_plugin(const aclbench_plugin& plugin, const Problem& problem,
-                                         const Variant& variant) {
-    return std::make_unique<PluginKernel>(plugin, problem, variant);
+std::unique_ptr<Kernel> configure_plugin(const aclbench_plugin& plugin, const Problem& problem, const Variant& variant,
+                                         const std::vector<std::string>& omitted_checks) {
+    return std::make_unique<PluginKernel>(plugin, problem, variant, omitted_checks);
 }
 
 }  // namespace aclbench

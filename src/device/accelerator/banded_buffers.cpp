@@ -29,9 +29,14 @@ public:
             handle_ = block_.memory->handle(0, visible);
             return;
         }
+        band_after_ = guard_band_bytes + request.readable_after;
+        if (allocator.whole_blocks_) {
+            block_ = allocator.take_block(extent());
+            handle_ = block_.memory->handle(0, block_.bytes);
+            return;
+        }
         const int64_t step = std::max<int64_t>(request.alignment, 512);  // Whole memory transactions on any GPU.
         band_before_ = round_up(guard_band_bytes, step);
-        band_after_ = guard_band_bytes + request.readable_after;
         block_ = allocator.take_block(places_in_block * step + extent());
         band_start_ = block_.memory->first_aligned(step) + block_.uses++ % places_in_block * step;
         handle_ = block_.memory->handle(band_start_ + band_before_, visible);

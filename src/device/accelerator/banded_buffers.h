@@ -32,6 +32,8 @@ public:
     BandedAllocator(const DeviceInfo& device, Allocate allocate) : device_(device), allocate_(std::move(allocate)) {}
 
     std::unique_ptr<Buffer> allocate(const BufferRequest& request);
+    /// From now on, kernels get a whole allocation, so a buffer has a band only at its end.
+    void hand_out_whole_blocks() { whole_blocks_ = true; }
 
 private:
     class BandedBuffer;
@@ -48,6 +50,7 @@ private:
 
     const DeviceInfo& device_;
     Allocate allocate_;
+    bool whole_blocks_ = false;
     /// Oldest first. A GPU takes longer to allocate than to check a small case.
     std::vector<Block> idle_;
 };

@@ -1,5 +1,7 @@
 #include "device/accelerator/launch_limits.h"
 
+#include <utility>
+
 #include "base/arithmetic.h"
 #include "base/text.h"
 
@@ -56,17 +58,57 @@ int64_t dynamic_local_bytes(const Launch& launch) {
     return bytes;
 }
 
+/// A device as a plan should see it.
+class DeviceWithLimits final : public Device {
+public:
+    explicit DeviceWithLimits(Device& device) : device_(device), info_(device.info()) {}
+
+    /// False if there is nothing left to give up.
+    bool lower_to(const KernelLimit& limit) {
+        int64_t& value = limit.max_group_size > 0 ? info_.max_work_group_size : info_.local_memory_bytes;
+        const int64_t lower = limit.max_group_size > 0 ? limit.max_group_size : value / 2;
+        return lower < std::exchange(value, lower);
+    }
+
+    const DeviceInfo& info() const override { return info_; }
+    std::unique_ptr<Buffer> allocate(const BufferRequest& request) override { return device_.allocate(request); }
+    void finish() override { device_.finish(); }
+    double time(const std::function<void()>& work) override { return device_.time(work); }
+    Launcher* launcher() override { return device_.launcher(); }
+
+private:
+    Device& device_;
+    DeviceInfo info_;
+};
+
 }  // namespace
+
+std::unique_ptr<Kernel> instantiate_to_fit(Device& device, const std::function<LaunchPlan(Device&)>& plan) {
+    for (DeviceWithLimits limited(device);;) {
+        try {
+            return device.launcher()->instantiate(plan(limited));
+        } catch (const KernelLimit& limit) {
+            if (!limited.lower_to(limit)) {
+                throw;
+            }
+        }
+    }
+}
 
 void require_within_kernel_limits(const Launch& launch, int64_t max_group_size, int64_t static_local_bytes,
                                   const DeviceInfo& device) {
     const LaunchWords words = words_of(device);
-    const int64_t group = element_count(launch.local);
-    require(group <= max_group_size, "{} has {} of {} {}; as built, it allows {}", launch.entry, words.groups, group,
-            words.items, max_group_size);
+    if (const int64_t group = element_count(launch.local); group > max_group_size) {
+        throw KernelLimit(fmt::format("{} has {} of {} {}; as built, it allows {}", launch.entry, words.groups, group,
+                                      words.items, max_group_size),
+                          max_group_size);
+    }
     const int64_t bytes = checked_add(static_local_bytes, dynamic_local_bytes(launch));
-    require(bytes <= device.local_memory_bytes, "{} needs {} bytes of {} memory; the device has {}", launch.entry,
-            bytes, words.memory, device.local_memory_bytes);
+    if (bytes > device.local_memory_bytes) {
+        throw KernelLimit(fmt::format("{} needs {} bytes of {} memory; the device has {}", launch.entry, bytes,
+                                      words.memory, device.local_memory_bytes),
+                          0);
+    }
 }
 
 void require_within_device_limits(const LaunchPlan& plan, const DeviceInfo& device) {

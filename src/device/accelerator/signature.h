@@ -17,6 +17,8 @@ struct KernelParameter {
     std::string type;
     /// CUDA's compiler does not give it.
     std::string name;
+    /// A buffer in OpenCL's `constant` address space.
+    bool is_constant = false;
 
     std::string declaration() const { return name.empty() ? type : type + " " + name; }
 };

@@ -96,6 +96,12 @@ bool works_in_host_memory(CommandQueue& queue, int64_t base_alignment_bytes) {
     return memory.data()[1] == std::byte{1};
 }
 
+/// A buffer behind a guard band is itself a sub-buffer, and OpenCL allows no sub-buffer of one.
+bool BufferAllocator::allow_sub_buffers() {
+    banded_.hand_out_whole_blocks();
+    return !device_.has_guard_pages && !device_.simulated;
+}
+
 std::unique_ptr<Buffer> BufferAllocator::allocate(BufferRequest request) {
     request.alignment = std::max(request.alignment, device_.base_alignment_bytes);
     if (request.bytes > device_.max_buffer_bytes) {

@@ -17,6 +17,8 @@ public:
     BufferAllocator(CommandQueue& queue, const DeviceInfo& device);
 
     std::unique_ptr<Buffer> allocate(BufferRequest request);
+    /// See Device::allow_sub_buffers.
+    bool allow_sub_buffers();
 
 private:
     CommandQueue& queue_;

@@ -1,12 +1,30 @@
 #include "device/opencl/module/command_queue.h"
 
+#include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <thread>
 
 #include "base/status.h"
+#include "op/kernel.h"
 
 namespace aclbench {
+namespace {
+
+/// 0 if the driver does not say.
+cl_ulong end_of(const cl::Event& event) {
+    cl_ulong end = 0;
+    event.getProfilingInfo(CL_PROFILING_COMMAND_END, &end);
+    return end;
+}
+
+double ns_between(cl_ulong start, cl_ulong end) {
+    return static_cast<double>(static_cast<int64_t>(end - start));
+}
+
+}  // namespace
 
 CommandQueue::CommandQueue(const cl::Device& device) : device_(device) {
     cl_int code = CL_SUCCESS;
@@ -23,20 +41,20 @@ cl_command_queue CommandQueue::share() const {
 
 /// A wild access on a GPU ruins the context, and every later case would fail with it. That is the GPU's segmentation
 /// fault, so it ends the process, and the next case gets a new one.
-void CommandQueue::check_command(cl_int code, std::string_view action) {
-    if (code == CL_SUCCESS) {
-        return;
+void CommandQueue::end_if_device_is_lost(cl_int code, std::string_view action) {
+    const cl_int word = 0;
+    const cl::Buffer scratch(context_, CL_MEM_READ_WRITE, sizeof word);
+    if (queue_.enqueueWriteBuffer(scratch, CL_TRUE, 0, sizeof word, &word) != CL_SUCCESS ||
+        queue_.finish() != CL_SUCCESS) {
+        fmt::print(stderr, "the device was lost, as after a kernel's access outside its memory: {} failed with {}\n",
+                   action, opencl_error_name(code));
+        std::abort();
     }
-    if (code != CL_MEM_OBJECT_ALLOCATION_FAILURE && code != CL_OUT_OF_HOST_MEMORY) {
-        const cl_int word = 0;
-        const cl::Buffer scratch(context_, CL_MEM_READ_WRITE, sizeof word);
-        if (queue_.enqueueWriteBuffer(scratch, CL_TRUE, 0, sizeof word, &word) != CL_SUCCESS ||
-            queue_.finish() != CL_SUCCESS) {
-            fmt::print(stderr,
-                       "the device was lost, as after a kernel's access outside its memory: {} failed with {}\n",
-                       action, opencl_error_name(code));
-            std::abort();
-        }
+}
+
+void CommandQueue::check_command(cl_int code, std::string_view action) {
+    if (code != CL_SUCCESS && code != CL_MEM_OBJECT_ALLOCATION_FAILURE && code != CL_OUT_OF_HOST_MEMORY) {
+        end_if_device_is_lost(code, action);
     }
     check_opencl(code, action);
 }
@@ -50,6 +68,11 @@ void CommandQueue::launch(const cl::Kernel& kernel, const cl::NDRange& global, c
     const bool with_event = timing_ && (timed_launches_ == 1 || (ends_call && timed_calls_ == 1));
     const cl_int code =
         queue_.enqueueNDRangeKernel(kernel, cl::NullRange, global, local, nullptr, with_event ? &last_event_ : nullptr);
+    if (code == CL_OUT_OF_RESOURCES || code == CL_INVALID_WORK_GROUP_SIZE) {
+        // The sizes have passed every limit that the driver states, so the kernel needs too many registers or the like.
+        end_if_device_is_lost(code, fmt::format("launching {}", name));
+        throw LateRefusal(fmt::format("the device has no room to launch {}: {}", name, opencl_error_name(code)));
+    }
     if (code != CL_SUCCESS) {
         check_command(code, fmt::format("launching {}", name));
     }
@@ -59,7 +82,12 @@ void CommandQueue::launch(const cl::Kernel& kernel, const cl::NDRange& global, c
 }
 
 void CommandQueue::write(const cl::Buffer& buffer, int64_t offset, int64_t bytes, const void* from) {
-    check_command(queue_.enqueueWriteBuffer(buffer, CL_TRUE, offset, bytes, from), "writing a buffer");
+    const cl_int code = queue_.enqueueWriteBuffer(buffer, CL_TRUE, offset, bytes, from);
+    if (code == CL_OUT_OF_RESOURCES) {  // Drivers allocate a buffer when it is first used.
+        end_if_device_is_lost(code, "writing a buffer");
+        throw OutOfMemory("writing a buffer failed with " + opencl_error_name(code));
+    }
+    check_command(code, "writing a buffer");
 }
 
 void CommandQueue::read(const cl::Buffer& buffer, int64_t offset, int64_t bytes, void* to) {
@@ -76,7 +104,40 @@ cl::Event CommandQueue::enqueue_marker() {
     return marker;
 }
 
+cl::Event CommandQueue::enqueue_small_copy() {
+    cl::Event copy;
+    check_command(queue_.enqueueCopyBuffer(copied_, copied_, 0, 4, 4, nullptr, &copy), "copying within a buffer");
+    return copy;
+}
+
+/// Finds how long a small copy takes after a marker, and whether the device's clock keeps pace with the host's.
+void CommandQueue::calibrate() {
+    std::array<cl_int, 2> words{};
+    copied_ = cl::Buffer(context_, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, sizeof words, words.data());
+    std::array<double, 7> lags{};
+    cl::Event copy;
+    for (double& lag : lags) {
+        const cl::Event marker = enqueue_marker();
+        copy = enqueue_small_copy();
+        finish();
+        lag = ns_between(end_of(marker), end_of(copy));
+    }
+    std::ranges::sort(lags);
+    clock_.note_usual_lag(lags[lags.size() / 2]);
+
+    constexpr std::chrono::nanoseconds pause = std::chrono::milliseconds(2);
+    std::this_thread::sleep_for(pause);
+    const cl::Event later = enqueue_small_copy();
+    finish();
+    if (end_of(copy) != 0) {
+        clock_.note_pause(ns_between(end_of(copy), end_of(later)), static_cast<double>(pause.count()));
+    }
+}
+
 double CommandQueue::time(const std::function<void()>& work) {
+    if (copied_() == nullptr) {
+        calibrate();
+    }
     finish();
     const auto host_start = std::chrono::steady_clock::now();
     first_event_ = shared_ ? enqueue_marker() : cl::Event();
@@ -89,8 +150,10 @@ double CommandQueue::time(const std::function<void()>& work) {
         throw;
     }
     timing_ = false;
+    cl::Event copy;
     if (timed_calls_ != 1) {
         last_event_ = enqueue_marker();
+        copy = enqueue_small_copy();
     }
     finish();
     const std::chrono::duration<double, std::nano> host = std::chrono::steady_clock::now() - host_start;
@@ -102,7 +165,10 @@ double CommandQueue::time(const std::function<void()>& work) {
         last_event_.getProfilingInfo(CL_PROFILING_COMMAND_END, &end) != CL_SUCCESS) {
         return host.count();
     }
-    return clock_.believed_ns(static_cast<double>(static_cast<int64_t>(end - start)), host.count());
+    const double event_ns = ns_between(start, end);
+    return clock_.believed_ns(
+        copy() == nullptr ? event_ns : clock_.until_marker_ns(event_ns, ns_between(start, end_of(copy)), host.count()),
+        host.count());
 }
 
 }  // namespace aclbench

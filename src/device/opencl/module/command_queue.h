@@ -18,7 +18,7 @@ public:
     /// For code that enqueues on its own. Its work is then timed between markers.
     cl_command_queue share() const;
 
-    /// `ends_call` marks the last launch of one call of an operator.
+    /// `ends_call` marks the last launch of one call of an operator. Throws LateRefusal if the device has no room.
     void launch(const cl::Kernel& kernel, const cl::NDRange& global, const cl::NDRange& local, std::string_view name,
                 bool ends_call);
     void write(const cl::Buffer& buffer, int64_t offset, int64_t bytes, const void* from);
@@ -29,7 +29,10 @@ public:
 
 private:
     void check_command(cl_int code, std::string_view action);
+    void end_if_device_is_lost(cl_int code, std::string_view action);
     cl::Event enqueue_marker();
+    cl::Event enqueue_small_copy();
+    void calibrate();
 
     cl::Device device_;
     cl::Context context_;
@@ -42,6 +45,8 @@ private:
     cl::Event first_event_;
     cl::Event last_event_;
     EventClock clock_;
+    /// Null until the clock is calibrated.
+    cl::Buffer copied_;
 };
 
 }  // namespace aclbench

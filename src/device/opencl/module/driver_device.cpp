@@ -37,6 +37,22 @@ std::string device_text(const cl::Device& device, cl_device_info what) {
     return text.erase(0, text.find_first_not_of(' '));
 }
 
+/// A device without the type reports no capabilities at all. Its kernels then compute in f32.
+DeviceArithmetic::Floats describe_floats(const cl::Device& device, cl_device_info what) {
+    const int64_t config = device_number<cl_device_fp_config>(device, what);
+    const auto lacks = [config](int64_t capability) { return config != 0 && (config & capability) == 0; };
+    return {lacks(CL_FP_DENORM), lacks(CL_FP_ROUND_TO_NEAREST), lacks(CL_FP_INF_NAN)};
+}
+
+DeviceArithmetic describe_arithmetic(const cl::Device& device) {
+    DeviceArithmetic arithmetic{describe_floats(device, CL_DEVICE_HALF_FP_CONFIG),
+                                describe_floats(device, CL_DEVICE_SINGLE_FP_CONFIG),
+                                device_text(device, CL_DEVICE_PROFILE) == "EMBEDDED_PROFILE"};
+    // That profile lets even vload_half and vstore_half flush.
+    arithmetic.f16.flushes_subnormals |= arithmetic.is_embedded;
+    return arithmetic;
+}
+
 DeviceInfo describe_device(const cl::Device& device) {
     DeviceInfo info;
     info.name = device_text(device, CL_DEVICE_NAME);
@@ -56,6 +72,7 @@ DeviceInfo describe_device(const cl::Device& device) {
     info.cache_bytes = device_number<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE);
 
     info.extensions = device_text(device, CL_DEVICE_EXTENSIONS);
+    info.arithmetic = describe_arithmetic(device);
     info.max_work_group_size = device_number<size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
     const std::vector<size_t> item_sizes = device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>();
     info.max_work_item_sizes.assign(item_sizes.begin(), item_sizes.end());
@@ -119,6 +136,7 @@ public:
     }
 
     bool can_build(const ProgramSource& program) override { return programs_.build(program).failure.empty(); }
+    bool allow_sub_buffers() override { return buffers_.allow_sub_buffers(); }
     Launcher* launcher() override { return this; }
     NativeHandles native_handles() const override { return {queue_.context()(), queue_.device()(), queue_.share()}; }
 

@@ -33,9 +33,40 @@ void require_declared_group(const Launch& launch, const BuiltKernel& kernel) {
     }
 }
 
+/// No driver has to report a constant buffer that is too large: some read only its start.
+void require_constants_fit(const Launch& launch, const BuiltKernel& kernel, const Requirements& needs,
+                           const cl::Device& device) {
+    int64_t count = 0;
+    for (size_t index = 0; index < launch.arguments.size(); ++index) {
+        if (!kernel.parameters[index].is_constant) {
+            continue;
+        }
+        const auto* tensor = std::get_if<TensorArgument>(&launch.arguments[index]);
+        const int64_t bytes = tensor != nullptr ? tensor->bytes : needs.workspace_bytes;
+        const auto most_bytes = static_cast<int64_t>(device.getInfo<CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE>());
+        require(bytes <= most_bytes, "{} takes {} bytes as the constant buffer '{}'; the device allows {}",
+                launch.entry, bytes, kernel.parameters[index].name, most_bytes);
+        const int64_t most = device.getInfo<CL_DEVICE_MAX_CONSTANT_ARGS>();
+        require(++count <= most, "{} has more constant buffers than the device's {}", launch.entry, most);
+    }
+}
+
+/// Some compilers enforce the device's limits on memory themselves. These are the words of NVIDIA's and AMD's.
+void require_room_to_build(const Launch& launch, const std::string& log) {
+    for (const char* words : {"uses too much ", ") exceeds limit (", "local memory limit exceeded"}) {
+        if (const size_t found = log.find(words); found != std::string::npos) {
+            const size_t start = log.rfind('\n', found) + 1;
+            throw KernelLimit(fmt::format("{} is too large for the device: {}", launch.entry,
+                                          log.substr(start, log.find('\n', found) - start)),
+                              0);
+        }
+    }
+}
+
 BuiltKernel& built_kernel_for(const Launch& launch, size_t launch_index, ProgramBuilder& programs) {
     BuiltProgram& program = programs.build(launch.program);
     if (!program.failure.empty()) {
+        require_room_to_build(launch, program.failure);
         throw BuildError(program.failure);
     }
     const auto kernel = program.kernels.find(launch.entry);
@@ -94,6 +125,7 @@ public:
             });
             require_declared_group(launch, kernel);
             require_within_kernel_limits(launch, kernel.max_group_size, kernel.local_bytes, device);
+            require_constants_fit(launch, kernel, requirements_, queue.device());
             add_step(launch, kernel);
         }
     }
@@ -110,6 +142,7 @@ private:
         cl::NDRange global;
         cl::NDRange local;
         bool once;
+        mutable bool has_run = false;
     };
 
     /// Holding the buffer keeps its handle from being given to another.
@@ -150,7 +183,15 @@ private:
                     check_opencl(code, fmt::format("setting argument {} of {}", index + 1, step.entry));
                 }
             }
-            queue_.launch(step.kernel->handle, step.global, step.local, step.entry, &step == &*last);
+            try {
+                queue_.launch(step.kernel->handle, step.global, step.local, step.entry, &step == &*last);
+            } catch (const LateRefusal& refusal) {
+                if (step.has_run) {  // Then it is no limit of the device.
+                    throw std::runtime_error(refusal.what());
+                }
+                throw;
+            }
+            step.has_run = true;
         }
     }
 

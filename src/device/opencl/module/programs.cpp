@@ -37,7 +37,7 @@ KernelParameter describe_parameter(const cl::Kernel& kernel, cl_uint index) {
         return {};
     }
     KernelParameter parameter{KernelParameter::Kind::buffer, kernel.getArgInfo<CL_KERNEL_ARG_TYPE_NAME>(index),
-                              kernel.getArgInfo<CL_KERNEL_ARG_NAME>(index)};
+                              kernel.getArgInfo<CL_KERNEL_ARG_NAME>(index), space == CL_KERNEL_ARG_ADDRESS_CONSTANT};
     if (parameter.type.find("image2d_t") != std::string::npos ||
         kernel.getArgInfo<CL_KERNEL_ARG_ACCESS_QUALIFIER>(index) != CL_KERNEL_ARG_ACCESS_NONE) {
         parameter.kind = parameter.type.ends_with('*') ? parameter.kind : KernelParameter::Kind::image;
@@ -55,7 +55,8 @@ std::string stored_form(const BuiltProgram& built, const std::vector<unsigned ch
     std::string stored;
     for (const auto& [entry, kernel] : built.kernels) {
         for (const KernelParameter& parameter : kernel.parameters) {
-            stored += fmt::format("{}\n{}\n{}\n", static_cast<int>(parameter.kind), parameter.type, parameter.name);
+            stored += fmt::format("{} {:d}\n{}\n{}\n", static_cast<int>(parameter.kind), parameter.is_constant,
+                                  parameter.type, parameter.name);
         }
     }
     stored += '\0';
@@ -86,7 +87,7 @@ BuiltProgram ProgramBuilder::build_anew(const ProgramSource& source) const {
     const std::string options = source.options + (names_standard ? "" : " -cl-std=CL1.2");
     std::string text = with_source_name(source);
     const std::string key =
-        fmt::format("1\n{}\n{}\n{}\n{}\n{}", platform_, device_.name, device_.driver, options, text);
+        fmt::format("2\n{}\n{}\n{}\n{}\n{}", platform_, device_.name, device_.driver, options, text);
 
     // PoCL keeps a sound cache of its own, and compiles every kernel a second time when it is asked for a binary.
     bool use_disk = !device_.simulated && platform_.find("PoCL") == std::string::npos;
@@ -152,7 +153,7 @@ BuiltProgram ProgramBuilder::restore(const std::string& stored, const std::strin
         }
         for (KernelParameter& parameter : kernel.parameters) {
             int kind = 0;
-            (lines >> kind).ignore();
+            (lines >> kind >> parameter.is_constant).ignore();
             parameter.kind = static_cast<KernelParameter::Kind>(kind);
             std::getline(std::getline(lines, parameter.type), parameter.name);
         }
