@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The Debian and Ubuntu packages that the other scripts install. The README lists them too.
+# The Debian and Ubuntu packages that the other scripts install. docs/guides/install.md lists them too.
 
 build_packages=(
     g++ cmake ninja-build

@@ -1,4 +1,7 @@
-"""The kernels in examples/ pass as they are, and fail once a fault is planted in a copy."""
+"""The kernels in examples/ pass as they are, and fail once a fault is planted in a copy.
+
+The tutorial's faulty ReLU is the exception, and test_guides.py runs it.
+"""
 
 import shutil
 
@@ -7,7 +10,7 @@ from conftest import ROOT
 
 EXAMPLES = ROOT / "examples"
 MANIFESTS = sorted(str(path.relative_to(EXAMPLES)) for path in EXAMPLES.glob("*/*.yaml")
-                   if path.name != "sweep.yaml" and "language: cuda" not in path.read_text())
+                   if path.name not in ("sweep.yaml", "relu.yaml") and "language: cuda" not in path.read_text())
 LONG_PRODUCT = "{op: matmul, m: 2, n: 16, k: 4096, transpose_b: true, dtype: {b: q4_0}}"
 # These keep the hunts short.
 PINS = {"acl-add": [], "ggml-q4_0": ["--set", "m=1..4", "--set", "n=1..20", "--set", "batch=1..2"], "mnn-pool": []}

@@ -182,6 +182,6 @@ def test_a_wheel_takes_the_readme_s_example_from_install_to_a_shrunk_failure(tmp
     (tmp_path / "norm.py").write_text(example)
     hunted = run("env/bin/aclbench", "hunt", "--backend", "norm.py", "--cases", "10")
     assert hunted.returncode == 1 and "rows: 1, n: 1}" in hunted.stdout, hunted.stdout + hunted.stderr
-    (tmp_path / "norm.py").write_text(example.replace("ab.hunt(blocked)", "ab.hunt(blocked, cases=10)"))
+    (tmp_path / "norm.py").write_text(example + "def test_blocked():\n    ab.hunt(blocked, cases=10).check()\n")
     tested = run("env/bin/python", "-m", "pytest", "norm.py")
     assert tested.returncode == 1 and "rows: 1, n: 1}" in tested.stdout, tested.stdout
