@@ -1,5 +1,6 @@
 """The manual's links lead somewhere, and its reference is complete. test_guides.py runs its commands."""
 
+import json
 import re
 import subprocess
 
@@ -67,6 +68,21 @@ def test_the_reference_has_every_command_and_option_and_no_other(helps):
     assert set(helps) <= set(re.findall(r"^## (\w+)$", page, re.M))
     offered = {option for text in helps.values() for option in re.findall(OPTION, text)}
     assert set(re.findall(OPTION, page)) == offered | {"--version"}
+
+
+def test_the_reference_has_every_key(aclbench):
+    def undocumented(outcome, text):
+        """The message about an unknown key lists the known ones."""
+        keys = outcome.err.split("expected one of: ")[1].strip().split(", ")
+        return [key for key in keys if f"`{key}`" not in text]
+
+    [cpu] = json.loads(aclbench("backends", "--json", "--backend", "cpu").out)
+    for op in cpu["implementations"]:
+        table = re.search(rf"^\| `op` .*\n(\|.*\n)*?\| `{op}` .*", reference("operators.md"), re.M)[0]
+        listed = aclbench("list", "--case", f"{{op: {op}, zzzzzzzz: 1}}")
+        assert undocumented(listed, table + reference("sweeps.md")) == [], op
+    (aclbench.folder / "kernel.yaml").write_text("op: softmax\nzzzzzzzz: 1\n")
+    assert undocumented(aclbench("backends", "--backend", "kernel.yaml"), reference("manifests.md")) == []
 
 
 def test_the_reference_has_every_environment_variable():

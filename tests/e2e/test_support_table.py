@@ -11,11 +11,22 @@ def quoted(cell):
     return re.findall(r"`(\w+)`", cell)
 
 
+def rows_of(text):
+    return [[cell.strip() for cell in line.split("|")[1:-1]] for line in text.splitlines()[2:]]
+
+
 def table():
-    """The columns of types and options, and for each row its operator, its variants and its cells."""
+    """Every type, and for each row its operator, its variants, its types, and whether it runs in place."""
     section = (ROOT / "docs/reference/operators.md").read_text().split("## Support")[1].split("##")[0]
-    header, _, *rows = (line.split("|")[1:-1] for line in section.splitlines() if line.startswith("|"))
-    return header[2:], [(op, quoted(variants), cells) for ops, variants, *cells in rows for op in quoted(ops)]
+    words, rows = map(rows_of, re.findall(r"(?:^\|.*\n)+", section, re.M))
+    groups = {word: quoted(types) for word, types in words}
+    groups["any"] = sum(groups.values(), [])
+
+    def types_in(cell):
+        return [dtype for word in re.findall(r"\w+", cell) for dtype in groups.get(word, [word])]
+
+    return groups["any"], [(op, quoted(variants), types_in(types), in_place == "Yes")
+                           for ops, variants, types, in_place in rows for op in quoted(ops)]
 
 
 def small_case(aclbench, op):
@@ -25,24 +36,20 @@ def small_case(aclbench, op):
 
 
 def claims(aclbench):
-    """Each case that the table speaks of, with the backends that it names."""
-    columns, rows = table()
+    """Each case that the table speaks of, and whether it is said to run."""
+    every_type, rows = table()
     small = {op: small_case(aclbench, op) for op in {row[0] for row in rows}}
-    for op, variants, cells in rows:
+    for op, variants, types, in_place in rows:
         variant_key = "fn" if "fn" in small[op] else "mode"
         for variant in [{variant_key: word} for word in variants] or [{}]:
-            taken = []
-            for column, cell in zip(columns, cells):
-                for word in quoted(column):
-                    choice = {"in_place": True, "dtype": taken[0]} if word == "in_place" else {"dtype": word}
-                    backends = set(re.findall(r"\w+", cell)) if word in (quoted(cell) or [word]) else set()
-                    taken += [word] * bool(backends)
-                    yield {**small[op], **variant, **choice}, backends
+            for dtype in every_type:
+                yield {**small[op], **variant, "dtype": dtype}, dtype in types
+            yield {**small[op], **variant, "dtype": types[0], "in_place": True}, in_place
 
 
 def test_table_lists_every_operator(aclbench):
     [cpu] = json.loads(aclbench("backends", "--json", "--backend", "cpu").out)
-    assert {op for op, _, _ in table()[1]} == set(cpu["implementations"])
+    assert {row[0] for row in table()[1]} == set(cpu["implementations"])
 
 
 def test_table_is_true(aclbench):
@@ -53,5 +60,5 @@ def test_table_is_true(aclbench):
     outcome = aclbench.check("claims.yaml", "--backend", "cpu", "--backend", "opencl",
                              env={"ACLBENCH_WORKER_LAUNCHER": "oclgrind"})
     found = {(case["name"], case["backend"]): case["status"] for case in outcome.cases}
-    assert found == {(f"claim{index}", backend): "pass" if backend in backends else "invalid"
-                     for index, (_, backends) in enumerate(claimed) for backend in ("cpu", "opencl")}
+    assert found == {(f"claim{index}", backend): "pass" if runs else "invalid"
+                     for index, (_, runs) in enumerate(claimed) for backend in ("cpu", "opencl")}
