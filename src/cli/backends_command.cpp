@@ -1,8 +1,9 @@
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "base/text.h"
 #include "cli/command.h"
-#include "report/document.h"
+#include "report/table_layout.h"
 #include "session/target.h"
 
 namespace aclbench {
@@ -17,8 +18,16 @@ void print_backends_as_text(const Discovery& discovery) {
             plural(device.compute_units, "compute unit"), format_bytes(static_cast<double>(device.memory_bytes)),
             device.api != DeviceApi::host ? ", driver " + device.driver : "",
             target.library_version.empty() ? "" : ", library " + target.library_version)});
+        size_t longest = 0;
         for (const Implementations& entry : target.implementations) {
-            lines.emplace_back(Phrase{fmt::format("  {:<15} {}", entry.op, join(entry.names))});
+            longest = std::max(longest, entry.op.size());
+        }
+        for (const Implementations& entry : target.implementations) {
+            std::string op = entry.op;
+            for (const std::string& names :
+                 wrapped(join(entry.names), std::max<size_t>(piped_width, 2 * longest) - longest - 4)) {
+                lines.emplace_back(Phrase{fmt::format("  {:<{}}  {}", std::exchange(op, ""), longest, names)});
+            }
         }
     }
     for (const UnusableBackend& unusable : discovery.unusable) {

@@ -16,6 +16,8 @@ struct Phrase {
 
 struct Heading {
     std::string text;
+    /// In Markdown, what follows is hidden until the reader opens it.
+    bool is_folded = false;
 };
 
 /// A column whose cells are all empty is not shown.
@@ -48,11 +50,11 @@ using Document = std::vector<Block>;
 /// Indexes of the columns that have something to show.
 std::vector<size_t> shown_columns(const Table& table);
 
-/// Tables leave out their spare columns until they fit in `width`.
+/// To fit in `width`, a table leaves out spare columns, wraps long texts, and at last puts its groups below each other.
 std::string render_terminal(const Document& document, bool colour, size_t width = std::string::npos);
 std::string render_markdown(const Document& document);
 
-/// To standard output: fitted and in colour if that is a terminal, unless NO_COLOR forbids colour.
+/// To standard output: fitted to the terminal or else to 120 columns, and in colour on a terminal without NO_COLOR.
 void print_document(const Document& document);
 
 }  // namespace aclbench

@@ -38,6 +38,22 @@ std::string failure_kind(const JudgedRecord& judged) {
                                                : status_and_reason(verdict.status, verdict.reason);
 }
 
+Liberties declared_liberties(const Verdict& verdict) {
+    Liberties declared = verdict.liberties;
+    declared.device = {};
+    return declared;
+}
+
+std::string shortfalls_of(const DeviceArithmetic& device) {
+    std::vector<std::string> clauses(device.is_embedded ? 1 : 0, "has the embedded profile");
+    for (const auto& [type, floats] : {std::pair{"f16", device.f16}, {"f32", device.f32}}) {
+        clauses.insert(clauses.end(), floats.flushes_subnormals ? 1 : 0, fmt::format("flushes {} subnormals", type));
+        clauses.insert(clauses.end(), floats.rounds_to_zero ? 1 : 0, fmt::format("rounds {} towards zero", type));
+        clauses.insert(clauses.end(), floats.lacks_infinities ? 1 : 0, fmt::format("has no {} infinities", type));
+    }
+    return join(clauses, " and ");
+}
+
 }  // namespace
 
 int64_t Findings::Groups::add(const std::string& story, const JudgedRecord& judged) {
@@ -92,9 +108,13 @@ void Findings::add(const JudgedRecord& judged) {
                                   without_numbers(verdict.detail)),
                       judged);
     }
-    if (verdict.liberties != Liberties{}) {
-        liberties_.add(fmt::format("{} {} {}", target, record.impl, encode_liberties(verdict.liberties).to_yaml()),
-                       judged);
+    if (declared_liberties(verdict) != Liberties{}) {
+        liberties_.add(
+            fmt::format("{} {} {}", target, record.impl, encode_liberties(declared_liberties(verdict)).to_yaml()),
+            judged);
+    }
+    if (verdict.liberties.device != DeviceArithmetic{}) {
+        arithmetic_[record.device] = verdict.liberties.device;
     }
     if (record.mapping.has("tolerance")) {
         tolerances_.add(case_key(record, "tolerance"), judged);
@@ -157,7 +177,7 @@ void Findings::describe_refusals(const Targets& targets, Document& document) con
     if (refusals_.total() == 0) {
         return;
     }
-    document.emplace_back(Heading{"Refused, skipped or known to fail"});
+    document.emplace_back(Heading{"Refused, skipped or known to fail", true});
     for (const Group* group : refusals_.largest()) {
         const Verdict& verdict = group->example.record.verdict;
         const std::string where =
@@ -171,17 +191,21 @@ void Findings::describe_refusals(const Targets& targets, Document& document) con
 }
 
 void Findings::describe_concessions(const Targets& targets, Document& document) const {
-    if (liberties_.total() + tolerances_.total() == 0) {
+    if (liberties_.total() + tolerances_.total() == 0 && arithmetic_.empty()) {
         return;
     }
     document.emplace_back(Heading{"Declared liberties and tolerances"});
     for (const Group* group : liberties_.largest()) {
         const CaseRecord& example = group->example.record;
-        document.emplace_back(
-            Phrase{fmt::format("{} ({}) declares {} in {}.", targets.label(group->example.target), example.impl,
-                               encode_liberties(example.verdict.liberties).to_yaml(), plural(group->count, "result"))});
+        document.emplace_back(Phrase{fmt::format(
+            "{} ({}) declares {} in {}.", targets.label(group->example.target), example.impl,
+            encode_liberties(declared_liberties(example.verdict)).to_yaml(), plural(group->count, "result"))});
     }
     liberties_.describe_rest(document);
+    for (const auto& [device, arithmetic] : arithmetic_) {
+        document.emplace_back(
+            Phrase{fmt::format("{} says that it {}. The bounds allow for that.", device, shortfalls_of(arithmetic))});
+    }
     for (const Group* group : tolerances_.largest()) {
         document.emplace_back(
             Phrase{fmt::format("The tolerance {} replaces the derived bound in {}.",

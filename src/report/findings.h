@@ -56,6 +56,8 @@ private:
     Groups differences_;
     Groups refusals_;
     Groups liberties_;
+    /// By the device's name.
+    std::map<std::string, DeviceArithmetic> arithmetic_;
     Groups tolerances_;
     std::vector<Sample> samples_;
 };

@@ -129,7 +129,8 @@ Value HtmlFile::rare_fields(const JudgedRecord& judged) {
     }
     if (record.time && record.time->versus) {
         const BaselineRatio& versus = *record.time->versus;
-        fields.set("versus", Value::List{text_index(versus.baseline), versus.ratio, versus.ci_low, versus.ci_high});
+        fields.set("versus",
+                   Value::List{text_index(judged.baseline_label), versus.ratio, versus.ci_low, versus.ci_high});
     }
     if (record.under_test >= 0) {
         fields.set("under_test", record.under_test);
@@ -182,7 +183,7 @@ void HtmlFile::finish(const Targets& targets, const Phrase& conclusion, const st
     for (size_t index = 0; index < targets.size(); ++index) {
         columns.emplace_back()
             .set("label", targets.label(index))
-            .set("backend", targets[index].backend)
+            .set("backend", targets.backend_label(targets[index].backend))
             .set("device", targets[index].device)
             .set("driver", targets[index].driver);
     }

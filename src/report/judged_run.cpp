@@ -119,6 +119,16 @@ std::optional<JudgedRecord> JudgedRun::next() {
     judged.standing = standing_of(judged);
 
     const CaseRecord& record = judged.record;
+    judged.backend_label = targets_.backend_label(record.backend);
+    if (record.time && record.time->versus) {
+        // The stored name may go on with the device or the implementation.
+        judged.baseline_label = record.time->versus->baseline;
+        const std::string backend =
+            judged.baseline_target ? targets_[*judged.baseline_target].backend : judged.baseline_label;
+        if (judged.baseline_label.starts_with(backend)) {
+            judged.baseline_label.replace(0, backend.size(), targets_.backend_label(backend));
+        }
+    }
     counts_by_target_.resize(targets_.size());
     RecordCounts& counts = counts_by_target_[target];
     ++counts.standings[static_cast<size_t>(judged.standing)];

@@ -42,6 +42,9 @@ struct JudgedRecord {
     Standing standing = Standing::accepted;
     /// Whose time the ratio refers to.
     std::optional<size_t> baseline_target = {};
+    /// See Targets::backend_label. The second is empty if there is no ratio.
+    std::string backend_label = {};
+    std::string baseline_label = {};
 
     bool fails_run() const { return standing >= Standing::failure; }
 };

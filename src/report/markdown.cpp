@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "report/document.h"
 #include "report/escape.h"
 
@@ -25,7 +27,8 @@ std::string markdown_line(const Phrase& phrase) {
 }
 
 std::string markdown_block(const Heading& heading) {
-    return "### " + markdown_text(heading.text) + '\n';
+    return heading.is_folded ? "<details><summary>" + xml_text(heading.text) + "</summary>\n"
+                             : "### " + markdown_text(heading.text) + '\n';
 }
 
 std::string markdown_block(const Phrase& line) {
@@ -75,11 +78,15 @@ std::string markdown_block(const Table& table) {
 
 std::string render_markdown(const Document& document) {
     std::string text;
+    const char* end_of_section = "";
     for (const Block& block : document) {
+        if (const auto* heading = std::get_if<Heading>(&block)) {
+            text += std::exchange(end_of_section, heading->is_folded ? "\n</details>\n" : "");
+        }
         text += text.empty() ? "" : "\n";
         text += std::visit([](const auto& part) { return markdown_block(part); }, block);
     }
-    return text;
+    return text + end_of_section;
 }
 
 }  // namespace aclbench

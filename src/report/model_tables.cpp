@@ -90,6 +90,28 @@ Table layer_table(const Columns& columns, const Targets& targets) {
     return table;
 }
 
+/// Empty if the layers were not timed, or are so few that their own table shows as much.
+Table slowest_table(const Columns& columns, const Targets& targets) {
+    constexpr size_t most_rows = 5;
+    Table table{
+        {{"under test", to_left}, {"node", to_left}, {"case", to_left}, {"backend", to_left}, {"time"}, {"share"}}, {}};
+    for (const ModelTables::Column* column : columns) {
+        std::vector<const JudgedRecord*> nodes;
+        for (const JudgedRecord& judged : column->nodes) {
+            nodes.insert(nodes.end(), time_of(judged.record) > 0 ? 1 : 0, &judged);
+        }
+        std::ranges::stable_sort(nodes, std::greater(), [](const JudgedRecord* node) { return time_of(node->record); });
+        for (const JudgedRecord* node : std::span(nodes).first(nodes.size() > most_rows ? most_rows : 0)) {
+            table.rows.push_back({{columns.size() > 1 ? targets.label(column->under_test()) : ""},
+                                  {node_label(node->record)},
+                                  {node->record.title},
+                                  {node->target == column->under_test() ? "" : targets.label(node->target)}});
+            add_time_and_share(time_of(node->record), *column, table.rows.back());
+        }
+    }
+    return table;
+}
+
 Table operator_table(const Columns& columns, const Targets& targets) {
     struct Total {
         int64_t count = 0;
@@ -201,7 +223,8 @@ void ModelTables::describe_layers(const Targets& targets, Document& document) co
         const Columns& columns = entry.second;
         for (auto& [title, table] : {std::pair{"Layers of " + entry.first, layer_table(columns, targets)},
                                      {"Transfers and copies", transfer_table(columns, targets)},
-                                     {"Totals by operator", operator_table(columns, targets)}}) {
+                                     {"Totals by operator", operator_table(columns, targets)},
+                                     {"Slowest layers", slowest_table(columns, targets)}}) {
             if (!table.rows.empty()) {
                 document.emplace_back(Heading{title});
                 document.emplace_back(table);

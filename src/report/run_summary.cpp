@@ -29,7 +29,7 @@ Table RunSummary::backend_table() const {
     const RecordCounts all = run_.counts();
     for (size_t target = 0; target < targets.size(); ++target) {
         const RecordCounts counts = run_.counts(target);
-        std::vector<Phrase> row{{targets[target].backend}, {targets[target].device}};
+        std::vector<Phrase> row{{targets.backend_label(targets[target].backend)}, {targets[target].device}};
         for (const CaseStatus status : all_statuses) {
             const int64_t count = counts.statuses.of(status);
             const bool shown = all.statuses.of(status) > 0 || status == CaseStatus::pass;
@@ -62,8 +62,8 @@ Document RunSummary::describe(const Conclusion& conclusion) const {
     findings_.describe_open_questions(document);
     timing_.describe(targets, document);
     accuracy_.describe(targets, document);
-    findings_.describe_refusals(targets, document);
     findings_.describe_concessions(targets, document);
+    findings_.describe_refusals(targets, document);
     models_.describe_first_wrong_nodes(document);
 
     document.emplace_back(Heading{

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -10,18 +11,22 @@ namespace aclbench {
 /// Numbers a run's backends and devices, which are the columns of its tables.
 class Targets {
 public:
-    explicit Targets(const RunRecord& run) : targets_(run.targets) {}
+    explicit Targets(const RunRecord& run);
 
     /// Adds one that the run's first line did not name.
     size_t index_of(const CaseRecord& record);
 
     size_t size() const { return targets_.size(); }
     const TargetRecord& operator[](size_t index) const { return targets_[index]; }
+    /// A backend's name for a reader. Those of one name, which records tell apart by " #2", get what differs.
+    std::string backend_label(const std::string& backend) const;
     /// The backend, and the device too if the backend has several.
     std::string label(size_t index) const;
 
 private:
     std::vector<TargetRecord> targets_;
+    /// Of the backends that have namesakes.
+    std::map<std::string, std::string> labels_;
 };
 
 }  // namespace aclbench

@@ -10,15 +10,10 @@
 #include "base/text.h"
 #include "report/document.h"
 #include "report/escape.h"
+#include "report/table_layout.h"
 
 namespace aclbench {
 namespace {
-
-/// In a terminal's columns. fmt pads by that measure, so the padding that it adds gives the width away.
-size_t display_width(const std::string& text) {
-    const size_t padded = 2 * text.size() + 1;
-    return padded - (fmt::format("{:{}}", text, padded).size() - text.size());
-}
 
 class TerminalRenderer {
 public:
@@ -44,129 +39,91 @@ public:
     }
 
     void operator()(const Table& table) {
-        int most_spare = 0;
-        for (const Table::Column& column : table.columns) {
-            most_spare = std::max(most_spare, column.spare);
-        }
-        std::vector<Span> spans = measure(table, most_spare);
-        while (most_spare > 0 && total_width(spans) > width_) {
-            spans = measure(table, --most_spare);
-        }
-        std::string groups;
         std::vector<Phrase> headers;
-        for (const Span& span : spans) {
-            // A rule shows which columns the name stands for.
-            const size_t rest = span.width() - display_width(visible_text(span.group));
-            const bool ruled = !span.group.empty() && rest > 1;
-            groups += painted({span.group, Tone::strong}) +
-                      (ruled ? ' ' + painted({std::string(rest - 1, '-'), Tone::faint}) : std::string(rest, ' ')) +
-                      group_gap;
-        }
         headers.reserve(table.columns.size());
         for (const Table::Column& column : table.columns) {
             headers.push_back({column.header, Tone::faint});
         }
-        if (std::any_of(spans.begin(), spans.end(), [](const Span& span) { return !span.group.empty(); })) {
-            add_trimmed(groups);
+        const std::vector<TableLayout> layouts = lay_out(table, width_);
+        for (const TableLayout& layout : layouts) {
+            output_ += &layout == layouts.data() ? "" : "\n";
+            add_groups(layout);
+            add_row(table, layout, headers);
+            for (const std::vector<Phrase>& row : table.rows) {
+                add_row(table, layout, row);
+            }
         }
-        add_row(table, spans, headers);
-        for (const std::vector<Phrase>& row : table.rows) {
-            add_row(table, spans, row);
-        }
-        name_columns_left_out(table, most_spare);
+        name_columns_left_out(table, layouts);
     }
 
 private:
-    static constexpr const char* group_gap = "    ";
-    static constexpr size_t column_gap = 2;
-
-    /// Neighbouring columns under one group's name.
-    struct Span {
-        std::string group;
-        std::vector<size_t> columns;
-        std::vector<size_t> widths;
-
-        size_t width() const {
-            size_t sum = column_gap * (widths.size() - 1);
-            for (const size_t one : widths) {
-                sum += one;
+    void name_columns_left_out(const Table& table, const std::vector<TableLayout>& layouts) {
+        std::vector<size_t> left_out = shown_columns(table);
+        for (const TableLayout& layout : layouts) {
+            for (const TableLayout::Span& span : layout.spans) {
+                std::erase_if(left_out, [&](size_t index) { return std::ranges::count(span.columns, index) > 0; });
             }
-            return sum;
         }
-    };
-
-    static size_t total_width(const std::vector<Span>& spans) {
-        size_t sum = 0;
-        for (const Span& span : spans) {
-            sum += (sum == 0 ? 0 : std::string_view(group_gap).size()) + span.width();
-        }
-        return sum;
-    }
-
-    void name_columns_left_out(const Table& table, int most_spare) {
         std::vector<std::string> headers;
-        for (const size_t index : shown_columns(table)) {
-            const Table::Column& column = table.columns[index];
-            if (column.spare > most_spare && std::count(headers.begin(), headers.end(), column.header) == 0) {
-                headers.push_back(column.header);
-            }
+        for (const size_t index : left_out) {
+            const std::string& header = table.columns[index].header;
+            headers.insert(headers.end(), std::ranges::count(headers, header) == 0 ? 1 : 0, header);
         }
         if (!headers.empty()) {
-            (*this)(Phrase{"Left out to fit the terminal: " + join(headers) + ".", Tone::faint});
+            (*this)(Phrase{fmt::format("Left out to fit {} columns: {}.", width_, join(headers)), Tone::faint});
         }
     }
 
-    static std::vector<Span> measure(const Table& table, int most_spare) {
-        std::vector<Span> spans;
-        for (const size_t index : shown_columns(table)) {
-            const Table::Column& column = table.columns[index];
-            if (column.spare > most_spare) {
-                continue;
+    void add_groups(const TableLayout& layout) {
+        for (size_t number = 0;; ++number) {
+            std::string line;
+            for (const TableLayout::Span& span : layout.spans) {
+                const std::vector<std::string> parts = wrapped(visible_text(span.group), span.width());
+                const std::string part = number < parts.size() ? parts[number] : "";
+                // A rule shows which columns the name stands for.
+                const size_t rest = span.width() - std::min(span.width(), display_width(part));
+                const bool ruled = !part.empty() && number + 1 == parts.size() && rest > 1;
+                line += coloured(part, Tone::strong) +
+                        (ruled ? ' ' + coloured(std::string(rest - 1, '-'), Tone::faint) : std::string(rest, ' '));
+                line.append(TableLayout::group_gap, ' ');
             }
-            size_t width = display_width(visible_text(column.header));
-            for (const std::vector<Phrase>& row : table.rows) {
-                width = std::max(width, display_width(visible_text(row[index].text)));
+            if (line.find_first_not_of(' ') == std::string::npos) {
+                return;
             }
-            if (spans.empty() || spans.back().group != column.group) {
-                spans.push_back({column.group, {}, {}});
-            }
-            spans.back().columns.push_back(index);
-            spans.back().widths.push_back(width);
+            add_trimmed(line);
         }
-        for (Span& span : spans) {
-            span.widths.back() += std::max(display_width(visible_text(span.group)), span.width()) - span.width();
-        }
-        return spans;
     }
 
-    void add_row(const Table& table, const std::vector<Span>& spans, const std::vector<Phrase>& cells) {
-        std::string line;
-        for (const Span& span : spans) {
-            for (size_t place = 0; place < span.columns.size(); ++place) {
-                const size_t index = span.columns[place];
-                line.append(place == 0 ? 0 : column_gap, ' ');
-                line += padded(cells[index], span.widths[place], table.columns[index].align);
+    void add_row(const Table& table, const TableLayout& layout, const std::vector<Phrase>& cells) {
+        for (size_t number = 0, height = 1; number < height; ++number) {
+            std::string line;
+            for (const TableLayout::Span& span : layout.spans) {
+                for (size_t place = 0; place < span.columns.size(); ++place) {
+                    const size_t index = span.columns[place];
+                    const std::vector<std::string> parts = wrapped(visible_text(cells[index].text), span.widths[place]);
+                    height = std::max(height, parts.size());
+                    const std::string part = number < parts.size() ? parts[number] : "";
+                    const std::string gap(span.widths[place] - std::min(span.widths[place], display_width(part)), ' ');
+                    const std::string text = coloured(part, cells[index].tone);
+                    line.append(place == 0 ? 0 : TableLayout::column_gap, ' ');
+                    line += table.columns[index].align == Table::Align::left ? text + gap : gap + text;
+                }
+                line.append(TableLayout::group_gap, ' ');
             }
-            line += group_gap;
+            add_trimmed(line);
         }
-        add_trimmed(line);
     }
 
     void add_trimmed(const std::string& line) { output_ += line.substr(0, line.find_last_not_of(' ') + 1) + '\n'; }
 
     void leave_blank_line() { output_ += output_.empty() ? "" : "\n"; }
 
-    std::string padded(const Phrase& phrase, size_t width, Table::Align align) const {
-        const std::string gap(width - display_width(visible_text(phrase.text)), ' ');
-        return align == Table::Align::left ? painted(phrase) + gap : gap + painted(phrase);
-    }
+    std::string painted(const Phrase& phrase) const { return coloured(visible_text(phrase.text), phrase.tone); }
 
-    std::string painted(const Phrase& phrase) const {
+    std::string coloured(const std::string& text, Tone tone) const {
         constexpr std::array codes{"0", "1", "2", "32", "33", "1;31"};
-        if (!colour_ || phrase.tone == Tone::plain || phrase.text.empty()) {
-            return visible_text(phrase.text);
-        }
-        return fmt::format("\x1b[{}m{}\x1b[0m", codes[static_cast<size_t>(phrase.tone)], visible_text(phrase.text));
+        const bool is_plain = !colour_ || tone == Tone::plain || text.empty();
+        return is_plain ? text : fmt::format("\x1b[{}m{}\x1b[0m", codes[static_cast<size_t>(tone)], text);
     }
 
     bool colour_;
@@ -204,7 +161,7 @@ void print_document(const Document& document) {
     winsize window{};
     ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &window);
     print_with_terminal_codes(stdout,
-                              render_terminal(document, colour, window.ws_col > 0 ? window.ws_col : std::string::npos));
+                              render_terminal(document, colour, window.ws_col > 0 ? window.ws_col : piped_width));
 }
 
 }  // namespace aclbench

@@ -78,7 +78,7 @@ void TimingTable::add(const JudgedRecord& judged) {
         // A backend's implementations are held to its default one, which differs from case to case.
         baselines_[target] = judged.baseline_target == target
                                  ? BaselineColumn{"its default", std::nullopt}
-                                 : BaselineColumn{time.versus->baseline, judged.baseline_target};
+                                 : BaselineColumn{judged.baseline_label, judged.baseline_target};
     }
 }
 

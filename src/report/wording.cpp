@@ -57,6 +57,15 @@ std::string ratio_digits(double ratio) {
     return fmt::format("{:.{}f}", ratio, decimals);
 }
 
+std::string ran_as(const std::string& backend, const CaseRecord& record) {
+    const std::string impl = telling_impl(record);
+    return fmt::format("{}{} on {}", backend, impl.empty() ? "" : " (" + impl + ")", record.device);
+}
+
+std::string headline_of(const CaseRecord& record, const std::string& backend) {
+    return fmt::format("{}   [{}]", case_label(record), ran_as(backend, record));
+}
+
 }  // namespace
 
 std::string case_key(const CaseRecord& record, std::string_view key, const std::string& otherwise) {
@@ -73,8 +82,7 @@ std::string telling_impl(const CaseRecord& record) {
 }
 
 std::string ran_on(const CaseRecord& record) {
-    const std::string impl = telling_impl(record);
-    return fmt::format("{}{} on {}", record.backend, impl.empty() ? "" : " (" + impl + ")", record.device);
+    return ran_as(record.backend, record);
 }
 
 std::string status_and_reason(CaseStatus status, Reason reason) {
@@ -84,7 +92,7 @@ std::string status_and_reason(CaseStatus status, Reason reason) {
 Finding describe_failure(const CaseRecord& record) {
     const Verdict& verdict = record.verdict;
     Finding finding{{uppercase(status_name(verdict.status)), Tone::bad},
-                    fmt::format("{}   [{}]", case_label(record), ran_on(record)),
+                    headline_of(record, record.backend),
                     detail_lines(verdict.detail),
                     record.repro};
     if (verdict.reason != Reason::none) {
@@ -114,11 +122,12 @@ std::string badge_of(const JudgedRecord& judged) {
 Finding describe_result(const JudgedRecord& judged) {
     const CaseRecord& record = judged.record;
     Finding finding = describe_failure(record);
+    finding.headline = headline_of(record, judged.backend_label);
     finding.badge = {uppercase(badge_of(judged)), judged.fails_run() ? Tone::bad : Tone::warning};
     if (judged.standing != Standing::accepted && record.time && record.time->versus) {
         finding.lines.insert(finding.lines.begin(),
                              fmt::format("takes {}, which is {} as long as {}", format_duration(record.time->median_ns),
-                                         format_ratio(*record.time->versus), record.time->versus->baseline));
+                                         format_ratio(*record.time->versus), judged.baseline_label));
     }
     if (judged.standing == Standing::maybe_slower) {
         finding.lines.emplace_back("measuring again did not confirm it; try a longer --max-time or a quieter machine");

@@ -6,6 +6,7 @@ import html.parser
 import json
 import os
 import pty
+import random
 import re
 import shutil
 import struct
@@ -129,8 +130,75 @@ def test_tables_fit_a_terminal_and_colour_honours_no_color(tmp_path):
     folder = write_run(tmp_path / "run", [result(1, 1000, backend=name) for name in ("one", "two", "three")])
     assert "\x1b[32mOK" in on_terminal(tmp_path, 200, "report", folder)
     wide, narrow = (on_terminal(tmp_path, columns, "report", folder, NO_COLOR="1") for columns in (200, 80))
-    assert "\x1b" not in wide and "Left out" not in wide and "Left out to fit the terminal" in narrow
+    assert "\x1b" not in wide and "Left out" not in wide and "Left out to fit 80 columns" in narrow
     assert max(len(line) for line in narrow.splitlines() if not line.startswith("Report")) <= 80
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_piped_tables_fit_120_columns_and_keep_every_name_and_time(aclbench, tmp_path, seed):
+    dice = random.Random(seed)
+
+    def text(letter):
+        return " ".join(letter * dice.choice([3, 9, 70]) for _ in range(dice.randint(1, 4)))
+
+    titles = [text(letter) for letter in "Q\u00c6"]
+    targets = [{"backend": f"{text('X')}{number}", "device": text("Z")} for number in range(1 + seed)]
+    results = [result(number + 1, 1000 * (11 + 2 * place + number), title=title, **target)
+               for number, title in enumerate(titles) for place, target in enumerate(targets)]
+    base = write_run(tmp_path / "base", results)
+    new = write_run(tmp_path / "new", [{**results[0], "status": "fail", "detail": text("Y"), "time": None}, *results[1:]])
+    shown, compared = aclbench("report", base).out, aclbench("compare", base, new).out
+    for line in (shown + compared).splitlines():
+        assert len(line) <= 120 or "  " not in line, shown + compared
+    timing_table = shown.split("Accuracy")[0]
+    assert all(f" {record['time']['median_ns'] // 1000} us" in timing_table for record in results), shown
+    assert timing_table.count("\u00c6") % titles[1].count("\u00c6") == 0 and "\u00c6" in timing_table
+
+
+def test_the_list_of_backends_fits_120_columns(aclbench):
+    lines = aclbench("backends", "--backend", "cpu").out.splitlines()[1:]
+    assert max(map(len, lines)) <= 120 and any(line.startswith("  conv_transpose  ") for line in lines)
+
+
+@pytest.mark.parametrize("first, second, labels", [
+    ({"selector": "./libnew.so"}, {"selector": "old/libold.so"}, ["mine (libnew.so)", "mine (libold.so)"]),
+    ({"selector": "/a/new/lib/m.so:0"}, {"selector": "/a/old/lib/m.so:0"}, ["mine (new)", "mine (old)"]),
+    ({"selector": "./m.so"}, {"selector": "old/m.so"}, ["mine (.)", "mine (old)"]),
+    ({"library_version": "3.1"}, {"library_version": "2.6"}, ["mine (3.1)", "mine (2.6)"]),
+    ({}, {}, ["mine", "mine (baseline)"]),
+])
+def test_two_builds_are_labelled_by_what_differs(aclbench, tmp_path, first, second, labels):
+    common = {"device": "chip", "driver": "1", "kind": "cpu", "selector": "m.so"}
+    slower = timing(2000, versus={"baseline": "mine #2", "ratio": 2, "ci_low": 1.9, "ci_high": 2.1, "regression": True})
+    folder = write_run(tmp_path / "run", [result(1, backend="mine", time=slower), result(1, 1000, backend="mine #2"),
+                                          result(2, backend="mine #2", status="fail")],
+                       devices=[{**common, "backend": "mine", "role": "candidate", **first},
+                                {**common, "backend": "mine #2", "role": "baseline", **second}])
+    out = aclbench("report", folder).out
+    assert [row_of(out.split("Summary")[1], label + "  ")[0] for label in labels] == labels
+    assert f"as long as {labels[1]}" in out and f"[{labels[1]} (tiled) on chip]" in out
+    assert "#2" not in out + (folder / "summary.md").read_text() + aclbench("compare", folder, folder).out
+    assert "mine #2" not in (folder / "report.html").read_text().split('"run":')[0]
+
+
+def test_refused_cases_come_last_and_folded_in_markdown(aclbench, tmp_path):
+    folder = write_run(tmp_path / "run", [result(1, status="unsupported", detail="m is odd"),
+                                          result(2, 1000, liberties={"padding_write": True})])
+    aclbench("report", folder)
+    before, folded, after = re.split("</?details>", (folder / "summary.md").read_text())
+    assert "m is odd" in folded and "Timing" in before and "liberties" in before
+    assert after.count("###") == 1 and "OK: 1 passed" in after
+
+
+def test_an_id_of_digits_stays_text_and_junit_names_are_the_same_on_any_runner(aclbench, tmp_path):
+    names = []
+    for device, impl in [("chip", "tiled"), ("other chip", "tiled@avx2")]:
+        folder = write_run(tmp_path / device, [result(1, id="0134689521987409", device=device, impl=impl)])
+        aclbench("report", folder)
+        assert csv_rows(folder)[0]["id"] == "'0134689521987409"
+        test = ElementTree.parse(folder / "junit.xml").find(".//testcase")
+        names.append((test.get("classname"), test.get("name")))
+    assert names[0] == names[1]
 
 
 def test_a_terminal_gets_a_progress_bar_that_is_gone_before_the_tables(tmp_path):

@@ -78,14 +78,17 @@ def test_a_real_failure_comes_first_with_its_picture_and_a_line_to_copy(aclbench
 def test_the_table_sorts_by_value_and_filters(two_devices):
     page = two_devices
     page.click("#results th button", "time")
-    assert column(page, "results", "time") == ["900 ns", "1 us", "1.5 us", "1.8 us", "8 us", ""]
+    assert column(page, "results", "time") == ["900 ns", "1 us", "1.5 us", "1.8 us", "8 us"]
     page.click("#results th button", "time")
-    assert column(page, "results", "time") == ["8 us", "1.8 us", "1.5 us", "1 us", "900 ns", ""]
+    assert column(page, "results", "time") == ["8 us", "1.8 us", "1.5 us", "1 us", "900 ns"]
     page.search('GPU -"m: 2"')
-    assert column(page, "results", "status") == ["pass", "unsupported"]
+    assert column(page, "results", "status") == ["pass"]
+    assert page.texts("#refused details:not([open]) summary") == ["1 unsupported on opencl"]
+    assert page.evaluate("[...document.querySelectorAll('main section')].at(-1).id") == "refused"
     page.choose("status", "unsupported")
-    page.click("#results tbody tr")
-    assert page.texts("#results .card p") == ["m is odd"]
+    assert column(page, "refused", "why") == ["m is odd"]
+    page.click("#refused details[open] tbody tr")
+    assert page.texts("#refused .card p") == ["m is odd"]
     page.search("nothing has this")
     assert page.texts("#tally") == ["0 of 6 results"]
 

@@ -69,6 +69,7 @@ const sections = run.settings.model ? [
     viewSection("devices", "Devices side by side", devicesView),
     viewSection("roofline", "Roofline", rooflineView),
     viewSection("sweep", "Against a swept key", sweepView),
+    viewSection("refused", "Refused or skipped", refusedView),
 ];
 
 // A section at a time, so that typing and scrolling go on between them in a large run.

@@ -33,8 +33,22 @@ const resultColumns = [
 const resultOrder = {};
 
 function resultsView(shown) {
+    const ran = shown.filter(result => !result.isRefused);
     return shown.length === 0 ? element("p.faint", {}, "No result matches.") :
-                                sortableTable(shown, resultColumns, resultOrder, resultCard);
+                                ran.length > 0 && sortableTable(ran, resultColumns, resultOrder, resultCard);
+}
+
+const refusedOrder = {};
+
+/** Folded, unless there is nothing else to show. */
+function refusedView(shown) {
+    const refused = shown.filter(result => result.isRefused);
+    const tally = [...grouped(refused, result => result.status === "invalid" ? "invalid" : `${result.status} on ${result.target.label}`)]
+        .map(([kind, members]) => `${whole(members.length)} ${kind}`);
+    const columns = [...resultColumns.filter(column => ["case", "backend", "status"].includes(column.header)),
+                     { header: "why", left: true, value: result => result.story[0], tone: () => "wraps" }];
+    return refused.length > 0 && element("details", { open: refused.length === shown.length },
+        element("summary", {}, tally.join(", ")), sortableTable(refused, columns, refusedOrder, resultCard));
 }
 
 /** Of one case's results, the one that stands for a target: a failure if there is one, otherwise the fastest. */
@@ -54,7 +68,9 @@ function devicesView(shown, redraw) {
     const targets = run.targets.filter(target => shown.some(result => result.target === target));
     if (targets.length < 2) return false;
     const reference = Math.max(0, targets.indexOf(chosenReference));
-    const cases = [...grouped(shown, result => result.id).values()].map(members => ({
+    const ran = [...grouped(shown, result => result.id).values()].filter(members => members.some(result => !result.isRefused));
+    if (ran.length === 0) return false;
+    const cases = ran.map(members => ({
         label: members[0].label, count: members[0].count, members,
         on: targets.map(target => standingFor(target, members)),
     }));
