@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <fstream>
 
 #include "backend/builtin/cpu_backend.h"
 #include "backend/builtin/opencl_backend.h"
@@ -66,6 +67,10 @@ std::optional<BackendSpec> recognise(const std::string& source, const std::strin
 }
 
 std::unique_ptr<Backend> load_adapter(const std::string& name) {
+    // The build leaves a note where it found the library, but could not use it.
+    std::string unfit;
+    std::getline(std::ifstream(std::filesystem::path(adapter_path(name)).replace_extension(".txt")), unfit);
+    require(unfit.empty() || is_file(adapter_path(name)), "its adapter was not built: {}", unfit);
     for (const Adapter& adapter : adapters) {
         require(adapter.name != name || is_file(adapter_path(name)),
                 "its adapter was not built: {} if it is missing, then build again", adapter.remedy);

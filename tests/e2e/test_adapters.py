@@ -1,5 +1,6 @@
 """The adapters hand each library the right problem, and say so when the library cannot take it."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -7,6 +8,7 @@ import subprocess
 import pytest
 from conftest import BUILD, PROGRAM, ROOT
 
+CORES = len(os.sched_getaffinity(0))
 CONVOLUTION = "op: conv2d, shape: [2, 8, 7, 9], out_channels: 16, kernel: 3x2, stride: 2x1"
 UNEVEN_BORDER = "pad: {top: 1, left: 0, bottom: 2, right: 1}"
 PRODUCT = "op: matmul, m: 5, n: 19, k: 33"
@@ -168,6 +170,40 @@ def test_an_adapter_that_is_not_built_names_its_package(tmp_path):
     listing = subprocess.run([bare, "backends"], capture_output=True, text=True).stdout
     for package in ("libdnnl-dev", "libxnnpack-dev", "libclblast-dev", "libarm-compute-dev"):
         assert package in listing
+
+
+def test_an_adapter_whose_library_is_too_new_says_so(tmp_path):
+    headers = tmp_path / "include"
+    (headers / "oneapi" / "dnnl").mkdir(parents=True)
+    (headers / "oneapi" / "dnnl" / "dnnl_version.h").write_text(
+        "#define DNNL_VERSION_MAJOR 4\n\n#define DNNL_VERSION_MINOR 1\n")
+    (headers / "clblast.h").write_text("#define CLBLAST_VERSION_MAJOR 2\n#define CLBLAST_VERSION_MINOR 0\n")
+    (headers / "xnnpack.h").write_text("typedef struct cache* xnn_weights_cache_t;\n")
+    subprocess.run(["cmake", "-S", ROOT / "ops" / "adapters", "-B", tmp_path, "-DXNNPACK_LIBRARY=m",
+                    "-DPTHREADPOOL_LIBRARY=m", *(f"-D{name}_INCLUDE_DIR={headers}" for name in ("ONEDNN", "XNNPACK", "CLBLAST"))],
+                   check=True, capture_output=True)
+    listing = subprocess.run([shutil.copy(PROGRAM, tmp_path), "backends"], capture_output=True, text=True).stdout
+    for library in ("oneDNN 4.1", "XNNPACK", "CLBlast 2.0"):
+        assert f"{library} is too new" in listing
+    assert "libxnnpack-dev" not in listing
+
+
+@pytest.mark.parametrize("runtime, threads, words", [
+    ("SEQ", 1, "OK: 1 passed"), ("SEQ", 2, "without threads, so it runs only with --threads 1"),
+    ("TBB", CORES, "OK: 1 passed"), ("TBB", CORES + 1, f"on TBB, so it runs only with --threads {CORES}"),
+    ("THREADPOOL", 1, "--threads cannot control"), ("OMP", CORES + 1, "OK: 1 passed")])
+def test_onednn_obeys_the_thread_count_or_refuses(aclbench, tmp_path, runtime, threads, words):
+    arguments = backend("onednn")
+    other_build = f"""#include <dnnl.h>
+        const dnnl_version_t* dnnl_version(void) {{
+            static const dnnl_version_t version = {{.major = 2, .minor = 6, .cpu_runtime = DNNL_RUNTIME_{runtime}}};
+            return &version;
+        }}"""
+    mock = tmp_path / "runtime.so"
+    subprocess.run(["cc", "-shared", "-fPIC", "-x", "c", "-", "-o", mock], input=other_build, text=True, check=True)
+    run = aclbench.check(*arguments, *cases(PRODUCT), "--threads", threads,
+                         env={"ACLBENCH_WORKER_LAUNCHER": f"env LD_PRELOAD={mock}"})
+    assert words in run.out + run.err and (run.code == 0) == words.startswith("OK"), run.out + run.err
 
 
 @pytest.mark.parametrize("liberty, written, reason", [

@@ -22,9 +22,12 @@ bool lacks_vnni() {
            !includes(dnnl_cpu_isa_avx512_core_vnni);
 }
 
-/// The cache ignores the strides of unit axes, which the choice of a kernel does not. With it, a case would get the
-/// kernel of an earlier one, and a fault could depend on the order of the cases.
-void switch_off_primitive_cache() {
+void initialize() {
+    const unsigned runtime = dnnl::version()->cpu_runtime;
+    require(runtime == DNNL_RUNTIME_OMP || runtime == DNNL_RUNTIME_SEQ || runtime == DNNL_RUNTIME_TBB,
+            "this oneDNN takes its threads from a runtime that --threads cannot control; use a build on OpenMP");
+    // The cache ignores the strides of unit axes, which the choice of a kernel does not. With it, a case would get the
+    // kernel of an earlier one, and a fault could depend on the order of the cases.
     dnnl::set_primitive_cache_capacity(0);
 }
 
@@ -41,7 +44,7 @@ const Library& library() {
         .name = ACLBENCH_ONEDNN_NAME,
         .version = loaded_version(),
         .capabilities = ACLBENCH_TAKES_MIXED_TYPES | ACLBENCH_TAKES_FORMATS | ACLBENCH_TAKES_EMPTY_TENSORS,
-        .initialize = switch_off_primitive_cache,
+        .initialize = initialize,
         .implementations = {
             {"permute", "reorder", onednn::reorder},
             {"conv2d", "direct", onednn::direct_convolution, is_channels_last},

@@ -1,11 +1,35 @@
 #include "onednn/steps.h"
 
+#include <sched.h>
+
+#include <algorithm>
+#include <string>
+
 // From libgomp. <omp.h> belongs to the compiler, and Clang's is a package of its own.
 extern "C" void omp_set_num_threads(int count) noexcept;
 
 namespace adapter::onednn {
+namespace {
+
+/// Only OpenMP can be told how many threads to use. With another runtime, the case must ask for those that it takes.
+void require_threads_obeyed(int threads) {
+    const unsigned runtime = dnnl::version()->cpu_runtime;
+    cpu_set_t allowed{};
+    if (runtime == DNNL_RUNTIME_TBB) {
+        sched_getaffinity(0, sizeof allowed, &allowed);
+    }
+    const int taken = runtime == DNNL_RUNTIME_OMP ? threads : std::max(CPU_COUNT(&allowed), 1);
+    if (threads != taken) {
+        throw Unsupported(std::string("this oneDNN is built ") +
+                          (runtime == DNNL_RUNTIME_TBB ? "on TBB" : "without threads") +
+                          ", so it runs only with --threads " + std::to_string(taken));
+    }
+}
+
+}  // namespace
 
 Steps::Steps(const Problem& problem) : threads_(problem.threads), stream_(engine()) {
+    require_threads_obeyed(threads_);
     omp_set_num_threads(threads_);
 }
 
