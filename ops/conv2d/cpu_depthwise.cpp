@@ -10,6 +10,14 @@ namespace {
 
 constexpr int64_t float_bytes = sizeof(float);
 
+/// The width of the filters if neighbouring outputs can share their loads, and otherwise 1.
+int64_t shared_width(const cpu::Convolution& c) {
+    const int64_t width = c.columns.kernel;
+    const bool is_square = c.rows.kernel == 3 && c.rows.reach() == 3 && c.rows.stride == c.columns.stride;
+    const bool has_routine = (width == 3 && is_square) || width == 5 || width == 7;
+    return has_routine && c.columns.reach() == width && c.columns.stride <= 2 ? width : 1;
+}
+
 /// Works in f32, across channels. A pass makes one filter's outputs for a chunk of the channels. Tensors that are not
 /// f32 with adjacent channels go through scratch, a band of rows at a time.
 class Depthwise final : public Kernel {
@@ -24,9 +32,10 @@ public:
           bounds_(cpu::bounds_of(c_, problem.output())),
           in_place_(problem.dtype() == DType::f32 && c_.src.group == float_bytes && c_.dst.group == float_bytes &&
                     c_.groups >= routines_.lanes),
-          shares_loads_(c_.rows.kernel == 3 && c_.columns.kernel == 3 && c_.rows.reach() == 3 &&
-                        c_.columns.reach() == 3 && c_.rows.stride == c_.columns.stride && c_.rows.stride <= 2),
-          tile_rows_(shares_loads_ ? DepthwiseRoutines::max_rows : 1),
+          shared_width_(shared_width(c_)),
+          tile_rows_(shared_width_ == 3 ? DepthwiseRoutines::max_rows : 1),
+          tile_columns_(shared_width_ == 3 ? DepthwiseRoutines::max_columns
+                                           : ceil_div(c_.out_w, ceil_div(c_.out_w, DepthwiseRoutines::longest_row))),
           chunk_channels_(in_place_ ? c_.groups : std::min<int64_t>(c_.groups, 64)),
           pixel_bytes_(round_up(chunk_channels_, routines_.lanes) * float_bytes),
           pass_bytes_(checked_mul(DepthwiseRoutines::header_vectors + c_.taps(), pixel_bytes_)),
@@ -35,7 +44,7 @@ public:
           threads_(problem.threads) {
         constexpr int64_t most_shared_inputs = 45;
         at_.zeros = scratch_.add(pixel_bytes_);
-        at_.inputs = scratch_.add(std::max(most_shared_inputs, c_.taps() * DepthwiseRoutines::max_columns) *
+        at_.inputs = scratch_.add(std::max(most_shared_inputs, c_.taps() * DepthwiseRoutines::longest_row) *
                                   int64_t{sizeof(void*)});
         if (!in_place_) {
             constexpr int64_t band_bytes = 192 << 10;
@@ -179,9 +188,9 @@ private:
         };
         const int64_t top = c_.rows.start(y);
         const int64_t left = c_.columns.start(x);
-        if (shares_loads_) {
-            for (int64_t row = 0; row < (rows - 1) * c_.rows.stride + 3; ++row) {
-                list_row(top + row, left, 1, (columns - 1) * c_.columns.stride + 3);
+        if (shared_width_ > 1) {
+            for (int64_t row = 0; row < (rows - 1) * c_.rows.stride + c_.rows.kernel; ++row) {
+                list_row(top + row * c_.rows.dilation, left, 1, (columns - 1) * c_.columns.stride + shared_width_);
             }
             return all_real;
         }
@@ -213,7 +222,7 @@ private:
         for (int64_t y = 0; y < band.rows; y += tile_rows_) {
             const int64_t rows = std::min(tile_rows_, band.rows - y);
             for (int64_t x = 0, columns = 0; x < c_.out_w; x += tile.repeats * columns) {
-                columns = std::min(DepthwiseRoutines::max_columns, c_.out_w - x);
+                columns = std::min(tile_columns_, c_.out_w - x);
                 tile.repeats = 1;
                 if (list_inputs(band, band.first_row + y, x, rows, columns, scratch + at_.zeros, inputs)) {
                     tile.repeats = (inner_end - x) / columns;
@@ -225,8 +234,9 @@ private:
                         outputs[row * columns + column] = band.dst.from(y + row, x + column).first;
                     }
                 }
-                (shares_loads_ ? routines_.three_by_three(c_.rows.stride, rows, columns)
-                               : routines_.any(columns))(tile);
+                const int64_t stride = shared_width_ > 1 ? c_.columns.stride : 1;
+                (shared_width_ == 3 ? routines_.three_by_three(stride, rows, columns)
+                                    : routines_.one_row(shared_width_, stride, columns))(tile);
             }
         }
     }
@@ -239,8 +249,9 @@ private:
     cpu::Conversion narrowing_;
     cpu::Bounds bounds_;
     bool in_place_;
-    bool shares_loads_;
+    int64_t shared_width_;
     int64_t tile_rows_;
+    int64_t tile_columns_;
     int64_t chunk_channels_;
     /// Of a chunk's channels, as whole vectors.
     int64_t pixel_bytes_;

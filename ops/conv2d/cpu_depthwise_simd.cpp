@@ -43,15 +43,25 @@ struct ThreeByThree {
     }
 };
 
-template <int columns>
-struct AnyWindow {
+template <int width, int stride, int columns>
+struct OneRow {
     static constexpr int outputs = columns;
 
     static HWY_INLINE void add(const DepthwiseTile& tile, const std::byte* weights, int64_t at, V (&sums)[outputs]) {
-        for (int64_t tap = 0; tap < tile.taps; ++tap) {
-            const V weight = load(Floats(), weights + tap * vector_bytes);
-            ACLBENCH_UNROLLED for (int x = 0; x < columns; ++x) {
-                sums[x] = hn::MulAdd(load(Floats(), tile.inputs[tap * columns + x] + at), weight, sums[x]);
+        constexpr int reach = (columns - 1) * stride + width;
+        const std::byte* const* inputs = tile.inputs;
+        for (int64_t tap = 0; tap < tile.taps; tap += width, inputs += reach) {
+            V factors[width];
+            ACLBENCH_UNROLLED for (int kx = 0; kx < width; ++kx) {
+                factors[kx] = load(Floats(), weights + (tap + kx) * vector_bytes);
+            }
+            _Pragma("GCC unroll 32") for (int x = 0; x < reach; ++x) {
+                const V input = load(Floats(), inputs[x] + at);
+                ACLBENCH_UNROLLED for (int output = 0; output < outputs; ++output) {
+                    if (const int kx = x - output * stride; kx >= 0 && kx < width) {
+                        sums[output] = hn::MulAdd(input, factors[kx], sums[output]);
+                    }
+                }
             }
         }
     }
@@ -95,9 +105,9 @@ constexpr auto three_by_three_table(std::integer_sequence<int, i...> /*indices*/
         convolve<ThreeByThree<i / max_columns / max_rows + 1, i / max_columns % max_rows + 1, i % max_columns + 1>>...};
 }
 
-template <int... i>
-constexpr auto any_window_table(std::integer_sequence<int, i...> /*indices*/) {
-    return std::array{convolve<AnyWindow<i + 1>>...};
+template <int width, int stride, int... i>
+constexpr auto one_row_table(std::integer_sequence<int, i...> /*indices*/) {
+    return std::array{convolve<OneRow<width, stride, i + 1>>...};
 }
 
 DepthwiseRoutines::Routine three_by_three(int64_t stride, int64_t rows, int64_t columns) {
@@ -105,13 +115,15 @@ DepthwiseRoutines::Routine three_by_three(int64_t stride, int64_t rows, int64_t 
     return table[((stride - 1) * max_rows + rows - 1) * max_columns + columns - 1];
 }
 
-DepthwiseRoutines::Routine any_window(int64_t columns) {
-    static constexpr auto table = any_window_table(std::make_integer_sequence<int, max_columns>());
-    return table[columns - 1];
+DepthwiseRoutines::Routine one_row(int64_t width, int64_t stride, int64_t columns) {
+    constexpr auto each = std::make_integer_sequence<int, DepthwiseRoutines::longest_row>();
+    static constexpr std::array tables{one_row_table<1, 1>(each), one_row_table<5, 1>(each), one_row_table<5, 2>(each),
+                                       one_row_table<7, 1>(each), one_row_table<7, 2>(each)};
+    return tables[width == 1 ? 0 : width - 5 + stride][columns - 1];
 }
 
 const DepthwiseRoutines* target_depthwise_routines() {
-    static constexpr DepthwiseRoutines routines{lanes_of<float>, three_by_three, any_window};
+    static constexpr DepthwiseRoutines routines{lanes_of<float>, three_by_three, one_row};
     return &routines;
 }
 

@@ -174,6 +174,7 @@ private:
                                   .panel_step = row,
                                   .initial = zeros_.data(),
                                   .dst_offsets = sum_offsets_.data(),
+                                  .columns = row / step_bytes,
                                   .ahead = packed_panel(pack, block.group, panel) + row,
                                   .ahead_bytes = c_.channels * row};
         for (int64_t position = 0; position < positions_; ++position) {
@@ -190,7 +191,7 @@ private:
         const bool direct = narrowing_.only_copies() && c_.dst.channel == step_bytes && filters % tiles_.lanes == 0;
         const std::byte* bias = packed_panel(pack, block.group, panel);
         std::byte* first =
-            pack.output().first<std::byte>() + block.group * c_.dst.group + panel * tiles_.columns() * c_.dst.channel;
+            pack.output().first<std::byte>() + block.group * c_.dst.group + panel * packer_.columns() * c_.dst.channel;
         cpu::for_each_run(block.first_tile, block.tiles, tiling_.out_h, tiling_.out_w, [&](const PixelRun run) {
             const int64_t rows = std::min(m_, c_.out_h - run.y * m_);
             const int64_t columns = std::min(run.count * m_, c_.out_w - run.x * m_);

@@ -13,7 +13,8 @@ public:
 
     /// A tensor's type converts to itself, to f32 and back; a quantized one also to s16, and to the other quantized
     /// type, which moves its values by 128. Widening subtracts `zero_point`. Narrowing rounds to nearest and adds it,
-    /// and needs values that are in range. Uses the instruction set that Highway has now chosen.
+    /// and needs values that are in range. Each block of a block type becomes 32 adjacent f32 values. Uses the
+    /// instruction set that Highway has now chosen.
     Conversion(DType from, DType to, int32_t zero_point = 0);
 
     bool only_copies() const { return routine_ == nullptr; }

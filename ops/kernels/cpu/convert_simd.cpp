@@ -8,7 +8,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "ops/kernels/cpu/vector-inl.h"
+#include "ops/kernels/cpu/blocks-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace aclbench::cpu::HWY_NAMESPACE {
@@ -27,49 +27,19 @@ struct StepOf {
     static constexpr int64_t lanes = count;
 };
 
-// Without F16C, Highway's own conversions of f16 truncate and know no infinity.
-#if HWY_ARCH_X86 && HWY_MAX_BYTES == 16
+namespace formats = rowwise::HWY_NAMESPACE;
+
 struct WidenF16 : StepOf<uint16_t, float> {
     static HWY_INLINE void convert(const std::byte* src, std::byte* dst, int32_t /*zero_point*/) {
-        const Floats f;
-        const Words w;
-        const auto bits = hn::PromoteTo(w, load(Halves(), src));
-        const auto shifted = hn::BitCast(f, hn::ShiftLeft<13>(hn::And(bits, hn::Set(w, 0x7fff))));
-        const auto size = hn::Mul(shifted, hn::Set(f, 0x1p112F));
-        const auto special = hn::IfThenElseZero(hn::Ge(size, hn::Set(f, 0x1p16F)), hn::Inf(f));
-        store(hn::CopySignToAbs(hn::Or(size, special), hn::BitCast(f, hn::ShiftLeft<16>(bits))), f, dst);
+        store(formats::F16({}).decode(load(Halves(), src)), Floats(), dst);
     }
 };
 
 struct NarrowF16 : StepOf<float, uint16_t> {
     static HWY_INLINE void convert(const std::byte* src, std::byte* dst, int32_t /*zero_point*/) {
-        const Floats f;
-        const Words w;
-        const auto value = load(f, src);
-        const auto size = hn::Min(hn::Abs(value), hn::Set(f, 0x1p16F));
-        // The addition rounds to f16's last place, and the scaling then gives f16's exponent.
-        const auto pivot = hn::Mul(hn::Max(hn::And(size, hn::Inf(f)), hn::Set(f, 0x1p-14F)), hn::Set(f, 0x1p13F));
-        const auto scaled = hn::Mul(hn::Sub(hn::Add(size, pivot), pivot), hn::Set(f, 0x1p-112F));
-        const auto nan = hn::IfThenElseZero(hn::RebindMask(w, hn::IsNaN(value)), hn::Set(w, 0x7e00));
-        const auto sign = hn::And(hn::ShiftRight<16>(hn::BitCast(w, value)), hn::Set(w, 0x8000));
-        const auto bits = hn::Or3(hn::ShiftRight<13>(hn::BitCast(w, scaled)), nan, sign);
-        store(hn::TruncateTo(Halves(), bits), Halves(), dst);
+        store(formats::F16({}).encode(load(Floats(), src)), Halves(), dst);
     }
 };
-#else
-struct WidenF16 : StepOf<uint16_t, float> {
-    static HWY_INLINE void convert(const std::byte* src, std::byte* dst, int32_t /*zero_point*/) {
-        store(hn::PromoteTo(Floats(), load(hn::Rebind<hwy::float16_t, Floats>(), src)), Floats(), dst);
-    }
-};
-
-struct NarrowF16 : StepOf<float, uint16_t> {
-    static HWY_INLINE void convert(const std::byte* src, std::byte* dst, int32_t /*zero_point*/) {
-        const hn::Rebind<hwy::float16_t, Floats> d;
-        store(hn::DemoteTo(d, load(Floats(), src)), d, dst);
-    }
-};
-#endif
 
 struct WidenBf16 : StepOf<uint16_t, float> {
     static HWY_INLINE void convert(const std::byte* src, std::byte* dst, int32_t /*zero_point*/) {
@@ -146,6 +116,23 @@ void convert_rows(SourceMatrix src, TargetMatrix dst, int64_t rows, int64_t colu
     }
 }
 
+/// A column is a block.
+template <class Blocks>
+void widen_blocks(SourceMatrix src, TargetMatrix dst, int64_t rows, int64_t columns, int32_t /*zero_point*/) {
+    const Blocks blocks;
+    for (int64_t row = 0; row < rows; ++row) {
+        auto* to = reinterpret_cast<float*>(dst.from(row, 0).first);
+        for (int64_t column = 0; column < columns; ++column) {
+            formats::BlockValues values;
+            blocks.decode(src.from(row, 0).first + column * Blocks::bytes, values);
+            ACLBENCH_UNROLLED for (const auto& value : values) {
+                hn::StoreU(value, Floats(), to);
+                to += lanes_of<float>;
+            }
+        }
+    }
+}
+
 template <class Byte>
 Conversion::Routine byte_converter(DType to) {
     return to == DType::f32   ? convert_rows<BytesToFloats<Byte>>
@@ -159,6 +146,10 @@ Conversion::Routine converter(DType from, DType to) {
             return convert_rows<WidenF16>;
         case DType::bf16:
             return convert_rows<WidenBf16>;
+        case DType::q4_0:
+            return widen_blocks<formats::Q4Blocks>;
+        case DType::q8_0:
+            return widen_blocks<formats::Q8Blocks>;
         case DType::qasymm8:
             return byte_converter<uint8_t>(to);
         case DType::qasymm8_signed:
@@ -183,7 +174,7 @@ Conversion::Conversion(DType from, DType to, int32_t zero_point)
     : moves_(&move_routines()),
       routine_(from == to ? nullptr : HWY_DYNAMIC_DISPATCH(converter)(from, to)),
       from_bytes_(item_size(from)),
-      to_bytes_(item_size(to)),
+      to_bytes_(item_size(to) * item_length(from) / item_length(to)),
       zero_point_(zero_point) {}
 
 void Conversion::operator()(SourceMatrix src, TargetMatrix dst, int64_t rows, int64_t columns) const {
@@ -205,9 +196,10 @@ void Conversion::operator()(SourceMatrix src, TargetMatrix dst, int64_t rows, in
 
 /// A block is gathered, converted as one run, and scattered. A side on which it already is a run needs no copy.
 void Conversion::convert_through_blocks(SourceMatrix src, TargetMatrix dst, int64_t rows, int64_t columns) const {
-    constexpr int64_t block_items = 2048;
-    alignas(line_bytes) std::byte gathered[block_items * sizeof(float)];
-    alignas(line_bytes) std::byte converted[block_items * sizeof(float)];
+    constexpr int64_t block_bytes = 8192;
+    alignas(line_bytes) std::byte gathered[block_bytes];
+    alignas(line_bytes) std::byte converted[block_bytes];
+    const int64_t block_items = block_bytes / std::max<int64_t>(to_bytes_, sizeof(float));
     const int64_t block_columns = std::min(columns, std::max<int64_t>(64, block_items / rows));
     const int64_t block_rows = block_items / block_columns;
     for (int64_t row = 0; row < rows; row += block_rows) {

@@ -17,7 +17,7 @@ bool has_vector_routine(DType from, DType to) {
     const auto is_common = [](DType dtype) {
         return dtype == DType::f32 || dtype == DType::f16 || dtype == DType::bf16;
     };
-    return from == to || (is_common(from) && is_common(to));
+    return from == to || (is_common(from) && is_common(to)) || (is_block_type(from) && to == DType::f32);
 }
 
 /// A cell is the same share of every walk.

@@ -48,6 +48,8 @@ CrossRoutine for_unit(int64_t unit, const Choice& choice) {
             return choice(uint32_t{});
         case 8:
             return choice(uint64_t{});
+        case 16:
+            return cross_singly<16>;
         default:
             return cross_singly<0>;
     }

@@ -10,10 +10,10 @@ namespace {
 
 /// `quad_type` is what the tensor's side of a product of byte quads takes.
 Conversion operand_conversion(const TensorDesc& tensor, Operands operands, DType quad_type) {
-    const DType type = operands == Operands::f32          ? DType::f32
-                       : operands == Operands::bf16_pairs ? DType::bf16
-                       : operands == Operands::s16_pairs  ? DType::s16
-                                                          : quad_type;
+    const DType type = operands == Operands::f32 || operands == Operands::f32_quads ? DType::f32
+                       : operands == Operands::bf16_pairs                           ? DType::bf16
+                       : operands == Operands::s16_pairs                            ? DType::s16
+                                                                                    : quad_type;
     return {tensor.dtype, type, tensor.quant.zero_point};
 }
 
@@ -21,7 +21,36 @@ Conversion bias_conversion(DType dtype) {
     return is_quantized(dtype) ? Conversion(DType::s32, DType::s32) : Conversion(dtype, DType::f32);
 }
 
+/// Even panels, since a narrow one cannot keep the units busy.
+int64_t panel_vectors(const TileRoutines& tiles, int64_t filters) {
+    return ceil_div(ceil_div(filters, tiles.lanes), ceil_div(filters, tiles.columns()));
+}
+
 }  // namespace
+
+double row_cost(const TileRoutines& tiles, int64_t filters, int64_t terms) {
+    // Fewer sums than this in a row wait for their own last steps.
+    constexpr double fewest_vectors = 1.4;
+    constexpr double adding_lanes = 10;
+    const int64_t vectors = ceil_div(filters, tiles.lanes);
+    const int64_t width = panel_vectors(tiles, filters);
+    const auto panel_cost = [&](int64_t count) {
+        return std::max(fewest_vectors, static_cast<double>(count)) *
+                   static_cast<double>(terms / tiles.steps_at_once()) +
+               (tiles.steps_at_once() > 1 ? adding_lanes : 0);
+    };
+    return static_cast<double>(vectors / width) * panel_cost(width) +
+           (vectors % width > 0 ? panel_cost(vectors % width) : 0);
+}
+
+const TileRoutines& choose_tiles(DType dtype, const Convolution& c) {
+    const TileRoutines& usual = tile_routines(dtype);
+    const TileRoutines& quads = f32_quad_routines();
+    const int64_t terms = c.taps() * c.channels;
+    const bool can_take_quads = usual.operands == Operands::f32 && c.channels % quads.steps_at_once() == 0;
+    return can_take_quads && row_cost(quads, c.filters, terms) < 0.85 * row_cost(usual, c.filters, terms) ? quads
+                                                                                                          : usual;
+}
 
 PixelFormat pixel_format(const Problem& problem, const Convolution& convolution, const TileRoutines& tiles) {
     const TensorDesc& src = problem.tensors[0];
@@ -41,6 +70,7 @@ PanelPacker::PanelPacker(const Problem& problem, const Convolution& convolution,
                          const PixelFormat& format, int64_t taps_per_run)
     : c_(convolution),
       tiles_(tiles),
+      columns_(panel_vectors(tiles, c_.filters) * tiles.lanes),
       conversion_(operand_conversion(problem.tensors[1], tiles.operands, DType::qasymm8_signed)),
       bias_conversion_(bias_conversion(problem.dtype())),
       bias_room_(
@@ -63,11 +93,11 @@ int64_t PanelPacker::scratch_bytes() const {
 
 const std::byte* PanelPacker::weights(const TensorPack& pack, int64_t group, int64_t panel) const {
     return pack[c_.weights_index()].first<const std::byte>() + group * c_.weights.group +
-           panel * tiles_.columns() * c_.weights.image;
+           panel * columns_ * c_.weights.image;
 }
 
 void PanelPacker::pack_header(const TensorPack& pack, int64_t group, int64_t panel, std::byte* to) const {
-    const int64_t first = group * c_.filters_between_groups + panel * tiles_.columns();
+    const int64_t first = group * c_.filters_between_groups + panel * columns_;
     const int64_t count = filters(panel);
     std::memset(to, 0, header_rows * row_bytes(panel));
     if (pack.tensors.size() == 4 && !c_.is_transposed) {
@@ -103,6 +133,15 @@ void PanelPacker::pack(const TensorPack& pack, int64_t group, int64_t panel, std
         std::memset(scratch, 0, count * line);
     }
     const std::byte* first = weights(pack, group, panel);
+    const int64_t unit = tiles_.steps_at_once() * step_bytes;
+    const auto transpose_steps = [&](const std::byte* lined_up, int64_t line_step) {
+        moves_.copy_matrix({lined_up, unit, line_step}, {body, tiles_.steps_at_once() * width, unit},
+                           steps() / tiles_.steps_at_once(), count, unit);
+    };
+    if (conversion_.only_copies() && c_.taps() == 1 && c_.weights.channel == step_bytes &&
+        conversion_.target_bytes() == step_bytes) {
+        return transpose_steps(first, c_.weights.image);
+    }
     for (int64_t tap = 0; tap < c_.taps(); ++tap) {
         const SourceMatrix source{first + c_.weights.at(0, tap / c_.columns.kernel, tap % c_.columns.kernel),
                                   c_.weights.image, c_.weights.channel};
@@ -114,7 +153,7 @@ void PanelPacker::pack(const TensorPack& pack, int64_t group, int64_t panel, std
         }
     }
     if (shares_steps) {
-        moves_.copy_matrix({scratch, step_bytes, line}, {body, width, step_bytes}, steps(), count, step_bytes);
+        transpose_steps(scratch, line);
     }
     if (src_zero_point_ != 0) {
         subtract_zero_point_terms(scratch, count, to);

@@ -9,18 +9,27 @@ namespace aclbench::cpu {
 /// How these tiles want the pixels of a problem's first tensor.
 PixelFormat pixel_format(const Problem& problem, const Convolution& convolution, const TileRoutines& tiles);
 
-/// Packs a group's filters into panels of one tile's width; the last may have fewer vectors. A panel has a row of
-/// initial sums, a row of scales, a row of what is added after scaling, and a row for each step.
+/// What one row takes, in multiply-adds of vectors.
+double row_cost(const TileRoutines& tiles, int64_t filters, int64_t terms);
+
+/// The tiles that should be quickest for a group's filters.
+const TileRoutines& choose_tiles(DType dtype, const Convolution& convolution);
+
+/// Packs a group's filters into as few panels as the tiles' width allows; the last may have fewer vectors. A panel has
+/// a row of initial sums, a row of scales, a row of what is added after scaling, and a row for each step.
 class PanelPacker {
 public:
-    static constexpr int64_t header_rows = 3;
+    /// The last of them only keeps the steps of narrow panels aligned.
+    static constexpr int64_t header_rows = 4;
 
     /// A run has this many taps, each a pixel of `format`, and is filled up with zeros to a whole number of steps.
     PanelPacker(const Problem& problem, const Convolution& convolution, const TileRoutines& tiles,
                 const PixelFormat& format, int64_t taps_per_run);
 
-    int64_t panels() const { return ceil_div(c_.filters, tiles_.columns()); }
-    int64_t filters(int64_t panel) const { return std::min(tiles_.columns(), c_.filters - panel * tiles_.columns()); }
+    /// Of each panel but the last.
+    int64_t columns() const { return columns_; }
+    int64_t panels() const { return ceil_div(c_.filters, columns_); }
+    int64_t filters(int64_t panel) const { return std::min(columns_, c_.filters - panel * columns_); }
     int64_t vectors(int64_t panel) const { return ceil_div(filters(panel), tiles_.lanes); }
     int64_t row_bytes(int64_t panel) const { return vectors(panel) * tiles_.lanes * step_bytes; }
     int64_t run_steps() const { return run_steps_; }
@@ -42,6 +51,7 @@ private:
 
     Convolution c_;
     const TileRoutines& tiles_;
+    int64_t columns_;
     Conversion conversion_;
     Conversion bias_conversion_;
     /// The largest integer bias that no sum can carry past 32 bits.

@@ -29,17 +29,27 @@ void join_rows(Convolution& c) {
 
 }  // namespace
 
-PatchReader::PatchReader(const Convolution& convolution, const PixelFormat& format, int64_t block)
+PatchReader::PatchReader(const Convolution& convolution, const PixelFormat& format, int64_t block, bool may_list_taps)
     : c_(convolution),
       format_(format),
+      block_(block),
       has_border_(meets_border(c_.rows, c_.out_h) || meets_border(c_.columns, c_.out_w)) {
     if (!has_border_) {
         join_rows(c_);
     }
     band_height_ = covered_extent(c_.rows, c_.out_h);
     band_width_ = covered_extent(c_.columns, c_.out_w);
-    if (!has_border_ && format.conversion.only_copies() && c_.src.channel == format.conversion.target_bytes() &&
-        format.channels == c_.channels && !format.overreads) {
+    const bool has_usable_pixels = format.conversion.only_copies() &&
+                                   c_.src.channel == format.conversion.target_bytes() &&
+                                   format.channels == c_.channels && !format.overreads;
+    // With shorter pixels, changing from one tap to the next would cost more than the copy.
+    constexpr int64_t long_pixel_bytes = 128;
+    if (has_usable_pixels && has_border_ && may_list_taps && format.bytes() >= long_pixel_bytes) {
+        method_ = Method::list;
+        scratch_bytes_ = format.bytes();
+        return;
+    }
+    if (has_usable_pixels && !has_border_) {
         down_ = c_.rows.dilation * c_.src.row;
         across_ = c_.columns.dilation * c_.src.column;
         return;
@@ -52,7 +62,9 @@ PatchReader::PatchReader(const Convolution& convolution, const PixelFormat& form
     const auto stride = static_cast<double>(c_.rows.stride);
     const double band_rows = (out_rows - 1) * stride + image_changes * std::max(0.0, reach - stride) + reach;
     int64_t pixels = checked_mul(block, c_.taps());
-    if (band_rows * band_width_ < static_cast<double>(pixels)) {
+    // Gathering moves each pixel by itself, which takes about as long as copying a line.
+    const double gathering_cost = 1 + static_cast<double>(line_bytes) / static_cast<double>(format.bytes());
+    if (band_rows * band_width_ < static_cast<double>(pixels) * gathering_cost) {
         method_ = Method::band;
         pixels = static_cast<int64_t>(band_rows) * band_width_;
         down_ = c_.rows.dilation * band_width_ * format.bytes();
@@ -67,6 +79,10 @@ PatchReader::PatchReader(const Convolution& convolution, const PixelFormat& form
 
 const std::byte* PatchReader::read(const std::byte* src, int64_t first, int64_t count, std::byte* scratch,
                                    int64_t* offsets) const {
+    if (method_ == Method::list) {
+        list_taps(src, first, count, scratch, offsets);
+        return src;
+    }
     if (method_ != Method::in_place) {
         (this->*(method_ == Method::band ? &PatchReader::copy_band : &PatchReader::gather))(src, first, count, scratch,
                                                                                             offsets);
@@ -80,6 +96,27 @@ const std::byte* PatchReader::read(const std::byte* src, int64_t first, int64_t 
         }
     });
     return src;
+}
+
+void PatchReader::list_taps(const std::byte* src, int64_t first, int64_t count, std::byte* border,
+                            int64_t* offsets) const {
+    std::memset(border, format_.border, format_.bytes());
+    const int64_t to_border = distance_between(src, border);
+    for_each_run(first, count, c_.out_h, c_.out_w, [&](const PixelRun run) {
+        int64_t* listed = offsets + run.done;
+        for (int64_t ky = 0; ky < c_.rows.kernel; ++ky) {
+            const int64_t y = c_.rows.start(run.y) + ky * c_.rows.dilation;
+            const bool is_real_row = y >= 0 && y < c_.rows.input;
+            const auto width = static_cast<uint64_t>(is_real_row ? c_.columns.input : 0);
+            const int64_t row = is_real_row ? c_.src.at(run.image, y, 0) : 0;
+            for (int64_t kx = 0; kx < c_.columns.kernel; ++kx, listed += block_) {
+                int64_t x = c_.columns.start(run.x) + kx * c_.columns.dilation;
+                for (int64_t i = 0; i < run.count; ++i, x += c_.columns.stride) {
+                    listed[i] = static_cast<uint64_t>(x) < width ? row + x * c_.src.column : to_border;
+                }
+            }
+        }
+    });
 }
 
 void PatchReader::copy_band(const std::byte* src, int64_t first, int64_t count, std::byte* band,

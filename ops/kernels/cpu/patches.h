@@ -18,12 +18,21 @@ struct PixelFormat {
     int64_t bytes() const { return channels * conversion.target_bytes(); }
 };
 
+/// For addresses in any two buffers.
+inline int64_t distance_between(const std::byte* from, const std::byte* to) {
+    return static_cast<int64_t>(reinterpret_cast<uintptr_t>(to) - reinterpret_cast<uintptr_t>(from));
+}
+
 /// Offers the windows of a block of output pixels so that each tap lies at the same distance from every window's
 /// first, with no border to test for. It copies only if src is not like that already.
 class PatchReader {
 public:
-    /// Blocks have up to `block` pixels.
-    PatchReader(const Convolution& convolution, const PixelFormat& format, int64_t block);
+    /// Blocks have up to `block` pixels. A reader that `may_list_taps` can spare the copy that a border would need.
+    PatchReader(const Convolution& convolution, const PixelFormat& format, int64_t block, bool may_list_taps = false);
+
+    /// If so, each tap has offsets of its own, `block` after those of the tap before it. Those on the border lead to
+    /// the scratch memory.
+    bool lists_taps() const { return method_ == Method::list; }
 
     int64_t scratch_bytes() const { return scratch_bytes_; }
     /// From one tap to the one below it, and to the one beside it.
@@ -37,17 +46,20 @@ public:
 private:
     enum class Method {
         in_place,
+        list,
         /// Copies whole rows with their border. The images' rows follow each other.
         band,
         /// Copies each window, for when a band would be mostly unused.
         gather
     };
 
+    void list_taps(const std::byte* src, int64_t first, int64_t count, std::byte* border, int64_t* offsets) const;
     void copy_band(const std::byte* src, int64_t first, int64_t count, std::byte* band, int64_t* offsets) const;
     void gather(const std::byte* src, int64_t first, int64_t count, std::byte* windows, int64_t* offsets) const;
 
     Convolution c_;
     PixelFormat format_;
+    int64_t block_;
     Method method_ = Method::in_place;
     bool has_border_;
     /// An image's part of a band, in pixels.

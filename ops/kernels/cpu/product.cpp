@@ -12,7 +12,7 @@ int64_t row_block_bytes() {
     static const int64_t cache_bytes = std::clamp<int64_t>(sysconf(_SC_LEVEL2_CACHE_SIZE), 512 << 10, 1 << 20);
     return cache_bytes / 8 * 3;
 }
-constexpr int64_t slice_bytes_per_column = 3584;
+constexpr int64_t slice_bytes_per_lane = 3584;
 /// Weights that change with each call are packed this much at a time.
 constexpr int64_t repacked_bytes = 4 << 20;
 
@@ -23,7 +23,7 @@ int64_t choose_block_rows(const Convolution& c, const PixelFormat& format, int64
 }
 
 int64_t choose_taps_per_run(const Convolution& c, const PatchReader& patches, int64_t pixel_bytes) {
-    if (c.columns.kernel > 1 && patches.across() != pixel_bytes) {
+    if (patches.lists_taps() || (c.columns.kernel > 1 && patches.across() != pixel_bytes)) {
         return 1;
     }
     return patches.down() == c.columns.kernel * pixel_bytes ? c.taps() : c.columns.kernel;
@@ -33,10 +33,10 @@ class DirectProduct final : public ProductKernel {
 public:
     DirectProduct(const Problem& problem, const Convolution& convolution)
         : c_(convolution),
-          tiles_(tile_routines(problem.dtype())),
+          tiles_(choose_tiles(problem.dtype(), c_)),
           format_(pixel_format(problem, c_, tiles_)),
           block_rows_(choose_block_rows(c_, format_, tiles_.rows)),
-          patches_(c_, format_, block_rows_),
+          patches_(c_, format_, block_rows_, true),
           taps_per_run_(choose_taps_per_run(c_, patches_, format_.bytes())),
           packer_(problem, c_, tiles_, format_, taps_per_run_),
           quantized_(is_quantized(problem.output().dtype)),
@@ -44,10 +44,17 @@ public:
           bounds_(bounds_of(c_, problem.output())),
           prepacked_(problem.tensors[c_.weights_index()].role == Role::constant),
           threads_(problem.threads) {
-        weights_lie_like_panels_ = problem.dtype() == DType::f32 && c_.taps() == 1 && c_.weights.image == step_bytes;
-        reads_weights_in_place_ = !prepacked_ && weights_lie_like_panels_ && c_.pixels() <= 2 * tiles_.rows;
+        weights_lie_like_panels_ = problem.dtype() == DType::f32 && tiles_.operands == Operands::f32 &&
+                                   c_.taps() == 1 && c_.weights.image == step_bytes;
+        constexpr int64_t first_cache_bytes = 24 << 10;
+        const bool are_compact = c_.channels * c_.weights.channel <= first_cache_bytes;
+        reads_weights_in_place_ =
+            !prepacked_ && weights_lie_like_panels_ && (c_.pixels() <= 2 * tiles_.rows || are_compact);
         stores_directly_ = narrowing_.only_copies() && c_.dst.channel == narrowing_.target_bytes();
         splits_panels_first_ = c_.filters * c_.taps() > c_.pixels();
+        if (patches_.scratch_bytes() == 0 && c_.taps() == 1 && c_.src.column < 2 * format_.bytes()) {
+            row_step_ = c_.src.column;
+        }
         join_output_rows();
         cut_slices();
         lay_out_workspace();
@@ -127,20 +134,21 @@ private:
     }
 
     void cut_slices() {
-        const int64_t slices =
-            ceil_div(packer_.steps() * packer_.row_bytes(0), slice_bytes_per_column * tiles_.columns());
-        const int64_t slice_steps = ceil_div(packer_.steps(), slices);
+        const int64_t slices = ceil_div(packer_.steps() * packer_.row_bytes(0),
+                                        slice_bytes_per_lane * tiles_.columns() * tiles_.steps_at_once());
+        const int64_t slice_steps = round_up(ceil_div(packer_.steps(), slices), tiles_.steps_at_once());
         int64_t step = 0;
         for (int64_t tap = 0; tap < c_.taps(); tap += taps_per_run_) {
             const int64_t start =
                 tap / c_.columns.kernel * patches_.down() + tap % c_.columns.kernel * patches_.across();
-            whole_runs_.push_back({start, packer_.run_steps()});
+            const int64_t table = patches_.lists_taps() ? tap * block_rows_ : 0;
+            whole_runs_.push_back({start, packer_.run_steps(), table});
             for (int64_t done = 0; done < packer_.run_steps();) {
                 if (step % slice_steps == 0) {
                     slices_.push_back({std::ssize(runs_), 0, step, 0});
                 }
                 const int64_t steps = std::min(packer_.run_steps() - done, slice_steps - step % slice_steps);
-                runs_.push_back({start + done * step_bytes, steps});
+                runs_.push_back({start + done * step_bytes, steps, table});
                 ++slices_.back().runs;
                 slices_.back().steps += steps;
                 done += steps;
@@ -162,10 +170,12 @@ private:
         }
         at_.packing = scratch_.add(packer_.scratch_bytes());
         at_.patches = scratch_.add(patches_.scratch_bytes());
-        at_.row_offsets = scratch_.add(block_rows_ * int64_t{sizeof(int64_t)});
+        at_.row_offsets =
+            scratch_.add((patches_.lists_taps() ? c_.taps() : 1) * block_rows_ * int64_t{sizeof(int64_t)});
         at_.dst_offsets = scratch_.add(block_rows_ * int64_t{sizeof(int64_t)});
         at_.row_terms = scratch_.add(block_rows_ * step_bytes);
-        at_.sums = scratch_.add(block_rows_ * packer_.row_bytes(0));
+        // A narrow row of sums is read as a whole vector.
+        at_.sums = scratch_.add(block_rows_ * packer_.row_bytes(0) + line_bytes);
         for (int64_t row = 0; row < block_rows_; ++row) {
             sum_offsets_.push_back(row * packer_.row_bytes(0));
         }
@@ -191,6 +201,9 @@ private:
             .low = bounds_.low,
             .high = bounds_.high,
             .zero_point = pack.output().desc->quant.zero_point};
+        if (patches_.lists_taps() && format_.border == 0) {
+            product.zeros_offset = distance_between(product.rows, scratch + at_.patches);
+        }
         if (packer_.row_factor() != 0) {
             auto* terms = reinterpret_cast<int32_t*>(scratch + at_.row_terms);
             tiles_.sum_rows(product, block.rows, taps_per_run_ * format_.bytes(), false, packer_.row_factor(), terms);
@@ -232,6 +245,10 @@ private:
             product.ahead = packer_.weights(pack, block.group, panel + 1) + slice.first_step * c_.weights.channel;
             product.ahead_bytes = packer_.row_bytes(panel + 1);
             product.ahead_stride = c_.weights.channel;
+        } else if (row_step_ > 0 && slices_.size() == 1 && packer_.panels() == 1) {
+            // With a single panel, the rows are what has to come from memory.
+            product.ahead = product.rows + product.row_offsets[0] + tiles_.rows * row_step_;
+            product.ahead_bytes = block.rows * row_step_;
         }
     }
 
@@ -249,8 +266,8 @@ private:
         std::byte* sums = scratch + at_.sums;
         for (int64_t panel = block.first_panel; panel < block.end_panel; ++panel) {
             std::byte* dst = pack.output().first<std::byte>() + block.group * c_.dst.group +
-                             panel * tiles_.columns() * c_.dst.channel;
-            const bool direct = stores_directly_ && packer_.filters(panel) % tiles_.lanes == 0;
+                             panel * packer_.columns() * c_.dst.channel;
+            const bool direct = stores_directly_ && (!quantized_ || packer_.filters(panel) % tiles_.lanes == 0);
             PanelProduct product = rows;
             select_panel(pack, scratch, block, panel, product);
             for (const Slice& slice : slices_) {
@@ -260,6 +277,7 @@ private:
                 product.finishes = last && (quantized_ || bounds_.clamps());
                 product.dst = last && direct ? dst : sums;
                 product.dst_offsets = last && direct ? dst_offsets : sum_offsets_.data();
+                product.columns = last && direct ? packer_.filters(panel) : packer_.row_bytes(panel) / step_bytes;
                 look_ahead(pack, block, panel, slice, product);
                 product.prefetches_dst = last && direct && !quantized_;
                 tiles_.multiply(product, block.rows, packer_.vectors(panel));
@@ -296,6 +314,8 @@ private:
     bool reads_weights_in_place_;
     bool stores_directly_;
     bool splits_panels_first_;
+    /// Between rows that are read in place as one stream, and otherwise 0.
+    int64_t row_step_ = 0;
     /// The output with its evenly spaced rows and images joined.
     int64_t out_h_ = 0;
     int64_t out_w_ = 0;

@@ -3,6 +3,8 @@
 #include <hwy/cache_control.h>
 
 #include <cstring>
+#include <numeric>
+#include <vector>
 
 namespace aclbench::rowwise {
 namespace {
@@ -15,6 +17,17 @@ void copy_each(const std::byte* from, int64_t from_step, std::byte* to, int64_t 
 }
 
 }  // namespace
+
+const float* all_f16_values() {
+    static const std::vector<float> values = [] {
+        std::vector<uint16_t> bits(1 << 16);
+        std::iota(bits.begin(), bits.end(), 0);
+        std::vector<double> wide(bits.size());
+        decode(DType::f16, reinterpret_cast<const std::byte*>(bits.data()), std::ssize(bits), wide.data());
+        return std::vector<float>(wide.begin(), wide.end());
+    }();
+    return values.data();
+}
 
 void copy_spaced(const std::byte* from, int64_t from_step, std::byte* to, int64_t to_step, int64_t count,
                  int64_t size) {

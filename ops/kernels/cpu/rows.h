@@ -14,6 +14,12 @@ constexpr int64_t widest_vector = 16;
 /// Fewer elements than this do not repay waking a thread.
 constexpr int64_t elements_per_thread = 32768;
 
+/// In a block of `q4_0` or `q8_0`.
+constexpr int64_t block_elements = 32;
+
+/// Indexed by an f16's bits.
+const float* all_f16_values();
+
 /// Evenly spaced elements.
 template <class Byte>
 struct Row {

@@ -13,6 +13,8 @@ constexpr int64_t step_bytes = 4;
 /// What those bytes are.
 enum class Operands {
     f32,
+    /// For few columns. A vector holds four steps of each of its columns, so steps come in fours.
+    f32_quads,
     bf16_pairs,
     /// Both operands less their zero points.
     s16_pairs,
@@ -24,12 +26,16 @@ enum class Operands {
 struct TermRun {
     int64_t offset;
     int64_t steps;
+    /// Where the rows' starts for this run begin in `row_offsets`.
+    int64_t table = 0;
 };
 
 /// Rows times a panel of a few vectors of columns. The sums have 32 bits. Distances are in bytes.
 struct PanelProduct {
     const std::byte* rows = nullptr;
     const int64_t* row_offsets = nullptr;
+    /// A run is left out if it has this offset in all of a tile's rows. It must lead to zeros.
+    int64_t zeros_offset = INT64_MIN;
     const TermRun* runs = nullptr;
     int64_t run_count = 1;
     const std::byte* panel = nullptr;
@@ -42,6 +48,8 @@ struct PanelProduct {
 
     std::byte* dst = nullptr;
     const int64_t* dst_offsets = nullptr;
+    /// How many sums of each row are stored. Results of one byte are stored as whole vectors.
+    int64_t columns = 0;
     /// Floats are clamped, and integers are scaled and clamped to bytes. Otherwise the sums are stored as they are.
     bool finishes = false;
     const std::byte* scales = nullptr;
@@ -63,6 +71,7 @@ struct PanelProduct {
 /// One instruction set's register tiles for one type of tensor.
 struct TileRoutines {
     Operands operands;
+    /// The columns in a vector.
     int64_t lanes;
     /// The largest tile.
     int64_t rows;
@@ -74,9 +83,11 @@ struct TileRoutines {
                      int32_t* sums);
 
     int64_t columns() const { return lanes * vectors; }
+    int64_t steps_at_once() const { return operands == Operands::f32_quads ? 4 : 1; }
 };
 
 /// Those of the instruction set that Highway has now chosen.
 const TileRoutines& tile_routines(DType dtype);
+const TileRoutines& f32_quad_routines();
 
 }  // namespace aclbench::cpu

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 #include <utility>
 
@@ -34,6 +35,12 @@ struct FloatProducts {
 #endif
     }
 };
+
+/// Each column's sum is spread over four lanes until the tile ends.
+struct FloatQuadProducts : FloatProducts {};
+
+template <class Products>
+constexpr int64_t steps_at_once = std::is_same_v<Products, FloatQuadProducts> ? 4 : 1;
 
 struct ShortPairProducts {
     using Sum = int32_t;
@@ -78,8 +85,9 @@ void sum_rows(const PanelProduct& p, int64_t row_count, int64_t bytes, bool is_s
     const auto tail = hn::FirstN(d8, bytes - last);
     for (int64_t row = 0; row < row_count; ++row) {
         auto sum = hn::Zero(d);
-        for (int64_t run = 0; run < p.run_count; ++run) {
-            const auto* start = reinterpret_cast<const uint8_t*>(p.rows + p.row_offsets[row] + p.runs[run].offset);
+        for (const TermRun* run = p.runs; run != p.runs + p.run_count; ++run) {
+            const auto* start =
+                reinterpret_cast<const uint8_t*>(p.rows + p.row_offsets[run->table + row] + run->offset);
             for (int64_t at = 0; at <= last; at += vector_bytes) {
                 const auto v =
                     hn::BitCast(d, at < last ? hn::LoadU(d8, start + at) : hn::MaskedLoad(tail, d8, start + at));
@@ -104,21 +112,8 @@ HWY_INLINE hn::Vec<D> broadcast(D d, const std::byte* from) {
 }
 
 template <int rows, int vectors>
-HWY_INLINE void finish(hn::Vec<hn::ScalableTag<float>> (&sums)[rows][vectors], const PanelProduct& p,
-                       std::byte* const (&dst)[rows]) {
-    const hn::ScalableTag<float> d;
-    const auto low = hn::Set(d, p.low);
-    const auto high = hn::Set(d, p.high);
-    ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
-        ACLBENCH_UNROLLED for (int v = 0; v < vectors; ++v) {
-            store(clamped(sums[r][v], low, high), d, dst[r] + v * vector_bytes);
-        }
-    }
-}
-
-template <int rows, int vectors>
-HWY_INLINE void finish(hn::Vec<hn::ScalableTag<int32_t>> (&sums)[rows][vectors], const PanelProduct& p,
-                       std::byte* const (&dst)[rows]) {
+HWY_INLINE void requantize(hn::Vec<hn::ScalableTag<int32_t>> (&sums)[rows][vectors], const PanelProduct& p,
+                           std::byte* const (&dst)[rows]) {
     const hn::ScalableTag<float> d;
     const auto addend = hn::Set(d, rounding_addend + static_cast<float>(p.zero_point));
     const auto low = hn::Add(addend, hn::Set(d, p.low));
@@ -135,12 +130,86 @@ HWY_INLINE void finish(hn::Vec<hn::ScalableTag<int32_t>> (&sums)[rows][vectors],
     }
 }
 
+template <class V, int rows, int vectors>
+HWY_INLINE void store_tile(V (&sums)[rows][vectors], const PanelProduct& p, int64_t row) {
+    const hn::DFromV<V> d;
+    std::byte* dst[rows];
+    ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
+        dst[r] = p.dst + p.dst_offsets[row + r];
+    }
+    if (p.finishes) {
+        if constexpr (std::is_integral_v<hn::TFromV<V>>) {
+            return requantize(sums, p, dst);
+        } else {
+            const V low = hn::Set(d, p.low);
+            const V high = hn::Set(d, p.high);
+            ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
+                ACLBENCH_UNROLLED for (int v = 0; v < vectors; ++v) {
+                    sums[r][v] = clamped(sums[r][v], low, high);
+                }
+            }
+        }
+    }
+    const int64_t in_last = p.columns - (vectors - 1) * lanes_of<float>;
+    ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
+        ACLBENCH_UNROLLED for (int v = 0; v < vectors - 1; ++v) {
+            store(sums[r][v], d, dst[r] + v * vector_bytes);
+        }
+        if (HWY_LIKELY(in_last == lanes_of<float>)) {
+            store(sums[r][vectors - 1], d, dst[r] + (vectors - 1) * vector_bytes);
+        } else {
+            store_first(sums[r][vectors - 1], d, dst[r] + (vectors - 1) * vector_bytes, in_last);
+        }
+    }
+}
+
+/// What a tile's sums start from.
+template <class V, int rows, int vectors>
+HWY_INLINE void load_initial(V (&sums)[rows][vectors], const PanelProduct& p, int64_t row) {
+    const hn::DFromV<V> d;
+    ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
+        ACLBENCH_UNROLLED for (int v = 0; v < vectors; ++v) {
+            sums[r][v] = load(d, p.initial + (row + r) * p.initial_step + v * vector_bytes);
+        }
+    }
+    if (p.row_terms != nullptr) {
+        ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
+            ACLBENCH_UNROLLED for (int v = 0; v < vectors; ++v) {
+                sums[r][v] = hn::Add(sums[r][v], broadcast(d, p.row_terms + (row + r) * step_bytes));
+            }
+        }
+    }
+}
+
+/// Adds up each column's four lanes, which leaves one vector for each row.
+template <class V, int rows, int vectors>
+HWY_INLINE void store_quad_tile(V (&sums)[rows][vectors], const PanelProduct& p, int64_t row) {
+    const hn::DFromV<V> d;
+    const hn::RebindToSigned<decltype(d)> indices;
+    constexpr int blocks = lanes_of<float> / 4;
+    const auto column = hn::Iota(indices, 0);
+    const auto order = hn::IndicesFromVec(d, hn::Add(hn::ShiftLeft<2>(hn::And(column, hn::Set(indices, blocks - 1))),
+                                                     hn::ShiftRight<std::countr_zero(unsigned{blocks})>(column)));
+    V totals[rows][1];
+    load_initial(totals, p, row);
+    ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
+        const V mixed = sums_of_quads(sums[r][0], sums[r][1 % vectors], sums[r][2 % vectors], sums[r][3 % vectors]);
+        totals[r][0] = hn::Add(totals[r][0], hn::TableLookupLanes(mixed, order));
+    }
+    store_tile(totals, p, row);
+}
+
 /// Where prefetching has got to, and how far it moves with each step and after each tile.
 struct Lookahead {
     uintptr_t at;
     int64_t step;
     int64_t jump = 0;
 };
+
+/// How many lines a tile prefetches each time that it adds.
+constexpr int64_t lines_ahead(int64_t vectors, int64_t depth) {
+    return depth > 1 ? 2 : (vectors * vector_bytes + 2 * line_bytes - 1) / (2 * line_bytes);
+}
 
 /// Adds one term to each of a tile's sums.
 template <class Products, int rows, int vectors>
@@ -152,7 +221,12 @@ HWY_INLINE void add_step(typename Products::V (&sums)[rows][vectors], const std:
         columns[v] = load(d, panel + v * vector_bytes);
     }
     ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
-        const auto factor = broadcast(d, from[r] + at);
+        typename Products::V factor;
+        if constexpr (steps_at_once<Products> == 1) {
+            factor = broadcast(d, from[r] + at);
+        } else {
+            factor = hn::LoadDup128(d, reinterpret_cast<const float*>(from[r] + at));
+        }
         ACLBENCH_UNROLLED for (int v = 0; v < vectors; ++v) {
             sums[r][v] = Products::add(sums[r][v], factor, columns[v]);
         }
@@ -165,41 +239,45 @@ void multiply_tiles(const PanelProduct& p, int64_t first_row, int64_t end_row, L
     using V = typename Products::V;
     uintptr_t ahead = lookahead.at;
     const int64_t ahead_step = lookahead.step;
-    const int64_t panel_step = p.panel_step;
+    constexpr int64_t depth = steps_at_once<Products>;
+    constexpr int64_t lines = lines_ahead(vectors, depth);
+    constexpr int64_t row_step = depth * step_bytes;
+    const int64_t panel_step = depth * p.panel_step;
     // With 16 registers a step is so short that counting and prefetching take a fifth of its instructions, so
     // packed panels are taken several steps at a time.
     constexpr int64_t batch = 4;
-    const bool batches = vector_registers == 16 && vectors == tile_vectors && panel_step == vectors * vector_bytes &&
-                         batch * std::abs(ahead_step) <= line_bytes;
+    const bool batches = vector_registers == 16 && vectors == tile_vectors && depth == 1 &&
+                         panel_step == vectors * vector_bytes && batch * std::abs(ahead_step) <= line_bytes;
     for (int64_t row = first_row; row < end_row; row += rows) {
         V sums[rows][vectors];
-        ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
-            ACLBENCH_UNROLLED for (int v = 0; v < vectors; ++v) {
-                sums[r][v] = load(d, p.initial + (row + r) * p.initial_step + v * vector_bytes);
-            }
-        }
-        if (p.row_terms != nullptr) {
+        if constexpr (depth == 1) {
+            load_initial(sums, p, row);
+        } else {
             ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
                 ACLBENCH_UNROLLED for (int v = 0; v < vectors; ++v) {
-                    sums[r][v] = hn::Add(sums[r][v], broadcast(d, p.row_terms + (row + r) * step_bytes));
+                    sums[r][v] = hn::Zero(d);
                 }
             }
         }
-
         if (p.prefetches_dst) {
             ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
-                ACLBENCH_UNROLLED for (int64_t part = 0; part < vectors * vector_bytes; part += line_bytes) {
+                ACLBENCH_UNROLLED for (int64_t part = 0; part < vectors * vector_bytes / depth; part += line_bytes) {
                     __builtin_prefetch(p.dst + p.dst_offsets[row + r] + part, 1, 3);
                 }
             }
         }
-        const std::byte* from[rows];
-        ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
-            from[r] = p.rows + p.row_offsets[row + r];
-        }
         const std::byte* panel = p.panel;
         const TermRun* run = p.runs;
         do {
+            const int64_t* offsets = p.row_offsets + run->table + row;
+            if (offsets[0] == p.zeros_offset && std::count(offsets, offsets + rows, p.zeros_offset) == rows) {
+                panel += run->steps / depth * panel_step;
+                continue;
+            }
+            const std::byte* from[rows];
+            ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
+                from[r] = p.rows + offsets[r];
+            }
             int64_t at = run->offset;
             const int64_t end = at + run->steps * step_bytes;
             for (; batches && at + batch * step_bytes <= end; at += batch * step_bytes) {
@@ -210,9 +288,9 @@ void multiply_tiles(const PanelProduct& p, int64_t first_row, int64_t end_row, L
                 panel += batch * vectors * vector_bytes;
                 ahead += batch * ahead_step;
             }
-            for (; at != end; at += step_bytes) {
-                ACLBENCH_UNROLLED for (int64_t part = 0; part < vectors * vector_bytes; part += 2 * line_bytes) {
-                    __builtin_prefetch(reinterpret_cast<const void*>(ahead + part / 2), 0, 2);
+            for (; at != end; at += row_step) {
+                ACLBENCH_UNROLLED for (int64_t line = 0; line < lines; ++line) {
+                    __builtin_prefetch(reinterpret_cast<const void*>(ahead + line * line_bytes), 0, 2);
                 }
                 add_step<Products>(sums, from, at, panel);
                 panel += panel_step;
@@ -220,19 +298,10 @@ void multiply_tiles(const PanelProduct& p, int64_t first_row, int64_t end_row, L
             }
         } while (++run != p.runs + p.run_count);
         ahead += lookahead.jump;
-
-        std::byte* dst[rows];
-        ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
-            dst[r] = p.dst + p.dst_offsets[row + r];
-        }
-        if (p.finishes) {
-            finish(sums, p, dst);
-            continue;
-        }
-        ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
-            ACLBENCH_UNROLLED for (int v = 0; v < vectors; ++v) {
-                store(sums[r][v], d, dst[r] + v * vector_bytes);
-            }
+        if constexpr (depth == 1) {
+            store_tile(sums, p, row);
+        } else {
+            store_quad_tile(sums, p, row);
         }
     }
     lookahead.at = ahead;
@@ -250,9 +319,9 @@ void multiply(const PanelProduct& p, int64_t row_count, int64_t vector_count) {
     const int64_t tiles = (row_count + tile_rows - 1) / tile_rows;
     int64_t steps = 0;
     for (int64_t run = 0; run < p.run_count; ++run) {
-        steps += tiles * p.runs[run].steps;
+        steps += tiles * p.runs[run].steps / steps_at_once<Products>;
     }
-    const int64_t widest_step = (vector_count * vector_bytes + 2 * line_bytes - 1) / (2 * line_bytes) * line_bytes;
+    const int64_t widest_step = lines_ahead(vector_count, steps_at_once<Products>) * line_bytes;
     Lookahead lookahead{reinterpret_cast<uintptr_t>(p.ahead_bytes > 0 ? p.ahead : p.panel),
                         std::min(widest_step, (p.ahead_bytes + steps - 1) / steps)};
     if (p.ahead_stride != 0) {
@@ -269,7 +338,8 @@ void multiply(const PanelProduct& p, int64_t row_count, int64_t vector_count) {
 }
 
 template <class Products, Operands operands, auto sum_rows = nullptr>
-constexpr TileRoutines routines_of{operands, lanes_of<float>, tile_rows, tile_vectors, multiply<Products>, sum_rows};
+constexpr TileRoutines routines_of{
+    operands, lanes_of<float> / steps_at_once<Products>, tile_rows, tile_vectors, multiply<Products>, sum_rows};
 
 const TileRoutines* target_tile_routines(DType dtype) {
 #if HWY_ARCH_X86 && HWY_MAX_BYTES == 64
@@ -284,6 +354,10 @@ const TileRoutines* target_tile_routines(DType dtype) {
                                : &routines_of<FloatProducts, Operands::f32>;
 }
 
+const TileRoutines* target_quad_routines() {
+    return &routines_of<FloatQuadProducts, Operands::f32_quads>;
+}
+
 }  // namespace
 }  // namespace aclbench::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -292,9 +366,14 @@ HWY_AFTER_NAMESPACE();
 namespace aclbench::cpu {
 
 HWY_EXPORT(target_tile_routines);
+HWY_EXPORT(target_quad_routines);
 
 const TileRoutines& tile_routines(DType dtype) {
     return *HWY_DYNAMIC_DISPATCH(target_tile_routines)(dtype);
+}
+
+const TileRoutines& f32_quad_routines() {
+    return *HWY_DYNAMIC_DISPATCH(target_quad_routines)();
 }
 
 }  // namespace aclbench::cpu

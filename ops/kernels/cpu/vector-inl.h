@@ -10,6 +10,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 /// An array of vectors stays in registers only if every loop over it is unrolled.
 #define ACLBENCH_UNROLLED _Pragma("GCC unroll 16")
@@ -34,6 +35,35 @@ HWY_INLINE hn::Vec<D> load(D d, const std::byte* from) {
 template <class D>
 HWY_INLINE void store(hn::Vec<D> v, D d, std::byte* to) {
     hn::StoreU(v, d, reinterpret_cast<hn::TFromD<D>*>(to));
+}
+
+/// Stores `count` lanes, and touches nothing after them.
+template <class D>
+HWY_INLINE void store_first(hn::Vec<D> v, D d, std::byte* to, int64_t count) {
+    using T = hn::TFromD<D>;
+#if HWY_ARCH_X86 && HWY_MAX_BYTES == 64
+    hn::BlendedStore(v, hn::FirstN(d, count), d, reinterpret_cast<T*>(to));
+#else
+    if (count == lanes_of<T>) {
+        return store(v, d, to);
+    }
+    T lanes[lanes_of<T>];
+    hn::StoreU(v, d, lanes);
+    ACLBENCH_UNROLLED for (int64_t lane = 0; lane < lanes_of<T> - 1; ++lane) {
+        if (lane < count) {
+            std::memcpy(to + lane * sizeof(T), lanes + lane, sizeof(T));
+        }
+    }
+#endif
+}
+
+/// Each block of four lanes gets the sums of that block in `a`, `b`, `c` and `d`.
+template <class V>
+HWY_INLINE V sums_of_quads(V a, V b, V c, V d) {
+    const hn::DFromV<V> tag;
+    const V ac = hn::Add(hn::InterleaveLower(tag, a, c), hn::InterleaveUpper(tag, a, c));
+    const V bd = hn::Add(hn::InterleaveLower(tag, b, d), hn::InterleaveUpper(tag, b, d));
+    return hn::Add(hn::InterleaveLower(tag, ac, bd), hn::InterleaveUpper(tag, ac, bd));
 }
 
 /// Keeps a NaN.
