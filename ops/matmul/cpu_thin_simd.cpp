@@ -45,11 +45,9 @@ HWY_INLINE void fetch_block(const std::byte* block) {
     }
 }
 
-/// How far ahead each of several rows that are read together is fetched: within the row, or else in a later one.
-HWY_INLINE int64_t distance_ahead(int64_t step, int64_t rows) {
-    constexpr int64_t bytes = 1024;
-    return step >= 4 * bytes ? bytes
-                             : std::max<int64_t>(1, 4 * bytes / std::max<int64_t>(rows * step, 1)) * rows * step;
+/// Rows that are read together fetch the same place in a later group of rows.
+HWY_INLINE int64_t distance_ahead(int64_t group_bytes) {
+    return std::max<int64_t>(1, 2 * prefetch_distance / std::max<int64_t>(group_bytes, 1)) * group_bytes;
 }
 
 template <class D>
@@ -160,7 +158,7 @@ void multiply(const ThinProduct& given) {
     using Walk = Way<Blocks>;
     const ThinProduct p = given;
     const Blocks blocks;
-    const int64_t ahead = distance_ahead(p.large_step, Walk::step);
+    const int64_t ahead = distance_ahead(Walk::step * p.large_step);
     for (int64_t first = 0; first < Walk::steps(p); first += Walk::step) {
         run_rows<Walk, rows_at_once>(blocks, p, 0, first, ahead);
     }

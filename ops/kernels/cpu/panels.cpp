@@ -30,7 +30,7 @@ int64_t panel_vectors(const TileRoutines& tiles, int64_t filters) {
 
 double row_cost(const TileRoutines& tiles, int64_t filters, int64_t terms) {
     // Fewer sums than this in a row wait for their own last steps.
-    constexpr double fewest_vectors = 1.4;
+    constexpr double fewest_vectors = 1.15;
     constexpr double adding_lanes = 10;
     const int64_t vectors = ceil_div(filters, tiles.lanes);
     const int64_t width = panel_vectors(tiles, filters);
@@ -47,7 +47,10 @@ const TileRoutines& choose_tiles(DType dtype, const Convolution& c) {
     const TileRoutines& usual = tile_routines(dtype);
     const TileRoutines& quads = f32_quad_routines();
     const int64_t terms = c.taps() * c.channels;
-    const bool can_take_quads = usual.operands == Operands::f32 && c.channels % quads.steps_at_once() == 0;
+    // Their panels take longer to pack.
+    constexpr int64_t fewest_rows = 32;
+    const bool can_take_quads =
+        usual.operands == Operands::f32 && c.channels % quads.steps_at_once() == 0 && c.pixels() >= fewest_rows;
     return can_take_quads && row_cost(quads, c.filters, terms) < 0.85 * row_cost(usual, c.filters, terms) ? quads
                                                                                                           : usual;
 }
@@ -122,8 +125,14 @@ void PanelPacker::pack(const TensorPack& pack, int64_t group, int64_t panel, std
     const int64_t count = filters(panel);
     const int64_t width = row_bytes(panel);
     std::byte* body = to + header_rows * width;
-    if (count % tiles_.lanes != 0) {
+    // The spare lanes lie in the last line of each row.
+    const int64_t row = tiles_.steps_at_once() * width;
+    if (count % tiles_.lanes != 0 && row < line_bytes) {
         std::memset(body, 0, steps() * width);
+    } else if (count % tiles_.lanes != 0) {
+        for (int64_t end = row; end <= steps() * width; end += row) {
+            std::memset(body + end - line_bytes, 0, line_bytes);
+        }
     }
 
     // Terms that share a step are first lined up filter by filter, so that whole steps can be transposed.
@@ -135,8 +144,8 @@ void PanelPacker::pack(const TensorPack& pack, int64_t group, int64_t panel, std
     const std::byte* first = weights(pack, group, panel);
     const int64_t unit = tiles_.steps_at_once() * step_bytes;
     const auto transpose_steps = [&](const std::byte* lined_up, int64_t line_step) {
-        moves_.copy_matrix({lined_up, unit, line_step}, {body, tiles_.steps_at_once() * width, unit},
-                           steps() / tiles_.steps_at_once(), count, unit);
+        moves_.copy_matrix({lined_up, unit, line_step}, {body, row, unit}, steps() / tiles_.steps_at_once(), count,
+                           unit);
     };
     if (conversion_.only_copies() && c_.taps() == 1 && c_.weights.channel == step_bytes &&
         conversion_.target_bytes() == step_bytes) {

@@ -42,11 +42,13 @@ PatchReader::PatchReader(const Convolution& convolution, const PixelFormat& form
     const bool has_usable_pixels = format.conversion.only_copies() &&
                                    c_.src.channel == format.conversion.target_bytes() &&
                                    format.channels == c_.channels && !format.overreads;
-    // With shorter pixels, changing from one tap to the next would cost more than the copy.
-    constexpr int64_t long_pixel_bytes = 128;
-    if (has_usable_pixels && has_border_ && may_list_taps && format.bytes() >= long_pixel_bytes) {
+    // With shorter pixels, changing from one tap to the next would cost more than the copy. A group's pixels lie apart,
+    // and take longer to copy.
+    const int64_t long_pixel_bytes = c_.groups > 1 ? 16 : 128;
+    if (has_usable_pixels && has_border_ && may_list_taps && format.bytes() >= long_pixel_bytes &&
+        (c_.groups == 1 || c_.src.group == format.bytes())) {
         method_ = Method::list;
-        scratch_bytes_ = format.bytes();
+        scratch_bytes_ = c_.groups * format.bytes();
         return;
     }
     if (has_usable_pixels && !has_border_) {
@@ -100,8 +102,9 @@ const std::byte* PatchReader::read(const std::byte* src, int64_t first, int64_t 
 
 void PatchReader::list_taps(const std::byte* src, int64_t first, int64_t count, std::byte* border,
                             int64_t* offsets) const {
-    std::memset(border, format_.border, format_.bytes());
-    const int64_t to_border = distance_between(src, border);
+    std::memset(border, format_.border, scratch_bytes_);
+    const auto to_border = static_cast<int64_t>(reinterpret_cast<uintptr_t>(border) - reinterpret_cast<uintptr_t>(src));
+    offsets[c_.taps() * block_] = to_border;
     for_each_run(first, count, c_.out_h, c_.out_w, [&](const PixelRun run) {
         int64_t* listed = offsets + run.done;
         for (int64_t ky = 0; ky < c_.rows.kernel; ++ky) {

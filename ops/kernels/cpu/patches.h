@@ -18,11 +18,6 @@ struct PixelFormat {
     int64_t bytes() const { return channels * conversion.target_bytes(); }
 };
 
-/// For addresses in any two buffers.
-inline int64_t distance_between(const std::byte* from, const std::byte* to) {
-    return static_cast<int64_t>(reinterpret_cast<uintptr_t>(to) - reinterpret_cast<uintptr_t>(from));
-}
-
 /// Offers the windows of a block of output pixels so that each tap lies at the same distance from every window's
 /// first, with no border to test for. It copies only if src is not like that already.
 class PatchReader {
@@ -30,9 +25,12 @@ public:
     /// Blocks have up to `block` pixels. A reader that `may_list_taps` can spare the copy that a border would need.
     PatchReader(const Convolution& convolution, const PixelFormat& format, int64_t block, bool may_list_taps = false);
 
-    /// If so, each tap has offsets of its own, `block` after those of the tap before it. Those on the border lead to
-    /// the scratch memory.
+    /// If so, each tap has offsets of its own, `block` after those of the tap before it. After the last tap's comes the
+    /// offset that stands for the border.
     bool lists_taps() const { return method_ == Method::list; }
+
+    /// Otherwise one group's offsets also serve the later groups.
+    bool copies() const { return method_ == Method::band || method_ == Method::gather; }
 
     int64_t scratch_bytes() const { return scratch_bytes_; }
     /// From one tap to the one below it, and to the one beside it.

@@ -16,9 +16,17 @@ constexpr int64_t slice_bytes_per_lane = 3584;
 /// Weights that change with each call are packed this much at a time.
 constexpr int64_t repacked_bytes = 4 << 20;
 
+/// Whether each pixel holds all groups' channels as the tiles want them. A block of rows then serves one group after
+/// the other, while it is in the cache.
+bool interleaves_groups(const Convolution& c, const PixelFormat& format) {
+    return c.groups > 1 && format.conversion.only_copies() && c.src.channel == format.conversion.target_bytes() &&
+           c.src.group == format.bytes() && c.src.column >= c.groups * c.src.group;
+}
+
 int64_t choose_block_rows(const Convolution& c, const PixelFormat& format, int64_t tile_rows) {
     const int64_t fresh_taps = std::min(c.rows.kernel, c.rows.stride) * std::min(c.columns.kernel, c.columns.stride);
-    const int64_t tiles = std::clamp<int64_t>(row_block_bytes() / (fresh_taps * format.bytes() * tile_rows), 10, 64);
+    const int64_t row_bytes = fresh_taps * format.bytes() * (interleaves_groups(c, format) ? 2 * c.groups : 1);
+    const int64_t tiles = std::clamp<int64_t>(row_block_bytes() / (row_bytes * tile_rows), 10, 64);
     return std::min(tiles * tile_rows, c.pixels());
 }
 
@@ -52,9 +60,14 @@ public:
             !prepacked_ && weights_lie_like_panels_ && (c_.pixels() <= 2 * tiles_.rows || are_compact);
         stores_directly_ = narrowing_.only_copies() && c_.dst.channel == narrowing_.target_bytes();
         splits_panels_first_ = c_.filters * c_.taps() > c_.pixels();
-        if (patches_.scratch_bytes() == 0 && c_.taps() == 1 && c_.src.column < 2 * format_.bytes()) {
-            row_step_ = c_.src.column;
-        }
+        groups_at_once_ = prepacked_ && !patches_.copies() && interleaves_groups(c_, format_) ? c_.groups : 1;
+        new_rows_ = c_.out_h > 1 ? c_.rows.stride : 1;
+        has_compact_input_ = c_.src.channel == item_size(problem.dtype()) &&
+                             c_.src.column <= 2 * groups_at_once_ * c_.channels * c_.src.channel &&
+                             new_rows_ <= c_.rows.kernel && c_.columns.stride <= c_.columns.kernel;
+        // A tile with few steps ends before its own lines could arrive.
+        constexpr int64_t steps_of_a_fetch = 96;
+        dst_ahead_ = steps_of_a_fetch / packer_.steps() * tiles_.rows * c_.dst.column;
         join_output_rows();
         cut_slices();
         lay_out_workspace();
@@ -94,16 +107,21 @@ public:
         const int64_t blocks = ceil_div(end - begin, block_rows_);
         const int64_t rows = std::min(block_rows_, round_up(ceil_div(end - begin, blocks), tiles_.rows));
         const int64_t last_panel = window.end[panel_axis()];
-        for (int64_t group = window.begin[0]; group < window.end[0]; ++group) {
+        Block block{};
+        for (int64_t first = window.begin[0]; first < window.end[0]; first += groups_at_once_) {
+            const int64_t end_group = std::min(first + groups_at_once_, window.end[0]);
             for (int64_t panel = window.begin[panel_axis()]; panel < last_panel; panel += chunk_panels_) {
                 for (int64_t row = begin; row < end; row += rows) {
-                    run_block(pack, scratch,
-                              {.group = group,
-                               .first_row = row,
-                               .rows = std::min(rows, end - row),
-                               .first_panel = panel,
-                               .end_panel = std::min(panel + chunk_panels_, last_panel),
-                               .packs = !prepacked_ && row == begin});
+                    for (int64_t group = first; group < end_group; ++group) {
+                        block = {.group = group,
+                                 .first_row = row,
+                                 .rows = std::min(rows, end - row),
+                                 .first_panel = panel,
+                                 .end_panel = std::min(panel + chunk_panels_, last_panel),
+                                 .packs = !prepacked_ && row == begin,
+                                 .has_offsets = block.rows > 0 && block.first_row == row};
+                        run_block(pack, scratch, block);
+                    }
                 }
             }
         }
@@ -118,6 +136,8 @@ private:
     struct Block {
         int64_t group, first_row, rows, first_panel, end_panel;
         bool packs;
+        /// The block before it had the same rows, and has left their offsets in the scratch memory.
+        bool has_offsets;
     };
 
     /// The threads should share the larger operand, and each read all of the smaller.
@@ -170,8 +190,8 @@ private:
         }
         at_.packing = scratch_.add(packer_.scratch_bytes());
         at_.patches = scratch_.add(patches_.scratch_bytes());
-        at_.row_offsets =
-            scratch_.add((patches_.lists_taps() ? c_.taps() : 1) * block_rows_ * int64_t{sizeof(int64_t)});
+        at_.row_offsets = scratch_.add((patches_.lists_taps() ? c_.taps() * block_rows_ + 1 : block_rows_) *
+                                       int64_t{sizeof(int64_t)});
         at_.dst_offsets = scratch_.add(block_rows_ * int64_t{sizeof(int64_t)});
         at_.row_terms = scratch_.add(block_rows_ * step_bytes);
         // A narrow row of sums is read as a whole vector.
@@ -192,17 +212,20 @@ private:
     /// Sets up all that the block's panels share.
     PanelProduct read_rows(const TensorPack& pack, std::byte* scratch, const Block& block) const {
         auto* row_offsets = reinterpret_cast<int64_t*>(scratch + at_.row_offsets);
-        PanelProduct product{
-            .rows = patches_.read(pack[c_.src_index()].first<const std::byte>() + block.group * c_.src.group,
-                                  block.first_row, block.rows, scratch + at_.patches, row_offsets),
-            .row_offsets = row_offsets,
-            .runs = whole_runs_.data(),
-            .run_count = std::ssize(whole_runs_),
-            .low = bounds_.low,
-            .high = bounds_.high,
-            .zero_point = pack.output().desc->quant.zero_point};
+        const std::byte* src = pack[c_.src_index()].first<const std::byte>() + block.group * c_.src.group;
+        if (!block.has_offsets || patches_.copies()) {
+            src = patches_.read(src, block.first_row, block.rows, scratch + at_.patches, row_offsets);
+        }
+        PanelProduct product{.rows = src,
+                             .row_offsets = row_offsets,
+                             .runs = whole_runs_.data(),
+                             .run_count = std::ssize(whole_runs_),
+                             .low = bounds_.low,
+                             .high = bounds_.high,
+                             .zero_point = pack.output().desc->quant.zero_point,
+                             .dst_ahead = dst_ahead_};
         if (patches_.lists_taps() && format_.border == 0) {
-            product.zeros_offset = distance_between(product.rows, scratch + at_.patches);
+            product.zeros_offset = row_offsets[c_.taps() * block_rows_];
         }
         if (packer_.row_factor() != 0) {
             auto* terms = reinterpret_cast<int32_t*>(scratch + at_.row_terms);
@@ -233,7 +256,8 @@ private:
         }
     }
 
-    /// What follows a slice is the next one in the workspace, or else the weights that will be packed next.
+    /// What follows a slice is the next one in the workspace, the weights that will be packed next, or else the next
+    /// block.
     void look_ahead(const TensorPack& pack, const Block& block, int64_t panel, const Slice& slice,
                     PanelProduct& product) const {
         const bool has_next_panel = panel + 1 < block.end_panel;
@@ -245,23 +269,47 @@ private:
             product.ahead = packer_.weights(pack, block.group, panel + 1) + slice.first_step * c_.weights.channel;
             product.ahead_bytes = packer_.row_bytes(panel + 1);
             product.ahead_stride = c_.weights.channel;
-        } else if (row_step_ > 0 && slices_.size() == 1 && packer_.panels() == 1) {
-            // With a single panel, the rows are what has to come from memory.
-            product.ahead = product.rows + product.row_offsets[0] + tiles_.rows * row_step_;
-            product.ahead_bytes = block.rows * row_step_;
+        } else if (!has_next_panel && &slice == &slices_.back()) {
+            std::tie(product.ahead, product.ahead_bytes) = next_input(pack, block);
         }
+    }
+
+    /// Roughly what the next block is the first to read, if that is one stretch of memory.
+    std::pair<const std::byte*, int64_t> next_input(const TensorPack& pack, const Block& block) const {
+        const int64_t first = block.first_row + block.rows;
+        if (first == c_.pixels() && !prepacked_ && block.group + 1 < c_.groups) {
+            return {packer_.weights(pack, block.group + 1, 0), std::min(c_.weights.group, row_block_bytes())};
+        }
+        if (first == c_.pixels() || !has_compact_input_) {
+            return {nullptr, 0};
+        }
+        const auto newest_input = [&](int64_t pixel) {
+            const int64_t row = pixel / c_.out_w;
+            const int64_t y = c_.rows.start(row % c_.out_h) + c_.rows.reach() - new_rows_;
+            return c_.src.at(row / c_.out_h, std::clamp<int64_t>(y, 0, c_.rows.input - 1), 0) +
+                   pixel % c_.out_w * c_.columns.stride * new_rows_ * c_.src.column;
+        };
+        const int64_t start = newest_input(first);
+        const int64_t bytes = std::max<int64_t>(0, newest_input(std::min(first + block.rows, c_.pixels() - 1)) - start);
+        // Groups that share their pixels each fetch a part.
+        const int64_t part = bytes / groups_at_once_;
+        return {pack[c_.src_index()].first<const std::byte>() + start +
+                    block.group * (groups_at_once_ > 1 ? part : c_.src.group),
+                part};
     }
 
     void run_block(const TensorPack& pack, std::byte* scratch, const Block& block) const {
         const PanelProduct rows = read_rows(pack, scratch, block);
         auto* dst_offsets = reinterpret_cast<int64_t*>(scratch + at_.dst_offsets);
-        for_each_run(block.first_row, block.rows, out_h_, out_w_, [&](const PixelRun run) {
-            const int64_t start = c_.dst.at(run.image, run.y, run.x);
-            const int64_t step = c_.dst.column;
-            for (int64_t i = 0; i < run.count; ++i) {
-                dst_offsets[run.done + i] = start + i * step;
-            }
-        });
+        if (!block.has_offsets) {
+            for_each_run(block.first_row, block.rows, out_h_, out_w_, [&](const PixelRun run) {
+                const int64_t start = c_.dst.at(run.image, run.y, run.x);
+                const int64_t step = c_.dst.column;
+                for (int64_t i = 0; i < run.count; ++i) {
+                    dst_offsets[run.done + i] = start + i * step;
+                }
+            });
+        }
 
         std::byte* sums = scratch + at_.sums;
         for (int64_t panel = block.first_panel; panel < block.end_panel; ++panel) {
@@ -314,8 +362,12 @@ private:
     bool reads_weights_in_place_;
     bool stores_directly_;
     bool splits_panels_first_;
-    /// Between rows that are read in place as one stream, and otherwise 0.
-    int64_t row_step_ = 0;
+    /// Most of the bytes between two pixels of src are read.
+    bool has_compact_input_;
+    /// The rows of src that each row of outputs is the first to need.
+    int64_t new_rows_;
+    int64_t groups_at_once_;
+    int64_t dst_ahead_;
     /// The output with its evenly spaced rows and images joined.
     int64_t out_h_ = 0;
     int64_t out_w_ = 0;

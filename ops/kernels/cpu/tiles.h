@@ -64,8 +64,9 @@ struct PanelProduct {
     int64_t ahead_bytes = 0;
     /// Unless 0, there are that many bytes for each step, this far apart.
     int64_t ahead_stride = 0;
-    /// Each tile fetches the lines that it will store while it adds.
+    /// While it adds, each tile fetches the lines that lie this far after those that it will store.
     bool prefetches_dst = false;
+    int64_t dst_ahead = 0;
 };
 
 /// One instruction set's register tiles for one type of tensor.
@@ -73,7 +74,7 @@ struct TileRoutines {
     Operands operands;
     /// The columns in a vector.
     int64_t lanes;
-    /// The largest tile.
+    /// The widest tile.
     int64_t rows;
     int64_t vectors;
     /// For any number of rows.

@@ -20,6 +20,8 @@ namespace {
 
 constexpr int tile_rows = 6;
 constexpr int tile_vectors = vector_registers / 8;
+/// Narrower tiles have registers for more rows, and need them to keep the units busy.
+constexpr int narrow_tile_rows = 8;
 constexpr int64_t vector_bytes = lanes_of<uint8_t>;
 
 struct FloatProducts {
@@ -262,7 +264,7 @@ void multiply_tiles(const PanelProduct& p, int64_t first_row, int64_t end_row, L
         if (p.prefetches_dst) {
             ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
                 ACLBENCH_UNROLLED for (int64_t part = 0; part < vectors * vector_bytes / depth; part += line_bytes) {
-                    __builtin_prefetch(p.dst + p.dst_offsets[row + r] + part, 1, 3);
+                    __builtin_prefetch(p.dst + p.dst_ahead + p.dst_offsets[row + r] + part, 1, 3);
                 }
             }
         }
@@ -307,16 +309,22 @@ void multiply_tiles(const PanelProduct& p, int64_t first_row, int64_t end_row, L
     lookahead.at = ahead;
 }
 
+constexpr int most_rows(int64_t vectors) {
+    return vectors < tile_vectors ? narrow_tile_rows : tile_rows;
+}
+
 template <class Products, int... index>
 constexpr auto tile_table(std::integer_sequence<int, index...> /*indices*/) {
-    return std::array{multiply_tiles<Products, index / tile_vectors + 1, index % tile_vectors + 1>...};
+    return std::array{multiply_tiles<Products, std::min(index / tile_vectors + 1, most_rows(index % tile_vectors + 1)),
+                                     index % tile_vectors + 1>...};
 }
 
 /// Cuts the rows into tiles that differ in height by at most one, so that none is too low to keep the units busy.
 template <class Products>
 void multiply(const PanelProduct& p, int64_t row_count, int64_t vector_count) {
-    static constexpr auto table = tile_table<Products>(std::make_integer_sequence<int, tile_rows * tile_vectors>());
-    const int64_t tiles = (row_count + tile_rows - 1) / tile_rows;
+    static constexpr auto table =
+        tile_table<Products>(std::make_integer_sequence<int, narrow_tile_rows * tile_vectors>());
+    const int64_t tiles = (row_count + most_rows(vector_count) - 1) / most_rows(vector_count);
     int64_t steps = 0;
     for (int64_t run = 0; run < p.run_count; ++run) {
         steps += tiles * p.runs[run].steps / steps_at_once<Products>;
