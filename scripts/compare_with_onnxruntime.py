@@ -87,6 +87,17 @@ def with_weights(path: pathlib.Path, seed: int) -> tuple[Any, Seeder]:
     return model, seeder
 
 
+def seeded_inputs(model: Any, seeder: Seeder, dimensions: dict[str, int]) -> dict[str, Any]:
+    inputs = {}
+    for value in model.graph.input:
+        if value.name not in seeder.shapes:
+            declared = value.type.tensor_type
+            shape = [axis.dim_value or dimensions.get(axis.dim_param, 1) for axis in declared.shape.dim]
+            dtype = onnx.helper.tensor_dtype_to_np_dtype(declared.elem_type)
+            inputs[value.name] = seeder.input(value.name, shape, dtype)
+    return inputs
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=pathlib.Path)
@@ -97,13 +108,7 @@ def main() -> int:
     options, others = parser.parse_known_args()
     dimensions = {name: int(size) for name, size in (given.rsplit("=", 1) for given in options.dim)}
     model, seeder = with_weights(options.model, options.seed)
-    inputs = {}
-    for value in model.graph.input:
-        if value.name not in seeder.shapes:
-            declared = value.type.tensor_type
-            shape = [axis.dim_value or dimensions.get(axis.dim_param, 1) for axis in declared.shape.dim]
-            dtype = onnx.helper.tensor_dtype_to_np_dtype(declared.elem_type)
-            inputs[value.name] = seeder.input(value.name, shape, dtype)
+    inputs = seeded_inputs(model, seeder, dimensions)
     settings = onnxruntime.SessionOptions()
     settings.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     with tempfile.TemporaryDirectory() as temporary:

@@ -14,7 +14,7 @@ PATHS = {
                                      "dtype": ["f32", "bf16", "qasymm8"], "padding": "random"},
     "filters times planes": {**THREE, "kernel": 1, "pad": 0, "shape": [[2, 5, 21, 23], [1, 900, 4, 4]],
                              "out_channels": [7, 400]},
-    "rows too wide for a band": {**THREE, "shape": [1, 2, 3, 1500], "out_channels": 2},
+    "rows too wide for a band": {**THREE, "shape": [1, 2, 3, 15000], "out_channels": 2},
     "windows far apart": {**THREE, "shape": [1, 4, 5, 5], "out_channels": 4, "pad": 10**9, "stride": 10**9,
                           "group": [1, 4], "dtype": ["f32", "qasymm8"]},
     "per-channel scales in groups": {**THREE, "shape": [1, 36, 6, 6], "out_channels": 72, "group": [2, 36],
@@ -26,6 +26,21 @@ PATHS = {
     "weights packed in each call": {"op": "matmul", "m": 400, "n": 70, "k": 9, "dtype": TYPES, "transpose_b": True},
     "weights packed in chunks": {"op": "matmul", "m": 70, "n": 530, "k": 2000, "threads": 1},
     "weights read in place": {"op": "matmul", "m": [1, 12], "n": 150, "k": 1000, "padding": "random"},
+    "taps that are listed, and left out on the border": {
+        **THREE, "shape": [2, 128, 9, 13], "out_channels": 40, "dilation": 4, "pad": 4, "group": [1, 8],
+        "layout": "nhwc", "dtype": ["f32", "bf16", "qasymm8"], "windows": 3, "padding": "random"},
+    "few filters, four steps at a time": {**THREE, "shape": [1, 1004, 6, 6], "out_channels": [3, 13, 22],
+                                          "layout": "nhwc", "padding": "random"},
+    "depthwise rows that share their loads": {**THREE, "shape": [1, 19, 9, 37], "group": "depthwise", "kernel": [5, 7],
+                                              "stride": [1, 2], "dilation": {"h": 2, "w": 1}, "pad": 4,
+                                              "layout": "nhwc"},
+    "operands that change places": {"op": "matmul", "m": 17, "n": 130, "k": 4100, "transpose_b": True,
+                                    "bias": [False, True], "dtype": ["f32", "bf16"]},
+    "thin products of stored weights": {"op": "matmul", "m": [1, 7], "n": 96, "k": 160, "batch": 2, "bias": True,
+                                        "transpose_b": [False, True], "padding": "random",
+                                        "dtype": [{"b": "q4_0"}, {"b": "q8_0"}, {"b": "bf16"}, "f16"]},
+    "thin products in chunks": {"op": "matmul", "m": 2101, "n": 16, "k": 35, "bias": True, "threads": 1,
+                                "transpose_a": [False, True]},
     "streamed lines": {"op": "permute", "shape": [48, 9, 77, 48], "perm": [[3, 2, 1, 0], [2, 1, 0, 3]]},
     "streamed lines of doubles": {"op": "permute", "shape": [24, 32999], "perm": [1, 0], "dtype": "f64"},
     "long rows, cut by windows": {"op": "permute", "shape": [2, 787, 1031], "perm": [0, 2, 1], "padding": "random",
@@ -56,6 +71,14 @@ def test_the_default_implementation_and_its_declared_error(aclbench, keys, impl,
     [case] = aclbench.check("--backend", "cpu", "--case", json.dumps({**THREE, **keys})).cases
     assert (case["status"], case["impl"]) == ("pass", impl)
     assert case.get("liberties", {}).get("error_factor") == error_factor
+
+
+@pytest.mark.parametrize("rows, weights, impl", [(1, "f32", "thin"), (16, "q4_0", "thin"), (16, "f32", "tiled"),
+                                                 (17, "q8_0", "tiled")])
+def test_few_rows_get_the_thin_product(aclbench, rows, weights, impl):
+    keys = {"op": "matmul", "m": rows, "n": 64, "k": 64, "transpose_b": True, "dtype": {"b": weights}}
+    [case] = aclbench.check("--backend", "cpu", "--case", json.dumps(keys)).cases
+    assert (case["status"], case["impl"]) == ("pass", impl)
 
 
 @pytest.mark.parametrize("impl, keys, reason", [
