@@ -13,15 +13,38 @@ namespace {
 /// Where a contender's rivals run.
 enum class Company { none, same_process, other_process };
 
+/// Kernels that are timed together share one block of answers, so its bounds must hold for each of them.
+Precision loosest_precision(const std::vector<Outcome*>& outcomes) {
+    const auto add = [](DeviceArithmetic::Floats& to, const DeviceArithmetic::Floats& more) {
+        to = {to.flushes_subnormals || more.flushes_subnormals, to.rounds_to_zero || more.rounds_to_zero,
+              to.lacks_infinities || more.lacks_infinities};
+    };
+    Precision loosest;
+    for (const Outcome* outcome : outcomes) {
+        const Precision own = Precision::of(outcome->verdict.liberties);
+        if (loosest == Precision()) {
+            loosest = own;
+        } else if (own != Precision()) {
+            // Bounds that were made for a narrow accumulator hold for no other.
+            loosest.accumulator = own.accumulator == loosest.accumulator ? own.accumulator : DType::f32;
+            loosest.input_rounding = std::ranges::min(loosest.input_rounding, own.input_rounding, {}, precision_bits);
+            add(loosest.device.f16, own.device.f16);
+            add(loosest.device.f32, own.device.f32);
+            loosest.device.is_embedded |= own.device.is_embedded;
+        }
+    }
+    return loosest;
+}
+
 /// One outcome's kernel in its worker.
 class WorkerContender final : public Contender {
 public:
     WorkerContender(CaseRunner& runner, const Case& checked, Outcome& outcome, int number, CacheState cache,
-                    Company company)
+                    Company company, const Precision& precision)
         : runner_(runner),
           checked_(checked),
           outcome_(outcome),
-          job_(runner.executor().job_for(checked, outcome.variant)),
+          job_(runner.executor().job_for(checked, outcome.variant, precision)),
           number_(number),
           cache_(cache),
           company_(company) {}
@@ -175,7 +198,7 @@ void time_outcomes(CaseRunner& runner, const Case& checked, const std::vector<Ou
     std::vector<Contender*> contenders;
     for (Outcome* outcome : outcomes) {
         owned.push_back(std::make_unique<WorkerContender>(runner, checked, *outcome, static_cast<int>(owned.size()),
-                                                          settings.cache, company));
+                                                          settings.cache, company, loosest_precision(outcomes)));
         contenders.push_back(owned.back().get());
     }
     std::vector<std::optional<Timing>> timings = measure_interleaved(contenders, baseline, settings.policy);

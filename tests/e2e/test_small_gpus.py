@@ -164,6 +164,17 @@ def test_half_arithmetic_is_judged_by_what_the_device_says(aclbench, gpu, quick_
     assert run.cases[0].get("liberties", {}).get("device_flushes_f16", False) == (not said & DENORM)
 
 
+@pytest.mark.parametrize("rival", ["--backend", "--baseline"])
+def test_timed_calls_keep_their_own_bounds_beside_a_more_exact_backend(aclbench, gpu, tmp_path, rival):
+    kernel = manifest(tmp_path, HALF_ARITHMETIC, op="binary", accepts="{fn: mul, dtype: f16, padding: none}",
+                      args="[a, b, dst]", defines="{FLUSH: 1, TO_ZERO: 0, STEPS: 0}")
+    run = aclbench.run(*cases("op: binary, fn: mul, dtype: f16, shape: [200], fill: {a: {range: [0, 0.0003]}}"),
+                       "--backend", kernel, rival, "cpu", "--threads", 1, "--max-time", "1ms",
+                       env=gpu(half=INF_NAN | TO_NEAREST, allocation=1 << 20))
+    assert run.code == 0 and all("time" in case for case in run.cases), run.out
+    assert "says that it flushes f16 subnormals" in run.out
+
+
 @pytest.mark.parametrize("terms, said, status", [("k", TO_ZERO, "pass"), ("k", EXACT, "fail"), ("k - 1", TO_ZERO, "fail")])
 def test_a_sum_that_is_rounded_towards_zero(aclbench, gpu, tmp_path, terms, said, status):
     kernel = manifest(tmp_path, HALF_ARITHMETIC, op="matmul", entry="sum", accepts="{dtype: f16, padding: none}",
