@@ -185,7 +185,9 @@ void HtmlFile::finish(const Targets& targets, const Phrase& conclusion, const st
             .set("label", targets.label(index))
             .set("backend", targets.backend_label(targets[index].backend))
             .set("device", targets[index].device)
-            .set("driver", targets[index].driver);
+            .set("driver", targets[index].driver)
+            .set("library_version", targets[index].library_version)
+            .set("is_baseline", targets[index].role == TargetRecord::Role::baseline);
     }
     Value::List caveat_texts;
     for (const Phrase& caveat : caveats) {

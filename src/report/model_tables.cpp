@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/text.h"
 #include "report/wording.h"
@@ -76,9 +77,20 @@ Table layer_table(const Columns& columns, const Targets& targets) {
                                                    {"of bound", Table::Align::right, group},
                                                    {"status", to_left, group}});
     }
-    for (const std::vector<const JudgedRecord*>& members : align_nodes(columns)) {
-        const CaseRecord& first = (*std::ranges::find_if(members, std::identity()))->record;
-        std::vector<Phrase>& row = table.rows.emplace_back(std::vector<Phrase>{{node_label(first)}, {first.title}});
+    const std::vector<std::vector<const JudgedRecord*>> rows = align_nodes(columns);
+    const auto first_of = [](const std::vector<const JudgedRecord*>& members) -> const CaseRecord& {
+        return (*std::ranges::find_if(members, std::identity()))->record;
+    };
+    std::map<std::string, std::set<std::string>> ops_by_name;
+    for (const std::vector<const JudgedRecord*>& members : rows) {
+        ops_by_name[first_of(members).name].insert(case_key(first_of(members), "op"));
+    }
+    for (const std::vector<const JudgedRecord*>& members : rows) {
+        const CaseRecord& first = first_of(members);
+        // One of the model's nodes may become several, and a narrow table has no room for their cases.
+        const std::string op = ops_by_name[first.name].size() > 1 ? " (" + case_key(first, "op") + ")" : "";
+        std::vector<Phrase>& row =
+            table.rows.emplace_back(std::vector<Phrase>{{node_label(first) + op}, {first.title}});
         for (size_t column = 0; column < columns.size(); ++column) {
             if (members[column] != nullptr) {
                 add_layer_cells(*members[column], *columns[column], targets, row);
@@ -105,7 +117,7 @@ Table slowest_table(const Columns& columns, const Targets& targets) {
             table.rows.push_back({{columns.size() > 1 ? targets.label(column->under_test()) : ""},
                                   {node_label(node->record)},
                                   {node->record.title},
-                                  {node->target == column->under_test() ? "" : targets.label(node->target)}});
+                                  {targets.size() > 1 ? targets.label(node->target) : ""}});
             add_time_and_share(time_of(node->record), *column, table.rows.back());
         }
     }

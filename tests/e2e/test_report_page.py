@@ -64,7 +64,7 @@ def test_a_real_failure_comes_first_with_its_picture_and_a_line_to_copy(aclbench
     run = aclbench.check("--case", "{op: permute, shape: [3, 2], perm: [1, 0], padding: {dst: {right: 2, top: 1}}}",
                          "--backend", STAND_IN, "--backend", "cpu", env={"STAND_IN_FAULTY": "1"})
     browser.open(run.folder / "report.html")
-    assert browser.texts("section:not([hidden]) h2") == ["Failures: 1", "Results", "Devices side by side"]
+    assert browser.texts("section:not([hidden]) h2") == ["Failures: 1", "Side by side", "Results"]
     assert "padding_write" in browser.texts("#failures p")[0]
     assert picture_cells(browser, 5, 3) == ["-----", "..XW-", "..XW-"]
     browser.click("#failures button", "Copy")
@@ -101,6 +101,27 @@ def test_devices_stand_side_by_side_with_weighted_totals(two_devices):
     assert (total["cpu"], total["opencl"], mean["opencl / cpu"]) == ("24.9 us", "4.8 us", "0.50x")
     page.choose("reference", "opencl")
     assert column(page, "devices", "cpu / opencl") == ["0.50x", "8.00x", ""]
+
+
+def test_a_gate_is_shown_against_its_baseline(show, tmp_path):
+    common = {"device": "chip", "driver": "host", "kind": "cpu"}
+    page = show(write_run(tmp_path / "run", [result(1, 3000, backend="mine"), result(1, 1000, backend="mine #2")],
+                          devices=[{**common, "backend": "mine", "selector": "new.so", "role": "candidate"},
+                                   {**common, "backend": "mine #2", "selector": "old.so", "role": "baseline"}]))
+    assert column(page, "devices", "mine (new.so) / mine (old.so)") == ["3.00x"]
+    assert "mine (old.so)chip \u00b7 the baseline" in page.texts("header p")
+    assert "#2" not in page.evaluate("document.body.innerText")
+    assert "of bound" in page.texts(".meanings strong") and "vs baseline" not in page.texts(".meanings strong")
+
+
+def test_a_model_names_its_slowest_layers(aclbench, show, tmp_path):
+    layers = [result(number, 1000 * (number * 3 % 7 + 1), name=f"layer{number}", nodes=[f"layer{number}"], under_test=0)
+              for number in range(7)]
+    folder = write_run(tmp_path / "run", layers, settings={"model": True})
+    slowest = ["layer2", "layer4", "layer6", "layer1", "layer3"]
+    assert [label.split(":")[0] for label in column(show(folder), "slowest", "case")] == slowest
+    table = aclbench("report", folder).out.split("Slowest layers\n")[1].splitlines()[1:6]
+    assert [line.split()[0] for line in table] == slowest and table[0].endswith("25.0%")
 
 
 def points_under_mouse(page, selector):

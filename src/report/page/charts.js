@@ -148,7 +148,9 @@ const sweepChoice = { measure: sweepMeasures[0] };
 function sweepView(shown, redraw) {
     const timed = timedAmong(shown);
     const axes = sweptAxes(timed);
-    if (axes.length === 0) return false;
+    // A case or two of each of several operators are no sweep.
+    const casesByOp = [...grouped(timed, result => result.op).values()].map(members => new Set(members.map(result => result.id)).size);
+    if (axes.length === 0 || (casesByOp.length > 1 && casesByOp.every(count => count < 3))) return false;
     const axis = axes.find(({ name }) => name === sweepChoice.axis) ?? axes.find(({ numeric }) => numeric) ?? axes[0];
     const choose = part => value => {
         sweepChoice[part] = value;

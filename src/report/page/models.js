@@ -16,7 +16,7 @@ const timeColumns = [
       text: part => `${(100 * part).toFixed(1)}%` },
 ];
 const resultColumnsNamed = (...headers) => resultColumns.filter(column => headers.includes(column.header));
-const modelOrders = { models: {}, operators: { header: "time", direction: -1 }, layers: {}, transfers: {} };
+const modelOrders = { models: {}, operators: { header: "time", direction: -1 }, slowest: {}, layers: {}, transfers: {} };
 
 function firstWrongSection() {
     const firsts = [...grouped(layersOf(results).filter(result => result.rare.fails), underTest).values()];
@@ -25,7 +25,12 @@ function firstWrongSection() {
 }
 
 function modelsView() {
-    const columns = resultColumnsNamed("case", "backend", "status", "time", "+/-", "GFLOP/s", "vs baseline");
+    const placementOf = model => {
+        const nodes = layersOf(results).filter(layer => underTest(layer) === underTest(model));
+        return [...grouped(nodes, layer => layer.target.label)].map(([label, members]) => `${members.length} on ${label}`).join(", ");
+    };
+    const columns = [...resultColumnsNamed("case", "backend"), { header: "nodes", left: true, value: placementOf },
+                     ...resultColumnsNamed("status", "time", "+/-", "GFLOP/s", "vs baseline")];
     return wholeModels.length > 0 && sortableTable(wholeModels, columns, modelOrders.models, resultCard);
 }
 
@@ -39,11 +44,19 @@ function operatorsView(shown) {
                                               total => total.members.map(step => step.name ?? step.tensor).join(", "));
 }
 
+function slowestView(shown) {
+    const most = 5;
+    const slowest = [...grouped(layersOf(shown).filter(layer => layer.median > 0), underTest).values()]
+        .flatMap(layers => layers.length > most ? sortedBy(layers, layer => layer.median, -1).slice(0, most) : []);
+    const columns = [...resultColumnsNamed("case"), underTestColumn, ...resultColumnsNamed("backend"), ...timeColumns];
+    return slowest.length > 0 && sortableTable(slowest, columns, modelOrders.slowest, resultCard);
+}
+
 function layersView(shown) {
     const columns = [...resultColumnsNamed("case"), underTestColumn, ...resultColumnsNamed("backend", "impl", "status"),
                      ...timeColumns, ...resultColumnsNamed("GFLOP/s", "GB/s", "max abs", "of bound")];
     const details = layer => [element("p.faint", {}, `It covers ${texts[layer.rare.nodes]}.`), resultCard(layer)];
-    return layersOf(shown).length > 0 && sortableTable(layersOf(shown), columns, modelOrders.layers, details);
+    return layersOf(shown).length > 0 && explained(sortableTable(layersOf(shown), columns, modelOrders.layers, details));
 }
 
 function transfersView() {

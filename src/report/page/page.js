@@ -4,7 +4,8 @@ function pageHeader() {
     const facts = [
         `aclbench ${run.version} (${run.build_type})`, run.started, `seed ${run.seed}`, counted(run.threads, "thread"),
         `${run.cache} cache`, run.shard.count > 1 && `shard ${run.shard.index}/${run.shard.count}`,
-        ...Object.entries(run.machine).filter(([, value]) => value !== false).map(([name, value]) => `${name} ${value}`),
+        ...Object.entries(run.machine).filter(([, value]) => value !== false)
+            .map(([name, value]) => `${name === "kernel" ? "Linux" : name} ${value}`),
     ];
     const leftOut = run.failures_left_out + run.others_left_out;
     return element("header", {},
@@ -12,7 +13,9 @@ function pageHeader() {
         element("p", {}, element("code", {}, run.command)),
         element("p.faint", {}, facts.filter(Boolean).join(" \u00b7 ")),
         run.targets.map(target => element("p.faint", {}, legendKey(colourOf(target), target.backend),
-                                          target.device, target.driver !== "" && `, driver ${target.driver}`)),
+                                          target.device, !["", "host"].includes(target.driver) && `, driver ${target.driver}`,
+                                          target.library_version !== "" && `, library ${target.library_version}`,
+                                          target.is_baseline && " \u00b7 the baseline")),
         run.caveats.map(caveat => element("p.warning", {}, caveat)),
         leftOut > 0 && element("p.warning", {}, `The last ${counted(leftOut, "result")}, of which ${whole(run.failures_left_out)} ` +
                                                 "failed, did not fit in this page. The totals and results.csv have all."));
@@ -62,11 +65,12 @@ function viewSection(id, title, view) {
 const sections = run.settings.model ? [
     viewSection("models", "Whole inferences", modelsView),
     viewSection("operators", "Totals by operator", operatorsView),
+    viewSection("slowest", "Slowest layers", slowestView),
     viewSection("results", "Layers", layersView),
     viewSection("transfers", "Transfers and copies", transfersView),
 ] : [
+    viewSection("devices", "Side by side", devicesView),
     viewSection("results", "Results", resultsView),
-    viewSection("devices", "Devices side by side", devicesView),
     viewSection("roofline", "Roofline", rooflineView),
     viewSection("sweep", "Against a swept key", sweepView),
     viewSection("refused", "Refused or skipped", refusedView),

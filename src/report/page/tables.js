@@ -14,7 +14,7 @@ function spreadOf(result) {
 const resultColumns = [
     ...caseColumns,
     { header: "backend", left: true, value: result => result.target.label },
-    { header: "impl", left: true, value: result => result.impl, tone: () => "faint" },
+    { header: "impl", left: true, value: result => result.impl === "default" ? "" : result.impl, tone: () => "faint" },
     { header: "status", left: true, value: result => result.outcome, tone: result => result.tone },
     { header: "time", value: result => result.median, text: duration },
     { header: "+/-", value: spreadOf, tone: result => result.rare.noisy ? "warning" : "faint",
@@ -30,12 +30,30 @@ const resultColumns = [
     { header: "of bound", value: result => result.error("bound_used"), text: used => used === 0 ? "" : share(used) },
 ];
 
+const columnMeanings = {
+    "+/-": "how far the median's 95% interval reaches",
+    "roofline": "the speed as a share of what the device was measured to allow. It can pass 100% where a kernel does " +
+                "fewer operations than the direct algorithm",
+    "vs baseline": "the time over the baseline's time, with its 95% interval. Below 1 is faster",
+    "max abs": "the largest error against the exact result",
+    "max ulp": "the largest error in units in the last place. It is large wherever a result is near zero, and is not judged",
+    "of bound": "the worst error as a share of the error allowed. A case fails above 100%",
+};
+
+/** Adds a line on each of the table's columns that needs one. */
+function explained(table) {
+    const headers = [...table.querySelectorAll("th")].map(header => header.textContent);
+    const lines = headers.filter(header => Object.hasOwn(columnMeanings, header))
+        .map(header => element("p.faint", {}, element("strong", {}, header), ` is ${columnMeanings[header]}.`));
+    return element("div", {}, table, element("div.meanings", {}, lines, element("p.faint", {}, "Click a row for its details.")));
+}
+
 const resultOrder = {};
 
 function resultsView(shown) {
     const ran = shown.filter(result => !result.isRefused);
     return shown.length === 0 ? element("p.faint", {}, "No result matches.") :
-                                ran.length > 0 && sortableTable(ran, resultColumns, resultOrder, resultCard);
+                                ran.length > 0 && explained(sortableTable(ran, resultColumns, resultOrder, resultCard));
 }
 
 const refusedOrder = {};
@@ -62,7 +80,7 @@ function standingFor(target, members) {
 }
 
 const deviceOrder = {};
-let chosenReference;
+let chosenReference = run.targets.find(target => target.is_baseline);
 
 function devicesView(shown, redraw) {
     const targets = run.targets.filter(target => shown.some(result => result.target === target));
