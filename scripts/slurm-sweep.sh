@@ -6,14 +6,14 @@ usage() {
     cat <<'END'
 Usage: slurm-sweep.sh --shards N --out DIR [OPTION]... -- ARGUMENTS of `aclbench run`
 
-  --shards N             Tasks in the array
-  --out DIR              A folder that every node sees: it gets shard-1 ... shard-N, logs and merged
-  --sbatch OPTION        For both jobs, such as --account=ml. Repeatable
-  --shard-sbatch OPTION  For the array alone, such as --gres=gpu:1 or --exclusive. Repeatable
-  --wait                 Wait for the merge, print its tables and exit with its status
+  --shards N             The number of parts to split the sweep into
+  --out DIR              The folder for the shards, their logs and the merged run. Every node must see it
+  --sbatch OPTION        Pass an option to the shards and to the merge, such as --account=ml. Repeatable
+  --shard-sbatch OPTION  Pass an option only to the shards, such as --gres=gpu:1 or --exclusive. Repeatable
+  --wait                 Wait for the merge, print its tables, and exit with its verdict
 
 ACLBENCH names the program (default: this checkout's build, else aclbench on PATH).
-The same command again completes shards that were cancelled, or ran out of time.
+If shards were cancelled or ran out of time, repeat the command to run the missing cases.
 END
 }
 
