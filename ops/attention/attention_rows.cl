@@ -29,7 +29,8 @@ kernel void attention(TENSORS, Attention a) {
             const index_t from = k_start + (first + key) * ROW_STEP(&a, K);
             float score = 0;
             for (uint at = 0; at < a.head_dim; ++at) {
-                score += element_at(q, q_start + at * COLUMN_STEP(&a, Q)) * element_at(k, from + at * COLUMN_STEP(&a, K));
+                const float query = element_at(q, q_start + at * COLUMN_STEP(&a, Q));
+                score += query * element_at(k, from + at * COLUMN_STEP(&a, K));
             }
             const float added = a.has_mask ? element_at(mask, mask_start + (first + key) * COLUMN_STEP(&a, MASK)) : 0;
             scores[key] = score * a.scale + added;

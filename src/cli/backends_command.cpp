@@ -25,7 +25,7 @@ void print_backends_as_text(const Discovery& discovery) {
         for (const Implementations& entry : target.implementations) {
             std::string op = entry.op;
             for (const std::string& names :
-                 wrapped(join(entry.names), std::max<size_t>(piped_width, 2 * longest) - longest - 4)) {
+                 wrap_lines(join(entry.names), std::max<size_t>(piped_width, 2 * longest) - longest - 4)) {
                 lines.emplace_back(Phrase{fmt::format("  {:<{}}  {}", std::exchange(op, ""), longest, names)});
             }
         }

@@ -117,7 +117,8 @@ kernel void copy_tail(GLOBAL const uchar* from, GLOBAL uchar* to, WIDE first, WI
 }
 
 // The table starts with each element's byte offset in `to`, and has the elements from byte `values` on.
-kernel void write_places(GLOBAL const WIDE* table, GLOBAL uchar* to, WIDE values, WIDE count, int run, WIDE item_bytes) {
+kernel void write_places(GLOBAL const WIDE* table, GLOBAL uchar* to, WIDE values, WIDE count, int run,
+                         WIDE item_bytes) {
     const WIDE first = 0;
     GLOBAL const uchar* from = (GLOBAL const uchar*)table + VALUE(values);
     EACH_CHUNK(index) {

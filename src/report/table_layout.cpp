@@ -128,7 +128,7 @@ size_t display_width(const std::string& text) {
     return padded - (fmt::format("{:{}}", text, padded).size() - text.size());
 }
 
-std::vector<std::string> wrapped(const std::string& text, size_t width) {
+std::vector<std::string> wrap_lines(const std::string& text, size_t width) {
     if (display_width(text) <= width) {
         return {text};
     }

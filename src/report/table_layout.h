@@ -36,6 +36,6 @@ std::vector<TableLayout> lay_out(const Table& table, size_t width);
 size_t display_width(const std::string& text);
 
 /// At least one line, none wider than `width`. Lines end at spaces where they can.
-std::vector<std::string> wrapped(const std::string& text, size_t width);
+std::vector<std::string> wrap_lines(const std::string& text, size_t width);
 
 }  // namespace aclbench

@@ -78,7 +78,7 @@ private:
         for (size_t number = 0;; ++number) {
             std::string line;
             for (const TableLayout::Span& span : layout.spans) {
-                const std::vector<std::string> parts = wrapped(visible_text(span.group), span.width());
+                const std::vector<std::string> parts = wrap_lines(visible_text(span.group), span.width());
                 const std::string part = number < parts.size() ? parts[number] : "";
                 // A rule shows which columns the name stands for.
                 const size_t rest = span.width() - std::min(span.width(), display_width(part));
@@ -100,7 +100,8 @@ private:
             for (const TableLayout::Span& span : layout.spans) {
                 for (size_t place = 0; place < span.columns.size(); ++place) {
                     const size_t index = span.columns[place];
-                    const std::vector<std::string> parts = wrapped(visible_text(cells[index].text), span.widths[place]);
+                    const std::vector<std::string> parts =
+                        wrap_lines(visible_text(cells[index].text), span.widths[place]);
                     height = std::max(height, parts.size());
                     const std::string part = number < parts.size() ? parts[number] : "";
                     const std::string gap(span.widths[place] - std::min(span.widths[place], display_width(part)), ' ');

@@ -180,7 +180,8 @@ def test_an_adapter_whose_library_is_too_new_says_so(tmp_path):
     (headers / "clblast.h").write_text("#define CLBLAST_VERSION_MAJOR 2\n#define CLBLAST_VERSION_MINOR 0\n")
     (headers / "xnnpack.h").write_text("typedef struct cache* xnn_weights_cache_t;\n")
     subprocess.run(["cmake", "-S", ROOT / "ops" / "adapters", "-B", tmp_path, "-DXNNPACK_LIBRARY=m",
-                    "-DPTHREADPOOL_LIBRARY=m", *(f"-D{name}_INCLUDE_DIR={headers}" for name in ("ONEDNN", "XNNPACK", "CLBLAST"))],
+                    "-DPTHREADPOOL_LIBRARY=m",
+                    *(f"-D{name}_INCLUDE_DIR={headers}" for name in ("ONEDNN", "XNNPACK", "CLBLAST"))],
                    check=True, capture_output=True)
     listing = subprocess.run([shutil.copy(PROGRAM, tmp_path), "backends"], capture_output=True, text=True).stdout
     for library in ("oneDNN 4.1", "XNNPACK", "CLBlast 2.0"):

@@ -146,7 +146,8 @@ def test_piped_tables_fit_120_columns_and_keep_every_name_and_time(aclbench, tmp
     results = [result(number + 1, 1000 * (11 + 2 * place + number), title=title, **target)
                for number, title in enumerate(titles) for place, target in enumerate(targets)]
     base = write_run(tmp_path / "base", results)
-    new = write_run(tmp_path / "new", [{**results[0], "status": "fail", "detail": text("Y"), "time": None}, *results[1:]])
+    failed = {**results[0], "status": "fail", "detail": text("Y"), "time": None}
+    new = write_run(tmp_path / "new", [failed, *results[1:]])
     shown, compared = aclbench("report", base).out, aclbench("compare", base, new).out
     for line in (shown + compared).splitlines():
         assert len(line) <= 120 or "  " not in line, shown + compared

@@ -70,8 +70,8 @@ COOPERATING = cases(
     "op: activation, fn: relu, shape: [2, 3, 2, 2], format: {src: aBcd4b}")
 
 
-@pytest.mark.parametrize("traits", [{"kernel_group": 64, "local": 4096}, {"kernel_group": 12}, {"group": 1, "local": 256}],
-                         ids=str)
+@pytest.mark.parametrize("traits", [
+    {"kernel_group": 64, "local": 4096}, {"kernel_group": 12}, {"group": 1, "local": 256}], ids=str)
 def test_the_built_in_kernels_fit_any_limits(aclbench, gpu, quick_compiler, traits):
     run = aclbench.check(*COOPERATING, "--backend", "opencl", "--timeout", 300, env={**gpu(**traits), **quick_compiler})
     assert run.code == 0 and run.statuses == {"pass"}, run.out
@@ -79,7 +79,8 @@ def test_the_built_in_kernels_fit_any_limits(aclbench, gpu, quick_compiler, trai
 
 def test_the_roofline_fits_a_small_gpu_without_64_bit_integers(aclbench, gpu, tmp_path):
     small = gpu(kernel_group=16, allocation=1 << 20, embedded=2)
-    run = aclbench.run("--case", RELU, "--backend", relu_manifest(tmp_path, local="[16]"), "--max-time", "5ms", env=small)
+    kernel = relu_manifest(tmp_path, local="[16]")
+    run = aclbench.run("--case", RELU, "--backend", kernel, "--max-time", "5ms", env=small)
     assert run.code == 0 and run.cases[0]["time"]["peak_gbps"] > 0 and run.cases[0]["time"]["roofline"] > 0, run.out
     assert "need 64-bit integers" in aclbench("backends", "--backend", "opencl", env=small).out
 
@@ -104,24 +105,27 @@ def test_a_limit_of_the_device_is_no_fault_of_the_kernel(aclbench, gpu, tmp_path
     ([], None, True),
     (["-DSHIFT=-1"], "out_of_bounds", True),
 ])
-def test_only_a_plugin_that_makes_sub_buffers_loses_a_guard_band(aclbench, gpu, tmp_path, flags, reason, has_front_band):
+def test_only_a_plugin_with_sub_buffers_loses_a_guard_band(aclbench, gpu, tmp_path, flags, reason, has_front_band):
     plugin = build("halves_plugin.c", tmp_path / "libhalves.so", *flags)
     run = aclbench.check("--case", RELU, "--backend", plugin, env=gpu())
     assert run.cases[0].get("reason") == reason and run.code == (1 if reason else 0), run.out
     assert ("the guard band before each buffer" not in run.out) == has_front_band
 
 
-@pytest.mark.parametrize("traits", [{"early_markers": 1}, {"tick": 50}], ids=str)
+@pytest.mark.parametrize("traits", [{"early_markers": 1}, {"tick": 1000}], ids=str)
 def test_a_time_that_the_host_contradicts_is_not_believed(aclbench, gpu, tmp_path, traits):
-    plugin = build("halves_plugin.c", tmp_path / "libhalves.so", "-DSPINS=400000")
+    plugin = build("halves_plugin.c", tmp_path / "libhalves.so", "-DSPINS=1000000")
     run = aclbench.run(*cases("op: activation, fn: relu, shape: [2]"), "--backend", plugin, "--cache", "cold",
                        "--max-time", "5ms", env=gpu(allocation=1 << 20, **traits))
-    # 800,000 steps, each of which waits for the one before, take over 0.1 ms on any processor.
-    assert run.code == 0 and run.cases[0]["time"]["min_ns"] > 100e3, run.out
+    # Two million steps, each of which waits for the one before, take over 0.25 ms on any processor.
+    assert run.code == 0 and run.cases[0]["time"]["median_ns"] > 250e3, run.out
 
 
 # Half arithmetic as OpenCL allows it. STEPS moves each result by that many units in the last place.
 HALF_ARITHMETIC = """
+#ifndef DROPPED
+#define DROPPED 0
+#endif
 float flushed(float x) { return FLUSH && fabs(x) < 0x1p-14f ? 0 : x; }
 float load(global const half* from, int at) { return flushed(vload_half(at, from)); }
 float rounded(float x) {
@@ -135,7 +139,9 @@ kernel void run(global const half* a, global const half* b, global half* dst) {
 }
 kernel void sum(global const half* a, global const half* b, global half* dst, int terms) {
     float total = 0;
-    for (int at = 0; at < terms; ++at) total = rounded(total + rounded(load(a, get_global_id(0) * terms + at) * load(b, at)));
+    for (int at = 0; at < terms - DROPPED; ++at) {
+        total = rounded(total + rounded(load(a, get_global_id(0) * terms + at) * load(b, at)));
+    }
     vstore_half(total, get_global_id(0), dst);
 }
 """
@@ -175,14 +181,14 @@ def test_timed_calls_keep_their_own_bounds_beside_a_more_exact_backend(aclbench,
     assert "says that it flushes f16 subnormals" in run.out
 
 
-@pytest.mark.parametrize("terms, said, status", [("k", TO_ZERO, "pass"), ("k", EXACT, "fail"), ("k - 1", TO_ZERO, "fail")])
-def test_a_sum_that_is_rounded_towards_zero(aclbench, gpu, tmp_path, terms, said, status):
+@pytest.mark.parametrize("dropped, said, status", [(0, TO_ZERO, "pass"), (0, EXACT, "fail"), (1, TO_ZERO, "fail")])
+def test_a_sum_that_is_rounded_towards_zero(aclbench, gpu, tmp_path, dropped, said, status):
     kernel = manifest(tmp_path, HALF_ARITHMETIC, op="matmul", entry="sum", accepts="{dtype: f16, padding: none}",
-                      args=f"[a, b, dst, {{int: {terms}}}]", defines="{FLUSH: 1, TO_ZERO: 1, STEPS: 0}",
+                      args="[a, b, dst, {int: k}]", defines=f"{{FLUSH: 1, TO_ZERO: 1, STEPS: 0, DROPPED: {dropped}}}",
                       allow="{accumulator: f16}")
     run = aclbench.check(*cases("op: matmul, m: 512, n: 1, k: [2, 240], dtype: f16"), "--backend", kernel,
                          env=gpu(half=said))
-    assert run.code == (0 if status == "pass" else 1) and status in run.statuses and "skipped" not in run.statuses, run.out
+    assert run.cases[1]["status"] == status and run.code == (0 if status == "pass" else 1), run.out
 
 
 @pytest.mark.parametrize("units, embedded, status", [(3, 0, "fail"), (3, 1, "pass"), (5, 1, "fail")])

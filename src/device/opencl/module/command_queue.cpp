@@ -122,8 +122,7 @@ void CommandQueue::calibrate() {
         finish();
         lag = ns_between(end_of(marker), end_of(copy));
     }
-    std::ranges::sort(lags);
-    clock_.note_usual_lag(lags[lags.size() / 2]);
+    clock_.note_usual_lag(std::ranges::min(lags));  // A busy host only ever adds to it.
 
     constexpr std::chrono::nanoseconds pause = std::chrono::milliseconds(2);
     std::this_thread::sleep_for(pause);
