@@ -13,9 +13,9 @@
 namespace aclbench {
 namespace {
 
-/// Whether the results are near enough to the right ones for their errors to come from rounding. Under a wide bound
-/// even zeros fit, and no liberty should be offered for those.
-bool resembles_answer(const Answer& answer, const std::byte* actual) {
+/// Whether the errors are at most this share of the results, in their root mean squares. Under a wide bound even zeros
+/// fit, and no liberty should be offered for those.
+bool resembles_answer(const Answer& answer, const std::byte* actual, double share) {
     const TensorDesc& output = answer.output;
     double squared_errors = 0;
     double squared_results = 0;
@@ -28,7 +28,7 @@ bool resembles_answer(const Answer& answer, const std::byte* actual) {
             squared_results += std::pow(expected - output.quant.zero_point, 2);
         }
     }
-    return 16 * squared_errors <= squared_results;
+    return squared_errors <= share * share * squared_results;
 }
 
 /// A rounding is suggested only where kernels are known to use it. Elsewhere its wide bound would hide real faults.
@@ -74,11 +74,17 @@ std::vector<std::string> liberties_for_errors(const KernelFixture& fixture, cons
     }
     const Answer answer = fixture.data().answers(fixture.staged_set(), fixture.allowance())[seen.first_wrong_output()];
     const std::byte* actual = seen.outputs[seen.first_wrong_output()].elements->data();
-    if (answer.is_stored() || answer.kind == Expectation::indices || !resembles_answer(answer, actual)) {
+    if (answer.is_stored() || answer.kind == Expectation::indices || !resembles_answer(answer, actual, 1.0 / 4)) {
         return {};
     }
     if (const std::optional<DType> rounding = fitting_input_rounding(fixture, actual)) {
         return {"input_rounding: " + dtype_name(*rounding)};
+    }
+    // A narrow accumulator's bound is so wide that a sum without its last terms may fit it. Real sums in f16 are off
+    // by about 1% after thousands of terms.
+    const bool is_coarse = answer.output.dtype == DType::bf16 || answer.output.item_bytes() == 1;
+    if (!is_coarse && !resembles_answer(answer, actual, 1.0 / 32)) {
+        return {};
     }
     const auto compare_with = [&](DType accumulator, double error_factor) {
         Answer freer = answer;

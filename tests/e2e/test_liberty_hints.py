@@ -47,3 +47,10 @@ def test_a_kernel_that_writes_zeros_for_a_short_sum_is_offered_no_liberty(aclben
 def test_a_kernel_that_writes_zeros_for_a_long_sum_is_offered_no_liberty(aclbench, liberties):
     record = Quirky(aclbench, "sums_nothing", **liberties).record_of(PRODUCT)
     assert (record["status"], hinted_liberties(record)) == ("fail", {})
+
+
+def test_a_sum_without_its_last_block_is_offered_no_liberty(aclbench):
+    (aclbench.folder / "short.py").write_text(
+        "import aclbench as ab\nab.kernel('matmul')(lambda a, b: a[..., :-16] @ b[..., :-16, :])\n")
+    cases = aclbench.check("--backend", "short.py", "--case", "{op: matmul, m: 4, n: 4, k: [3072, 4096]}").cases
+    assert [(case["status"], hinted_liberties(case)) for case in cases] == [("fail", {})] * 2
