@@ -181,6 +181,15 @@ Table transfer_table(const Columns& columns, const Targets& targets) {
     return table;
 }
 
+void describe_slowest_node(const ModelTables::Column& column, Document& document) {
+    const auto slowest =
+        std::ranges::max_element(column.nodes, {}, [](const JudgedRecord& node) { return time_of(node.record); });
+    if (column.nodes.size() > 1 && time_of(slowest->record) > 0) {
+        const CaseRecord& record = slowest->record;
+        document.emplace_back(Finding{{"SLOWEST", Tone::strong}, case_label(record), {}, record.repro});
+    }
+}
+
 void describe_memory(const CaseRecord& record, const std::string& label, Document& document) {
     const auto size = [](int64_t bytes) { return format_bytes(static_cast<double>(bytes)); };
     if (const WholeModel& model = record.model.value(); model.weight_bytes > 0) {
@@ -243,6 +252,7 @@ void ModelTables::describe_layers(const Targets& targets, Document& document) co
             }
         }
         for (const Column* column : columns) {
+            describe_slowest_node(*column, document);
             if (column->whole) {
                 describe_memory(column->whole->record, targets.label(column->under_test()), document);
             }

@@ -230,3 +230,12 @@ def test_the_page_shows_layers_totals_transfers_and_the_first_wrong_node(net, tm
         assert sum(shares) == pytest.approx(100, abs=0.3) and len(page.table("transfers")) == 2
     finally:
         page.close()
+
+
+def test_the_slowest_layer_comes_with_the_command_that_runs_it_alone(aclbench):
+    run = Perceptron(aclbench).timed()
+    slowest = max((case for case in run.cases if "nodes" in case), key=lambda case: case["time"]["median_ns"])
+    command = run.out.split("SLOWEST ")[1].splitlines()[1].split("rerun: ")[1]
+    alone, = aclbench.into_new_folder(*shlex.split(command)[1:], "--no-time").cases
+    assert (alone["status"], alone["case"]) == ("pass", slowest["case"])
+    assert "SLOWEST" not in Perceptron(aclbench).check().out
