@@ -82,7 +82,7 @@ Geometry geometry(const Problem& problem) {
 
 Operator schema() {
     return {.name = "matmul",
-            .known_as = {"gemm", "gemv", "linear", "dense", "fullyconnected"},
+            .known_as = {"gemm", "gemv", "linear", "dense", "fullyconnected", "mulmat"},
             .keys = {{.name = "m", .minimum = 0},
                      {.name = "n", .minimum = 0},
                      {.name = "k", .minimum = 0},

@@ -11,6 +11,7 @@
 #include "backend/plugin/plugin_backend.h"
 #include "backend/python/python_backend.h"
 #include "base/installation.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "device/devices.h"
 #include "op/launcher.h"
@@ -159,7 +160,8 @@ BackendSpec parse_backend(const std::string& typed) {
             "{} is a folder; name the manifest or plugin file, or for a stored run use `aclbench compare`", source));
     }
     if (source.find_first_of("./") != std::string::npos) {
-        throw InputError(fmt::format("--backend {}: there is no such manifest or plugin file", typed));
+        throw InputError(fmt::format("--backend {}: there is no such manifest or plugin file{}", typed,
+                                     advice_on_missing_file(source)));
     }
     throw InputError(fmt::format("--backend {}: neither a backend nor a manifest or plugin file; {}", typed,
                                  backend_advice(source)));

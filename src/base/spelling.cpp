@@ -1,6 +1,7 @@
 #include "base/spelling.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <numeric>
 
 #include "base/text.h"
@@ -36,6 +37,23 @@ const std::string* nearest_word(std::string_view typed, const std::vector<std::s
         }
     }
     return nearest;
+}
+
+std::string advice_on_missing_file(const std::string& path) {
+    std::string with_slashes = path;
+    std::ranges::replace(with_slashes, '\\', '/');
+    const std::filesystem::path wanted(with_slashes);
+    std::error_code error;
+    std::vector<std::string> names;
+    for (std::filesystem::directory_iterator entry(wanted.has_parent_path() ? wanted.parent_path() : ".", error), end;
+         entry != end; entry.increment(error)) {
+        if (entry->is_regular_file(error)) {
+            names.push_back(entry->path().filename());
+        }
+    }
+    std::ranges::sort(names);
+    const std::string* nearest = nearest_word(wanted.filename().string(), names);
+    return nearest != nullptr ? "; did you mean '" + (wanted.parent_path() / *nearest).string() + "'?" : "";
 }
 
 }  // namespace aclbench

@@ -62,6 +62,9 @@ std::string advice_on_extras(CLI::App& program) {
     }
     const std::string nearest =
         extras.empty() ? "" : suggestion(extras.front().substr(0, extras.front().find('=')), known);
+    if (!nearest.ends_with('?') && !chosen.empty() && !extras.empty() && extras.front().starts_with("--")) {
+        return fmt::format("`aclbench {} --help` lists this command's options.", chosen.front()->get_name());
+    }
     return nearest.ends_with('?') ? "D" + nearest.substr(1)
                                   : "A sweep goes after `run`, and a kernel after --backend. --help has examples.";
 }

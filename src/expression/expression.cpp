@@ -162,6 +162,9 @@ private:
     Term named() {
         const std::string name(rest_.begin(), std::ranges::find_if_not(rest_, is_name_letter));
         rest_.remove_prefix(name.size());
+        if (name == "sizeof" && variables_.find(name) == nullptr) {
+            throw ExpressionError("there is no sizeof; write the number of bytes, or T_itemsize for a tensor T");
+        }
         if (take("(")) {
             return call(name);
         }

@@ -191,6 +191,13 @@ std::string Variables::advice_on(const std::string& name) const {
     if (std::ranges::any_of(all_dtypes(), [&](DType dtype) { return opencl_type(dtype) == name; })) {
         return fmt::format("a macro whose value is a word is written {{text: {}}}", name);
     }
+    if (name.size() > 2 && (name.starts_with("ne") || name.starts_with("nb")) &&
+        name.find_first_not_of("0123456789", 2) == std::string::npos) {
+        return fmt::format(
+            "for a tensor T, ggml's ne0 is T_shape[-1], ne1 is T_shape[-2], and nb1 is T_stride[-2] * T_itemsize; "
+            "the tensors are {}",
+            join(tensor_names_));
+    }
     const std::string nearest = suggestion(name, all);
     return nearest.ends_with('?') ? nearest
                                   : fmt::format("the variables are {}{}", join(brief),

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "base/spelling.h"
 #include "base/status.h"
 #include "base/text.h"
 
@@ -23,7 +24,9 @@ std::string read_text_file(const std::string& path) {
         }
     }
     if (!file.eof()) {
-        throw InputError(fmt::format("{}: cannot read it: {}", path, std::strerror(errno)));
+        const int error = errno;
+        throw InputError(fmt::format("{}: cannot read it: {}{}", path, std::strerror(error),
+                                     error == ENOENT ? advice_on_missing_file(path) : ""));
     }
     std::string text = with_plain_lines(to_utf8(bytes).value_or(bytes));
     if (const size_t zero = text.find('\0'); zero != std::string::npos) {

@@ -110,7 +110,7 @@ def test_each_help_has_examples_with_real_options(aclbench):
 @pytest.mark.parametrize("typed, advice", [
     ("rn", "Did you mean 'run'?"), ("help", "Did you mean '--help'?"), ("run --notime", "Did you mean '--no-time'?"),
     ("hunt --case=9", "Did you mean '--cases'?"), ("layers.yaml", "A sweep goes after `run`"),
-    ("new plugin --op gemm mine", "did you mean 'matmul'?")])
+    ("list --backend cpu", "`aclbench list --help` lists"), ("new plugin --op gemm mine", "did you mean 'matmul'?")])
 def test_a_slip_on_the_command_line_gets_advice(aclbench, typed, advice):
     outcome = aclbench(*typed.split())
     assert outcome.code == 2 and advice in outcome.err

@@ -57,6 +57,11 @@ def with_line(line):
     ("version: 2", "reads manifests of version 1"),
     ("op: permut", "did you mean 'permute'?"),
     ("source: absent.cl", "absent.cl: cannot read it"),
+    ("source: cpoy.cl", "did you mean 'copy.cl'?"),
+    ("source: .\\copy.cl", "did you mean './copy.cl'?"),
+    ("op: MUL_MAT", "did you mean 'matmul'?"),
+    ("global: [ne00]", "ne0 is T_shape[-1]"),
+    ("global: 4 * sizeof(float)", "there is no sizeof"),
     ("accepts: {layout: nchw}", "accepts has no key 'layout'"),
     ("accepts: {dtype: f33}", "did you mean 'f32'?"),
     ("accepts: {dtype: []}", "no case would be accepted"),
@@ -119,6 +124,19 @@ def test_a_mistake_is_reported_with_its_line(check, line, message):
 def test_a_wrong_kind_of_file_is_named(check, manifest, message):
     outcome = check(manifest)
     assert outcome.code == 2 and message in outcome.err
+
+
+def test_an_argument_may_have_the_type_that_host_code_gives_it(check):
+    source = COPY.replace("* dst", "* dst, ulong a, long b, uint c, ushort d").replace(
+        "{ dst", "{ if (a == 1ul << 40 && b == -2 && c == 3000000000u && d == 4) dst")
+    line = "args: [src, dst, size_t: 1099511627776, int64_t: -2, unsigned int: 3000000000, cl_ushort: 4]"
+    assert check(with_line(line), source=source).statuses == {"pass"}
+
+
+def test_a_misspelt_manifest_is_named(aclbench, tmp_path):
+    (tmp_path / "kernel.yaml").write_text(MANIFEST)
+    assert "did you mean 'kernel.yaml'?" in aclbench("hunt", "--backend", "kernel.yml").err
+    assert "did you mean" not in aclbench("hunt", "--backend", "absent/kernel.yml").err
 
 
 def test_an_integer_for_a_float_parameter_is_a_mistake_and_no_mismatch(check):

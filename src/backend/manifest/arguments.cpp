@@ -23,7 +23,30 @@ struct ValueType {
     size_t lanes;
 };
 
-std::optional<ValueType> value_type_named(const std::string& name) {
+/// What host code and CUDA call the types.
+constexpr std::pair<std::string_view, DType> c_types[] = {{"int8_t", DType::s8},
+                                                          {"uint8_t", DType::u8},
+                                                          {"int16_t", DType::s16},
+                                                          {"uint16_t", DType::u16},
+                                                          {"int32_t", DType::s32},
+                                                          {"uint32_t", DType::u32},
+                                                          {"int64_t", DType::s64},
+                                                          {"uint64_t", DType::u64},
+                                                          {"unsigned", DType::u32},
+                                                          {"unsigned int", DType::u32},
+                                                          {"unsigned long", DType::u64},
+                                                          {"long long", DType::s64},
+                                                          {"unsigned long long", DType::u64},
+                                                          {"size_t", DType::u64},
+                                                          {"ptrdiff_t", DType::s64}};
+
+std::optional<ValueType> value_type_named(std::string_view name) {
+    for (const auto& [c_name, element] : c_types) {
+        if (name == c_name) {
+            return ValueType{element, 1};
+        }
+    }
+    name.remove_prefix(name.starts_with("cl_") ? 3 : 0);
     if (name == "bool") {
         return ValueType{DType::boolean, 1};
     }
