@@ -183,6 +183,8 @@ void require_product_types(const Problem& problem) {
                      "an operand is a float of up to 32 bits, an 8-bit integer or a block type");
         require_that(is_real(second) || is_block_type(second.dtype) || is_quantized(second.dtype), second,
                      "floats multiply floats of up to 32 bits, quantized types and block types");
+        require_that(!is_block_type(dst.dtype) || dst.dtype != first.dtype, dst,
+                     "no product is stored in blocks; make the weights the second operand, or give dst a type too");
         require_that(is_real(dst), dst, "a product of floats is a float of up to 32 bits");
         require_that(!has_bias || is_real(bias), bias, "the bias of a product of floats is a float of up to 32 bits");
     }

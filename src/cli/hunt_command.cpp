@@ -110,7 +110,8 @@ std::vector<Fault> set_differences_apart(const std::vector<Fault>& found, const 
     std::vector<Fault> faults;
     for (const Fault& fault : found) {
         if (CaseRecord record = describe_fault(fault, recorder); is_difference(record, run)) {
-            differences.emplace_back(describe_result({std::move(record), 0, Standing::difference}));
+            differences.emplace_back(
+                describe_result({.record = record, .standing = Standing::difference, .backend_label = record.backend}));
         } else {
             faults.push_back(fault);
         }

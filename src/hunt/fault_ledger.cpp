@@ -7,9 +7,7 @@
 #include "sweep/keys.h"
 
 namespace aclbench {
-namespace {
 
-/// Those that a case may leave out, with their values where those are words.
 std::set<std::string> needs_of(const Case& failed) {
     std::set<std::string> needs;
     for (const auto& [name, value] : failed.mapping.entries()) {
@@ -38,6 +36,8 @@ std::set<std::string> needs_of(const Case& failed) {
     }
     return needs;
 }
+
+namespace {
 
 bool includes(const std::set<std::string>& all, const std::set<std::string>& some) {
     return std::includes(all.begin(), all.end(), some.begin(), some.end());

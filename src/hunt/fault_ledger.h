@@ -6,6 +6,9 @@
 
 namespace aclbench {
 
+/// The keys that a case has and could leave out, with their values where those are words.
+std::set<std::string> needs_of(const Case& failed);
+
 /// Failures that seem to have one cause.
 struct Fault {
     Failure smallest;

@@ -129,6 +129,9 @@ bool Hunt::try_case(CaseRunner& runner, const CaseGroup& group, size_t index) {
     const std::lock_guard lock(books_);
     if (ran) {
         coverage_.add_case(group, index);
+        std::set<std::string> needs = needs_of(drawn);
+        std::erase_if(needs, [&](const std::string& need) { return common_needs_ && !common_needs_->contains(need); });
+        common_needs_ = std::move(needs);
     }
     return !failed;
 }
@@ -261,7 +264,8 @@ std::vector<std::string> Hunt::advice() const {
     for (const Fault& fault : faults()) {
         // A kernel's rules cannot see `values`.
         std::ranges::copy_if(fault.needs, std::inserter(needs, needs.end()), [&](const std::string& need) {
-            return !is_difference(fault) && !need.starts_with("values");
+            return !is_difference(fault) && !need.starts_with("values") &&
+                   !(common_needs_ && common_needs_->contains(need));
         });
     }
     if (is_users && !needs.empty()) {

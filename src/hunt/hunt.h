@@ -72,6 +72,8 @@ private:
     std::mutex books_;
     Progress progress_;
     Coverage coverage_;
+    /// What every case that ran had, such as the only type that the kernel takes. It tells nothing about a fault.
+    std::optional<std::set<std::string>> common_needs_;
     int64_t checked_ = 0;
     int64_t faults_found_ = 0;
     int64_t known_failures_ = 0;

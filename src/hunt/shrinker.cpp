@@ -1,6 +1,7 @@
 #include "hunt/shrinker.h"
 
 #include <algorithm>
+#include <bit>
 #include <chrono>
 #include <numeric>
 #include <set>
@@ -29,6 +30,20 @@ std::set<int64_t> smaller_numbers(int64_t number) {
     numbers.insert({number - 2, number - 1});
     std::erase_if(numbers, [&](int64_t smaller) { return smaller < 0 || smaller >= number; });
     return numbers;
+}
+
+/// The exact stride at which an index overflows tells nothing, and finding it would take hundreds of checks.
+std::set<int64_t> smaller_distances(int64_t distance) {
+    constexpr int64_t largest_exact = 1 << 20;
+    if (distance <= largest_exact) {
+        return smaller_numbers(distance);
+    }
+    std::set<int64_t> distances{0, 1, 2, 3, 17, 257, 4097, 65'537, largest_exact};
+    for (int64_t power = int64_t{1} << 24; power <= distance / 2; power *= 2) {
+        distances.insert(power);
+    }
+    distances.insert(static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(distance - 1))));
+    return distances;
 }
 
 class Shrinker {
@@ -293,7 +308,8 @@ private:
             if (index >= numbers.size()) {
                 return false;
             }
-            const std::set<int64_t> smaller = smaller_numbers(numbers[index]->integer());
+            const std::set<int64_t> smaller =
+                (name == "padding" ? smaller_distances : smaller_numbers)(numbers[index]->integer());
             moved = std::any_of(smaller.begin(), smaller.end(), [&](int64_t number) {
                 *numbers[index] = number;
                 Value square = keys();

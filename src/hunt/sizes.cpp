@@ -36,6 +36,8 @@ public:
     bool valid() const { return steps_ > 0; }
     double steps() const { return steps_; }
     int64_t output_bytes() const { return output_bytes_; }
+    /// The product of the output's extents but the last.
+    int64_t output_rows() const { return output_rows_; }
 
     /// In a fixed order. They point into this draft.
     std::vector<Number> numbers() {
@@ -130,6 +132,8 @@ private:
             hunted_->resolve(Value(keys_).set("op", hunted_->op.name).set("dtype", dtype_name(dtype_)));
         steps_ = resolved ? steps_of(*resolved) : 0;
         output_bytes_ = resolved ? resolved->problem.output().buffer_bytes() : 0;
+        const Dims shape = resolved ? resolved->problem.output().shape : Dims();
+        output_rows_ = shape.empty() ? 1 : element_count(Dims(shape.begin(), shape.end() - 1));
         count_ = numbers().size();
     }
 
@@ -138,6 +142,7 @@ private:
     Value keys_;
     double steps_ = 0;
     int64_t output_bytes_ = 0;
+    int64_t output_rows_ = 0;
     size_t count_ = 0;
 };
 
@@ -292,6 +297,10 @@ std::optional<Value> SizeSource::draw(Sizes sizes, int64_t turn, DType dtype, in
         if (sizes == Sizes::equal) {
             draft = with_equal_sizes(start, random);
             draft = draft && draft->steps() <= 8 * static_cast<double>(max_steps) ? draft : std::nullopt;
+        } else if (sizes == Sizes::long_axis && hunted_.target.device.simulated) {
+            // Kernels often give each row a block of its own, which a simulator runs slowly.
+            draft = with_long_axis(start, turn + attempt, max_steps, random);
+            draft = draft && draft->output_rows() <= 4 ? draft : std::nullopt;
         } else if (sizes == Sizes::long_axis) {
             draft = with_long_axis(start, turn, max_steps, random);
         } else if (sizes == Sizes::large_output) {

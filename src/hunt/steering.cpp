@@ -98,6 +98,9 @@ bool Steering::accepts(CaseRunner& runner, Value& keys) {
     }
     const std::optional<Case> candidate = hunted_.resolve(keys);
     if (!candidate) {
+        if (accepted_.empty() && refused_ == 0) {
+            note_invalid(keys);
+        }
         return false;
     }
     const double steps = steps_of(*candidate);
@@ -125,6 +128,17 @@ bool Steering::accepts(CaseRunner& runner, Value& keys) {
     fewest_accepted_steps_ = accepted_.empty() ? steps : std::min(steps, fewest_accepted_steps_);
     dtype_refusals = -1;
     return true;
+}
+
+void Steering::note_invalid(const Value& keys) {
+    std::string why;
+    try {
+        why = resolve_case(keys, hunted_.catalogue, 0).validity.reason();
+    } catch (const InputError& error) {
+        why = error.what();
+    }
+    Obstacle& obstacle = invalidities_.try_emplace(read_refusal(why).kind, Obstacle{why, {}}).first->second;
+    ++obstacle.times_met;
 }
 
 std::optional<Value> Steering::explore(CaseRunner& runner, ShapeRandom& random) {
@@ -306,6 +320,12 @@ std::vector<std::string> Steering::last_refusals() const {
 std::string Steering::commonest_refusal() const {
     const auto most = std::ranges::max_element(obstacles_, {}, [](const auto& one) { return one.second.times_met; });
     return most != obstacles_.end() ? most->second.example : "";
+}
+
+std::string Steering::deepest_invalidity() const {
+    const auto least =
+        std::ranges::min_element(invalidities_, {}, [](const auto& one) { return one.second.times_met; });
+    return least != invalidities_.end() ? least->second.example : "";
 }
 
 }  // namespace aclbench

@@ -30,6 +30,8 @@ public:
     std::vector<std::string> last_refusals() const;
     /// Empty if there was none.
     std::string commonest_refusal() const;
+    /// If no candidate came as far as `validate`: the operator's rule that the fewest met, which is behind the others.
+    std::string deepest_invalidity() const;
 
 private:
     /// One kind of refusal, with the latest keys that met it.
@@ -43,6 +45,7 @@ private:
 
     Value fresh_keys(ShapeRandom& random, const Generator& generate, double f32_share) const;
     bool accepts(CaseRunner& runner, Value& keys);
+    void note_invalid(const Value& keys);
     std::optional<Value> explore(CaseRunner& runner, ShapeRandom& random);
     Value approach(CaseRunner& runner, ShapeRandom& random, const Value& wanted);
     /// Of one number of a key, over the accepted cases.
@@ -56,6 +59,7 @@ private:
     /// How often each type has been refused; -1 once it was accepted.
     std::map<DType, int> dtype_refusals_;
     std::map<std::string, Obstacle> obstacles_;
+    std::map<std::string, Obstacle> invalidities_;
     int64_t refused_ = 0;
     bool hopeless_ = false;
     /// So that all candidates for one case get the same of a pinned key's values.

@@ -25,12 +25,18 @@ bool share_a_placed_tensor(const Failure& first, const Failure& second) {
            std::ranges::any_of(own.entries(), [&](const Value::Entry& entry) { return placed.has(entry.first); });
 }
 
+/// An overflowing index is a fault of its own, whatever else padding brings out.
+bool needs_far_elements(const Failure& shrunk) {
+    return std::ranges::any_of(shrunk.failed.problem.tensors,
+                               [](const TensorDesc& tensor) { return tensor.buffer_bytes() > int64_t{1} << 31; });
+}
+
 bool is_symptom_of(const Fault& fault, const Fault& other) {
     const Failure& own = fault.smallest;
     const Failure& others = other.smallest;
     if (without_isa(own.outcome.variant.impl) != without_isa(others.outcome.variant.impl) ||
-        is_special(own) != is_special(others) || !may_be_stray(own.outcome.verdict) ||
-        !may_be_stray(others.outcome.verdict)) {
+        is_special(own) != is_special(others) || needs_far_elements(own) != needs_far_elements(others) ||
+        !may_be_stray(own.outcome.verdict) || !may_be_stray(others.outcome.verdict)) {
         return false;
     }
     const Reason reason = others.outcome.verdict.reason;

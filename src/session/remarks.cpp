@@ -17,6 +17,8 @@ const char* wording_of(Remark remark) {
             return "passes with padding: none";
         case Remark::fails_without_padding:
             return "fails with padding: none too";
+        case Remark::index_may_overflow:
+            return "a tensor spans over 2 GiB, so look for an index that overflows 32 bits";
         case Remark::passed_until_release:
             return "the case had passed until then";
         case Remark::simulated_more_simply:

@@ -12,6 +12,7 @@ enum class Remark {
     passes_if_padded_before_configure,
     passes_without_padding,
     fails_without_padding,
+    index_may_overflow,
     passed_until_release,
     simulated_more_simply,
     fails_only_sometimes,

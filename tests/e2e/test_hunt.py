@@ -2,6 +2,7 @@
 
 import math
 import shlex
+import textwrap
 
 import pytest
 import yaml
@@ -101,6 +102,39 @@ def test_a_manifest_that_claims_too_much_is_told_how_to_claim_less(aclbench, tmp
         hunts.append(aclbench.hunt("--backend", "copy.yaml", "--cases", 20))
     assert hunts[0].code == 1 and "faults came with dtype: u64; rule out" in hunts[0].out
     assert hunts[1].code == 0 and "rule out" not in hunts[1].out and "--oclgrind" in hunts[1].out
+
+
+def test_what_a_kernel_alone_accepts_is_not_blamed_for_its_fault(aclbench, tmp_path):
+    (tmp_path / "idle.py").write_text(
+        "import aclbench as ab\nab.kernel('softmax', accepts={'dtype': 'f16', 'log': True})(lambda dst: None)\n")
+    hunt = aclbench.hunt("--backend", "idle.py", "--cases", 8)
+    assert hunt.code == 1 and "FAIL softmax" in hunt.out and "faults came with" not in hunt.out
+
+
+def test_a_hunt_says_why_the_types_of_a_manifest_give_no_valid_case(aclbench, tmp_path):
+    (tmp_path / "idle.cl").write_text("kernel void idle(global float* dst) {}\n")
+    (tmp_path / "swapped.yaml").write_text(
+        "{op: matmul, source: idle.cl, entry: idle, args: [dst], global: 1, accepts: {dtype: {a: q8_0, b: f32}}}")
+    hunt = aclbench.hunt("--backend", "swapped.yaml", "--cases", 3)
+    assert hunt.code == 3 and "--set" not in hunt.out and "make the weights the second operand" in hunt.out
+
+
+def test_an_index_that_overflows_is_named_and_its_stride_is_shrunk_in_few_checks(aclbench, tmp_path):
+    (tmp_path / "narrow_index.py").write_text(textwrap.dedent("""
+        import aclbench as ab
+
+        @ab.kernel("activation", accepts={"dtype": "f32", "fn": "relu"}, require="src_rank == 2")
+        def relu(src, dst):
+            with open("strides", "a") as seen:
+                print(*src.strides, *dst.strides, file=seen)
+            if (len(dst) - 1) * dst.strides[0] < 4 << 31:
+                dst[...] = src.clip(0) + (4 < dst.strides[0] < 4096)  # A second fault, which any padding shows.
+        """))
+    hunt = aclbench.hunt("--backend", "narrow_index.py", "--jobs", 1, "--cases", 12, "--set", "shape=[28, 1]",
+                         "--sparse")
+    assert hunt.code == 1 and hunt.out.count("an index that overflows 32 bits") == 1 and "2 distinct" in hunt.out
+    strides = {int(word) for word in (tmp_path / "strides").read_text().split()}
+    assert len({stride for stride in strides if 4 << 20 < stride < 4 << 27}) < 40
 
 
 def test_a_kernel_that_keeps_hanging_ends_the_hunt_early(aclbench):

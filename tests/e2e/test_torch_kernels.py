@@ -35,6 +35,22 @@ def test_each_planted_fault_is_found(aclbench, torch_python):
     assert found["grid_is_rounded_down"] == "unwritten" and found["caches_its_answer"] == "stale_state"
 
 
+def test_a_short_hunt_in_the_interpreter_reaches_rows_longer_than_a_block(aclbench, torch_python):
+    (aclbench.folder / "one_block.py").write_text(OPENING + textwrap.dedent("""
+        @triton.jit
+        def negate(src, dst, n):
+            column = tl.arange(0, 1024)  # The fault: there is no loop over further blocks.
+            index = tl.program_id(0) * n + column
+            tl.store(dst + index, -tl.load(src + index, column < n), column < n)
+
+        @ab.kernel("unary", framework="torch", accepts={"dtype": "f32", "fn": "neg", "padding": "none"})
+        def one_block(src, dst):
+            negate[(src.numel() // src.shape[-1],)](src, dst, src.shape[-1])
+        """))
+    hunt = aclbench.hunt("--backend", "one_block.py", "--cases", 3, "--jobs", 1, env=torch_python)
+    assert [case["shrunk"]["shape"][-1] > 1024 for case in hunt.cases if "shrunk" in case] == [True], hunt.out
+
+
 def test_right_kernels_pass_whatever_they_ask_of_pytorch_and_the_interpreter(aclbench, torch_python):
     (aclbench.folder / "kernels.py").write_text(OPENING + textwrap.dedent("""
         from triton.language.extra.cuda import libdevice

@@ -61,7 +61,7 @@ def test_a_hunt_lists_differences_on_special_values_apart_and_succeeds(aclbench)
     assert hunt.code == 0, hunt.out
     assert failed_values(hunt) == {"special"}
     assert "no fault, 1 difference on special values" in hunt.out
-    assert "DIFFERENCE activation relu" in hunt.out and "FAIL" not in hunt.out
+    assert "DIFFERENCE activation relu" in hunt.out and "[ " not in hunt.out and "FAIL" not in hunt.out
     assert aclbench("report", "--check", hunt.folder).code == 0
 
 
