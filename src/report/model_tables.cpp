@@ -1,5 +1,7 @@
 #include "report/model_tables.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
