@@ -265,8 +265,8 @@ def padded_transpositions_row(options: argparse.Namespace) -> str:
     share = None
     if cases:
         (options.out / "copies.yaml").write_text(json.dumps({"op": "permute", "cases": bare_copies(cases)}))
-        copies = measure(Work("padded-copies", str(options.out.resolve() / "copies"), []), "", options)
-        times = {copy.own["name"]: copy.total_ns * min(1, copy.lead) for copy in copies}
+        copies = measure(Work("padded-copies", str(options.out.resolve() / "copies"), [], peers=()), "", options)
+        times = {copy.own["name"]: copy.total_ns for copy in copies}
         share = statistics.geometric_mean(
             statistics.mean(times[f"{case.own['id']}-{tensor}"] for tensor in ("src", "dst")) / case.total_ns
             for case in cases)
