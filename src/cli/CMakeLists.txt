@@ -12,7 +12,10 @@ endif()
 # A worker for kernels in Python is the user's own interpreter, which loads this.
 add_library(aclbench_python_worker MODULE module/python_worker.cpp)
 target_link_libraries(aclbench_python_worker PRIVATE aclbench_ops aclbench_worker)
-target_link_options(aclbench_python_worker PRIVATE LINKER:--no-undefined LINKER:-Bsymbolic)
+target_link_options(aclbench_python_worker PRIVATE LINKER:-Bsymbolic)
+if(NOT ACLBENCH_SANITIZE)  # Clang leaves a sanitizer's runtime to the program.
+  target_link_options(aclbench_python_worker PRIVATE LINKER:--no-undefined)
+endif()
 set_target_properties(aclbench_python_worker PROPERTIES PREFIX "" OUTPUT_NAME python-worker
                       LIBRARY_OUTPUT_DIRECTORY ${ACLBENCH_MODULE_DIR})
 add_dependencies(aclbench aclbench_python_worker)

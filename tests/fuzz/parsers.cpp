@@ -1,122 +1,117 @@
-// libFuzzer's entry point for each parser; ACLBENCH_FUZZ names the one to drive. A parser may refuse its input with an
-// InputError. Any other exception, and any report of a sanitizer, is a finding.
+// libFuzzer's entry points. An input's first line names its parser, so `fuzz_parsers FILE` repeats a finding.
+// ACLBENCH_FUZZ keeps a run to the parsers of one target.
 
-#include <cstdio>
+#include "parsers.h"
+
+#include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 #include <fstream>
-#include <map>
 
-#include "expression/expression.h"
-#include "import/imported_sweep.h"
-#include "op/schema.h"
 #include "ops/catalogue.h"
-#include "report/run_report.h"
 #include "sweep/case_stream.h"
-#include "sweep/grid.h"
-#include "sweep/resolve.h"
-#include "tensor/npy.h"
 
-namespace aclbench {
+extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t most);
+
+namespace aclbench::fuzz {
 namespace {
 
+struct Parser {
+    std::string_view target;
+    std::string_view name;
+    void (*drive)(const std::string&);
+};
+
+constexpr Parser parsers[] = {
+    {"sweep", "sweep", sweep},
+    {"sweep", "options", options},
+    {"manifest", "manifest", manifest},
+    {"manifest", "expression", expression},
+    {"settings", "known_failures", known_failures},
+    {"settings", "tuning", tuning},
+    {"settings", "descriptors", descriptors},
+    {"settings", "format_tag", format_tag},
+    {"onnx", "model", model},
+    {"data", "npy", npy},
+    {"data", "onnx_tensor", onnx_tensor},
+    {"data", "workloads", workloads},
+    {"data", "definition", definition},
+    {"results", "results", results},
+    {"results", "comparison", comparison},
+    {"logs", "oclgrind_log", oclgrind_log},
+    {"logs", "sanitizer_log", sanitizer_log},
+    {"logs", "cuda_source", cuda_source},
+    {"logs", "ptx", ptx},
+    {"logs", "refusal", refusal},
+    {"logs", "linux_files", linux_files},
+};
+
+const Parser* parser_of(std::string_view input) {
+    static const char* const target = std::getenv("ACLBENCH_FUZZ");
+    const size_t end = input.find('\n');
+    const Parser* found = std::ranges::find(parsers, input.substr(0, end), &Parser::name);
+    const bool is_chosen = found != std::end(parsers) && (target == nullptr || found->target == target);
+    return is_chosen && end != std::string_view::npos ? found : nullptr;
+}
+
+}  // namespace
+
+std::vector<std::string> parts_of(const std::string& input, size_t count) {
+    constexpr std::string_view divider = "\n====\n";
+    std::vector<std::string> parts;
+    for (size_t begin = 0; begin <= input.size();) {
+        const size_t end = std::min(input.find(divider, begin), input.size());
+        parts.push_back(input.substr(begin, end - begin));
+        begin = end + divider.size();
+    }
+    parts.resize(std::max(count, parts.size()));
+    return parts;
+}
+
 std::string scratch_file(const std::string& name, const std::string& bytes) {
-    std::remove(name.c_str());  // Some file systems write an overwritten file to disk at once.
+    std::filesystem::create_directories(std::filesystem::absolute(name).parent_path());
+    std::filesystem::remove(name);  // Some file systems write an overwritten file to disk at once.
     std::ofstream(name, std::ios::binary) << bytes;
     return name;
 }
 
-SweepSelection selection_of(const std::string& text) {
+Case read_back(const std::string& text) {
     SweepSelection selection;
     selection.cases = {text};
-    return selection;
-}
-
-/// What the program prints as a sweep, it must read.
-std::vector<Case> read_back(const std::string& text) {
     try {
-        CaseStream stream(selection_of(text), built_in_catalogue());
-        return {stream.next().value()};
+        return CaseStream(selection, built_in_catalogue()).next().value();
     } catch (const InputError& error) {
         throw std::logic_error(fmt::format("{} is refused: {}", text, error.what()));
     }
 }
 
-void fuzz_sweep(const std::string& text) {
-    constexpr int64_t most_cells = 8;  // More would only repeat the same code.
-    int64_t cells = 0;
-    for (const Grid& grid : read_grids(selection_of(text), built_in_catalogue())) {
-        cells += grid.size();
-    }
-    if (cells > most_cells) {
-        return;
-    }
-    CaseStream stream(selection_of(text), built_in_catalogue());
-    while (const std::optional<Case> made = stream.next()) {
-        const std::string line = made->mapping.to_yaml();
-        if (read_back(line)[0].id != made->id) {
-            throw std::logic_error(line + " reads back as another case");
-        }
-        if (made->validity.ok()) {
-            problem_title(*made->op, made->problem);
-            made->op->flops(made->problem);
-            made->problem.bytes();
-        }
-    }
-}
-
-void fuzz_expression(const std::string& text) {
-    using expression::Expression;
-    static const Case sample = read_back("{op: conv2d, shape: 1x4x9x8, out_channels: 6, kernel: 3, padding: auto}")[0];
-    static const expression::Variables variables(*sample.op);
-    const DeviceInfo device;
-    const Value tuning;
-    const expression::Scope scope{sample.problem, device, tuning};
-    YamlNode node;
-    node.kind = YamlNode::Kind::scalar;
-    node.text = text;
-    static_cast<void>(verdict_of([&] {
-        if (text.find('$') != std::string::npos) {
-            expression::Template(node, variables).expand(scope);
-        } else {
-            Expression(node, variables, static_cast<Expression::Use>(text.size() % 4)).spelled(scope);
-        }
-    }));
-}
-
-void fuzz_npy(const std::string& bytes) {
-    const DType dtype = all_dtypes()[bytes.size() % all_dtypes().size()];
-    const TensorDesc tensor = TensorDesc::dense("src", Role::input, dtype, {2, 3 * item_length(dtype)});
-    if (std::ssize(read_npy(scratch_file("input.npy", bytes), tensor)) != tensor.dense_bytes()) {
-        throw std::logic_error("the elements do not fill the tensor");
-    }
-}
-
-void fuzz_descriptors(const std::string& text) {
-    if (const ImportedSweep sweep = import_benchdnn(scratch_file("shapes", text), built_in_catalogue());
-        !sweep.empty()) {
-        read_back(sweep.to_yaml("shapes"));
-    }
-}
-
-void fuzz_results(const std::string& text) {
-    scratch_file("results.jsonl", text);
-    write_run_files(".");
-}
-
-}  // namespace
-}  // namespace aclbench
+}  // namespace aclbench::fuzz
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     using namespace aclbench;
-    static const std::map<std::string, void (*)(const std::string&)> parsers{
-        {"sweep", fuzz_sweep},     {"expression", fuzz_expression},   {"npy", fuzz_npy},
-        {"results", fuzz_results}, {"descriptors", fuzz_descriptors},
-    };
-    static const char* const chosen = std::getenv("ACLBENCH_FUZZ");
+    const std::string input(data, data + size);
     try {
-        parsers.at(chosen != nullptr ? chosen : "sweep")({data, data + size});
+        if (const fuzz::Parser* parser = fuzz::parser_of(input)) {
+            parser->drive(input.substr(parser->name.size() + 1));
+        }
     } catch (const InputError&) {
+        return 0;
+    } catch (const Refusal&) {
         return 0;
     }
     return 0;
+}
+
+extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t most, unsigned seed) {
+    using namespace aclbench::fuzz;
+    const std::string input(data, data + size);
+    const Parser* parser = parser_of(input);
+    const size_t head = parser != nullptr && parser->name.size() + 1 < most ? parser->name.size() + 1 : 0;
+    // Most changes of single bytes only break a protobuf's framing.
+    if (head > 0 && (parser->drive == model || parser->drive == onnx_tensor) && seed % 8 != 0) {
+        if (const std::string changed = mutate_protobuf(input.substr(head), seed); head + changed.size() <= most) {
+            return std::ranges::copy(changed, data + head).out - data;
+        }
+    }
+    return head + LLVMFuzzerMutate(data + head, size - head, most - head);
 }
