@@ -6,6 +6,7 @@ option(ACLBENCH_TESTS "Build the tests" OFF)
 option(ACLBENCH_WERROR "Treat warnings as errors" OFF)
 option(ACLBENCH_UNITY "Compile each folder as a few large files: a quicker first build, slower rebuilds" ON)
 option(ACLBENCH_PRECOMPILE "Precompile the standard headers" ON)
+option(ACLBENCH_BUNDLE "Install the libraries that the program needs along with it" OFF)
 set(ACLBENCH_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 
 # Checks and timed calls spend their time in these, so they are fully optimised.

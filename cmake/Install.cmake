@@ -23,6 +23,9 @@ aclbench_find_modules(${PROJECT_SOURCE_DIR} modules)
 # Libraries from outside the system's folders, such as conda's, must still be found once installed.
 set_target_properties(aclbench ${modules} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS aclbench ${modules} RUNTIME DESTINATION bin LIBRARY DESTINATION lib/aclbench)
+if(ACLBENCH_BUNDLE)
+  include(cmake/Bundle.cmake)
+endif()
 
 # find_package(aclbench) gives aclbench::plugin, from an installed tree or from this build folder.
 add_library(aclbench_exported_header INTERFACE)

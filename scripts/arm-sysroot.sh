@@ -6,7 +6,7 @@ set -euo pipefail
 
 sysroot=$(realpath -m "${1:?usage: $0 FOLDER}")
 packages=(libarm-compute-dev libbenchmark-dev libcli11-dev libfmt-dev libhwy-dev libyaml-cpp-dev nlohmann-json3-dev
-    libutfcpp-dev ocl-icd-opencl-dev opencl-clhpp-headers)
+    libutfcpp-dev libdlpack-dev ocl-icd-opencl-dev opencl-clhpp-headers libonnx-dev libprotobuf-dev)
 if [ "$(cat "$sysroot/.packages" 2>/dev/null)" = "${packages[*]}" ]; then exit; fi
 
 database=$(mktemp -d)
@@ -18,6 +18,8 @@ options=(-qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o Debug::No
     -o "Dir::State::Lists=$database/lists" -o "Dir::State::Status=$database/status")
 apt-get "${options[@]}" update
 apt-get "${options[@]}" install --download-only --no-install-recommends "${packages[@]}"
+# The cross compiler has its own headers for the C library, which may be of another version.
+rm -f "$database"/archives/{libc6-dev,linux-libc-dev}_*.deb
 for archive in "$database"/archives/*.deb; do
     dpkg -x "$archive" "$sysroot"
 done

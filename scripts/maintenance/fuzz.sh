@@ -1,31 +1,31 @@
 #!/usr/bin/env bash
-# Fuzzes the parsers with libFuzzer, under AddressSanitizer and UndefinedBehaviorSanitizer.
-# Usage: scripts/maintenance/fuzz.sh [SECONDS_EACH [sweep|expression|npy|descriptors|results]...]
-# Corpora and findings stay in build-fuzz.
+# Fuzzes the parsers with libFuzzer, under AddressSanitizer and UndefinedBehaviorSanitizer. Run it after scripts/test.sh.
+# Usage: scripts/maintenance/fuzz.sh [SECONDS_EACH [sweep|manifest|settings|onnx|data|results|logs]...]
+# tests/fuzz/parsers.cpp lists each target's parsers. Corpora and findings stay in build-sanitize/fuzz.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 source scripts/packages.sh
 install_missing "${build_packages[@]}" "${test_packages[@]}" clang libclang-rt-dev
 
-seconds=${1:-180}
-parsers=("${@:2}")
-((${#parsers[@]} > 0)) || parsers=(sweep expression npy descriptors results)
+seconds=${1:-600}
+targets=("${@:2}")
+((${#targets[@]} > 0)) || targets=(sweep manifest settings onnx data results logs)
 
-# The kernels are linked but never run, so one instruction set is enough.
-cmake -S . -B build-fuzz -G Ninja -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_C_COMPILER=clang -DACLBENCH_TESTS=ON \
-    -DCMAKE_BUILD_TYPE=None -DACLBENCH_SANITIZE=fuzzer-no-link,address,undefined \
-    -DCMAKE_CXX_FLAGS="-D_GLIBCXX_ASSERTIONS -DHWY_COMPILE_ONLY_STATIC" >/dev/null
-cmake --build build-fuzz --target fuzz_parsers
-/usr/bin/python3 tests/fuzz/seeds.py build-fuzz/corpus
+cmake --preset sanitize >/dev/null
+cmake --build build-sanitize --target fuzz_parsers
+# That folder has the version of ONNX that comes with its node tests.
+PYTHONPATH=build/python-packages /usr/bin/python3 tests/fuzz/seeds.py build/aclbench build-sanitize/fuzz/corpus
 
+export ACLBENCH_PYTHON=/usr/bin/python3
 status=0
-for parser in "${parsers[@]}"; do
-    mkdir -p "build-fuzz/corpus/$parser" "build-fuzz/$parser"
-    if (cd "build-fuzz/$parser" && ACLBENCH_FUZZ=$parser ../fuzz_parsers "../corpus/$parser" -close_fd_mask=3 \
-        -max_total_time="$seconds" -timeout=60 -rss_limit_mb=2048 -max_len=8192 >log 2>&1); then
-        echo "$parser: $(tail -n 1 "build-fuzz/$parser/log")"
+for target in "${targets[@]}"; do
+    folder=build-sanitize/fuzz/$target
+    mkdir -p "$folder"
+    if (cd "$folder" && ACLBENCH_FUZZ=$target ../../fuzz_parsers "../corpus/$target" -dict="../corpus/$target.dict" \
+        -close_fd_mask=3 -max_total_time="$seconds" -timeout=60 -max_len=16384 >log 2>&1); then
+        echo "$target: $(tail -n 1 "$folder/log")"
     else
-        echo "$parser: found something; see build-fuzz/$parser/log"
+        echo "$target: found something; see $folder/log"
         status=1
     fi
 done

@@ -19,14 +19,14 @@ soak_intel() (
 )
 
 soak_sanitizers() (
-    cmake -S . -B build-asan -G Ninja -DACLBENCH_SANITIZE=address,undefined -DCMAKE_CXX_FLAGS_RELEASE=-O1
-    cmake --build build-asan --target aclbench
-    program=build-asan/aclbench
+    cmake --preset sanitize
+    cmake --build build-sanitize --target aclbench
+    program=build-sanitize/aclbench
     hunt --backend cpu --cases 500
     # The scheduler needs little else, and a whole second build takes long.
-    c++ -std=c++20 -O1 -g -fsanitize=thread -Isrc -o build-asan/scheduler_test tests/core/scheduler_test.cpp \
+    c++ -std=c++20 -O1 -g -fsanitize=thread -Isrc -o build-sanitize/scheduler_test tests/core/scheduler_test.cpp \
         src/device/host/scheduler.cpp src/tensor/window.cpp -lgtest -lgtest_main -lfmt
-    build-asan/scheduler_test
+    build-sanitize/scheduler_test
 )
 
 (($# > 0)) || set -- cpu opencl intel oclgrind sanitizers

@@ -3,29 +3,17 @@
 # hunts under qemu-user. Emulated times mean nothing, so none is taken.
 # Usage: scripts/maintenance/test-arm.sh [CASES]        CASES for each backend and operator, 500 by default
 #        scripts/maintenance/test-arm.sh -- ARGUMENT... builds, then runs the Arm aclbench with these arguments
-# Needs: apt-get install g++-aarch64-linux-gnu qemu-user
 set -euo pipefail
 root=$(realpath "$(dirname "$0")/../..")
-build=$root/build-arm
-sysroot=$build/sysroot
+# shellcheck source=scripts/packages.sh
+source "$root/scripts/packages.sh"
+install_missing qemu-user
+folder=$("$root/scripts/build-arm64.sh")
 
-for tool in aarch64-linux-gnu-g++ qemu-aarch64; do
-    if ! command -v "$tool" >/dev/null; then
-        echo "$tool is missing: apt-get install g++-aarch64-linux-gnu qemu-user" >&2
-        exit 3
-    fi
-done
-
-"$root/scripts/arm-sysroot.sh" "$sysroot" >&2
-if [ ! -e "$build/cmake_install.cmake" ]; then  # The last file of a configuration that succeeded.
-    ARM_SYSROOT=$sysroot cmake -S "$root" -B "$build" --toolchain "$root/cmake/Arm64Cross.cmake" \
-        -DCMAKE_CXX_FLAGS_RELEASE="-O1 -DNDEBUG" >&2
-fi
-cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >&2
-
-# The workers are Arm programs too, and the kernel cannot start them by itself.
-export QEMU_LD_PREFIX=$sysroot ACLBENCH_WORKER_LAUNCHER=qemu-aarch64
-aclbench() { qemu-aarch64 "$build/aclbench" "$@"; }
+# The emulated machine has only the C and C++ libraries. The workers are Arm programs too, and the kernel cannot start
+# them by itself.
+export QEMU_LD_PREFIX=/usr/aarch64-linux-gnu ACLBENCH_WORKER_LAUNCHER=qemu-aarch64
+aclbench() { qemu-aarch64 "$folder/bin/aclbench" "$@"; }
 
 if [ "${1:-}" = -- ]; then
     aclbench "${@:2}"
@@ -33,16 +21,23 @@ if [ "${1:-}" = -- ]; then
 fi
 
 cases=${1:-500}
-out=$(mktemp -d "$build/hunts.XXXX")
+out=$(mktemp -d "$root/build-arm64/hunts.XXXX")
 failed=()
 hunt() {
-    aclbench hunt --backend "$1" --op "$2" --impl all --cases "$cases" --out "$out/$1-$2" \
-        --known-failures "$root/configs/known-failures.yaml" || failed+=("$2 on $1")
+    aclbench hunt --impl all --cases "$cases" --out "$out/$1" --known-failures "$root/configs/known-failures.yaml" \
+        "${@:2}" || failed+=("$1")
 }
-for op in permute conv2d pool2d matmul binary activation softmax reduce concat; do
-    hunt cpu "$op"
-    hunt acl "$op"
-done
+hunt cpu --backend cpu
+hunt acl --backend acl
+
+# A Raspberry Pi 4 has no cryptographic extension, and every core that qemu emulates has it. So the extension is hidden
+# from the program, whose code must hold none of those instructions.
+if aarch64-linux-gnu-objdump --disassemble "$folder/bin/aclbench" "$folder"/lib/aclbench/*.so |
+    grep -E $'\t(aes|sha1|sha256|pmull)[a-z0-9]*\t'; then
+    failed+=(instructions)
+fi
+aarch64-linux-gnu-gcc -shared -fPIC -o "$out/without-aes.so" "$root/tests/fixtures/without_aes.c"
+QEMU_SET_ENV=LD_PRELOAD=$out/without-aes.so QEMU_CPU=cortex-a72 hunt without-aes --backend cpu --seed 1
 
 if [ ${#failed[@]} -gt 0 ]; then
     printf 'failed: %s\n' "${failed[@]}" >&2

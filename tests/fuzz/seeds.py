@@ -52,10 +52,12 @@ def manifest(program):
 
 def settings(program):
     entries = yaml.safe_load((ROOT / "configs" / "known-failures.yaml").read_text())
-    yield from (("known_failures", yaml.safe_dump([{**entry, "why": "x"}], default_flow_style=None)) for entry in entries)
+    for entry in entries:
+        yield "known_failures", yaml.safe_dump([{**entry, "why": "x"}], default_flow_style=None)
     yield "tuning", (ROOT / "tests" / "fixtures" / "tuning-1.yaml").read_text()
     yield from (("descriptors", line) for source in TESTS for line in re.findall(r"""["'](\w*ic\d\w+)""", source))
-    yield "descriptors", '--reset # note\ng2mb1_ic4oc4_ih9oh5kh3sh2dh0ph1_iw7kw1_n"name*3"\n--batch=shapes\n2x3x4:2x4x5\n'
+    yield "descriptors", '--reset # note\ng2mb1_ic4oc4_ih9oh5kh3sh2dh0ph1_iw7kw1_n"name*3"\n'
+    yield "descriptors", "2x3x4:2x4x5\n--batch=shapes\n"
     yield from (("format_tag", tag) for tag in ("abcd", "aBcd4b", "ABcd8b16a2b"))
 
 
@@ -86,7 +88,8 @@ def data(program):
         if array.dtype.isnative:
             tensor = numpy_helper.from_array(array)
             yield "onnx_tensor", tensor.SerializeToString()
-            yield "onnx_tensor", onnx.helper.make_tensor("x", tensor.data_type, [2, 3], array.flatten()).SerializeToString()
+            typed = onnx.helper.make_tensor("x", tensor.data_type, [2, 3], array.flatten())
+            yield "onnx_tensor", typed.SerializeToString()
     header = json.dumps({"x": {"dtype": "F32", "shape": [1, 3], "data_offsets": [0, 12]}}).encode()
     workload = {"uuid": "a", "axes": {"rows": 1}, "inputs": {
         "scale": {"type": "scalar", "value": 0.25},
@@ -133,7 +136,7 @@ def logs(program):
         '/* x */ __global__ void __launch_bounds__(8) k(int n) {} // y\\\n}}\n', "k.cu(3): error: no f\n")
     yield "ptx", ".target sm_90\n.entry k()\n{\n/*sm_90a .maxnreg 9 sm_90a*/\n/*sm_90a wgmma; sm_90a*/\n}"
     yield "refusal", "shape1 is 7 in 2x3x7, which is no multiple of 16"
-    yield "linux_files", parts("processor\t: 0\nmodel name\t: x\nprocessor\t: 1\nCPU implementer\t: 0x41\nCPU part\t: 0xd03",
+    yield "linux_files", parts("processor: 0\nmodel name: x\nprocessor: 1\nCPU implementer: 0x41\nCPU part: 0xd03",
                                "4:cpu,memory:/job\n0::/job/step", "4096", "anon 1024\nshmem 8", "150000 100000")
 
 
