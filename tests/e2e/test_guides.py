@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import subprocess
 import sys
 
@@ -13,15 +14,20 @@ from conftest import BUILD, PROGRAM, ROOT
 from pages import PAGES, README, File, commands_in, name_of, prose_of, steps_in
 from steered import SOURCE
 from test_merging import SBATCH
+from test_on_board import SSHD, board  # noqa: F401 (a fixture)
 from test_torch_kernels import PROBLEM
 
 GUIDES = [README, *(page for page in PAGES if page.parent.name == "guides")]
 FOLLOWED = [page for page in GUIDES + [page for page in PAGES if page.parent.name == "reference"] if commands_in(page)]
 
+# The board is an sshd of the test's own, on loopback.
+ON_BOARD = "scripts/on-board.sh pi@board"
+
 # These build the project, or install it into the system. Each is listed with the file that covers it instead.
 COVERED_ELSEWHERE = {
     r"scripts/(run|test)\.sh ": ".ci/run",  # It runs test.sh, which installs and builds with run.sh's functions.
     r"cmake -S \. |cmake --install ": "scripts/maintenance/test-install.sh",
+    r"scripts/build-arm64\.sh$": "scripts/maintenance/test-arm.sh",
     r"pip install ": "tests/e2e/test_torch_kernels.py",  # It installs a wheel, and runs the README's example.
     r"sudo apt install |\(cd build && cpack\)": "tests/e2e/test_install.py",  # dpkg installs under a scratch root.
 }
@@ -77,6 +83,11 @@ class Reader:
 
     def type(self, line):
         self.prepare_for(line)
+        if "on-board.sh" in line:
+            assert line.startswith(ON_BOARD), "no other host may be named"
+            if not os.path.exists(SSHD):
+                pytest.skip("needs openssh-server")
+            line = line.replace(ON_BOARD, shlex.join(map(str, self.request.getfixturevalue("board").command())))
         # No busy machine can fail so wide a gate.
         line = line.replace("--threshold 5%", "--threshold 100000%")
         return subprocess.run(["bash", "-ec", line], cwd=self.folder, env=self.env, text=True, timeout=600,
