@@ -38,7 +38,7 @@ LaunchPlan plan_runs(const PlanRequest& request) {
                    {{"attention_runs.cl"}, longest <= 256 ? "-DLENGTH=256" : "-DLENGTH=1024", Style::cpu, 32, 1, 1, 1});
 }
 
-/// The limits are those of attention_tiles.cl.
+/// Whether the device has the work-group size and the local memory that attention_tiles.cl needs for so many rows.
 bool has_room_for_tile(const DeviceInfo& device, int64_t rows) {
     const int64_t local_bytes = (rows + 64) * 144 + 8192 + rows * 40;
     return indexing::group_size(device, 128) == 128 && local_bytes <= device.local_memory_bytes;

@@ -204,7 +204,8 @@ private:
 
     void convolve(const Pass& pass, const Band& band, std::byte* scratch) const {
         auto* inputs = reinterpret_cast<const std::byte**>(scratch + at_.inputs);
-        std::byte* outputs[DepthwiseRoutines::max_rows * DepthwiseRoutines::max_columns];
+        std::byte* outputs[std::max(DepthwiseRoutines::max_rows * DepthwiseRoutines::max_columns,
+                                    DepthwiseRoutines::longest_row)];
         DepthwiseTile tile{
             .inputs = inputs,
             .outputs = outputs,

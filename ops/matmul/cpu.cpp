@@ -45,9 +45,9 @@ cpu::Convolution transposed(const cpu::Convolution& c) {
             .is_transposed = true};
 }
 
-/// In multiply-adds of vectors, for one product.
+/// The estimated time of one product, counted in multiply-adds of vectors.
 double cost_of(const Problem& problem, const cpu::Convolution& c) {
-    // For each element. A large operand is packed from memory, with no arithmetic to hide the wait.
+    // The costs of moving one element. They are high because packing waits for memory, with no arithmetic meanwhile.
     constexpr double copying = 0.5;
     constexpr double transposing = 1.5;
     const int64_t item = item_size(problem.dtype());

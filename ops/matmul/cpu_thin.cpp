@@ -19,7 +19,7 @@ constexpr int64_t float_bytes = sizeof(float);
 struct Roles {
     size_t large, small;
     int64_t rows, results;
-    /// The axes of the terms. The other axis of a matrix is 3 less that.
+    /// The summed axis of each operand, which is 1 or 2. The operand's other matrix axis is 3 minus this.
     int large_terms, small_terms;
     /// The axis of the results in dst.
     int dst_results;
@@ -32,13 +32,13 @@ struct Roles {
     }
 };
 
-/// The axis along which vectors can be read from the large operand, unless there is none.
+/// The axis along which the large operand is contiguous. Empty if there is none, or if its type cannot be decoded.
 std::optional<int> adjoining_axis(const Problem& problem) {
     const Roles roles = Roles::of(problem);
     const TensorDesc& large = problem.tensors[roles.large];
     const DType dtype = large.dtype;
-    const bool is_read = dtype == DType::f32 || dtype == DType::f16 || dtype == DType::bf16 || is_block_type(dtype);
-    if (!is_read || !large.inner_blocks.empty() || large.count() == 0) {
+    const bool can_decode = dtype == DType::f32 || dtype == DType::f16 || dtype == DType::bf16 || is_block_type(dtype);
+    if (!can_decode || !large.inner_blocks.empty() || large.count() == 0) {
         return std::nullopt;
     }
     const Dims items = large.item_shape();
@@ -102,7 +102,7 @@ public:
     }
 
 private:
-    /// Results are taken in chunks, whose sums stay in the second cache.
+    /// Results are taken in chunks, whose sums stay in the L2 cache.
     static constexpr int64_t chunk_sums = 32768;
 
     /// An odd number of blocks spreads the rows over the cache's sets.
@@ -148,11 +148,12 @@ void require_thin(const Problem& problem) {
     const Roles roles = Roles::of(problem);
     require(roles.rows <= most_thin_rows, "thin takes up to {} rows or columns, not {}", most_thin_rows, roles.rows);
     require(adjoining_axis(problem).has_value(),
-            "thin takes a larger operand of floats or blocks that adjoin along one axis");
+            "thin takes a larger operand of floats or blocks that is contiguous along one axis");
 }
 
-/// With more rows, packing a type repays the sooner, the less larger that makes it.
-bool thin_repays(const Problem& problem) {
+/// `tiled` wins once there are enough rows to make up for packing the large operand. A narrow type needs more rows,
+/// because packing widens it to f32.
+bool suits_thin(const Problem& problem) {
     const Roles roles = Roles::of(problem);
     const TensorDesc& large = problem.tensors[roles.large];
     const std::optional<int> axis = adjoining_axis(problem);
@@ -168,7 +169,7 @@ CpuImplementation cpu_thin() {
                 return std::make_unique<ThinKernel>(problem);
             },
             .rules = require_thin,
-            .suits = thin_repays,
+            .suits = suits_thin,
             .decodes =
                 [](const Problem& problem, size_t tensor) {
                     return tensor == Roles::of(problem).large && adjoining_axis(problem).has_value();

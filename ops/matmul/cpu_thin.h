@@ -2,8 +2,8 @@
 
 #include "op/catalogue.h"
 
-// Products with few rows or few columns. Their time goes into reading the other, large operand, so that is read once,
-// as it is stored. Its axes are the results' and the terms'.
+// Products with few rows or few columns, so that one operand is small. Most time goes into reading the large one, so it
+// is read once, as it is stored. It has an axis of terms, which is summed over, and an axis of results.
 
 namespace aclbench::matmul {
 
@@ -28,7 +28,7 @@ struct ThinProduct {
 
 using ThinRoutine = void (*)(const ThinProduct&);
 
-/// That of the instruction set that Highway has now chosen.
+/// The routine for the instruction set that Highway has now chosen.
 ThinRoutine thin_routine(DType large, bool terms_adjoin);
 
 CpuImplementation cpu_thin();

@@ -45,7 +45,7 @@ HWY_INLINE void fetch_block(const std::byte* block) {
     }
 }
 
-/// Rows that are read together fetch the same place in a later group of rows.
+/// How far ahead to prefetch. It is a whole number of groups of rows, so each row prefetches its place in a later one.
 HWY_INLINE int64_t distance_ahead(int64_t group_bytes) {
     return std::max<int64_t>(1, 2 * prefetch_distance / std::max<int64_t>(group_bytes, 1)) * group_bytes;
 }

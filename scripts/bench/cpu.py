@@ -97,7 +97,7 @@ class Work:
     peers: tuple[str, ...] = ("onednn",)
     # What oneDNN runs only when asked for it by name.
     peer_impls: tuple[str, ...] = ()
-    # Those that the cpu backend chooses here, the more special one last. Without them, only the plain run is made.
+    # The implementations that cpu chooses here, the more special one last. If empty, no AVX2 or padded run is made.
     impls: tuple[str, ...] = ()
     filter: str = ""
 
@@ -189,7 +189,7 @@ def run(work: Work, variant: str, arguments: list[str], folder: pathlib.Path, op
 
 
 def cases_of(records: list[Record], last_counts: bool) -> list[Case]:
-    """Joins several runs. Of our implementations of a case, the first one counts, or else the last."""
+    """Joins several runs. If several built-in implementations ran a case, the first counts, unless `last_counts`."""
     cases: dict[str, Case] = {}
     impl_in_run = {(record["run"], record["id"]): record["impl"] for record in records if record["backend"] == "cpu"}
     for record in sorted(records, key=lambda record: bool(record["backend"] != "cpu")):

@@ -147,7 +147,7 @@ def fetch_files(board: Board, job: str, outputs: list[str]) -> None:
 
 
 def claim_results_folder(host: str) -> str:
-    """This machine names it, since boards that run at the same time know nothing of each other."""
+    """Makes a new folder under results/. It is named here, so that two boards cannot choose the same name."""
     os.makedirs("results", exist_ok=True)
     stem = f"results/{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{host.rpartition('@')[2].replace(':', '-')}"
     for attempt in itertools.count(1):

@@ -8,7 +8,8 @@
 namespace aclbench {
 namespace {
 
-/// The comparison scales each bound by the bits that a narrow accumulator lacks. An absolute error needs none of that.
+/// The comparison doubles each bound for every bit that a narrow accumulator lacks. An absolute error must not grow
+/// like that, so it is first multiplied by this factor.
 double bound_per_absolute_error(const Precision& precision) {
     return std::ldexp(1.0, precision_bits(precision.accumulator) - 24);
 }
@@ -67,7 +68,7 @@ void allow_flushed_inputs(const ReferenceJob& job, const ReferenceJob& flushed, 
                                                    : scale * distance;
             }
             if (distance > 0) {
-                // Rounded up, since a bound that ends exactly at the other answer must not fall short of it.
+                // Rounding to a float must not leave the bound just short of the other answer.
                 const float beyond = std::nextafter(static_cast<float>(distance + other.error_bounds[at]), HUGE_VALF);
                 own.error_bounds[at] = std::max(own.error_bounds[at], beyond);
             }
@@ -82,7 +83,7 @@ void allow_device_errors(const Operator& op, const ReferenceJob& job, const Prec
     const double rounding = sums_round_to_zero(precision) ? 2 : 1;
     double flushed = 0;
     if (treatment_of(precision.accumulator, precision.device).flushes_subnormals && is_narrow(precision.accumulator)) {
-        // Each term of a product and each partial sum may be lost, and elsewhere a step before the last.
+        // A product may flush each term and each partial sum. Any other operator may flush one intermediate value.
         const double terms = std::min(op.flops(job.problem) / 2 / static_cast<double>(job.problem.output().count()),
                                       static_cast<double>(job.nonzero_terms));
         flushed = (op.is_product ? 2 * terms : 1) * smallest_normal(precision.accumulator) *
@@ -99,7 +100,7 @@ void allow_device_errors(const Operator& op, const ReferenceJob& job, const Prec
                 std::max(bound, static_cast<float>(distance_between(tensor.dtype, &zeroed[byte], &output.moved[byte])));
         }
         for (size_t at = 0; at < output.values.size() && (factor * rounding > 1 || flushed > 0); ++at) {
-            // A result without a bound takes one step, whose flushing the comparison allows.
+            // A bound of 0 means a single operation. The comparison already allows its result to be flushed.
             float& bound = output.error_bounds[at];
             bound = bound > 0 ? static_cast<float>(factor * rounding * bound + flushed) : bound;
         }

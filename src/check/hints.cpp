@@ -13,8 +13,8 @@
 namespace aclbench {
 namespace {
 
-/// Whether the errors are at most this share of the results, in their root mean squares. Under a wide bound even zeros
-/// fit, and no liberty should be offered for those.
+/// Whether the root mean square of the errors is at most this share of that of the results. A wide bound passes even an
+/// output of zeros, and no liberty should be offered for such an output.
 bool resembles_answer(const Answer& answer, const std::byte* actual, double share) {
     const TensorDesc& output = answer.output;
     double squared_errors = 0;

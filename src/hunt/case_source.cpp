@@ -93,8 +93,8 @@ CaseSource::Order CaseSource::next_order(ShapeRandom& random) {
     const auto drawn = orders_.begin() + random.between(0, draws_ <= 8 ? small_orders - 9 : std::ssize(orders_) - 1);
     Order order = *drawn;
     orders_.erase(drawn);
-    // Triton's interpreter may be all that a kernel ever runs on here, and its blocks often hold 1,024 elements. It
-    // pays for each block and hardly for a block's length, so long rows cost little.
+    // Triton kernels often use blocks of 1,024 elements, which small cases never fill. The interpreter's time depends
+    // on the number of blocks and hardly on their length, so long rows cost little.
     if (hunted_.target.device.simulated && hunted_.target.spec.kind == BackendSpec::Kind::python && draws_ % 4 == 3) {
         return {Sizes::long_axis, 100'000};
     }
@@ -303,7 +303,7 @@ std::vector<std::string> CaseSource::unreached() const {
         const std::string name = steering.impl().empty() ? hunted_.target.name : steering.impl();
         sentences.push_back(steering.refused() == 0
                                 ? fmt::format("no valid {} has the types and keys asked for: {}", hunted_.op.name,
-                                              steering.deepest_invalidity())
+                                              steering.rarest_broken_rule())
                                 : fmt::format("{} accepted none of {} candidates: {}", name, steering.refused(),
                                               join(steering.last_refusals(), "; or ")));
     }

@@ -322,7 +322,7 @@ std::string Steering::commonest_refusal() const {
     return most != obstacles_.end() ? most->second.example : "";
 }
 
-std::string Steering::deepest_invalidity() const {
+std::string Steering::rarest_broken_rule() const {
     const auto least =
         std::ranges::min_element(invalidities_, {}, [](const auto& one) { return one.second.times_met; });
     return least != invalidities_.end() ? least->second.example : "";

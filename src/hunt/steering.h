@@ -30,8 +30,8 @@ public:
     std::vector<std::string> last_refusals() const;
     /// Empty if there was none.
     std::string commonest_refusal() const;
-    /// If no candidate came as far as `validate`: the operator's rule that the fewest met, which is behind the others.
-    std::string deepest_invalidity() const;
+    /// Explains why every candidate was invalid. The rule that was broken least often is likely the last one checked.
+    std::string rarest_broken_rule() const;
 
 private:
     /// One kind of refusal, with the latest keys that met it.

@@ -25,8 +25,8 @@ bool share_a_placed_tensor(const Failure& first, const Failure& second) {
            std::ranges::any_of(own.entries(), [&](const Value::Entry& entry) { return placed.has(entry.first); });
 }
 
-/// An overflowing index is a fault of its own, whatever else padding brings out.
-bool needs_far_elements(const Failure& shrunk) {
+/// A failure that needs so large a tensor likely comes from an overflowing index, which is a fault of its own.
+bool needs_over_2_gib(const Failure& shrunk) {
     return std::ranges::any_of(shrunk.failed.problem.tensors,
                                [](const TensorDesc& tensor) { return tensor.buffer_bytes() > int64_t{1} << 31; });
 }
@@ -35,7 +35,7 @@ bool is_symptom_of(const Fault& fault, const Fault& other) {
     const Failure& own = fault.smallest;
     const Failure& others = other.smallest;
     if (without_isa(own.outcome.variant.impl) != without_isa(others.outcome.variant.impl) ||
-        is_special(own) != is_special(others) || needs_far_elements(own) != needs_far_elements(others) ||
+        is_special(own) != is_special(others) || needs_over_2_gib(own) != needs_over_2_gib(others) ||
         !may_be_stray(own.outcome.verdict) || !may_be_stray(others.outcome.verdict)) {
         return false;
     }

@@ -45,11 +45,20 @@ Liberties declared_liberties(const Verdict& verdict) {
 }
 
 std::string shortfalls_of(const DeviceArithmetic& device) {
-    std::vector<std::string> clauses(device.is_embedded ? 1 : 0, "has the embedded profile");
+    std::vector<std::string> clauses;
+    if (device.is_embedded) {
+        clauses.emplace_back("has the embedded profile");
+    }
     for (const auto& [type, floats] : {std::pair{"f16", device.f16}, {"f32", device.f32}}) {
-        clauses.insert(clauses.end(), floats.flushes_subnormals ? 1 : 0, fmt::format("flushes {} subnormals", type));
-        clauses.insert(clauses.end(), floats.rounds_to_zero ? 1 : 0, fmt::format("rounds {} towards zero", type));
-        clauses.insert(clauses.end(), floats.lacks_infinities ? 1 : 0, fmt::format("has no {} infinities", type));
+        if (floats.flushes_subnormals) {
+            clauses.push_back(fmt::format("flushes {} subnormals", type));
+        }
+        if (floats.rounds_to_zero) {
+            clauses.push_back(fmt::format("rounds {} towards zero", type));
+        }
+        if (floats.lacks_infinities) {
+            clauses.push_back(fmt::format("has no {} infinities", type));
+        }
     }
     return join(clauses, " and ");
 }

@@ -121,7 +121,7 @@ std::optional<JudgedRecord> JudgedRun::next() {
     const CaseRecord& record = judged.record;
     judged.backend_label = targets_.backend_label(record.backend);
     if (record.time && record.time->versus) {
-        // The stored name may go on with the device or the implementation.
+        // The stored name starts with the backend's, which a device or an implementation may follow.
         judged.baseline_label = record.time->versus->baseline;
         const std::string backend =
             judged.baseline_target ? targets_[*judged.baseline_target].backend : judged.baseline_label;

@@ -89,7 +89,7 @@ Table layer_table(const Columns& columns, const Targets& targets) {
     }
     for (const std::vector<const JudgedRecord*>& members : rows) {
         const CaseRecord& first = first_of(members);
-        // One of the model's nodes may become several, and a narrow table has no room for their cases.
+        // One ONNX node may become several cases. A narrow table hides `case`, so the label must tell them apart.
         const std::string op = ops_by_name[first.name].size() > 1 ? " (" + case_key(first, "op") + ")" : "";
         std::vector<Phrase>& row =
             table.rows.emplace_back(std::vector<Phrase>{{node_label(first) + op}, {first.title}});
@@ -112,10 +112,15 @@ Table slowest_table(const Columns& columns, const Targets& targets) {
     for (const ModelTables::Column* column : columns) {
         std::vector<const JudgedRecord*> nodes;
         for (const JudgedRecord& judged : column->nodes) {
-            nodes.insert(nodes.end(), time_of(judged.record) > 0 ? 1 : 0, &judged);
+            if (time_of(judged.record) > 0) {
+                nodes.push_back(&judged);
+            }
+        }
+        if (nodes.size() <= most_rows) {
+            continue;
         }
         std::ranges::stable_sort(nodes, std::greater(), [](const JudgedRecord* node) { return time_of(node->record); });
-        for (const JudgedRecord* node : std::span(nodes).first(nodes.size() > most_rows ? most_rows : 0)) {
+        for (const JudgedRecord* node : std::span(nodes).first(most_rows)) {
             table.rows.push_back({{columns.size() > 1 ? targets.label(column->under_test()) : ""},
                                   {node_label(node->record)},
                                   {node->record.title},

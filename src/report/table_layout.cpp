@@ -32,7 +32,7 @@ public:
             most_spare = std::max(most_spare, table_.columns[index].spare);
         }
         for (int spare = most_spare; spare >= 0; --spare) {
-            // The last spare columns are worth more than keeping each row on one line.
+            // Long texts are wrapped before the most important of the spare columns are left out.
             TableLayout layout = wrap_to_fit(columns, spare, spare <= 1 ? readable_width : std::string::npos);
             if (layout.width() <= width_) {
                 return {std::move(layout)};
@@ -48,19 +48,27 @@ public:
     }
 
 private:
-    /// Each half of the groups, with the columns that are in none. The second is empty unless there are several.
+    /// Splits the groups of columns into two halves. Columns that are in no group go into both. Both halves are empty
+    /// if there are fewer than two groups.
     std::pair<ColumnIndexes, ColumnIndexes> halves_of(const ColumnIndexes& columns) const {
         std::vector<std::string> groups;
         for (const size_t index : columns) {
             const std::string& group = table_.columns[index].group;
-            groups.insert(groups.end(), group.empty() || std::ranges::count(groups, group) > 0 ? 0 : 1, group);
+            if (!group.empty() && std::ranges::count(groups, group) == 0) {
+                groups.push_back(group);
+            }
         }
         std::pair<ColumnIndexes, ColumnIndexes> halves;
         for (size_t at = 0; groups.size() > 1 && at < columns.size(); ++at) {
             const auto rank = std::ranges::find(groups, table_.columns[columns[at]].group) - groups.begin();
             const bool in_first = 2 * rank < std::ssize(groups);
-            halves.first.insert(halves.first.end(), in_first || rank == std::ssize(groups) ? 1 : 0, columns[at]);
-            halves.second.insert(halves.second.end(), in_first ? 0 : 1, columns[at]);
+            const bool in_no_group = rank == std::ssize(groups);
+            if (in_first || in_no_group) {
+                halves.first.push_back(columns[at]);
+            }
+            if (!in_first) {
+                halves.second.push_back(columns[at]);
+            }
         }
         return halves;
     }
@@ -122,7 +130,7 @@ std::vector<TableLayout> lay_out(const Table& table, size_t width) {
     return TableFitter(table, width).fit(shown_columns(table));
 }
 
-/// fmt pads by that measure, so the padding that it adds gives the width away.
+/// fmt pads text by its width in a terminal, so the amount of padding that it adds shows that width.
 size_t display_width(const std::string& text) {
     const size_t padded = 2 * text.size() + 1;
     return padded - (fmt::format("{:{}}", text, padded).size() - text.size());

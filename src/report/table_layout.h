@@ -7,7 +7,7 @@
 
 namespace aclbench {
 
-/// What tables fit in where the output is no terminal.
+/// The width of a table if the output is not a terminal.
 constexpr size_t piped_width = 120;
 
 /// Where a table's columns stand in a terminal.
@@ -32,7 +32,7 @@ struct TableLayout {
 /// One layout that fits in `width`, or several to print below each other. A cell may be wider than its column.
 std::vector<TableLayout> lay_out(const Table& table, size_t width);
 
-/// In a terminal's columns.
+/// The number of columns that the text takes in a terminal.
 size_t display_width(const std::string& text);
 
 /// At least one line, none wider than `width`. Lines end at spaces where they can.

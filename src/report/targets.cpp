@@ -22,7 +22,7 @@ size_t distinct_count(const std::vector<std::string>& texts) {
 }
 
 /// For each path, the last of its parts that tells the paths apart, such as a file's or a build folder's name.
-std::vector<std::string> telling_parts(const std::vector<std::string>& paths) {
+std::vector<std::string> distinguishing_parts(const std::vector<std::string>& paths) {
     for (std::vector<std::filesystem::path> rests(paths.begin(), paths.end());
          std::ranges::any_of(rests, &std::filesystem::path::has_relative_path);) {
         std::vector<std::string> parts;
@@ -37,7 +37,8 @@ std::vector<std::string> telling_parts(const std::vector<std::string>& paths) {
     return paths;
 }
 
-/// What each has that the others lack. It is empty for the first of several copies of one file.
+/// For each of several backends of one name, the words that tell it from the others. The first of several copies of one
+/// file gets none.
 std::vector<std::string> differences_between(const std::vector<const TargetRecord*>& namesakes) {
     std::vector<std::string> versions;
     std::vector<std::string> paths;
@@ -49,7 +50,7 @@ std::vector<std::string> differences_between(const std::vector<const TargetRecor
         return versions;
     }
     std::vector<std::string> words =
-        distinct_count(paths) > 1 ? telling_parts(paths) : std::vector<std::string>(paths.size());
+        distinct_count(paths) > 1 ? distinguishing_parts(paths) : std::vector<std::string>(paths.size());
     for (size_t index = 0; index < words.size(); ++index) {
         if (const auto copy = std::ranges::count(std::span(paths).first(index), paths[index]); copy > 0) {
             const bool is_baseline = namesakes[index]->role == TargetRecord::Role::baseline;

@@ -18,14 +18,14 @@ public:
 
     size_t size() const { return targets_.size(); }
     const TargetRecord& operator[](size_t index) const { return targets_[index]; }
-    /// A backend's name for a reader. Those of one name, which records tell apart by " #2", get what differs.
+    /// The name that tables show. Where records say "mine #2", this says what differs, as in "mine (libold.so)".
     std::string backend_label(const std::string& backend) const;
     /// The backend, and the device too if the backend has several.
     std::string label(size_t index) const;
 
 private:
     std::vector<TargetRecord> targets_;
-    /// Of the backends that have namesakes.
+    /// Only backends that share their name have an entry.
     std::map<std::string, std::string> labels_;
 };
 

@@ -67,7 +67,9 @@ private:
         std::vector<std::string> headers;
         for (const size_t index : left_out) {
             const std::string& header = table.columns[index].header;
-            headers.insert(headers.end(), std::ranges::count(headers, header) == 0 ? 1 : 0, header);
+            if (std::ranges::count(headers, header) == 0) {
+                headers.push_back(header);
+            }
         }
         if (!headers.empty()) {
             (*this)(Phrase{fmt::format("Left out to fit {} columns: {}.", width_, join(headers)), Tone::faint});

@@ -12,7 +12,7 @@ inline constexpr int64_t results_format = 1;
 Value encode_run(const RunRecord& run);
 Value encode_case(const CaseRecord& record);
 Value encode_end(const StatusCounts& counts);
-/// Only those that are taken.
+
 /// Each flag of a device's arithmetic, by its name among a record's liberties.
 inline std::vector<std::pair<const char*, bool*>> named_flags(DeviceArithmetic& device) {
     return {{"device_flushes_f16", &device.f16.flushes_subnormals},
@@ -23,6 +23,8 @@ inline std::vector<std::pair<const char*, bool*>> named_flags(DeviceArithmetic& 
             {"device_lacks_f32_infinities", &device.f32.lacks_infinities},
             {"device_is_embedded", &device.is_embedded}};
 }
+
+/// Leaves out the liberties that are not taken.
 Value encode_liberties(const Liberties& liberties);
 
 // These ignore unknown fields, and throw InputError for one that is missing or of the wrong kind.

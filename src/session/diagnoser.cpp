@@ -152,8 +152,8 @@ void Diagnoser::try_without_padding(const Case& checked, Outcome& outcome) {
         add_remark(outcome.verdict,
                    status == CaseStatus::pass ? Remark::passes_without_padding : Remark::fails_without_padding);
     }
-    const auto is_far_spread = [](const TensorDesc& tensor) { return tensor.buffer_bytes() > int64_t{1} << 31; };
-    if (status == CaseStatus::pass && std::ranges::any_of(checked.problem.tensors, is_far_spread)) {
+    const auto spans_over_2_gib = [](const TensorDesc& tensor) { return tensor.buffer_bytes() > int64_t{1} << 31; };
+    if (status == CaseStatus::pass && std::ranges::any_of(checked.problem.tensors, spans_over_2_gib)) {
         add_remark(outcome.verdict, Remark::index_may_overflow);
     }
 }

@@ -11,7 +11,7 @@ extern "C" void omp_set_num_threads(int count) noexcept;
 namespace adapter::onednn {
 namespace {
 
-/// Only OpenMP can be told how many threads to use. With another runtime, the case must ask for those that it takes.
+/// Only OpenMP can be told how many threads to use. Another runtime has a fixed number, which the case must match.
 void require_threads_obeyed(int threads) {
     const unsigned runtime = dnnl::version()->cpu_runtime;
     cpu_set_t allowed{};

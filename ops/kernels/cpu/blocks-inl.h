@@ -39,7 +39,7 @@ struct FloatBlocks {
     }
 };
 
-/// Blocks that start with an f16 scale. Looking it up leaves the vector units to the elements.
+/// Blocks that start with an f16 scale. A table converts the scale, which keeps the vector units free for the elements.
 class ScaledBlocks {
 protected:
     using Ints = hn::RebindToSigned<FloatTag>;
@@ -72,7 +72,7 @@ struct Q8Blocks : ScaledBlocks {
     }
 };
 
-/// Byte j holds the elements j and j + 16, each 8 too high.
+/// Byte j holds element j in its low four bits, and element j + 16 in its high four. Each is stored with 8 added.
 struct Q4Blocks : ScaledBlocks {
     static constexpr int64_t bytes = scale_bytes + block_elements / 2;
 

@@ -48,8 +48,8 @@ struct Convolution {
     int64_t filters_between_groups = 0;
     /// In real values, until `bounds_of` converts them.
     Bounds activation = {};
-    /// The first two tensors have changed places, which are floats. A bias is contiguous f32, with a value for each
-    /// pixel.
+    /// The first tensor takes the place of the weights, and the second that of src. Both must be floats. A bias must be
+    /// contiguous f32, and has a value for each pixel.
     bool is_transposed = false;
 
     int src_index() const { return is_transposed ? 1 : 0; }

@@ -21,7 +21,7 @@ Conversion bias_conversion(DType dtype) {
     return is_quantized(dtype) ? Conversion(DType::s32, DType::s32) : Conversion(dtype, DType::f32);
 }
 
-/// Even panels, since a narrow one cannot keep the units busy.
+/// A panel's width in vectors. Panels are about equally wide, since a narrow last one would leave the FMA units idle.
 int64_t panel_vectors(const TileRoutines& tiles, int64_t filters) {
     return ceil_div(ceil_div(filters, tiles.lanes), ceil_div(filters, tiles.columns()));
 }
@@ -29,15 +29,15 @@ int64_t panel_vectors(const TileRoutines& tiles, int64_t filters) {
 }  // namespace
 
 double row_cost(const TileRoutines& tiles, int64_t filters, int64_t terms) {
-    // Fewer sums than this in a row wait for their own last steps.
+    // A narrower panel is no quicker, because each multiply-add then waits for the one before it.
     constexpr double fewest_vectors = 1.15;
-    constexpr double adding_lanes = 10;
+    constexpr double cost_of_adding_lanes = 10;
     const int64_t vectors = ceil_div(filters, tiles.lanes);
     const int64_t width = panel_vectors(tiles, filters);
     const auto panel_cost = [&](int64_t count) {
         return std::max(fewest_vectors, static_cast<double>(count)) *
                    static_cast<double>(terms / tiles.steps_at_once()) +
-               (tiles.steps_at_once() > 1 ? adding_lanes : 0);
+               (tiles.steps_at_once() > 1 ? cost_of_adding_lanes : 0);
     };
     return static_cast<double>(vectors / width) * panel_cost(width) +
            (vectors % width > 0 ? panel_cost(vectors % width) : 0);
@@ -47,7 +47,7 @@ const TileRoutines& choose_tiles(DType dtype, const Convolution& c) {
     const TileRoutines& usual = tile_routines(dtype);
     const TileRoutines& quads = f32_quad_routines();
     const int64_t terms = c.taps() * c.channels;
-    // Their panels take longer to pack.
+    // Panels of quads take longer to pack, which only enough rows make up for.
     constexpr int64_t fewest_rows = 32;
     const bool can_take_quads =
         usual.operands == Operands::f32 && c.channels % quads.steps_at_once() == 0 && c.pixels() >= fewest_rows;
@@ -125,7 +125,7 @@ void PanelPacker::pack(const TensorPack& pack, int64_t group, int64_t panel, std
     const int64_t count = filters(panel);
     const int64_t width = row_bytes(panel);
     std::byte* body = to + header_rows * width;
-    // The spare lanes lie in the last line of each row.
+    // Lanes without a filter must hold zeros. They all lie in the last cache line of each row.
     const int64_t row = tiles_.steps_at_once() * width;
     if (count % tiles_.lanes != 0 && row < line_bytes) {
         std::memset(body, 0, steps() * width);

@@ -9,7 +9,7 @@ namespace aclbench::cpu {
 /// How these tiles want the pixels of a problem's first tensor.
 PixelFormat pixel_format(const Problem& problem, const Convolution& convolution, const TileRoutines& tiles);
 
-/// What one row takes, in multiply-adds of vectors.
+/// The estimated time to compute one row of results, counted in multiply-adds of vectors.
 double row_cost(const TileRoutines& tiles, int64_t filters, int64_t terms);
 
 /// The tiles that should be quickest for a group's filters.
@@ -19,14 +19,14 @@ const TileRoutines& choose_tiles(DType dtype, const Convolution& convolution);
 /// a row of initial sums, a row of scales, a row of what is added after scaling, and a row for each step.
 class PanelPacker {
 public:
-    /// The last of them only keeps the steps of narrow panels aligned.
+    /// The rows before the steps. The fourth is unused, and keeps the steps of narrow panels aligned.
     static constexpr int64_t header_rows = 4;
 
     /// A run has this many taps, each a pixel of `format`, and is filled up with zeros to a whole number of steps.
     PanelPacker(const Problem& problem, const Convolution& convolution, const TileRoutines& tiles,
                 const PixelFormat& format, int64_t taps_per_run);
 
-    /// Of each panel but the last.
+    /// The number of filters in each panel but the last.
     int64_t columns() const { return columns_; }
     int64_t panels() const { return ceil_div(c_.filters, columns_); }
     int64_t filters(int64_t panel) const { return std::min(columns_, c_.filters - panel * columns_); }

@@ -42,8 +42,8 @@ PatchReader::PatchReader(const Convolution& convolution, const PixelFormat& form
     const bool has_usable_pixels = format.conversion.only_copies() &&
                                    c_.src.channel == format.conversion.target_bytes() &&
                                    format.channels == c_.channels && !format.overreads;
-    // With shorter pixels, changing from one tap to the next would cost more than the copy. A group's pixels lie apart,
-    // and take longer to copy.
+    // For short pixels, looking up each tap's offset costs more than copying them. The limit is lower with groups,
+    // because a group's pixels are not adjacent and so take longer to copy.
     const int64_t long_pixel_bytes = c_.groups > 1 ? 16 : 128;
     if (has_usable_pixels && has_border_ && may_list_taps && format.bytes() >= long_pixel_bytes &&
         (c_.groups == 1 || c_.src.group == format.bytes())) {

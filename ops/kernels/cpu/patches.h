@@ -22,14 +22,14 @@ struct PixelFormat {
 /// first, with no border to test for. It copies only if src is not like that already.
 class PatchReader {
 public:
-    /// Blocks have up to `block` pixels. A reader that `may_list_taps` can spare the copy that a border would need.
+    /// Blocks have up to `block` pixels. With `may_list_taps`, the reader may handle a border without copying src.
     PatchReader(const Convolution& convolution, const PixelFormat& format, int64_t block, bool may_list_taps = false);
 
-    /// If so, each tap has offsets of its own, `block` after those of the tap before it. After the last tap's comes the
-    /// offset that stands for the border.
+    /// Whether `read` gives a table of `block` offsets for each tap, in place of one table for all taps. One more entry
+    /// follows the last table. It is the offset that the tables give for a tap on the border.
     bool lists_taps() const { return method_ == Method::list; }
 
-    /// Otherwise one group's offsets also serve the later groups.
+    /// Whether `read` copies the pixels. If it does not, one group's offsets are also valid for the later groups.
     bool copies() const { return method_ == Method::band || method_ == Method::gather; }
 
     int64_t scratch_bytes() const { return scratch_bytes_; }
@@ -44,6 +44,7 @@ public:
 private:
     enum class Method {
         in_place,
+        /// Reads in place too, with an offset for each tap. Taps on the border point to a pixel in the scratch memory.
         list,
         /// Copies whole rows with their border. The images' rows follow each other.
         band,

@@ -54,10 +54,10 @@ public:
           threads_(problem.threads) {
         weights_lie_like_panels_ = problem.dtype() == DType::f32 && tiles_.operands == Operands::f32 &&
                                    c_.taps() == 1 && c_.weights.image == step_bytes;
-        constexpr int64_t first_cache_bytes = 24 << 10;
-        const bool are_compact = c_.channels * c_.weights.channel <= first_cache_bytes;
+        constexpr int64_t level_1_cache_bytes = 24 << 10;
+        const bool weights_fit_cache = c_.channels * c_.weights.channel <= level_1_cache_bytes;
         reads_weights_in_place_ =
-            !prepacked_ && weights_lie_like_panels_ && (c_.pixels() <= 2 * tiles_.rows || are_compact);
+            !prepacked_ && weights_lie_like_panels_ && (c_.pixels() <= 2 * tiles_.rows || weights_fit_cache);
         stores_directly_ = narrowing_.only_copies() && c_.dst.channel == narrowing_.target_bytes();
         splits_panels_first_ = c_.filters * c_.taps() > c_.pixels();
         groups_at_once_ = prepacked_ && !patches_.copies() && interleaves_groups(c_, format_) ? c_.groups : 1;
@@ -65,9 +65,9 @@ public:
         has_compact_input_ = c_.src.channel == item_size(problem.dtype()) &&
                              c_.src.column <= 2 * groups_at_once_ * c_.channels * c_.src.channel &&
                              new_rows_ <= c_.rows.kernel && c_.columns.stride <= c_.columns.kernel;
-        // A tile with few steps ends before its own lines could arrive.
-        constexpr int64_t steps_of_a_fetch = 96;
-        dst_ahead_ = steps_of_a_fetch / packer_.steps() * tiles_.rows * c_.dst.column;
+        // A tile with few steps ends before its own outputs could be prefetched, so it prefetches a later tile's.
+        constexpr int64_t prefetch_latency_steps = 96;
+        dst_ahead_ = prefetch_latency_steps / packer_.steps() * tiles_.rows * c_.dst.column;
         join_output_rows();
         cut_slices();
         lay_out_workspace();
@@ -256,8 +256,8 @@ private:
         }
     }
 
-    /// What follows a slice is the next one in the workspace, the weights that will be packed next, or else the next
-    /// block.
+    /// Chooses what to prefetch during a slice: the next slice in the workspace, the weights that will be packed next,
+    /// or else the next block's input.
     void look_ahead(const TensorPack& pack, const Block& block, int64_t panel, const Slice& slice,
                     PanelProduct& product) const {
         const bool has_next_panel = panel + 1 < block.end_panel;
@@ -274,7 +274,8 @@ private:
         }
     }
 
-    /// Roughly what the next block is the first to read, if that is one stretch of memory.
+    /// The start and length of the input that the next block reads and this one does not. It is only an estimate, for
+    /// prefetching, and is empty if that input is scattered.
     std::pair<const std::byte*, int64_t> next_input(const TensorPack& pack, const Block& block) const {
         const int64_t first = block.first_row + block.rows;
         if (first == c_.pixels() && !prepacked_ && block.group + 1 < c_.groups) {
@@ -291,7 +292,7 @@ private:
         };
         const int64_t start = newest_input(first);
         const int64_t bytes = std::max<int64_t>(0, newest_input(std::min(first + block.rows, c_.pixels() - 1)) - start);
-        // Groups that share their pixels each fetch a part.
+        // If the groups are interleaved in each pixel, each group prefetches an equal part of the range.
         const int64_t part = bytes / groups_at_once_;
         return {pack[c_.src_index()].first<const std::byte>() + start +
                     block.group * (groups_at_once_ > 1 ? part : c_.src.group),
@@ -364,7 +365,7 @@ private:
     bool splits_panels_first_;
     /// Most of the bytes between two pixels of src are read.
     bool has_compact_input_;
-    /// The rows of src that each row of outputs is the first to need.
+    /// How many rows of src a row of outputs needs that the row before it did not.
     int64_t new_rows_;
     int64_t groups_at_once_;
     int64_t dst_ahead_;

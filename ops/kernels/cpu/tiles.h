@@ -26,7 +26,7 @@ enum class Operands {
 struct TermRun {
     int64_t offset;
     int64_t steps;
-    /// Where the rows' starts for this run begin in `row_offsets`.
+    /// The index in `row_offsets` at which this run's table of offsets starts.
     int64_t table = 0;
 };
 
@@ -34,7 +34,7 @@ struct TermRun {
 struct PanelProduct {
     const std::byte* rows = nullptr;
     const int64_t* row_offsets = nullptr;
-    /// A run is left out if it has this offset in all of a tile's rows. It must lead to zeros.
+    /// An offset at which there are only zeros. A tile skips a run if all its rows have this offset.
     int64_t zeros_offset = INT64_MIN;
     const TermRun* runs = nullptr;
     int64_t run_count = 1;
@@ -64,7 +64,7 @@ struct PanelProduct {
     int64_t ahead_bytes = 0;
     /// Unless 0, there are that many bytes for each step, this far apart.
     int64_t ahead_stride = 0;
-    /// While it adds, each tile fetches the lines that lie this far after those that it will store.
+    /// If set, each tile prefetches the cache lines that lie `dst_ahead` bytes after its own outputs.
     bool prefetches_dst = false;
     int64_t dst_ahead = 0;
 };

@@ -58,12 +58,12 @@ int64_t dynamic_local_bytes(const Launch& launch) {
     return bytes;
 }
 
-/// A device as a plan should see it.
+/// Stands in for a device, and reports lower limits than it does, so that a smaller plan is made.
 class DeviceWithLimits final : public Device {
 public:
     explicit DeviceWithLimits(Device& device) : device_(device), info_(device.info()) {}
 
-    /// False if there is nothing left to give up.
+    /// Lowers the limit that the kernel exceeded. Returns false if it cannot be lowered further.
     bool lower_to(const KernelLimit& limit) {
         int64_t& value = limit.max_group_size > 0 ? info_.max_work_group_size : info_.local_memory_bytes;
         const int64_t lower = limit.max_group_size > 0 ? limit.max_group_size : value / 2;

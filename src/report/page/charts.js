@@ -148,7 +148,7 @@ const sweepChoice = { measure: sweepMeasures[0] };
 function sweepView(shown, redraw) {
     const timed = timedAmong(shown);
     const axes = sweptAxes(timed);
-    // A case or two of each of several operators are no sweep.
+    // If each of several operators has only one or two cases, there is no curve to plot.
     const casesByOp = [...grouped(timed, result => result.op).values()].map(members => new Set(members.map(result => result.id)).size);
     if (axes.length === 0 || (casesByOp.length > 1 && casesByOp.every(count => count < 3))) return false;
     const axis = axes.find(({ name }) => name === sweepChoice.axis) ?? axes.find(({ numeric }) => numeric) ?? axes[0];

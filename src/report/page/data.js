@@ -39,7 +39,7 @@ class Result {
     get story() { return (this.rare.lines ?? []).map(index => texts[index]); }
     get badge() { return this.rare.badge ?? this.status; }
     get outcome() { return this.rare.reason ? `${this.badge} (${this.rare.reason})` : this.badge; }
-    /** No kernel ran, and that is no reason for the run to fail. */
+    /** Whether no kernel ran the case, and the run does not fail because of that. */
     get isRefused() { return !this.rare.fails && ["unsupported", "invalid", "skipped"].includes(this.status); }
     get tone() { return this.rare.fails ? "bad" : this.badge === "pass" ? "good" : "warning"; }
 

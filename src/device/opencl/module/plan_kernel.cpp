@@ -33,7 +33,7 @@ void require_declared_group(const Launch& launch, const BuiltKernel& kernel) {
     }
 }
 
-/// No driver has to report a constant buffer that is too large: some read only its start.
+/// Drivers need not report a constant buffer that is too large. Some silently give the kernel only its start.
 void require_constants_fit(const Launch& launch, const BuiltKernel& kernel, const Requirements& needs,
                            const cl::Device& device) {
     int64_t count = 0;
@@ -186,7 +186,7 @@ private:
             try {
                 queue_.launch(step.kernel->handle, step.global, step.local, step.entry, &step == &*last);
             } catch (const LateRefusal& refusal) {
-                if (step.has_run) {  // Then it is no limit of the device.
+                if (step.has_run) {  // The same launch has run before, so no limit of the device is to blame.
                     throw std::runtime_error(refusal.what());
                 }
                 throw;
