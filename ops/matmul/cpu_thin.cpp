@@ -111,7 +111,11 @@ private:
     template <class Byte>
     static cpu::MatrixAt<Byte> matrix_of(const PackedTensor& tensor, int64_t matrix, int column_axis) {
         const TensorDesc& desc = *tensor.desc;
-        const auto step = [&](int axis) { return (desc.shape[axis] > 1 ? desc.strides[axis] : 1) * desc.item_bytes(); };
+        // An axis of one element or one block may have any stride.
+        const auto step = [&](int axis) {
+            return (desc.shape[axis] > 1 && desc.strides[axis] < desc.span ? desc.strides[axis] : 1) *
+                   desc.item_bytes();
+        };
         return {tensor.first<Byte>() + matrix * step(0), step(3 - column_axis), step(column_axis)};
     }
 

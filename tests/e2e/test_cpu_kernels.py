@@ -39,6 +39,8 @@ PATHS = {
     "thin products of stored weights": {"op": "matmul", "m": [1, 7], "n": 96, "k": 160, "batch": 2, "bias": True,
                                         "transpose_b": [False, True], "padding": "random",
                                         "dtype": [{"b": "q4_0"}, {"b": "q8_0"}, {"b": "bf16"}, "f16"]},
+    "one block with a huge stride": {"op": "matmul", "m": 1, "n": 40, "k": 32, "transpose_b": True,
+                                     "dtype": {"b": "q4_0"}, "padding": {"b": {"strides": [100, 2, 10**18]}}},
     "thin products in chunks": {"op": "matmul", "m": 2101, "n": 16, "k": 35, "bias": True, "threads": 1,
                                 "transpose_a": [False, True]},
     "streamed lines": {"op": "permute", "shape": [48, 9, 77, 48], "perm": [[3, 2, 1, 0], [2, 1, 0, 3]]},
