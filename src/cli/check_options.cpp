@@ -64,7 +64,8 @@ void CheckOptions::declare_targets(Command& command, const std::string& default_
                   "plugin or Python file. Add :N, :gpu or :NAME to pick a device. Repeatable (default: " +
                       default_backends + ")");
     command.text("--impl", "NAME|all", impl,
-                 "Run this implementation, or all that accept a case (default: the backend's choice)");
+                 "Run this implementation. With all, a sweep or a hunt runs each that accepts a case (default: the "
+                 "backend's choice)");
     command.integer("--threads", 1, 1024, threads, "The threads of a CPU kernel (default: one for each core)");
     command.seconds("--timeout", timeout_seconds,
                     "The time limit for one call of a kernel (default: 10s, and more for a large case)");

@@ -136,7 +136,7 @@ void Command::seconds(const std::string& name, double& target, const std::string
         target = parse_quantity(name, typed, {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}},
                                 "30s, 500ms or 2m");
     };
-    app_->add_option_function<std::string>(name, store, wrapped(help))->type_name("SECONDS");
+    app_->add_option_function<std::string>(name, store, wrapped(help))->type_name("TIME");
 }
 
 void Command::percentage(const std::string& name, double& target, const std::string& help) {
@@ -178,7 +178,7 @@ Exit status:
   0  OK
   1  A case failed, or a gate found a slowdown
   2  Bad arguments or input, or the results could not be written
-  3  No verdict: nothing ran, a backend cannot be used, or a gate could not decide
+  3  Nothing ran, a backend cannot be used, or a gate could not decide
 
 `aclbench COMMAND --help` lists a command's options. The manual starts at README.md,
 in the checkout or in share/doc/aclbench.)");

@@ -24,8 +24,9 @@ void TimingOptions::declare_duration(Command& command) {
 void TimingOptions::declare_comparison(Command& command) {
     command.text("--baseline", "B", baseline,
                  "Compare each backend's time with that of the backend B. They take turns, so they see the same noise");
-    command.percentage("--threshold", threshold,
-                       "Fail if a case is more than this much slower than on the baseline, such as 5%");
+    command.percentage(
+        "--threshold", threshold,
+        "Fail if a case, or a whole model, is more than this much slower than on the baseline, such as 5%");
 }
 
 void TimingOptions::require_sense(bool will_time) const {

@@ -6,6 +6,8 @@ import re
 import yaml
 from conftest import ROOT
 
+FURTHER_KEYS = {"group": {"groups": 1}}
+
 
 def quoted(cell):
     return re.findall(r"`(\w+)`", cell)
@@ -41,7 +43,7 @@ def claims(aclbench):
     small = {op: small_case(aclbench, op) for op in {row[0] for row in rows}}
     for op, variants, types, in_place in rows:
         variant_key = "fn" if "fn" in small[op] else "mode"
-        for variant in [{variant_key: word} for word in variants] or [{}]:
+        for variant in [{variant_key: word, **FURTHER_KEYS.get(word, {})} for word in variants] or [{}]:
             for dtype in every_type:
                 yield {**small[op], **variant, "dtype": dtype}, dtype in types
             yield {**small[op], **variant, "dtype": types[0], "in_place": True}, in_place
