@@ -128,7 +128,9 @@ void add_workload(const fs::path& path, const Operator& op, const Value& line, i
 
 ImportedSweep import_workloads(const std::string& path, const std::string& definition, const Catalogue& catalogue) {
     std::istringstream lines(read_text_file(path));
-    const Operator& op = load_operator(definition.empty() ? find_definition(path) : definition, "");
+    const std::string file = definition.empty() ? find_definition(path) : definition;
+    const std::string working_folder;  // Of a temporary, GCC 13 warns falsely that the result dangles.
+    const Operator& op = load_operator(file, working_folder);
     ImportedSweep sweep(catalogue, "workload");
     int number = 0;
     for (std::string line; std::getline(lines, line);) {
