@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 
@@ -78,6 +79,8 @@ class Reader:
             self.env |= self.request.getfixturevalue("torch_python")
         if "cuda" in line:
             self.env |= self.request.getfixturevalue("mock_cuda")
+        if "--oclgrind" in line and not shutil.which("oclgrind"):
+            pytest.skip("Oclgrind is not installed")
         if "onednn" in line and not (BUILD / "modules" / "libaclbench-onednn.so").exists():
             pytest.skip("built without oneDNN")
 
