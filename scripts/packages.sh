@@ -10,12 +10,12 @@ build_packages=(
 
 test_packages=(
     libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-pytest-xdist python3-numpy python3-yaml
-    python3-onnx oclgrind git dpkg-dev file
+    python3-onnx git dpkg-dev file
     cmark-gfm time
     libdnnl-dev libxnnpack-dev libpthreadpool-dev libcpuinfo-dev libclblast-dev
 )
-# Ubuntu has Chromium only as a snap, so there the tests of report.html are skipped.
-if grep -qsx ID=debian /etc/os-release; then test_packages+=(chromium-headless-shell); fi
+# Debian 13 has no Oclgrind, and Ubuntu has Chromium only as a snap. The tests that need these are skipped there.
+optional_test_packages=(oclgrind chromium-headless-shell)
 
 lint_packages=(clang-22 clang-tidy-22 clang-format shellcheck flake8 mypy)
 
@@ -43,6 +43,18 @@ install_missing() {
 }
 
 install_build_packages() { install_missing "${build_packages[@]}"; }
-install_test_packages() { install_missing "${build_packages[@]}" "${test_packages[@]}"; }
-install_lint_packages() { install_missing "${build_packages[@]}" "${test_packages[@]}" "${lint_packages[@]}"; }
-install_dev_packages() { install_missing "${build_packages[@]}" "${test_packages[@]}" "${dev_packages[@]}"; }
+
+install_test_packages() {
+    install_missing "${build_packages[@]}" "${test_packages[@]}"
+    local package
+    for package in "${optional_test_packages[@]}"; do
+        if [[ $(LC_ALL=C apt-cache policy "$package" 2>/dev/null) == *"Candidate: "[0-9]* ]]; then
+            install_missing "$package"
+        else
+            echo "This system offers no package $package, so the tests that need it may be skipped." >&2
+        fi
+    done
+}
+
+install_lint_packages() { install_test_packages; install_missing "${lint_packages[@]}"; }
+install_dev_packages() { install_test_packages; install_missing "${dev_packages[@]}"; }

@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import pathlib
+import shutil
 import subprocess
 import sys
 
@@ -45,6 +46,9 @@ class Aclbench:
         self.numbers = itertools.count(1)
 
     def __call__(self, *arguments, env=None):
+        launcher = (env or {}).get("ACLBENCH_WORKER_LAUNCHER", "")
+        if ("--oclgrind" in arguments or launcher.startswith("oclgrind")) and not shutil.which("oclgrind"):
+            pytest.skip("Oclgrind is not installed")
         done = subprocess.run([PROGRAM, *map(str, arguments)], cwd=self.folder, env={**os.environ, **(env or {})},
                               capture_output=True, text=True, errors="replace", timeout=600)
         return Outcome(done.returncode, done.stdout, done.stderr)

@@ -99,7 +99,8 @@ def test_each_help_fits_a_terminal(aclbench, helps):
 
 
 def test_the_manual_lists_every_package_that_the_scripts_install():
-    script = 'source scripts/packages.sh; echo "${build_packages[@]}" "${test_packages[@]}" "${lint_packages[@]}"'
+    lists = " ".join(f"${{{kind}_packages[@]}}" for kind in ("build", "test", "optional_test", "lint"))
+    script = f"source scripts/packages.sh; echo {lists}"
     packages = subprocess.run(["bash", "-c", script], cwd=ROOT, capture_output=True, text=True).stdout.split()
     listed = set(re.findall(r"[\w+-]+(?:\.\w+)*", (ROOT / "docs" / "guides" / "install.md").read_text()))
     assert "cmake" in packages and [package for package in packages if package not in listed] == []
