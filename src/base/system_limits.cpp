@@ -59,9 +59,11 @@ std::optional<int64_t> cgroup_memory_left(const std::string& root) {
         const int64_t limit = labelled_number(group + (is_version_1 ? "memory.limit_in_bytes" : "memory.max"));
         // Cached files do not count, since the kernel drops them when memory runs short.
         const std::string statistics = group + "memory.stat";
-        const int64_t used = labelled_number(statistics, is_version_1 ? "total_rss " : "anon ") +
-                             labelled_number(statistics, is_version_1 ? "total_shmem " : "shmem ");
-        return limit > 0 ? std::optional(std::max<int64_t>(0, limit - used)) : std::nullopt;
+        int64_t left = std::max<int64_t>(limit, 0);
+        for (const char* label : {is_version_1 ? "total_rss " : "anon ", is_version_1 ? "total_shmem " : "shmem "}) {
+            left -= std::clamp<int64_t>(labelled_number(statistics, label), 0, left);
+        }
+        return limit > 0 ? std::optional(left) : std::nullopt;
     });
 }
 

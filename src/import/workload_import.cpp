@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <fstream>
 #include <sstream>
+#include <utility>
 
 #include "base/json.h"
 #include "base/text.h"
@@ -67,7 +68,11 @@ std::vector<std::byte> read_safetensor(const fs::path& workloads, const Value& i
     std::erase(type, '_');
     std::ranges::replace(type, 'i', 's');
     const Dims place = field_of(entry, "data_offsets", Value::Kind::list).integers();
-    if (type != dtype_name(tensor.dtype) || place.size() != 2 || place[1] - place[0] != tensor.dense_bytes()) {
+    if (type != dtype_name(tensor.dtype) || place.size() != 2 || place[0] < 0 || place[1] < place[0] ||
+        place[1] - place[0] != tensor.dense_bytes()) {
+        return {};
+    }
+    if (std::cmp_greater(place[1], fs::file_size(root / relative))) {  // Before memory is taken for it.
         return {};
     }
     std::vector<std::byte> items(tensor.dense_bytes());

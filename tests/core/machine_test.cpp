@@ -35,6 +35,9 @@ TEST_F(MadeUpMachine, LimitsAboveTheLeafCountInVersion2) {
     write("/sys/fs/cgroup/job/cpu.max", "250000 100000");
     EXPECT_EQ(cgroup_memory_left(root_), 3500);
     EXPECT_EQ(cgroup_processor_quota(root_), 2);
+
+    write("/sys/fs/cgroup/job/memory.stat", "anon 9223372036854775807\nshmem 9223372036854775807");
+    EXPECT_EQ(cgroup_memory_left(root_), 0);
 }
 
 TEST_F(MadeUpMachine, AContainerOfVersion1SeesOnlyTheTopOfItsPath) {

@@ -336,3 +336,17 @@ def test_a_definition_runs_its_imported_workloads(aclbench, torch_python):
     run = aclbench.check("sweep.yaml", "--backend", "right.json", "--backend", "wrong.json", env=torch_python)
     verdicts = sorted((case["backend"], case["status"]) for case in run.cases)
     assert verdicts == [("right", "pass")] * 2 + [("wrong", "fail")] * 2
+
+
+@pytest.mark.parametrize("rows, place", [(1, [-4, 0]), (1, [-2**63 + 1, 4]), (2**38, [0, 2**40])])
+def test_a_tensor_that_lies_outside_its_safetensors_file_is_seeded(aclbench, rows, place):
+    tensor = {"shape": ["rows"], "dtype": "float32"}
+    (aclbench.folder / "definition.json").write_text(json.dumps({
+        "name": "same", "axes": {"rows": {"type": "var"}}, "inputs": {"x": tensor}, "outputs": {"y": tensor},
+        "reference": "def run(x): return x"}))
+    header = json.dumps({"x": {"dtype": "F32", "data_offsets": place}}).encode()
+    (aclbench.folder / "blob").write_bytes(struct.pack(f"<Q{len(header)}sf", len(header), header, 1))
+    (aclbench.folder / "workload.jsonl").write_text(json.dumps({
+        "axes": {"rows": rows}, "inputs": {"x": {"path": "blob", "tensor_key": "x"}}}))
+    imported = aclbench("import", "workload.jsonl")
+    assert imported.code == 0 and "Seeded data stands in" in imported.err

@@ -15,6 +15,7 @@
 #include "tensor/npy.h"
 #include "user/definition.h"
 #include "user/edge_keys.h"
+#include "user/load.h"
 #include "user/reference_process.h"
 
 namespace aclbench::fuzz {
@@ -116,6 +117,12 @@ void workloads(const std::string& input) {
         "inputs": {"x": {"shape": ["rows", "n"], "dtype": "float32"}, "scale": {"shape": null, "dtype": "float32"}},
         "outputs": {"y": {"shape": ["rows", "n"], "dtype": "float32"}},
         "reference": "def run(x, scale): return x * scale"})");
+    try {
+        reserve_names({}, {});
+        load_operator(definition_file, "");
+    } catch (const InputError& error) {
+        throw std::logic_error(fmt::format("no workload can be read: {}", error.what()));
+    }
     const std::vector<std::string> parts = parts_of(input, 2);
     scratch_file("blob.safetensors", parts[1]);
     expect_read_back(import_workloads(scratch_file("scaled.jsonl", parts[0]), definition_file, built_in_catalogue()));

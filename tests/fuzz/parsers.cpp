@@ -94,10 +94,10 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
         if (const fuzz::Parser* parser = fuzz::parser_of(input)) {
             parser->drive(input.substr(parser->name.size() + 1));
         }
-    } catch (const InputError&) {
-        return 0;
-    } catch (const Refusal&) {
-        return 0;
+    } catch (const InputError& error) {
+        fmt::print("refused: {}\n", error.what());
+    } catch (const Refusal& refusal) {
+        fmt::print("refused: {}\n", refusal.what());
     }
     return 0;
 }

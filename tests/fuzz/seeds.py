@@ -131,13 +131,14 @@ def logs(program):
                 f"\nRead-write data race at local memory address 0x10\n\tKernel: k\n\tFirst entity:  {entity}"
                 f"\tSecond entity: {entity}"):
         yield "oclgrind_log", parts(log, '#line 1 "a.cl"\na1\n#line 1 "b.cl"\nb1\n  b2\r\n')
+        yield "oclgrind_log", parts(log, "#line 9223372036854775807\na\nb\n")
     yield "cuda_source", parts(
         '#line 1 "k.cu"\n#include <torch/all.h>\nnamespace a { extern "C" {\nint main() { f(\'"\', R"(})", 1\'0); }\n'
         '/* x */ __global__ void __launch_bounds__(8) k(int n) {} // y\\\n}}\n', "k.cu(3): error: no f\n")
     yield "ptx", ".target sm_90\n.entry k()\n{\n/*sm_90a .maxnreg 9 sm_90a*/\n/*sm_90a wgmma; sm_90a*/\n}"
     yield "refusal", "shape1 is 7 in 2x3x7, which is no multiple of 16"
     yield "linux_files", parts("processor: 0\nmodel name: x\nprocessor: 1\nCPU implementer: 0x41\nCPU part: 0xd03",
-                               "4:cpu,memory:/job\n0::/job/step", "4096", "anon 1024\nshmem 8", "150000 100000")
+                               "4:cpu,memory:/job\n0::/job/step", "4096", f"anon {2**63 - 1}\nshmem 8", "150000 100000")
 
 
 # For each target, the sources whose short strings are the words of its formats.

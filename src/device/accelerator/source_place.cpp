@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <climits>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -16,7 +17,7 @@ std::string find_source_line(std::istream&& text, std::string current, const Sou
     long number = 1;
     for (std::string line; std::getline(text, line); ++number) {
         if (line.starts_with("#line ")) {
-            number = std::strtol(line.c_str() + 6, nullptr, 10) - 1;
+            number = std::clamp<long>(std::strtol(line.c_str() + 6, nullptr, 10), 0, INT_MAX) - 1;
             if (const size_t quote = line.find('"'); quote != std::string::npos) {
                 current = line.substr(quote + 1, line.rfind('"') - quote - 1);
             }
