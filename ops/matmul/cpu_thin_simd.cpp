@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/arithmetic.h"
 #include "ops/matmul/cpu_thin.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -45,11 +46,6 @@ HWY_INLINE void fetch_block(const std::byte* block) {
     }
 }
 
-/// How far ahead to prefetch. It is a whole number of groups of rows, so each row prefetches its place in a later one.
-HWY_INLINE int64_t distance_ahead(int64_t group_bytes) {
-    return std::max<int64_t>(1, 2 * prefetch_distance / std::max<int64_t>(group_bytes, 1)) * group_bytes;
-}
-
 template <class D>
 HWY_INLINE auto sum_of_blocks(D /*d*/, hn::Vec<D> v) {
     if constexpr (hn::MaxLanes(D()) == 4) {
@@ -63,23 +59,26 @@ HWY_INLINE auto sum_of_blocks(D /*d*/, hn::Vec<D> v) {
 /// Where the terms adjoin, vectors run along them, for four results at a time.
 template <class Blocks>
 struct AlongTerms {
-    static constexpr int64_t step = 4;
-    static int64_t steps(const ThinProduct& p) { return p.results; }
+    static constexpr int64_t streams = 4;
+    static int64_t lines(const ThinProduct& p) { return p.results; }
+    static int64_t distance_ahead(const ThinProduct& /*p*/) { return prefetch_distance; }
 
     template <int rows>
     static HWY_INLINE void run(const Blocks& blocks, const ThinProduct& p, int64_t row, int64_t result, int64_t ahead) {
         const float* small = p.small + row * p.small_step;
         const int64_t small_step = p.small_step;
-        const std::byte* large[step];
-        Floats sums[rows][step];
-        ACLBENCH_UNROLLED for (int i = 0; i < step; ++i) {
-            large[i] = p.large + std::min(result + i, p.results - 1) * p.large_step;
+        // The four lie far apart, so each continues a long stream, which memory serves faster than many short ones.
+        const int64_t apart = ceil_div(p.results, streams);
+        const std::byte* large[streams];
+        Floats sums[rows][streams];
+        ACLBENCH_UNROLLED for (int i = 0; i < streams; ++i) {
+            large[i] = p.large + std::min(result + i * apart, p.results - 1) * p.large_step;
             ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
                 sums[r][i] = floats(0);
             }
         }
         for_each_block(blocks, p.terms, [&](int64_t at, int64_t byte, const auto& decode) ACLBENCH_VECTOR_LAMBDA {
-            ACLBENCH_UNROLLED for (int i = 0; i < step; ++i) {
+            ACLBENCH_UNROLLED for (int i = 0; i < streams; ++i) {
                 fetch_block<Blocks>(large[i] + byte + ahead);
                 BlockValues values;
                 decode(large[i] + byte, values);
@@ -91,11 +90,15 @@ struct AlongTerms {
                 }
             }
         });
-        const hn::CappedTag<float, step> four;
+        const hn::CappedTag<float, streams> four;
         ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
             float* to = p.sums + (row + r) * p.sums_step + result;
             const Floats quads = cpu::HWY_NAMESPACE::sums_of_quads(sums[r][0], sums[r][1], sums[r][2], sums[r][3]);
-            hn::Store(hn::Load(four, to) + sum_of_blocks(FloatTag(), quads), four, to);
+            float totals[streams];
+            hn::StoreU(sum_of_blocks(FloatTag(), quads), four, totals);
+            ACLBENCH_UNROLLED for (int i = 0; i < streams; ++i) {
+                to[i * apart] += totals[i];
+            }
         }
     }
 };
@@ -103,15 +106,22 @@ struct AlongTerms {
 /// Where the results adjoin, vectors run along them. A few terms are added each time that the sums are loaded.
 template <class Blocks>
 struct AlongResults {
-    static constexpr int64_t step = 8;
-    static int64_t steps(const ThinProduct& p) { return p.terms; }
+    static constexpr int64_t streams = 8;
+    static int64_t lines(const ThinProduct& p) { return p.terms; }
+    /// Within a long row, and otherwise at the same place in later rows.
+    static int64_t distance_ahead(const ThinProduct& p) {
+        const int64_t bytes = streams * std::max<int64_t>(p.large_step, 1);
+        const bool is_long = p.results / block_elements * Blocks::bytes >= 2 * prefetch_distance;
+        return is_long ? prefetch_distance / 2 : ceil_div(prefetch_distance, bytes) * bytes;
+    }
 
     template <int rows>
-    static HWY_INLINE void run(const Blocks& blocks, const ThinProduct& p, int64_t row, int64_t term, int64_t ahead) {
+    static HWY_INLINE void run(const Blocks& blocks, const ThinProduct& p, int64_t row, int64_t turn, int64_t ahead) {
+        const int64_t term = turn * streams;
         const float* small = p.small + row * p.small_step + term;
         const std::byte* large = p.large + term * p.large_step;
         float* totals = p.sums + row * p.sums_step;
-        const int64_t count = std::min(step, p.terms - term);
+        const int64_t count = std::min(streams, p.terms - term);
         const int64_t small_step = p.small_step;
         const int64_t large_step = p.large_step;
         const int64_t sums_step = p.sums_step;
@@ -158,8 +168,8 @@ void multiply(const ThinProduct& given) {
     using Walk = Way<Blocks>;
     const ThinProduct p = given;
     const Blocks blocks;
-    const int64_t ahead = distance_ahead(Walk::step * p.large_step);
-    for (int64_t first = 0; first < Walk::steps(p); first += Walk::step) {
+    const int64_t ahead = Walk::distance_ahead(p);
+    for (int64_t first = 0; first < ceil_div(Walk::lines(p), Walk::streams); ++first) {
         run_rows<Walk, rows_at_once>(blocks, p, 0, first, ahead);
     }
 }
