@@ -38,9 +38,10 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t room, vo
     static const struct {
         cl_device_info what;
         const char* name;
-    } numbers[] = {{CL_DEVICE_MAX_WORK_GROUP_SIZE, "GPU_GROUP"},     {CL_DEVICE_LOCAL_MEM_SIZE, "GPU_LOCAL"},
-                   {CL_DEVICE_MAX_MEM_ALLOC_SIZE, "GPU_ALLOCATION"}, {CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, "GPU_CONSTANT"},
-                   {CL_DEVICE_HALF_FP_CONFIG, "GPU_HALF"},           {CL_DEVICE_SINGLE_FP_CONFIG, "GPU_SINGLE"}};
+    } numbers[] = {
+        {CL_DEVICE_MAX_WORK_GROUP_SIZE, "GPU_GROUP"},     {CL_DEVICE_LOCAL_MEM_SIZE, "GPU_LOCAL"},
+        {CL_DEVICE_MAX_MEM_ALLOC_SIZE, "GPU_ALLOCATION"}, {CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, "GPU_CONSTANT"},
+        {CL_DEVICE_HALF_FP_CONFIG, "GPU_HALF"},           {CL_DEVICE_SINGLE_FP_CONFIG, "GPU_SINGLE"}};
     cl_ulong number = what == CL_DEVICE_TYPE ? CL_DEVICE_TYPE_GPU : 0;
     for (size_t index = 0; index < sizeof numbers / sizeof *numbers; ++index) {
         number = numbers[index].what == what ? trait(numbers[index].name) : number;
