@@ -123,6 +123,9 @@ public:
           threads_(kernel.has_barriers ? count_ : 0) {
         running = this;
     }
+    Block(const Block&) = delete;
+    Block& operator=(const Block&) = delete;
+    ~Block() { running = nullptr; }
 
     void run() {
         constexpr size_t stack_bytes = 16 << 10;
