@@ -34,12 +34,13 @@ double row_cost(const TileRoutines& tiles, int64_t filters, int64_t terms) {
     constexpr double cost_of_adding_lanes = 10;
     const int64_t vectors = ceil_div(filters, tiles.lanes);
     const int64_t width = panel_vectors(tiles, filters);
+    const int64_t steps = terms / tiles.steps_at_once();
+    const int64_t whole_panels = vectors / width;
     const auto panel_cost = [&](int64_t count) {
-        return std::max(fewest_vectors, static_cast<double>(count)) *
-                   static_cast<double>(terms / tiles.steps_at_once()) +
+        return std::max(fewest_vectors, static_cast<double>(count)) * static_cast<double>(steps) +
                (tiles.steps_at_once() > 1 ? cost_of_adding_lanes : 0);
     };
-    return static_cast<double>(vectors / width) * panel_cost(width) +
+    return static_cast<double>(whole_panels) * panel_cost(width) +
            (vectors % width > 0 ? panel_cost(vectors % width) : 0);
 }
 
