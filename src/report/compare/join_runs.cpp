@@ -32,6 +32,7 @@ bool impl_repeats(Entries entries, const ComparedRun::Entry& entry) {
 
 std::vector<CaseChange> join_runs(const ComparedRun& base, const ComparedRun& next, bool single_columns) {
     std::vector<CaseChange> changes;
+    changes.reserve(std::max(base.entries().size(), next.entries().size()));
     Entries base_rest = base.entries();
     Entries next_rest = next.entries();
     while (!base_rest.empty() || !next_rest.empty()) {
