@@ -219,15 +219,16 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         "on-board.sh", usage="%(prog)s [OPTION]... USER@HOST [ARGUMENTS of aclbench]", allow_abbrev=False,
         description="Cross-builds aclbench for arm64, and copies it to a board with the files that the arguments name. "
-        "It runs there, and the results come back to this machine. The exit status is aclbench's, or 3 if ssh fails.",
+        "Then it runs aclbench on the board, and copies the results back. The exit status is aclbench's, or 3 if ssh "
+        "fails.",
         epilog="Example: scripts/on-board.sh pi@board run layers.yaml --backend my-kernel.yaml --out results/board")
     parser.add_argument("--ssh", metavar="OPTIONS", default="", help="options for ssh, such as --ssh='-p 2222'")
     parser.add_argument("--prefix", metavar="COMMAND", default="",
                         help="start aclbench through this command on the board, such as 'taskset -c 4-7'")
     parser.add_argument("--copy", metavar="PATH", action="append", default=[],
-                        help="also copy this file or folder; repeatable")
+                        help="also copy this file or folder (repeatable)")
     parser.add_argument("--folder", metavar="DIR", type=pathlib.Path,
-                        help="copy this installed aclbench, and build nothing")
+                        help="copy the aclbench that is installed in this folder, instead of building one")
     parser.add_argument("host", help=argparse.SUPPRESS)
     parser.add_argument("arguments", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     options = parser.parse_args()

@@ -1,8 +1,17 @@
 #!/usr/bin/env bash
-# Fuzzes the parsers with libFuzzer, under AddressSanitizer and UndefinedBehaviorSanitizer. Run it after scripts/test.sh.
-# Usage: scripts/maintenance/fuzz.sh [SECONDS_EACH [sweep|manifest|settings|onnx|data|results|logs]...]
-# tests/fuzz/parsers.cpp lists each target's parsers. Corpora and findings stay in build-sanitize/fuzz.
+# Usage: scripts/maintenance/fuzz.sh [SECONDS [TARGET]...]
+#
+# Fuzzes aclbench's parsers with libFuzzer, under AddressSanitizer and UndefinedBehaviorSanitizer.
+# Run scripts/test.sh first, because the first inputs are made with the program that it builds.
+#
+#   SECONDS   How long each target is fuzzed (default: 600)
+#   TARGET    sweep, manifest, settings, onnx, data, results or logs (default: all)
+#
+# tests/fuzz/parsers.cpp lists the parsers of each target. The inputs and the findings stay in build-sanitize/fuzz.
+# To repeat a finding, run `build-sanitize/fuzz_parsers FILE`.
 set -euo pipefail
+# shellcheck source=scripts/maintenance/help.sh
+source "$(dirname "$0")/help.sh"
 cd "$(dirname "$0")/../.."
 source scripts/packages.sh
 install_missing "${build_packages[@]}" "${test_packages[@]}" clang libclang-rt-dev
@@ -13,8 +22,7 @@ targets=("${@:2}")
 
 cmake --preset sanitize >/dev/null
 cmake --build build-sanitize --target fuzz_parsers
-# That folder has the version of ONNX that comes with its node tests.
-PYTHONPATH=build/python-packages /usr/bin/python3 tests/fuzz/seeds.py build/aclbench build-sanitize/fuzz/corpus
+/usr/bin/python3 tests/fuzz/seeds.py build/aclbench build-sanitize/fuzz/corpus
 
 export ACLBENCH_PYTHON=/usr/bin/python3
 status=0

@@ -1,8 +1,17 @@
 #!/usr/bin/env bash
-# The hunts of the built-in kernels that take too long for the tests. Run it after scripts/test.sh.
-# Usage: scripts/maintenance/soak.sh [cpu] [opencl] [intel] [oclgrind] [sanitizers]   (default: all)
-# ACLBENCH names the program, JOBS the cases checked at once, and SEED the cases.
+# Usage: scripts/maintenance/soak.sh [PART]...
+#
+# Runs the hunts of the built-in kernels that take too long for the tests. Run scripts/test.sh first.
+#
+#   PART      cpu, opencl, intel, oclgrind or sanitizers (default: all)
+#
+# Environment variables:
+#   ACLBENCH  The program to run (default: build/aclbench)
+#   JOBS      How many cases are checked in parallel (default: one for each core)
+#   SEED      Another seed gives other cases (default: 0)
 set -euo pipefail
+# shellcheck source=scripts/maintenance/help.sh
+source "$(dirname "$0")/help.sh"
 cd "$(dirname "$0")/../.."
 
 program=${ACLBENCH:-build/aclbench}

@@ -1,9 +1,16 @@
 #!/usr/bin/env bash
-# Checks the NEON kernels and the Arm Compute Library's adapter from an x86 Debian machine: cross-builds aclbench and
-# hunts under qemu-user. Emulated times mean nothing, so none is taken.
-# Usage: scripts/maintenance/test-arm.sh [CASES]        CASES for each backend and operator, 500 by default
-#        scripts/maintenance/test-arm.sh -- ARGUMENT... builds, then runs the Arm aclbench with these arguments
+# Usage: scripts/maintenance/test-arm.sh [CASES]
+#        scripts/maintenance/test-arm.sh -- ARGUMENT...
+#
+# Checks the NEON kernels and the adapter for the Arm Compute Library on an x86 machine with Debian.
+# It cross-builds aclbench, and hunts every operator under qemu-user. Then it hunts the NEON kernels again on a
+# processor without the AES extension. Nothing is timed, because emulated times mean nothing.
+#
+#   CASES     The number of cases for each backend and operator (default: 500)
+#   --        Build, and then run the arm64 program with these arguments instead of the hunts
 set -euo pipefail
+# shellcheck source=scripts/maintenance/help.sh
+source "$(dirname "$0")/help.sh"
 root=$(realpath "$(dirname "$0")/../..")
 # shellcheck source=scripts/packages.sh
 source "$root/scripts/packages.sh"

@@ -1,8 +1,15 @@
 #!/usr/bin/env bash
-# Clones the committed tree, builds and installs it, deletes the clone, and runs a sweep from what is left.
-# Usage: scripts/maintenance/test-install.sh [--conda] [CMAKE_OPTION...]
-# --conda takes the libraries from conda-forge's current releases. CC and CXX choose the compiler.
+# Usage: scripts/maintenance/test-install.sh [--conda] [CMAKE_OPTION]...
+#
+# Checks that an installed aclbench works without its sources. It clones the last commit, builds it and installs it.
+# Then it deletes the clone, moves the installed folder, and runs a sweep from there.
+#
+#   --conda   Build with conda-forge's current releases of the libraries
+#
+# The environment variables CC and CXX choose the compiler.
 set -euo pipefail
+# shellcheck source=scripts/maintenance/help.sh
+source "$(dirname "$0")/help.sh"
 cd "$(dirname "$0")/../.."
 source scripts/packages.sh
 install_missing "${build_packages[@]}" git

@@ -1,7 +1,13 @@
 #!/usr/bin/env bash
-# Tries scripts/slurm-sweep.sh on a real one-node Slurm from Debian's packages. Needs root and a built build/aclbench.
-# The cluster lives in namespaces of its own: loopback is its only network, and its daemons end with this script.
+# Usage: scripts/maintenance/test-slurm.sh
+#
+# Tests scripts/slurm-sweep.sh on a real Slurm cluster of one node, made from Debian's packages.
+# Run it as root, after scripts/build.sh.
+#
+# The cluster runs in its own namespaces. Its only network is loopback, and its daemons end when this script does.
 set -euo pipefail
+# shellcheck source=scripts/maintenance/help.sh
+source "$(dirname "$0")/help.sh"
 root=$(realpath "$(dirname "$0")/../..")
 
 if [[ ${1-} != inside ]]; then
