@@ -2,8 +2,9 @@
 option(ACLBENCH_FUZZ "Let libFuzzer see which paths the parsers take" OFF)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(fuzz_parsers EXCLUDE_FROM_ALL ${sources} ${PROJECT_SOURCE_DIR}/src/device/cuda/sanitizer_log.cpp
-               ${PROJECT_SOURCE_DIR}/src/device/cuda/device_code.cpp)
+set(cuda ${PROJECT_SOURCE_DIR}/src/device/cuda)
+add_executable(fuzz_parsers EXCLUDE_FROM_ALL ${sources} ${cuda}/compiler_text.cpp ${cuda}/device_code.cpp
+               ${cuda}/sanitizer_log.cpp)
 target_link_libraries(fuzz_parsers PRIVATE aclbench_ops aclbench_import aclbench_hunt aclbench_model aclbench_yaml)
 target_link_options(fuzz_parsers PRIVATE -fsanitize=fuzzer)
 set_target_properties(fuzz_parsers PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} UNITY_BUILD ${ACLBENCH_UNITY})

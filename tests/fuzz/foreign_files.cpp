@@ -65,6 +65,13 @@ void model(const std::string& input) {
     }
 }
 
+/// The parts are a model and the values of `--dim`.
+void dimensions(const std::string& input) {
+    const std::vector<std::string> parts = parts_of(input, 2);
+    expect_read_back(
+        import_onnx(scratch_file("model.onnx", parts[0]), {parts.begin() + 1, parts.end()}, built_in_catalogue()));
+}
+
 void onnx_tensor(const std::string& input) {
     const std::string path = scratch_file("tensor.pb", input);
     for (const DType dtype : all_dtypes()) {

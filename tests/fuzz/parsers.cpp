@@ -25,13 +25,18 @@ struct Parser {
 constexpr Parser parsers[] = {
     {"sweep", "sweep", sweep},
     {"sweep", "options", options},
+    {"sweep", "pinned_keys", pinned_keys},
     {"manifest", "manifest", manifest},
     {"manifest", "expression", expression},
+    {"manifest", "python_imports", python_imports},
+    {"settings", "backend_option", backend_option},
     {"settings", "known_failures", known_failures},
     {"settings", "tuning", tuning},
+    {"settings", "tuning_option", tuning_option},
     {"settings", "descriptors", descriptors},
     {"settings", "format_tag", format_tag},
     {"onnx", "model", model},
+    {"data", "dimensions", dimensions},
     {"data", "npy", npy},
     {"data", "onnx_tensor", onnx_tensor},
     {"data", "workloads", workloads},
@@ -41,9 +46,11 @@ constexpr Parser parsers[] = {
     {"logs", "oclgrind_log", oclgrind_log},
     {"logs", "sanitizer_log", sanitizer_log},
     {"logs", "cuda_source", cuda_source},
+    {"logs", "cuda_compilation", cuda_compilation},
     {"logs", "ptx", ptx},
     {"logs", "refusal", refusal},
     {"logs", "linux_files", linux_files},
+    {"logs", "worker_message", worker_message},
 };
 
 const Parser* parser_of(std::string_view input) {

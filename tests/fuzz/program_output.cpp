@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "base/system_limits.h"
+#include "device/cuda/compiler_text.h"
 #include "device/cuda/device_code.h"
 #include "device/cuda/sanitizer_log.h"
 #include "device/host/processors.h"
@@ -14,6 +15,7 @@
 #include "report/compare/comparison_output.h"
 #include "report/merge.h"
 #include "report/run_report.h"
+#include "worker/wire.h"
 
 namespace aclbench::fuzz {
 
@@ -55,6 +57,20 @@ void cuda_source(const std::string& input) {
     cuda::drop_failed_host_code(parts[0], parts[1]);
 }
 
+/// The parts are the options, the source, the compiler's log and a kernel's signature.
+void cuda_compilation(const std::string& input) {
+    const std::vector<std::string> parts = parts_of(input, 4);
+    // The log names files that are then read, so it must not lead out of the working folder.
+    require(("\n" + parts[2]).find("\n/") == std::string::npos && parts[2].find("..") == std::string::npos,
+            "the log may name a file elsewhere");
+    scratch_file("include/mine.h", "int f();");
+    cuda::CompilerInput compiled{"kernel.cu", parts[1], {}, cuda::compiler_options(parts[0]), {}};
+    cuda::may_include_users_files(compiled);
+    cuda::take_in_failed_headers(compiled, parts[2]);
+    cuda::BuiltKernel kernel;
+    cuda::read_parameters(parts[3], kernel);
+}
+
 void ptx(const std::string& input) {
     with_hopper_lines(input);
 }
@@ -73,6 +89,16 @@ void linux_files(const std::string& input) {
     core_kinds({0, 1, 2}, "root");
     cgroup_memory_left("root");
     cgroup_processor_quota("root");
+}
+
+void worker_message(const std::string& input) {
+    // Each of many nested lists may claim as many items as the message has bytes.
+    constexpr size_t most_bytes = 1024;
+    try {
+        Wire(input.substr(0, most_bytes)).get<Value>();
+    } catch (const std::runtime_error& cut_short) {
+        throw Refusal(cut_short.what());
+    }
 }
 
 }  // namespace aclbench::fuzz

@@ -31,6 +31,8 @@ def sweep(program):
     yield from (("sweep", case) for case in CASES)
     yield "options", parts("conv.*(a|b{2,3})?[^x]\\d", "1/1", "padding={src: {left: 1..2}}", "dtype=f16")
     yield "options", parts("", "2/3", "format={src: aBcd4b}")
+    for pins in (["padding=edge", "dtype=[f16, qasymm8]"], ["shape=[1..3, 4, 5, 6]", "perm=all"], ["kernel=1..3"]):
+        yield from (("pinned_keys", parts(*pins) + b" " * spaces) for spaces in range(4))
 
 
 def manifest(program):
@@ -48,9 +50,12 @@ def manifest(program):
                        "layout == 'nchw' && !has_bias || group >= 2 ? ceil_div(9, 4) : round_up(3, 8)",
                        "-DN=${src_shape[1]} ${max(out_channels, 9223372036854775807) + 1}"):
         yield from (("expression", expression + " " * spaces) for spaces in range(4))
+    yield "python_imports", "import os, kernel as k\nfrom ..package import (a, b)\n"
 
 
 def settings(program):
+    yield from (("backend_option", typed) for typed in ("opencl:1", "torch:cuda:0", "cpu:mali", "a/b.yaml:gpu"))
+    yield "tuning_option", "TILE: 4, ROWS: 16}"
     entries = yaml.safe_load((ROOT / "configs" / "known-failures.yaml").read_text())
     for entry in entries:
         yield "known_failures", yaml.safe_dump([{**entry, "why": "x"}], default_flow_style=None)
@@ -67,7 +72,8 @@ def models(program):
     for _, build in PATTERNS.values():
         builder = Builder()
         yield "model", builder.model([build(builder)]).SerializeToString()
-    for path in sorted(pathlib.Path(onnx.__file__).parent.glob("backend/test/data/node/*/model.onnx")):
+    # scripts/test.sh puts ONNX's node tests there. That release cannot be imported with Debian's other packages.
+    for path in sorted(program.parent.glob("python-packages/onnx/backend/test/data/node/*/model.onnx")):
         # The other inputs decide shapes, which seeded data would only make invalid.
         model = onnx.load(path)
         for index, declared in list(enumerate(model.graph.input))[:0:-1]:
@@ -80,6 +86,10 @@ def models(program):
 
 
 def data(program):
+    x, y = (onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, ["batch", "n"]) for name in "xy")
+    graph = onnx.helper.make_graph([onnx.helper.make_node("Softmax", ["x"], ["y"])], "g", [x], [y])
+    model = onnx.helper.make_model(graph, opset_imports=[onnx.helper.make_opsetid("", 13)])
+    yield "dimensions", parts(model.SerializeToString(), "batch=2", "n=3")
     for code in ("<f2", ">f4", "<f4", "<f8", "u1", ">i2", "<u4", "<i8", "?"):
         for order in "CF":
             file, array = io.BytesIO(), numpy.array([[0, 1, 2], [3, 4, 5]], code, order=order)
@@ -135,6 +145,10 @@ def logs(program):
     yield "cuda_source", parts(
         '#line 1 "k.cu"\n#include <torch/all.h>\nnamespace a { extern "C" {\nint main() { f(\'"\', R"(})", 1\'0); }\n'
         '/* x */ __global__ void __launch_bounds__(8) k(int n) {} // y\\\n}}\n', "k.cu(3): error: no f\n")
+    yield "cuda_compilation", parts(
+        "-I include -arch sm_80 -O3", "#include <other.h>\n#include <mine.h>\n", "include/mine.h(1): error: no f\n",
+        "list<aclbench_parameter<8, float const*>, aclbench_parameter<4, pair<unsigned int> > >")
+    yield "worker_message", struct.pack("<iQQ1siQiqid", 6, 1, 1, b"k", 5, 2, 2, 7, 3, 0.5)
     yield "ptx", ".target sm_90\n.entry k()\n{\n/*sm_90a .maxnreg 9 sm_90a*/\n/*sm_90a wgmma; sm_90a*/\n}"
     yield "refusal", "shape1 is 7 in 2x3x7, which is no multiple of 16"
     yield "linux_files", parts("processor: 0\nmodel name: x\nprocessor: 1\nCPU implementer: 0x41\nCPU part: 0xd03",
@@ -149,7 +163,8 @@ TARGETS = {
     "onnx": (models, ["src/import/*/*.cpp"]),
     "data": (data, ["src/tensor/npy.cpp", "src/import/workload_import.cpp", "src/python/aclbench/operators/def*.py"]),
     "results": (results, ["src/results/*", "src/check/verdict.cpp"]),
-    "logs": (logs, ["src/device/*/*_log.cpp", "src/device/cuda/device_code.cpp", "src/device/opencl/hopper_ptx.cpp"]),
+    "logs": (logs, ["src/device/*/*_log.cpp", "src/device/cuda/device_code.cpp", "src/device/cuda/compiler_text.cpp",
+                    "src/device/opencl/hopper_ptx.cpp"]),
 }
 
 

@@ -2,6 +2,7 @@
 
 #include "backend/fingerprint.h"
 #include "backend/manifest/manifest_backend.h"
+#include "backend/registry.h"
 #include "expression/expression.h"
 #include "op/launcher.h"
 #include "op/schema.h"
@@ -10,7 +11,10 @@
 #include "session/known_failures.h"
 #include "sweep/case_stream.h"
 #include "sweep/grid.h"
+#include "sweep/pinned_keys.h"
+#include "sweep/resolve.h"
 #include "tensor/format.h"
+#include "tune/applied_tuning.h"
 #include "tune/tuning_file.h"
 
 namespace aclbench::fuzz {
@@ -92,6 +96,22 @@ void options(const std::string& input) {
         {{}, {sample_case().mapping.to_yaml()}, {parts.begin() + 2, parts.end()}, parts[0], parts[1]});
 }
 
+/// Each part is the value of one `hunt --set`.
+void pinned_keys(const std::string& input) {
+    static const Case permute = read_back("{op: permute, shape: 2x3x4, perm: [2, 0, 1]}");
+    const Case& drawn = input.size() % 4 == 0 ? permute : sample_case();
+    Value keys = drawn.mapping;
+    Random random(input.size());
+    PinnedKeys(parts_of(input, 1), *drawn.op).draw(keys, random);
+    resolve_case(keys, built_in_catalogue(), 0);
+}
+
+void backend_option(const std::string& input) {
+    DeviceInfo device;
+    device.name = "Mali-G78";
+    select_devices(parse_backend(input).device, {device, device});
+}
+
 void expression(const std::string& input) {
     using expression::Expression;
     static const expression::Variables variables(*sample_case().op);
@@ -132,6 +152,11 @@ void manifest(const std::string& input) {
     }
 }
 
+void python_imports(const std::string& input) {
+    scratch_file("package/__init__.py", "from . import kernel");
+    backend_fingerprint({BackendSpec::Kind::python, scratch_file("package/kernel.py", input), ""});
+}
+
 void known_failures(const std::string& input) {
     for (const KnownFailure& known : read_known_failures(scratch_file("known.yaml", input), built_in_catalogue())) {
         known.matches(sample_case());
@@ -147,6 +172,10 @@ void tuning(const std::string& input) {
     } catch (const std::runtime_error& error) {
         throw std::logic_error(fmt::format("a tuning file does not survive being rewritten: {}", error.what()));
     }
+}
+
+void tuning_option(const std::string& input) {
+    AppliedTuning("{" + input).fingerprint();
 }
 
 void format_tag(const std::string& input) {
