@@ -148,6 +148,9 @@ void multiply(const MatrixProducts& products, const ReferenceJob& job) {
     const bool dequantizes = !job.problem.tensors[1].quant.scales.empty();
     const SumError error(job, products.terms + (dequantizes ? 3 : 0));
     const int64_t block_steps = std::min(products.rows, rows_per_block) * products.terms * 4;
+    // Without terms the left operand is empty, and has no address to step from.
+    const bool has_terms = products.terms > 0;
+    const int64_t left_row_step = has_terms ? products.left_row_step : 0;
     parallel_ranges(products.matrices * row_blocks * column_blocks, block_steps, [&](int64_t begin, int64_t end) {
         Panel panel;
         Magnitudes magnitudes;
@@ -161,13 +164,13 @@ void multiply(const MatrixProducts& products, const ReferenceJob& job) {
             panel.columns = std::min(Panel::max_columns, products.columns - panel.first_column);
             const int64_t first_row = block / column_blocks % row_blocks * rows_per_block;
             const int64_t rows = std::min(rows_per_block, products.rows - first_row);
-            const double* left = products.left(panel.matrix) + first_row * products.left_row_step;
+            const double* left = has_terms ? products.left(panel.matrix) + first_row * left_row_step : nullptr;
             if (products.terms * panel.columns <= Panel::max_columns) {
                 panel.first_term = 0;
                 panel.terms = products.terms;
                 products.right(panel);
                 for (int64_t row = 0; row < rows; ++row) {
-                    add_few_terms(left + row * products.left_row_step, products.left_term_step, panel, few_sums);
+                    add_few_terms(left + row * left_row_step, products.left_term_step, panel, few_sums);
                     write_row(products, job, error, panel, first_row + row, few_sums);
                 }
                 continue;
@@ -180,9 +183,7 @@ void multiply(const MatrixProducts& products, const ReferenceJob& job) {
                     take_magnitudes(panel, magnitudes);
                 }
                 const double* terms = left + panel.first_term * products.left_term_step;
-                const auto start_of = [&](int64_t row) {
-                    return terms + std::min(row, rows - 1) * products.left_row_step;
-                };
+                const auto start_of = [&](int64_t row) { return terms + std::min(row, rows - 1) * left_row_step; };
                 for (int64_t row = 0; row < rows; row += row_group) {
                     add_panel({start_of(row), start_of(row + 1), start_of(row + 2)}, products.left_term_step, panel,
                               bounded ? &magnitudes : nullptr, &sums[row]);
