@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "base/console.h"
+#include "base/visible_text.h"
 #include "cli/selection_options.h"
 #include "op/user_operator.h"
 #include "ops/catalogue.h"
@@ -19,9 +20,9 @@ struct ListOptions {
 
 /// A YAML comment, so that the line is still a `--case`.
 std::string details_of(const Case& listed) {
-    return fmt::format("  # id {:016x}, count {}{}{}", listed.id, listed.count,
-                       listed.name.empty() ? "" : ", name " + Value(listed.name).to_yaml(),
-                       listed.validity.ok() ? "" : ", invalid: " + listed.validity.reason());
+    return visible_text(fmt::format("  # id {:016x}, count {}{}{}", listed.id, listed.count,
+                                    listed.name.empty() ? "" : ", name " + Value(listed.name).to_yaml(),
+                                    listed.validity.ok() ? "" : ", invalid: " + listed.validity.reason()));
 }
 
 int list_cases(const ListOptions& options) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "base/visible_text.h"
 #include "op/user_operator.h"
 #include "sweep/resolve.h"
 #include "yaml/text_file.h"
@@ -86,7 +87,8 @@ std::vector<std::string> ImportedSweep::summary(const std::string& source) const
     lines[0] = fmt::format("{}: {} of {} became {}{}{}", source, total_of(imported_), plural(layers, noun_),
                            plural(std::ssize(cases_), "case"), empty() ? "" : ": ", tally_of(imported_));
     lines.insert(lines.end(), remarks_.begin(), remarks_.end());
-    std::transform(lines.begin(), lines.end(), lines.begin(), printable);
+    // They become comments, where a line separator of Unicode cannot be quoted.
+    std::ranges::transform(lines, lines.begin(), [](const std::string& line) { return visible_text(printable(line)); });
     return lines;
 }
 

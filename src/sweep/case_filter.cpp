@@ -1,5 +1,6 @@
 #include "sweep/case_filter.h"
 
+#include <algorithm>
 #include <iterator>
 #include <optional>
 #include <regex>
@@ -104,9 +105,31 @@ private:
     bool is_slow_ = false;
 };
 
+/// Whether a repeat or a back-reference has a number that may overflow an int. libstdc++ lets it wrap around.
+bool has_huge_number(std::string_view expression) {
+    constexpr size_t most_digits = 9;
+    bool in_repeat = false;
+    for (size_t at = 0; at < expression.size(); ++at) {
+        const bool is_escape = expression[at] == '\\';
+        in_repeat = expression[at] == '{' || (in_repeat && expression[at] != '}');
+        const std::string_view rest = expression.substr(at + 1);
+        if ((is_escape || in_repeat) && std::min(rest.find_first_not_of("0123456789"), rest.size()) > most_digits) {
+            return true;
+        }
+        at += is_escape ? 1 : 0;
+    }
+    return false;
+}
+
 }  // namespace
 
 std::function<bool(const std::string&)> text_search(const std::string& option, const std::string& expression) {
+    if (has_huge_number(expression)) {
+        throw InputError(
+            fmt::format("{} '{}' has a repeat or a back-reference whose number is too large; a literal {{ "
+                        "needs a \\",
+                        option, expression));
+    }
     try {
         return [search = BoundedSearch(option, expression)](const std::string& text) mutable {
             return search.finds_in(text);

@@ -205,6 +205,23 @@ def test_a_filter_that_needs_exponential_time_is_refused(aclbench):
     assert "too many steps" in refusal(aclbench, "list", write(aclbench, CLEAN), "--filter", r"(.*)*\1matmul")
 
 
+@pytest.mark.parametrize("expression", ["t{4294967297}", "t{1,4294967297}", r"(t)\4294967297"])
+def test_a_number_in_a_filter_does_not_wrap_around(aclbench, expression):
+    assert "too large" in refusal(aclbench, "list", write(aclbench, CLEAN), "--filter", expression)
+
+
+def test_a_filter_finds_a_long_number(aclbench):
+    case = "{op: softmax, shape: [2], name: '{4294967297'}"
+    assert len(lines_of(aclbench, "--case", case, "--filter", r"\{{1}4294967297|\{4294967297")) == 1
+
+
+@pytest.mark.parametrize("separator", "\x85\u2028\u2029")
+def test_a_comment_that_aclbench_prints_has_no_line_separator(aclbench, separator):
+    imported = aclbench("import", write(aclbench, f'--a{separator}b ic1ih8oc1kh3n"c{separator}d"', "shapes"))
+    [line] = lines_of(aclbench, "--details", write(aclbench, imported.out))
+    assert len(lines_of(aclbench, "--case", line)) == 1
+
+
 def test_a_filter_searches_a_very_long_name(aclbench):
     sweep = write(aclbench, "{op: softmax, shape: [2], name: " + "a" * 200_000 + "z}")
     assert len(lines_of(aclbench, sweep, "--filter", "a.*z")) == 1
