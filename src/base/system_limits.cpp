@@ -1,5 +1,7 @@
 #include "base/system_limits.h"
 
+#include <sys/utsname.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
@@ -52,6 +54,14 @@ std::string labelled_text(const std::string& path, std::string_view label) {
 
 int64_t labelled_number(const std::string& path, std::string_view label) {
     return std::strtoll(labelled_text(path, label).c_str(), nullptr, 10);
+}
+
+bool is_emulated() {
+    // An emulator answers `uname` itself, and passes the kernel's files through.
+    utsname system{};
+    uname(&system);
+    const std::string real = labelled_text("/proc/sys/kernel/arch");
+    return !real.empty() && real != system.machine;
 }
 
 std::optional<int64_t> cgroup_memory_left(const std::string& root) {

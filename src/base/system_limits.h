@@ -19,4 +19,7 @@ std::optional<int64_t> cgroup_memory_left(const std::string& root = {});
 /// The smallest CPU quota among them, in whole processors and at least 1.
 std::optional<int> cgroup_processor_quota(const std::string& root = {});
 
+/// Whether an emulator such as qemu-user runs this process. Before Linux 6.1 that cannot be told, and the answer is no.
+bool is_emulated();
+
 }  // namespace aclbench

@@ -5,28 +5,13 @@
 
 #include <cmath>
 #include <cstdlib>
-#include <fstream>
 #include <thread>
 
+#include "base/system_limits.h"
 #include "base/text.h"
 #include "device/host/host_device.h"
 
 namespace aclbench {
-namespace {
-
-std::string first_line_of(const std::string& path) {
-    std::string line;
-    std::getline(std::ifstream(path), line);
-    return line;
-}
-
-/// An emulator such as qemu-user answers `uname` itself, and passes the kernel's files through.
-bool is_emulated(const std::string& architecture) {
-    const std::string real = first_line_of("/proc/sys/kernel/arch");
-    return !real.empty() && real != architecture;
-}
-
-}  // namespace
 
 Value describe_machine() {
     utsname system{};
@@ -36,14 +21,14 @@ Value describe_machine() {
                                     {"cores", host.info().compute_units},
                                     {"architecture", system.machine},
                                     {"kernel", system.release}});
-    const std::string governor = first_line_of("/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor");
+    const std::string governor = labelled_text("/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor");
     if (!governor.empty()) {
         machine.set("governor", governor);
     }
     double load = 0;
     getloadavg(&load, 1);
     machine.set("load", std::round(load * 100) / 100);
-    machine.set("emulated", is_emulated(system.machine));
+    machine.set("emulated", is_emulated());
     return machine;
 }
 

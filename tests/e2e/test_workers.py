@@ -160,3 +160,13 @@ def test_failures_that_depend_on_earlier_cases_are_always_told_so(aclbench):
     first, *later = check(aclbench, "keeps_first_size", *vectors("1..20")).cases
     assert first["status"] == "pass"
     assert {(case["reason"], "passes alone" in case["detail"]) for case in later} == {("stale_state", True)}
+
+
+@pytest.mark.skipif(os.uname().machine != "x86_64" or not os.path.exists("/proc/sys/kernel/arch"),
+                    reason="the worker cannot be made to look emulated")
+def test_an_emulated_worker_skips_a_buffer_whose_addresses_would_fill_the_memory(aclbench):
+    # Under setarch, as under qemu-user, `uname` disagrees with the kernel.
+    case = "{op: activation, fn: relu, shape: [4096, 1], padding: {src: {strides: [4294967296, 1]}}}"
+    [outcome] = aclbench.check("--backend", "cpu", "--case", case,
+                               env={"ACLBENCH_WORKER_LAUNCHER": "setarch linux32"}).cases
+    assert outcome["status"] == "skipped" and "an emulator may run out of memory" in outcome["detail"]

@@ -8,7 +8,9 @@
 #include <vector>
 
 #include "base/arithmetic.h"
+#include "base/system_limits.h"
 #include "base/text.h"
+#include "device/host/host_device.h"
 
 namespace aclbench {
 namespace {
@@ -34,8 +36,21 @@ void unmap_pages(const Mapping& mapping, bool sparse) {
     munmap(mapping.pages - Mapping::guard(sparse), mapping.bytes + 2 * Mapping::guard(sparse));
 }
 
+/// qemu-user 7 keeps 24 bytes for every page that is mapped, even if it is never touched. A sparse buffer can span
+/// terabytes, and the kernel would then kill the worker for lack of memory.
+void require_memory_for_emulator(int64_t mapped_bytes) {
+    constexpr int64_t share_of_free_memory = 8;  // A case has several buffers.
+    if (is_emulated() && mapped_bytes / 4096 * 24 > available_host_memory() / share_of_free_memory) {
+        throw OutOfMemory("an emulator may run out of memory if it maps " +
+                          format_bytes(static_cast<double>(mapped_bytes)));
+    }
+}
+
 std::byte* map_pages(int64_t bytes, bool sparse) {
     const int64_t guard = Mapping::guard(sparse);
+    if (sparse) {
+        require_memory_for_emulator(bytes + 2 * guard);
+    }
     void* whole = mmap(nullptr, bytes + 2 * guard, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (whole != MAP_FAILED) {
         std::byte* pages = static_cast<std::byte*>(whole) + guard;
