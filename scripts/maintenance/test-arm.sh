@@ -4,7 +4,7 @@
 #
 # Checks the NEON kernels and the adapter for the Arm Compute Library on an x86 machine with Debian.
 # It cross-builds aclbench, and hunts every operator under qemu-user. Then it hunts the NEON kernels again on a
-# processor without the AES extension. Nothing is timed, because emulated times mean nothing.
+# processor without the AES extension. Emulated times mean nothing, so no time is judged.
 #
 #   CASES     The number of cases for each backend and operator (default: 500)
 #   --        Build, and then run the arm64 program with these arguments instead of the hunts
@@ -44,7 +44,14 @@ if aarch64-linux-gnu-objdump --disassemble "$folder/bin/aclbench" "$folder"/lib/
     failed+=(instructions)
 fi
 aarch64-linux-gnu-gcc -shared -fPIC -o "$out/without-aes.so" "$root/tests/fixtures/without_aes.c"
-QEMU_SET_ENV=LD_PRELOAD=$out/without-aes.so QEMU_CPU=cortex-a72 hunt without-aes --backend cpu --seed 1
+# The kernels run in the workers. Only those load the library, since the x86 programs that start them cannot.
+export ACLBENCH_WORKER_LAUNCHER="qemu-aarch64 -cpu cortex-a72 -E LD_PRELOAD=$out/without-aes.so"
+hunt without-aes --backend cpu --seed 1
+# A timed run also measures the processor's limits. Highway must not warn of the missing extension there either.
+if ! aclbench run --backend cpu --case '{op: softmax, shape: [4]}' --max-time 1ms --out "$out/timed" >"$out/log" 2>&1 ||
+    grep 'CPU supports' "$out/log"; then
+    failed+=(timed)
+fi
 
 if [ ${#failed[@]} -gt 0 ]; then
     printf 'failed: %s\n' "${failed[@]}" >&2

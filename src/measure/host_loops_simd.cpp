@@ -164,9 +164,11 @@ namespace {
 HWY_EXPORT(add_vector_loops);
 HWY_EXPORT(add_stream_loops);
 
-/// Dispatching would crash where Highway recognises none of the targets that were built.
+/// Dispatching would crash where Highway recognises none of the targets that were built. If only one was, Highway is
+/// not asked, because it prints a warning on an Arm core without the AES extension.
 static void choose_a_target() {
-    if ((hwy::SupportedTargets() & HWY_TARGETS) == 0) {
+    constexpr bool has_choice = HWY_TARGETS != HWY_STATIC_TARGET;
+    if (has_choice && (hwy::SupportedTargets() & HWY_TARGETS) == 0) {
         hwy::GetChosenTarget().Update(HWY_STATIC_TARGET);
     }
 }

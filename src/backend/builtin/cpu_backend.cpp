@@ -19,12 +19,14 @@ struct InstructionSet {
 const std::vector<InstructionSet>& instruction_sets() {
     static const std::vector<InstructionSet> sets = [] {
         std::vector<InstructionSet> found;
-        for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
-            found.push_back({lowercase(hwy::TargetName(target)), target});
+        // Highway counts NEON only with the AES extension, which no kernel uses, and prints a warning without it. So it
+        // is asked only if there is a choice. The build's own target always runs.
+        if constexpr (HWY_TARGETS != HWY_STATIC_TARGET) {
+            for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+                found.push_back({lowercase(hwy::TargetName(target)), target});
+            }
         }
         if (found.empty()) {
-            // Highway counts NEON only with the AES extension, which no kernel uses. The build's own target always
-            // runs.
             found.push_back({lowercase(hwy::TargetName(HWY_STATIC_TARGET)), HWY_STATIC_TARGET});
         }
         hwy::GetChosenTarget().Update(found.front().target);
