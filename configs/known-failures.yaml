@@ -245,6 +245,11 @@
   impl: *gemm
   why: "padded-input-rows: src is read as if it had no top or bottom padding"
 - backend: acl
+  match: {op: conv2d, dtype: *quantized}
+  impl: *gemm
+  reason: timeout
+  why: "quantized-hang: a small convolution on many threads never returns"
+- backend: acl
   match: {op: conv2d}
   when: pad_left != pad_right || pad_top != pad_bottom
   impl: [NEWinogradConvolutionLayer, NEConvolutionLayer]
@@ -274,6 +279,12 @@
   reason: [out_of_bounds, padding_read]
   why: "depthwise-border: a window that lies wholly in the border reads before the image"
 - backend: acl
+  match: {op: conv2d, layout: nhwc}
+  when: src_shape2 == 1
+  impl: NEDepthwiseConvolutionLayer
+  reason: mismatch
+  why: "depthwise-one-row: in an image of one row, other pixels are read than those of the window"
+- backend: acl
   match: {op: conv2d, dtype: *quantized, per_channel: true, activation: relu6}
   impl: NEDepthwiseConvolutionLayer
   reason: mismatch
@@ -298,7 +309,7 @@
 - backend: acl
   match: {op: conv2d}
   impl: NEFFTConvolutionLayer
-  reason: [race, mismatch, stale_state, padding_read]  # By chance it can pass for any of these.
+  reason: [race, mismatch, stale_state, padding_read, out_of_bounds]  # By chance it can pass for any of these.
   why: "threaded-fft: with several threads, the first element of some rows is lost"
 
 - backend: torch

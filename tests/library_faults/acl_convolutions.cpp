@@ -111,6 +111,18 @@ void depthwise_border() {
     report("depthwise-border", c.dst.at<float>({0, 0, 0}), 0);
 }
 
+/// The second pixel is 2, and so should the second output be.
+void depthwise_one_row() {
+    Convolution<NEDepthwiseConvolutionLayer> c(nhwc, {1U, 2U}, {1U}, {1U, 2U});
+    c.configure();
+    c.src.fill(1.0F);
+    c.src.at<float>({0, 1}) = 2;
+    c.weights.fill(1.0F);
+    c.dst.fill(-1.0F);
+    c.layer.run();
+    report("depthwise-one-row", c.dst.at<float>({0, 1}), 2);
+}
+
 /// A negative sum, which should become the output's zero point.
 void depthwise_relu6() {
     Operand src(TensorShape(3U, 3U), DataType::QASYMM8);
@@ -126,6 +138,25 @@ void depthwise_relu6() {
     dst.fill<uint8_t>(9);
     layer.run();
     report("depthwise-relu6", dst.at<uint8_t>({0}), 128);
+}
+
+void quantized_hang() {
+    report_crash("quantized-hang", [] {
+        Scheduler::get().set_num_threads(8);
+        Operand src(TensorShape(4U, 2U), DataType::QASYMM8);
+        Operand weights(TensorShape(1U, 1U, 1U, 13U), DataType::QASYMM8);
+        Operand dst(TensorShape(4U, 2U, 13U), DataType::QASYMM8);
+        src.info()->set_quantization_info({0.1F, 3});
+        weights.info()->set_quantization_info({0.1F, 5});
+        NEGEMMConvolutionLayer layer;
+        layer.configure(&src, &weights, nullptr, &dst, {});
+        for (Operand* operand : {&src, &weights, &dst}) {
+            operand->fill<uint8_t>(1);
+        }
+        std::signal(SIGALRM, [](int) { _exit(1); });
+        alarm(10);
+        layer.run();
+    });
 }
 
 void batched_fft() {
@@ -175,7 +206,9 @@ int main() {
     direct_overflow();
     depthwise_bias_offset();
     depthwise_border();
+    depthwise_one_row();
     depthwise_relu6();
+    quantized_hang();
     batched_fft();
     odd_fft();
     one_filter_fft();
