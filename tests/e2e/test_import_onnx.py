@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import sys
 
 import numpy
 import pytest
@@ -222,3 +223,15 @@ def test_the_program_starts_without_the_reader(aclbench, tmp_path):
     alone = shutil.copy(PROGRAM, tmp_path)
     done = subprocess.run([alone, "import", "model.onnx"], capture_output=True, text=True)
     assert done.returncode == 2 and "libonnx-dev" in done.stderr
+
+
+@pytest.mark.parametrize("kind, inputs", [("Expand", "x shape"), ("ConstantOfShape", "shape")])
+def test_a_shape_of_very_many_axes_does_not_fill_the_memory(aclbench, kind, inputs):
+    made = model([node(kind, inputs), node("Relu", "x", "z")], IMAGE)
+    made.graph.input.append(onnx.helper.make_tensor_value_info("shape", onnx.TensorProto.INT64, [2**24]))
+    # A small process starts it, since a child's peak includes that of its parent.
+    measure = ("import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
+               "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)")
+    command = [sys.executable, "-c", measure, PROGRAM, "import", write(aclbench, made.SerializeToString(), "m.onnx")]
+    *sweep, peak_kib = subprocess.check_output(command, cwd=aclbench.folder, text=True).splitlines()
+    assert "fn: relu" in sweep[-1] and int(peak_kib) < 400 << 10

@@ -324,6 +324,20 @@ void declare_input(onnx::GraphProto& graph, const std::string& name, const FileT
     }
 }
 
+/// ONNX's inference makes an axis for each element of an input that holds a shape, until the memory is full. Such
+/// inputs are those that can be nothing but int64.
+bool has_overlong_shape_input(const onnx::OpSchema& schema, const std::vector<FileTensor>& inputs) {
+    constexpr int64_t most_axes = 1 << 16;
+    for (size_t index = 0; index < std::min(inputs.size(), schema.inputs().size()); ++index) {
+        const onnx::DataTypeSet& types = schema.inputs()[index].GetTypes();
+        const Dims& shape = inputs[index].shape;
+        if (types.size() == 1 && **types.begin() == "tensor(int64)" && shape.size() == 1 && shape[0] > most_axes) {
+            return true;
+        }
+    }
+    return false;
+}
+
 std::vector<FileDeclaration> infer_outputs(const FileNode& given, int64_t opset,
                                            const std::vector<FileTensor>& inputs) {
     const auto version = static_cast<int>(std::clamp<int64_t>(opset, 1, 1000));
@@ -335,7 +349,7 @@ std::vector<FileDeclaration> infer_outputs(const FileNode& given, int64_t opset,
     const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(given.type, version);
     const auto is_indirect = [](const FileAttribute& one) { return one.graph || !one.reference.empty(); };
     if (schema == nullptr || std::any_of(given.attributes.begin(), given.attributes.end(), is_indirect) ||
-        !node.ParseFromString(given.message)) {
+        has_overlong_shape_input(*schema, inputs) || !node.ParseFromString(given.message)) {
         return {};
     }
     node.clear_domain();
