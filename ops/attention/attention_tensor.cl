@@ -3,7 +3,7 @@
 // while one is in use.
 //
 // STEPS     The length of queries and keys, in units of 16. That of the values is V_PANELS * 64. Both are rounded up.
-// HOPPER    Four warps multiply together, straight from local memory. See src/device/opencl/hopper_ptx.h.
+// HOPPER    Four warps multiply together, straight from local memory. See ops/kernels/opencl/hopper.cl.
 // ALIGNED   Every row of q, k, v and dst is made of aligned chunks of 8 elements.
 // ADDS      Scores are scaled and masked before their maximum is taken. With 2, the mask is made of aligned pairs.
 
@@ -57,56 +57,33 @@ INLINE void start_block(uint stage, global const stored_t* k, global const store
     }
 }
 
-#define HIDDEN(line) "/*sm_90a " line " sm_90a*/"
-
 INLINE void await_copies(void) {
     asm volatile("cp.async.wait_all;" ::: "memory");
 #if HOPPER
-    asm volatile(HIDDEN("fence.proxy.async.shared::cta;")::: "memory");
+    SHOW_TO_PRODUCTS();
 #endif
     barrier(CLK_LOCAL_MEM_FENCE);
 }
 
 #if HOPPER
-#define FOUR(use, s, i) use(s[i][0]), use(s[i][1]), use(s[i][2]), use(s[i][3])
-#define SUMS(use, s)                                                                                        \
-    FOUR(use, s, 0), FOUR(use, s, 1), FOUR(use, s, 2), FOUR(use, s, 3), FOUR(use, s, 4), FOUR(use, s, 5), \
-        FOUR(use, s, 6), FOUR(use, s, 7)
-// 64 rows by 64 columns by 16 terms.
-#define PRODUCT(operands)                                                                                      \
-    HIDDEN("wgmma.mma_async.sync.aligned.m64n64k16.f32." PTX_TYPE "." PTX_TYPE                                 \
-           " {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, " \
-           "%21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31}, " operands ";")
-
-// Of a panel with its chunks shuffled in rows of 128 bytes, and 1,024 bytes from eight rows to the next eight.
-INLINE ulong descriptor(uint panel, uint bytes_on) {
-    return (ulong)(1 << 30 | 64) << 32 | (panel / 16 + (64 << 16) + bytes_on / 16);
-}
-
-// The empty statements keep the compiler from moving any use of the registers in among the products.
-INLINE void pin(float sums[][4], uint count) {
-    UNROLL for (uint i = 0; i < count; ++i) {
-        asm volatile("" : FOUR("+f", sums, i)::"memory");
-    }
-}
-
 INLINE void await_products(float sums[][4], uint count) {
-    asm volatile(HIDDEN("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;")::: "memory");
+    END_PRODUCTS();
+    AWAIT_PRODUCTS(0);
     pin(sums, count);
 }
 
 INLINE void take_scores(float scores[KEYS / 8][4], uint queries, uint keys) {
-    asm volatile(HIDDEN("wgmma.fence.sync.aligned;")::: "memory");
+    BEGIN_PRODUCTS();
     UNROLL for (uint step = 0; step < STEPS; ++step) {
         UNROLL for (uint part = 0; part < KEYS / 64; ++part) {
             const ulong left = descriptor(queries, step / 4 * ROWS * 128 + step % 4 * 32);
             const ulong right = descriptor(keys, (step / 4 * KEYS + part * 64) * 128 + step % 4 * 32);
             if (step == 0) {
-                asm volatile(PRODUCT("%32, %33, 0, 1, 1, 0, 0")
-                             : SUMS("=f", (scores + 8 * part)) : "l"(left), "l"(right));
+                asm volatile(PRODUCT(64, "%32, %33, 0, 1, 1, 0, 0")
+                             : SUMS(64, "=f", (scores + 8 * part)) : "l"(left), "l"(right));
             } else {
-                asm volatile(PRODUCT("%32, %33, 1, 1, 1, 0, 0")
-                             : SUMS("+f", (scores + 8 * part)) : "l"(left), "l"(right));
+                asm volatile(PRODUCT(64, "%32, %33, 1, 1, 1, 0, 0")
+                             : SUMS(64, "+f", (scores + 8 * part)) : "l"(left), "l"(right));
             }
         }
     }
@@ -118,11 +95,11 @@ INLINE void add_values(float results[V_PANELS * 8][4], uint weights[KEYS / 16][4
     UNROLL for (uint step = 0; step < KEYS / 16; ++step) {
         asm volatile("" : FOUR("+r", weights, step)::"memory");
     }
-    asm volatile(HIDDEN("wgmma.fence.sync.aligned;")::: "memory");
+    BEGIN_PRODUCTS();
     UNROLL for (uint step = 0; step < KEYS / 16; ++step) {
         UNROLL for (uint panel = 0; panel < V_PANELS; ++panel) {
-            asm volatile(PRODUCT("{%32, %33, %34, %35}, %36, 1, 1, 1, 1")
-                         : SUMS("+f", (results + 8 * panel))
+            asm volatile(PRODUCT(64, "{%32, %33, %34, %35}, %36, 1, 1, 1, 1")
+                         : SUMS(64, "+f", (results + 8 * panel))
                          : FOUR("r", weights, step), "l"(descriptor(values, (panel * KEYS + step * 16) * 128)));
         }
     }
@@ -261,14 +238,9 @@ kernel GROUP_OF(GROUP) void attention(TENSORS, Attention a) {
     const uint lane = item % 32;
 #if HOPPER
     uint memory;
-    asm volatile(HIDDEN(".maxnreg %0")::"n"(REGISTERS));
-    asm volatile("mov.u32 %0, 0;" HIDDEN(".shared .align 1024 .b8 panels[%1]; mov.u32 %0, panels;")
-                 : "=r"(memory)
-                 : "n"(LOCAL_BYTES));
-    // The shuffle shows the assembler that the whole warp has the same number.
-    uint warp_group;
-    asm volatile("shfl.sync.idx.b32 %0, %1, 0, 31, 0xffffffff;" : "=r"(warp_group) : "r"(item / 128));
-    const uint queries = memory + Q_AT + warp_group * 64 * 128;
+    LIMIT_REGISTERS(REGISTERS);
+    TAKE_LOCAL_MEMORY(memory, LOCAL_BYTES);
+    const uint queries = memory + Q_AT + warp_group_id() * 64 * 128;
 #else
     local uint4 chunks[LOCAL_BYTES / 16] WHOLE_BANKS;
     const uint memory = ADDRESS_OF(chunks);

@@ -7,9 +7,6 @@
 namespace aclbench::attention {
 namespace {
 
-/// The local memory of one multiprocessor on Hopper.
-constexpr int64_t hopper_local_bytes = int64_t{227} << 10;
-
 /// The sizes that attention_tensor.cl is built for.
 struct Panels {
     int64_t steps;
@@ -43,15 +40,14 @@ LaunchPlan plan_with(const PlanRequest& request, int64_t rows, int64_t keys, con
                          is_made_of(problem.tensors[v_index], 8) && is_made_of(problem.output(), 8);
     const bool scales_maximum = g.scale > 0x1p-60F && g.scale < 0x1p60F;
     const int adds = g.has_mask ? (is_made_of(problem.tensors[mask_index], 2) ? 2 : 1) : scales_maximum ? 0 : 1;
-    return plan_of(request,
-                   {{"tensor_cores.cl", "attention_tensor.cl"},
-                    fmt::format("-DTENSOR_CORES=1 -DKEYS={} -DSTEPS={} -DV_PANELS={} -DALIGNED={:d} -DADDS={} {}", keys,
-                                panels.steps, panels.of_values, aligned, adds, options),
-                    packets::Style::gpu,
-                    rows,
-                    keys,
-                    1,
-                    2 * rows});
+    return plan_of(request, {{"tensor_cores.cl", "hopper.cl", "attention_tensor.cl"},
+                             fmt::format("-DKEYS={} -DSTEPS={} -DV_PANELS={} -DALIGNED={:d} -DADDS={} {}", keys,
+                                         panels.steps, panels.of_values, aligned, adds, options),
+                             packets::Style::gpu,
+                             rows,
+                             keys,
+                             1,
+                             2 * rows});
 }
 
 LaunchPlan plan_tensor(const PlanRequest& request) {
@@ -85,10 +81,7 @@ int64_t usual_keys(const PlanRequest& request) {
 
 LaunchPlan plan_hopper(const PlanRequest& request) {
     const Panels panels = checked_panels(request);
-    require(request.device.launcher()->can_build({"Hopper probe", R"(
-                kernel void probe(global uint* out) { asm volatile("/*sm_90a wgmma.fence.sync.aligned; sm_90a*/"); })",
-                                                  ""}),
-            "the device does not compile PTX for Hopper");
+    require_hopper(request.device);
     const int64_t rows = request.tuned("rows", usual_rows(request));
     const int64_t keys = request.tuned("keys", usual_keys(request));
     const int64_t registers = request.tuned("registers", usual_registers(request));

@@ -45,9 +45,9 @@ product::Product as_product(const Problem& problem) {
 std::vector<OpenClImplementation> opencl_implementations() {
     using product::implementation;
     return {implementation<depthwise_method, as_product>(), implementation<product::thin, as_product>(),
-            implementation<product::tensor, as_product>(),  implementation<winograd_method, as_product>(),
-            implementation<product::tiled, as_product>(),   implementation<product::blocked, as_product>(),
-            implementation<image_method, as_product>()};
+            implementation<product::hopper, as_product>(),  implementation<product::tensor, as_product>(),
+            implementation<winograd_method, as_product>(),  implementation<product::tiled, as_product>(),
+            implementation<product::blocked, as_product>(), implementation<image_method, as_product>()};
 }
 
 }  // namespace aclbench::conv2d

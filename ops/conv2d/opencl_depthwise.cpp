@@ -96,7 +96,7 @@ LaunchPlan plan_depthwise(const PlanRequest& request, const product::Product& gr
     product::PlanBuilder builder(request, product);
     const product::Schedule weights = builder.pack_b(product, {});
     builder.add(
-        "conv2d_depthwise.cl",
+        {"conv2d_depthwise.cl"},
         fmt::format("-DLANES={} -DROWS={} -DCOLUMNS={} -DTAPS={} -DSTRIDE={} -DALONG_X={:d} -DPAD={}", lanes, rows,
                     columns, usual ? 3 : 0, usual ? product.x.stride : 0, along_x, along_x ? product.x.pad : 0),
         "conv2d_depthwise",

@@ -75,7 +75,7 @@ LaunchPlan plan_image(const PlanRequest& request, const product::Product& conv) 
                                    indexing::counted(count, "work-items")};
 
     product::PlanBuilder builder(request, conv);
-    builder.add("conv2d_image.cl", "", "conv2d_image",
+    builder.add({"conv2d_image.cl"}, "", "conv2d_image",
                 {conv.a.buffer, ImageArgument{1, width, height, pitch * weights.item_bytes()},
                  TensorArgument{conv.bias}, conv.dst.buffer, builder.describe(conv, 1), ValueArgument::of(placement)},
                 count, indexing::group_size(device, request.tuned("group", 64)));

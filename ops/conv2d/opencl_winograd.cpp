@@ -60,7 +60,7 @@ LaunchPlan plan_winograd(const PlanRequest& request, const product::Product& con
     inner.dst = {workspace, {.offset = outputs.offset, .batch = outputs.count, .x = inner.columns, .channel = 1}, {}};
     inner.constant_b = true;
 
-    const char* file = "conv2d_winograd.cl";
+    const std::vector<std::string> file{"conv2d_winograd.cl"};
     const Argument description = builder.describe(conv, 1);
     builder
         .add(file, "", "winograd_weights", {conv.b.buffer, workspace, description, ValueArgument::of(weights)},

@@ -47,6 +47,7 @@ struct OpenClImplementation {
     LaunchPlan (*plan)(const PlanRequest&) = nullptr;
     bool (*suits)(const PlanRequest&) = nullptr;
     std::vector<Tunable> (*tunables)(const PlanRequest&) = nullptr;
+    decltype(CpuImplementation::decodes) decodes = nullptr;
 };
 
 /// An operator with its built-in implementations, most preferred first.

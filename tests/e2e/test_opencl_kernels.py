@@ -105,9 +105,22 @@ def test_the_tiles_of_a_large_gpu(aclbench, tuning):
 
 
 @needs_oclgrind
+@pytest.mark.parametrize("tuning", ["{}", "{tile_m: 16, tile_n: 128, tile_k: 16, part_m: 4, part_n: 8, splits: 2}"])
+def test_tiles_read_their_operands_as_they_lie(aclbench, tuning):
+    simulate(aclbench, "tiled",
+             "op: matmul, m: 12, cases: [{n: 36, k: 32}, {n: 7, k: 13}], transpose_a: [false, true], "
+             "transpose_b: [false, true]",
+             "op: conv2d, shape: [2, 16, 2, 6], out_channels: 5, kernel: 1, bias: true, layout: nchw", tuning=tuning)
+
+
+@needs_oclgrind
 @pytest.mark.parametrize("splits", [1, 2])
 def test_thin_product(aclbench, splits):
-    simulate(aclbench, "thin", "op: matmul, m: 2, n: 9, k: 37, bias: true, dtype: [f32, f16, qasymm8_signed]",
+    simulate(aclbench, "thin",
+             "op: matmul, cases: [{m: 2, n: 9}, {m: 11, n: 3}], k: 37, bias: true, transpose_b: [false, true], "
+             "dtype: [f32, f16, qasymm8_signed]",
+             "op: matmul, m: 1, n: 32, k: 96, transpose_b: [false, true], dtype: [{b: q4_0}, {b: q8_0}, {b: f16}]",
+             "op: conv2d, shape: [1, 5, 2, 2], out_channels: 6, kernel: 3, pad: 1, bias: true",
              tuning=f"{{group: 16, splits: {splits}}}")
 
 

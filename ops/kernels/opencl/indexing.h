@@ -34,7 +34,7 @@ struct Divisor {
 inline std::string index_option(const Problem& problem, int64_t workspace_bytes = 0) {
     int64_t largest = workspace_bytes;
     for (const TensorDesc& tensor : problem.tensors) {
-        largest = std::max(largest, tensor.span);
+        largest = std::max(largest, is_block_type(tensor.dtype) ? tensor.buffer_bytes() : tensor.span);
     }
     return largest > INT32_MAX ? "-DWIDE_INDEX=1" : "-DWIDE_INDEX=0";
 }

@@ -43,17 +43,26 @@ typedef struct {
     uint in_h, in_w, stride_y, stride_x, dilation_y, dilation_x, pad_top, pad_left;
     // `columns` where each batch has biases and scales of its own, as a convolution's groups have; else 0.
     uint batch_columns, has_bias, has_column_scales;
+    // a and b have changed places, so biases and scales belong to rows. Only product_thin.cl is given such a product.
+    uint is_swapped;
     float scale, lowest, highest;
     Coding a_coding, b_coding, dst_coding;
 } Product;
 
 // Where a kernel finds b as a matrix, in panels of `width` columns, and how the sum is split between work-groups.
+// If b lies along its terms, each column is a panel.
 typedef struct {
     long b_offset, b_batch, b_panel, b_row;
     // In the workspace, as [split][batch][row][padded column].
     long partial_offset;
+    // Of the operands' whole buffers, unless they lie in the workspace.
+    long a_bytes, b_bytes;
     Divisor width, column_tiles, row_tiles, splits;
     uint padded_columns, padded_depth, split_depth;
+    // How many terms of each column may be read.
+    uint b_terms;
+    // All tiles times all splits, and the rows of tiles in a band. See product_hopper.cl.
+    uint shares, band;
     // dst may be written in aligned vectors of columns.
     uint aligned_dst;
 } Schedule;
@@ -101,6 +110,18 @@ INLINE stored4 load4_if(bool wanted, global const stored_t* from, Coding coding)
 #endif
 }
 
+// Four elements `stride` apart, of which `count` exist. If they are `aligned`, they are one vector and all exist.
+INLINE stored4 load_quad(global const stored_t* from, index_t first, index_t stride, uint count, bool wanted,
+                         bool aligned, Coding coding) {
+    if (aligned) {
+        return load4_if(wanted, from + first, coding);
+    }
+    const stored_t zero = stored_zero(coding);
+    return (stored4)(wanted ? from[first] : zero, (wanted & (count > 1)) ? from[first + stride] : zero,
+                     (wanted & (count > 2)) ? from[first + 2 * stride] : zero,
+                     (wanted & (count > 3)) ? from[first + 3 * stride] : zero);
+}
+
 INLINE stored_t encode(float result, Coding coding) {
 #if defined(F32)
     return result;
@@ -133,18 +154,28 @@ INLINE Spot window_of(const Product* p, uint batch, uint row) {
 }
 
 // The step from a window's corner to term k of the sum. Past the sum's end it leads outside every image.
+// ONE_TAP says that the window is a single pixel with no border.
 INLINE Spot step_to(const Product* p, uint k, uint* channel) {
+#if ONE_TAP
+    *channel = k;
+    const Spot step = {k * (index_t)p->a.channel, k < p->depth ? 0 : 0x80000000u, 0};
+#else
     uint tap = k;
     *channel = take_digit(&tap, p->padded_channels);
     Spot step;
     step.x = take_digit(&tap, p->kernel_w) * p->dilation_x;
     step.y = k < p->depth ? tap * p->dilation_y : 0x80000000u;
     step.index = step.y * (index_t)p->a.y + step.x * (index_t)p->a.x + *channel * (index_t)p->a.channel;
+#endif
     return step;
 }
 
 INLINE bool is_inside(const Product* p, Spot window, Spot step) {
+#if ONE_TAP
+    return step.y == 0;
+#else
     return (window.y + step.y < p->in_h) & (window.x + step.x < p->in_w);
+#endif
 }
 
 INLINE index_t dst_row(const Product* p, uint batch, uint row) {
@@ -215,24 +246,4 @@ INLINE Share share_of(const Schedule* s, uint group, uint tile_rows, uint tile_c
 
 INLINE index_t partial_row(const Product* p, const Schedule* s, uint split, uint batch, uint row) {
     return s->partial_offset + (((index_t)split * p->batches + batch) * p->rows + row) * s->padded_columns;
-}
-
-// Finishes and writes four columns of a row, or those of them that exist.
-INLINE void store_totals(const Product* p, const Schedule* s, const total_t sums[4], global const bias_t* bias,
-                         global stored_t* dst, global const float* workspace, uint batch, uint row, uint first_column) {
-    const index_t to = dst_row(p, batch, row);
-    stored_t results[4];
-    UNROLL for (uint i = 0; i < 4; ++i) {
-        const uint column = min(first_column + i, p->columns - 1);
-        results[i] = result_of(p, sums[i], column_at(p, bias, workspace, batch, column));
-    }
-    if (s->aligned_dst) {
-        *(global stored4*)(dst + (to + first_column)) = (stored4)(results[0], results[1], results[2], results[3]);
-        return;
-    }
-    UNROLL for (uint i = 0; i < 4; ++i) {
-        if (first_column + i < p->columns) {
-            dst[to + (first_column + i) * (index_t)p->dst.channel] = results[i];
-        }
-    }
 }

@@ -20,7 +20,7 @@ struct ProductArgument {
     Divisor out_w, out_h, kernel_w, padded_channels;
     uint32_t batches, rows, columns, channels, depth, kernel_h;
     uint32_t in_h, in_w, stride_y, stride_x, dilation_y, dilation_x, pad_top, pad_left;
-    uint32_t batch_columns, has_bias, has_column_scales;
+    uint32_t batch_columns, has_bias, has_column_scales, is_swapped;
     float scale, lowest, highest;
     Coding a_coding, b_coding, dst_coding;
 };
@@ -47,12 +47,18 @@ uint32_t coordinate(int64_t value) {
     return static_cast<uint32_t>(value);
 }
 
-bool reads_b_in_place(const Product& product, const Packing& packing) {
-    const Layout& b = product.b.layout;
-    const int64_t lanes = packing.column_lanes;
-    return packing.panel == 0 && (packing.stored || product.dtype == DType::f32) && product.taps() == 1 &&
-           product.channels % packing.slice == 0 && b.image == 1 && product.columns % lanes == 0 &&
-           b.offset % lanes == 0 && b.channel % lanes == 0 && steps_by(lanes, product.batches, b.batch);
+bool has_aligned_rows(const Product& product, const Layout& at, int64_t lanes) {
+    const int64_t height = product.y.out;
+    const int64_t width = product.x.out;
+    const bool is_one_run = height == 1 || at.y == width;
+    return at.x == 1 && (is_one_run ? height * width % lanes == 0 : width % lanes == 0 && at.y % lanes == 0) &&
+           at.offset % lanes == 0 && at.channel % lanes == 0 && steps_by(lanes, product.batches, at.batch) &&
+           steps_by(lanes, product.images, at.image);
+}
+
+int64_t buffer_bytes(const Problem& problem, const Operand& operand) {
+    const auto* tensor = std::get_if<TensorArgument>(&operand.buffer);
+    return tensor != nullptr ? problem.tensors[tensor->index].buffer_bytes() : 0;
 }
 
 }  // namespace
@@ -61,7 +67,7 @@ Operand operand(const Problem& problem, int index, Layout strides) {
     const TensorDesc& desc = problem.tensors[index];
     strides.offset = desc.offset;
     const int32_t flip = desc.dtype == DType::qasymm8_signed ? 128 : 0;
-    return {TensorArgument{index}, strides, {flip, desc.quant.zero_point + flip}};
+    return {TensorArgument{index}, strides, {flip, desc.quant.zero_point + flip}, desc.dtype};
 }
 
 bool Product::has_aligned_a(int64_t lanes) const {
@@ -71,7 +77,7 @@ bool Product::has_aligned_a(int64_t lanes) const {
 }
 
 void set_arithmetic(Product& product, const Problem& problem, double lowest, double highest) {
-    product.dtype = problem.dtype();
+    product.dtype = product.a.dtype;
     product.bias = problem.index_of("bias");
     const DType dst_type = problem.output().dtype;
     product.gives_sums = dst_type == DType::s32;
@@ -96,6 +102,25 @@ bool Product::has_aligned_dst(int64_t lanes) const {
            steps_by(lanes, images, at.image) && steps_by(lanes, y.out, at.y) && steps_by(lanes, x.out, at.x);
 }
 
+bool Product::has_aligned_rows_of_a(int64_t lanes) const {
+    return has_one_tap() && x.stride == 1 && (y.stride == 1 || y.out == 1) && has_aligned_rows(*this, a.layout, lanes);
+}
+
+bool Product::has_aligned_rows_of_dst(int64_t lanes) const {
+    return has_aligned_rows(*this, dst.layout, lanes);
+}
+
+std::optional<Contiguity> Product::contiguity_of_b(int64_t lanes) const {
+    const Layout& at = b.layout;
+    if (taps() > 1 || (at.channel != 1 && at.image != 1)) {
+        return std::nullopt;
+    }
+    const bool along_terms = at.channel == 1 && (at.image != 1 || channels >= columns);
+    const bool has_aligned_lines = along_terms ? channels % lanes == 0 && steps_by(lanes, columns, at.image)
+                                               : columns % lanes == 0 && steps_by(lanes, channels, at.channel);
+    return Contiguity{along_terms, has_aligned_lines && at.offset % lanes == 0 && steps_by(lanes, batches, at.batch)};
+}
+
 int64_t Packing::depth(const Product& product) const {
     return round_up(product.taps() * round_up(product.channels, channel_lanes), slice);
 }
@@ -112,7 +137,7 @@ PlanBuilder::PlanBuilder(const PlanRequest& request, const Product& product)
         std::array<float, scales_per_launch> scales{};
         const int64_t length = std::min(scales_per_launch, count - first);
         std::copy_n(product.scales.begin() + first, length, scales.begin());
-        add(stages_file, "", "store_scales",
+        add({stages_file}, "", "store_scales",
             {WorkspaceArgument{}, ValueArgument::of(scales), ValueArgument::of(counted(first, "scales")),
              ValueArgument::of(counted(length, "scales"))},
             length)
@@ -161,6 +186,7 @@ Argument PlanBuilder::describe(const Product& product, int64_t channel_lanes) co
         .batch_columns = counted(product.grouped ? product.columns : 0, "columns"),
         .has_bias = bias != nullptr,
         .has_column_scales = product.scales.size() > 1,
+        .is_swapped = product.is_swapped,
         .scale = product.scales[0],
         .lowest = product.lowest,
         .highest = product.highest,
@@ -170,25 +196,25 @@ Argument PlanBuilder::describe(const Product& product, int64_t channel_lanes) co
     });
 }
 
-Launch& PlanBuilder::add(const std::string& file, const std::string& macros, const char* entry,
+Launch& PlanBuilder::add(std::vector<std::string> files, const std::string& macros, const char* entry,
                          std::vector<Argument> arguments, int64_t items, int64_t group) {
     group = group == 0 ? indexing::group_size(device(), 128) : group;
     require(group <= device().max_work_group_size && group <= device().max_work_item_sizes.at(0),
             "it needs groups of {} work-items, and the device takes {}", group, device().max_work_group_size);
-    return plan_.launches.emplace_back(
-        Launch{embedded_program({"indexing.cl", "product.cl", "tensor_cores.cl", file},
-                                fmt::format("-D{} -DGIVES_SUMS={:d} {}", type_macro(dtype_), gives_sums_, macros)),
-               entry,
-               std::move(arguments),
-               {counted(round_up(items, group), "work-items")},
-               {group}});
+    files.insert(files.begin(), {"indexing.cl", "product.cl"});
+    return plan_.launches.emplace_back(Launch{
+        embedded_program(files, fmt::format("-D{} -DGIVES_SUMS={:d} {}", type_macro(dtype_), gives_sums_, macros)),
+        entry,
+        std::move(arguments),
+        {counted(round_up(items, group), "work-items")},
+        {group}});
 }
 
 Schedule PlanBuilder::pack_b(const Product& product, const Packing& packing) {
     Schedule schedule;
     const int64_t depth = counted(packing.depth(product), "terms in a sum");
     const int64_t columns = round_up(product.columns, std::max(packing.column_lanes, packing.panel));
-    schedule.padded_depth = depth;
+    schedule.padded_depth = schedule.b_terms = depth;
     schedule.padded_columns = counted(columns, "columns");
     schedule.b_row = packing.panel != 0 ? packing.panel : columns;
     schedule.width = Divisor::of(schedule.b_row);
@@ -197,7 +223,7 @@ Schedule PlanBuilder::pack_b(const Product& product, const Packing& packing) {
     schedule.b_offset =
         reserve(checked_mul(product.batches, schedule.b_batch), packing.stored ? item_size(product.dtype) : 4);
     const int64_t runs = ceil_div(depth, pack_run);
-    add(stages_file, packing.stored ? "-DPACK_STORED" : "", "pack_b",
+    add({stages_file}, packing.stored ? "-DPACK_STORED" : "", "pack_b",
         {product.b.buffer, WorkspaceArgument{}, describe(product, packing.channel_lanes), ValueArgument::of(schedule),
          ValueArgument::of(Divisor::of(columns)), ValueArgument::of(Divisor::of(runs))},
         product.batches * runs * columns)
@@ -208,14 +234,16 @@ Schedule PlanBuilder::pack_b(const Product& product, const Packing& packing) {
 void PlanBuilder::multiply(const Product& product, const MainKernel& kernel) {
     const Packing& packing = kernel.packing;
     const Argument description = describe(product, packing.channel_lanes);
-    const bool in_place = reads_b_in_place(product, packing);
     Schedule schedule;
-    if (in_place) {
+    if (packing.in_place) {
         schedule.b_offset = product.b.layout.offset;
         schedule.b_batch = product.b.layout.batch;
+        schedule.b_panel = product.b.layout.image;
         schedule.b_row = product.b.layout.channel;
-        schedule.padded_columns = product.columns;
-        schedule.padded_depth = product.channels;
+        schedule.b_bytes = buffer_bytes(request_.problem, product.b);
+        schedule.b_terms = product.channels;
+        schedule.padded_columns = counted(round_up(product.columns, packing.column_lanes), "columns");
+        schedule.padded_depth = counted(packing.depth(product), "terms in a sum");
     } else {
         schedule = pack_b(product, packing);
     }
@@ -231,21 +259,24 @@ void PlanBuilder::multiply(const Product& product, const MainKernel& kernel) {
     if (has_last_stage) {
         schedule.partial_offset = reserve(checked_mul(splits * all_rows, schedule.padded_columns), 4);
     }
+    schedule.a_bytes = buffer_bytes(request_.problem, product.a);
     schedule.splits = Divisor::of(splits);
     schedule.column_tiles = Divisor::of(ceil_div(product.columns, kernel.tile_n));
     schedule.row_tiles = Divisor::of(ceil_div(product.rows(), kernel.tile_m));
     schedule.aligned_dst = product.has_aligned_dst(has_last_stage ? 4 : packing.column_lanes);
 
     const int64_t tiles = product.batches * schedule.row_tiles.value * schedule.column_tiles.value;
+    schedule.shares = counted(checked_mul(tiles, splits), "tiles");
+    schedule.band = std::min<int64_t>(kernel.band, schedule.row_tiles.value);
     const Argument no_buffer = TensorArgument{-1};
-    add(kernel.file, kernel.macros, kernel.entry.c_str(),
-        {product.a.buffer, in_place ? product.b.buffer : WorkspaceArgument{}, TensorArgument{product.bias},
+    add(kernel.files, kernel.macros, kernel.entry.c_str(),
+        {product.a.buffer, packing.in_place ? product.b.buffer : WorkspaceArgument{}, TensorArgument{product.bias},
          product.dst.buffer, plan_.requirements.workspace_bytes > 0 ? WorkspaceArgument{} : no_buffer, description,
          ValueArgument::of(schedule)},
-        checked_mul(tiles, splits * kernel.group), kernel.group);
+        std::min<int64_t>(schedule.shares, kernel.most_groups) * kernel.group, kernel.group);
     if (has_last_stage) {
         const int64_t quads = ceil_div(product.columns, 4);
-        add(stages_file, packing.stored ? "-DPACK_STORED" : "", "finish_sums",
+        add({stages_file}, packing.stored ? "-DPACK_STORED" : "", "finish_sums",
             {TensorArgument{product.bias}, product.dst.buffer, WorkspaceArgument{}, description,
              ValueArgument::of(schedule), ValueArgument::of(Divisor::of(quads)),
              ValueArgument::of(Divisor::of(product.rows()))},

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,10 +28,20 @@ struct Operand {
     Argument buffer;
     Layout layout;
     Coding coding;
+    /// It differs from the product's only in the b of `thin`, which decodes it.
+    DType dtype = DType::f32;
 };
 
 /// The tensor at `index` of the problem. Supplies the layout's offset.
 Operand operand(const Problem& problem, int index, Layout strides);
+
+/// How an operand lies in memory, for a kernel that reads it in vectors.
+struct Contiguity {
+    /// Its terms are neighbours. Otherwise its rows or columns are.
+    bool along_terms;
+    /// All of it is whole, aligned vectors.
+    bool aligned;
+};
 
 /// How a window slides along one axis.
 struct Slide {
@@ -49,6 +60,8 @@ struct Product {
     int64_t batches = 1, images = 1, columns = 1, channels = 1;
     Slide y, x;
     bool constant_b = false;
+    /// a and b have changed places, so biases and scales belong to rows.
+    bool is_swapped = false;
     /// Each batch has biases and scales of its own.
     bool grouped = false;
     /// The bias's index among the tensors, or -1.
@@ -64,10 +77,14 @@ struct Product {
     bool has_aligned_a(int64_t lanes) const;
     /// So are groups of `lanes` columns of dst.
     bool has_aligned_dst(int64_t lanes) const;
+    /// So are groups of `lanes` rows of a, or of dst.
+    bool has_aligned_rows_of_a(int64_t lanes) const;
+    bool has_aligned_rows_of_dst(int64_t lanes) const;
+    /// Empty if b has several taps, or is contiguous in neither direction.
+    std::optional<Contiguity> contiguity_of_b(int64_t lanes) const;
+    bool has_one_tap() const { return taps() == 1 && !y.has_border() && !x.has_border(); }
     /// Each row reads one run of channels, in whole slices.
-    bool is_pointwise(int64_t slice) const {
-        return taps() == 1 && !y.has_border() && !x.has_border() && channels % slice == 0;
-    }
+    bool is_pointwise(int64_t slice) const { return has_one_tap() && channels % slice == 0; }
 };
 
 /// Fills in the type, the bias, the scales and the clamp, given the range of real results that an activation lets by.
@@ -77,8 +94,9 @@ void set_arithmetic(Product& product, const Problem& problem, double lowest = -I
 struct Schedule {
     int64_t b_offset = 0, b_batch = 0, b_panel = 0, b_row = 0;
     int64_t partial_offset = 0;
+    int64_t a_bytes = 0, b_bytes = 0;
     indexing::Divisor width, column_tiles, row_tiles, splits;
-    uint32_t padded_columns = 0, padded_depth = 0, split_depth = 0, aligned_dst = 0;
+    uint32_t padded_columns = 0, padded_depth = 0, split_depth = 0, b_terms = 0, shares = 0, band = 1, aligned_dst = 0;
 };
 
 /// The form in which a kernel wants its operands.
@@ -89,17 +107,23 @@ struct Packing {
     int64_t panel = 0;
     /// b keeps its stored type. Otherwise it becomes the sums' type.
     bool stored = false;
+    /// The kernel reads b where it lies, so it is not packed.
+    bool in_place = false;
 
     int64_t depth(const Product& product) const;
 };
 
 /// A kernel with the signature of product_tiled.
 struct MainKernel {
-    std::string file, entry, macros;
+    /// They follow product.cl.
+    std::vector<std::string> files;
+    std::string entry, macros;
     int64_t tile_m = 1, tile_n = 1, group = 1;
     /// The sum is cut into about this many parts, each for a work-group of its own.
     int64_t splits = 1;
     Packing packing;
+    /// If there are more shares than this, each work-group takes several. See Schedule for `band`.
+    int64_t most_groups = INT64_MAX, band = 1;
 };
 
 /// Collects launches and their workspace.
@@ -113,9 +137,9 @@ public:
     int64_t reserve(int64_t items, int64_t item_bytes);
     /// `Product` in product.cl.
     Argument describe(const Product& product, int64_t channel_lanes) const;
-    /// A launch of `items` work-items, in groups of `group`, or of a usual size for 0. `file` follows product.cl.
-    Launch& add(const std::string& file, const std::string& macros, const char* entry, std::vector<Argument> arguments,
-                int64_t items, int64_t group = 0);
+    /// A launch of `items` work-items, in groups of `group`, or of a usual size for 0. `files` follow product.cl.
+    Launch& add(std::vector<std::string> files, const std::string& macros, const char* entry,
+                std::vector<Argument> arguments, int64_t items, int64_t group = 0);
     /// Packs b into the workspace, and says where it lies.
     Schedule pack_b(const Product& product, const Packing& packing);
     /// All the launches of one product.
@@ -165,12 +189,25 @@ struct Method {
 };
 
 extern const Method thin;
+extern const Method hopper;
 extern const Method tensor;
 extern const Method tiled;
 extern const Method blocked;
 
+/// Whether `thin` reads a contiguous b of this type as it is stored, beside an a in f32.
+bool thin_decodes(DType dtype);
+MainKernel thin_kernel(const PlanRequest& request, const Product& product);
+std::vector<Tunable> thin_tunables(const PlanRequest& request, const Product& product);
 MainKernel tiled_kernel(const PlanRequest& request, const Product& product);
 MainKernel blocked_kernel(const PlanRequest& request, const Product& product);
+
+/// The plan of a method that is one main kernel.
+template <MainKernel (*KernelFor)(const PlanRequest&, const Product&)>
+LaunchPlan plan_with(const PlanRequest& request, const Product& product) {
+    PlanBuilder builder(request, product);
+    builder.multiply(product, KernelFor(request, product));
+    return builder.finish();
+}
 
 /// A method as an operator's implementation.
 template <const Method& Way, Product (*ProductOf)(const Problem&)>

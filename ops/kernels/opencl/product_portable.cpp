@@ -1,4 +1,4 @@
-// The methods in plain OpenCL C 1.2: two shaped for GPUs and one for CPUs.
+// The methods in plain OpenCL C 1.2: one shaped for GPUs and one for CPUs.
 
 #include <algorithm>
 
@@ -15,7 +15,7 @@ int64_t work_items(const Tile& tile) {
 }
 
 int64_t local_bytes(const Tile& tile) {
-    return 2 * tile.k * (tile.m + 4 + tile.n) * 4 + 12 * tile.m;
+    return 2 * tile.k * (tile.m + tile.n + 8) * 4 + 12 * tile.m;
 }
 
 constexpr Tile smallest_tile{32, 32, 8, 4, 4};
@@ -47,49 +47,15 @@ TileChoice usual_tiled_choice(const DeviceInfo& device, const Product& product) 
     return choose_tile(product, product.taps() * round_up(product.channels, 4), device, menu);
 }
 
-template <MainKernel (*KernelFor)(const PlanRequest&, const Product&)>
-LaunchPlan plan_with(const PlanRequest& request, const Product& product) {
-    PlanBuilder builder(request, product);
-    builder.multiply(product, KernelFor(request, product));
-    return builder.finish();
-}
-
-/// Narrow tiles waste part of each cache line, but make enough groups to fill the device.
-int64_t usual_thin_width(const DeviceInfo& device, const Product& product) {
-    return product.batches * product.rows() * product.columns >= 32 * device.compute_units ? 32 : 8;
-}
-
-int64_t usual_thin_splits(const DeviceInfo& device, const Product& product) {
-    constexpr int64_t shortest_part = 4096;
-    const int64_t groups =
-        product.batches * product.rows() * ceil_div(product.columns, usual_thin_width(device, product));
-    return std::max<int64_t>(
-        1, std::min(4 * device.compute_units / groups, product.taps() * product.channels / shortest_part));
-}
-
-MainKernel thin_kernel(const PlanRequest& request, const Product& product) {
-    const DeviceInfo& device = request.device.info();
-    // Each item has a vector of four sums in local memory.
-    const int64_t items = indexing::group_size(
-        device, std::min(request.tuned("group", 256), std::max<int64_t>(device.local_memory_bytes / 16, 1)));
-    const int64_t width = request.tuned("tile_n", std::min(usual_thin_width(device, product), 4 * items));
-    require(width >= 4 && width <= 4 * items && std::has_single_bit(static_cast<uint64_t>(width)),
-            "tile_n is {}; it must be a power of two from 4 to {}", width, 4 * items);
-    return {"product_thin.cl",
-            "product_thin",
-            fmt::format("-DTILE_N={} -DGROUP={}", width, items),
-            1,
-            width,
-            items,
-            request.tuned("splits", usual_thin_splits(device, product)),
-            {.stored = true}};
-}
-
-std::vector<Tunable> thin_tunables(const PlanRequest& request, const Product& product) {
-    const DeviceInfo& device = request.device.info();
-    return {tunable("tile_n", usual_thin_width(device, product), {8, 16, 32, 64}),
-            {"group", {256, 64, 128, 512}},
-            tunable("splits", usual_thin_splits(device, product), {1, 2, 4, 8})};
+/// How the kernel reads b where it lies. Empty if b is to be packed, which the rows repay if there are many.
+std::optional<Contiguity> reading_of_b(const PlanRequest& request, const Product& product, const Tile& tile) {
+    std::optional<Contiguity> b = product.contiguity_of_b(4);
+    if (product.dtype != DType::f32 || !b) {
+        return std::nullopt;
+    }
+    b->aligned &= product.channels % tile.k == 0;
+    const bool is_as_packed = b->aligned && !b->along_terms;
+    return is_as_packed || request.tuned("pack", product.constant_b || product.rows() >= 1024) == 0 ? b : std::nullopt;
 }
 
 std::vector<Tunable> tiled_tunables(const PlanRequest& request, const Product& product) {
@@ -97,9 +63,9 @@ std::vector<Tunable> tiled_tunables(const PlanRequest& request, const Product& p
         return thin_tunables(request, product);
     }
     const auto [tile, splits] = usual_tiled_choice(request.device.info(), product);
-    return {tunable("tile_m", tile.m, {32, 64, 128}),   tunable("tile_n", tile.n, {32, 64, 128}),
-            tunable("tile_k", tile.k, {8, 16}),         tunable("part_m", tile.part_m, {4, 8, 16}),
-            tunable("part_n", tile.part_n, {4, 8, 16}), tunable("splits", splits, {1, 2, 3, 4, 6, 8, 16})};
+    return {tunable("tile_m", tile.m, {16, 32, 64, 128}), tunable("tile_n", tile.n, {32, 64, 128}),
+            tunable("tile_k", tile.k, {8, 16, 32}),       tunable("part_m", tile.part_m, {4, 8, 16}),
+            tunable("part_n", tile.part_n, {4, 8, 16}),   tunable("splits", splits, {1, 2, 3, 4, 6, 8, 16})};
 }
 
 constexpr int64_t strip_rows = 6;
@@ -122,17 +88,29 @@ MainKernel tiled_kernel(const PlanRequest& request, const Product& product) {
     const auto [tile, splits] = tuned_tile(request, usual_tiled_choice(device, product));
     const int64_t items = work_items(tile);
     require(tile.m >= 4 * tile.part_m && tile.n >= 8 * tile.part_n && tile.part_m * tile.part_n <= 128 && tile.k >= 8 &&
-                items >= std::max(tile.k, tile.n) / 4 && 4 * items <= tile.k * std::min(tile.m, tile.n),
+                items >= std::max({tile.k, tile.m, tile.n}) / 4,
             "parts of {}x{} do not divide a {}x{}x{} tile", tile.part_m, tile.part_n, tile.m, tile.n, tile.k);
     require(local_bytes(tile) <= device.local_memory_bytes,
             "a {}x{}x{} tile needs {} bytes of local memory, and the device has {}", tile.m, tile.n, tile.k,
             local_bytes(tile), device.local_memory_bytes);
 
     const bool aligned = product.has_aligned_a(4);
-    const std::string macros =
-        fmt::format("-DTILE_M={} -DTILE_N={} -DTILE_K={} -DITEM_M={} -DITEM_N={} -DA_ALIGNED={:d} -DPOINTWISE={:d}",
-                    tile.m, tile.n, tile.k, tile.part_m, tile.part_n, aligned, aligned && product.is_pointwise(tile.k));
-    return {"product_tiled.cl", "product_tiled", macros, tile.m, tile.n, items, splits, {4, 4, tile.k}};
+    const bool a_along_rows = !aligned && product.has_aligned_rows_of_a(4) && product.is_pointwise(tile.k);
+    const std::optional<Contiguity> b = reading_of_b(request, product, tile);
+    const std::string macros = fmt::format(
+        "-DTILE_M={} -DTILE_N={} -DTILE_K={} -DITEM_M={} -DITEM_N={} -DA_ALONG_TERMS={:d} -DA_ALIGNED={:d} "
+        "-DPOINTWISE={:d} -DB_ALONG_TERMS={:d} -DB_ALIGNED={:d} -DDST_ALONG_ROWS={:d}",
+        tile.m, tile.n, tile.k, tile.part_m, tile.part_n, !a_along_rows, aligned,
+        aligned && product.is_pointwise(tile.k), b && b->along_terms, !b || b->aligned,
+        product.has_aligned_rows_of_dst(4));
+    return {{"product_tiled.cl"},
+            "product_tiled",
+            macros,
+            tile.m,
+            tile.n,
+            items,
+            splits,
+            {.channel_lanes = 4, .slice = tile.k, .in_place = b.has_value()}};
 }
 
 MainKernel blocked_kernel(const PlanRequest& request, const Product& /*product*/) {
@@ -144,7 +122,7 @@ MainKernel blocked_kernel(const PlanRequest& request, const Product& /*product*/
                 columns % (2 * vector) == 0,
             "a block of {}x{}x{} is not whole strips of {}x{}, up to 256 each way", rows, columns, terms, strip_rows,
             2 * vector);
-    return {"product_blocked.cl",
+    return {{"product_blocked.cl"},
             "product_blocked",
             fmt::format("-DTILE_M={} -DTILE_N={} -DTILE_K={} -DVECTOR={}", rows, columns, terms, vector),
             rows,
@@ -153,17 +131,6 @@ MainKernel blocked_kernel(const PlanRequest& request, const Product& /*product*/
             1,
             {.panel = 2 * vector}};
 }
-
-const Method thin{"thin",
-                  [](const PlanRequest& request, const Product& product) {
-                      require(product.rows() <= 16, "it reads b once for each row, so it takes 16 rows, not {}",
-                              product.rows());
-                      return plan_with<thin_kernel>(request, product);
-                  },
-                  [](const PlanRequest& request, const Product& product) {
-                      return !indexing::is_cpu(request) && product.rows() <= 4;
-                  },
-                  thin_tunables};
 
 const Method tiled{"tiled", plan_with<tiled_kernel>,
                    [](const PlanRequest& request, const Product&) { return !indexing::is_cpu(request); },

@@ -52,6 +52,8 @@ kernel void pack_b(global const stored_t* restrict b, global packed_t* restrict 
     }
 }
 
+#define PARTS_AT_ONCE 8
+
 // Adds up the parts of a split sum, always in the same order. A work-item takes four columns.
 kernel void finish_sums(global const bias_t* restrict bias, global stored_t* restrict dst,
                         global const value_t* restrict workspace, Product p, Schedule s, Divisor quads, Divisor rows) {
@@ -62,20 +64,39 @@ kernel void finish_sums(global const bias_t* restrict bias, global stored_t* res
         return;
     }
     total_t sums[4] = {0, 0, 0, 0};
-    for (uint split = 0; split < s.splits.value; ++split) {
-        const index_t from = partial_row(&p, &s, split, batch, row) + first_column;
-        const value4 part = *(global const value4*)(workspace + from);
-        sums[0] += part.x;
-        sums[1] += part.y;
-        sums[2] += part.z;
-        sums[3] += part.w;
+    for (uint first = 0; first < s.splits.value; first += PARTS_AT_ONCE) {
+        value4 parts[PARTS_AT_ONCE];
+        UNROLL for (uint i = 0; i < PARTS_AT_ONCE; ++i) {
+            const index_t from = partial_row(&p, &s, first + i, batch, row) + first_column;
+            parts[i] = first + i < s.splits.value ? *(global const value4*)(workspace + from) : (value4)0;
+        }
+        UNROLL for (uint i = 0; i < PARTS_AT_ONCE; ++i) {
+            sums[0] += parts[i].x;
+            sums[1] += parts[i].y;
+            sums[2] += parts[i].z;
+            sums[3] += parts[i].w;
+        }
     }
+    const index_t to = dst_row(&p, batch, row);
+    Column columns[4];
+    UNROLL for (uint i = 0; i < 4; ++i) {
+        const uint column = p.is_swapped ? row : min(first_column + i, p.columns - 1);
+        columns[i] = column_at(&p, bias, (global const float*)workspace, batch, column);
+    }
+    if (!GIVES_SUMS & (s.aligned_dst != 0)) {
+        *(global stored4*)(dst + (to + first_column)) =
+            (stored4)(result_of(&p, sums[0], columns[0]), result_of(&p, sums[1], columns[1]),
+                      result_of(&p, sums[2], columns[2]), result_of(&p, sums[3], columns[3]));
+        return;
+    }
+    UNROLL for (uint i = 0; i < 4; ++i) {
+        const index_t place = to + (first_column + i) * (index_t)p.dst.channel;
+        if (first_column + i < p.columns) {
 #if GIVES_SUMS
-    for (uint column = first_column; column < min(first_column + 4, p.columns); ++column) {
-        const total_t total = sums[column - first_column] + column_at(&p, bias, 0, batch, column).bias;
-        ((global int*)dst)[dst_row(&p, batch, row) + column * (index_t)p.dst.channel] = convert_int_sat(total);
-    }
+            ((global int*)dst)[place] = convert_int_sat(sums[i] + columns[i].bias);
 #else
-    store_totals(&p, &s, sums, bias, dst, (global const float*)workspace, batch, row, first_column);
+            dst[place] = result_of(&p, sums[i], columns[i]);
 #endif
+        }
+    }
 }

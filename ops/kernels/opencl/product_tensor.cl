@@ -18,13 +18,9 @@
 #define RESULT_CHUNKS (TILE_M * N_CHUNKS)
 
 // Chunks are shuffled within their row, so that the same chunk of eight successive rows lies in different banks.
+// A slice of b is laid out as the results are.
 INLINE uint a_slot(uint row, uint chunk) {
     return row * K_CHUNKS + (chunk ^ (K_CHUNKS == 4 ? row / 2 % 4 : row % 8));
-}
-
-// For b and for the results.
-INLINE uint wide_slot(uint row, uint chunk) {
-    return row * N_CHUNKS + (chunk ^ row % 8);
 }
 
 typedef struct {
@@ -69,7 +65,7 @@ INLINE void start_slice(Fetcher* f, const Product* p, const Schedule* s, global 
         }
         UNROLL for (uint pass = 0; pass < B_PASSES; ++pass) {
             const uint rows = pass * B_ROWS_AT_ONCE;
-            local uint4* to = slice + wide_slot(item / N_CHUNKS + rows % 8, item % N_CHUNKS);
+            local uint4* to = slice + result_slot(item / N_CHUNKS + rows % 8, item % N_CHUNKS);
             global const stored_t* from = b + (f->b_index + (k + rows) * (index_t)s->b_row);
             start_copy(ADDRESS_OF(to + (A_CHUNKS + rows / 8 * 8 * N_CHUNKS)), from, true);
         }
@@ -89,7 +85,7 @@ INLINE void read_fragments(Fragments* f, uint slice_address, uint step, uint war
     }
     UNROLL for (uint j = 0; j < WARP_N / 16; ++j) {
         read_transposed(f->b[j], slice_address + 16 * (A_CHUNKS + 16 * step * N_CHUNKS +
-                                              wide_slot(lane % 16, warp_chunk + 2 * j + lane / 16)));
+                                              result_slot(lane % 16, warp_chunk + 2 * j + lane / 16)));
     }
 }
 
@@ -97,57 +93,6 @@ INLINE void multiply_fragments(float sums[WARP_M / 16][WARP_N / 8][4], const Fra
     UNROLL for (uint i = 0; i < WARP_M / 16; ++i) {
         UNROLL for (uint j = 0; j < WARP_N / 8; ++j) {
             multiply(sums[i][j], f->a[i], &f->b[j / 2][j % 2 * 2]);
-        }
-    }
-}
-
-// Copies the tile's results from local memory, in whichever order is contiguous in dst.
-INLINE void store_tile(const Product* p, bool aligned_dst, Share share, local const uint4* results,
-                       global stored_t* dst, uint item) {
-    const uint rows = min(p->rows - share.first_row, (uint)TILE_M);
-    const uint columns = min(p->columns - share.first_column, (uint)TILE_N);
-    const index_t stride = p->dst.channel;
-    if (aligned_dst) {
-        const uint chunk = item % N_CHUNKS;
-        UNROLL for (uint pass = 0; pass < TILE_M / B_ROWS_AT_ONCE; ++pass) {
-            const uint row = item / N_CHUNKS + pass * B_ROWS_AT_ONCE;
-            const index_t to = dst_row(p, share.batch, share.first_row + row) + share.first_column + chunk * 8;
-            if (row < rows && chunk * 8 < columns) {
-                *(global uint4*)(dst + to) = results[wide_slot(row, chunk)];
-            }
-        }
-    } else if (stride == 1) {
-        // Each row's aligned chunks, and then the elements before the first and after the last.
-        const uint chunk = item % N_CHUNKS;
-        _Pragma("unroll 4") for (uint row = item / N_CHUNKS; row < rows; row += B_ROWS_AT_ONCE) {
-            const index_t start = dst_row(p, share.batch, share.first_row + row) + share.first_column;
-            const uint head = -start % 8;
-            const uint4 whole =
-                straddle(results[wide_slot(row, chunk)], results[wide_slot(row, (chunk + 1) % N_CHUNKS)], 2 * head);
-            if (head + chunk * 8 + 8 <= columns) {
-                *(global uint4*)(dst + (start + head + chunk * 8)) = whole;
-            }
-        }
-        _Pragma("unroll 4") for (uint row = item / 8; row < rows; row += GROUP / 8) {
-            const index_t start = dst_row(p, share.batch, share.first_row + row) + share.first_column;
-            const uint head = min((uint)(-start % 8), columns);
-            for (uint edge = item % 8; edge < head + (columns - head) % 8; edge += 8) {
-                const uint column = edge < head ? edge : edge + (columns - head) / 8 * 8;
-                dst[start + column] = ((local const stored_t*)(results + wide_slot(row, column / 8)))[column % 8];
-            }
-        }
-    } else {
-        for (uint slot = item; slot < RESULT_CHUNKS; slot += GROUP) {
-            const uint row = slot % TILE_M;
-            const uint first = slot / TILE_M * 8;
-            const uint4 chunk = results[wide_slot(row, first / 8)];
-            const uint pairs[4] = {chunk.x, chunk.y, chunk.z, chunk.w};
-            const index_t to = dst_row(p, share.batch, share.first_row + row) + (share.first_column + first) * stride;
-            UNROLL for (uint i = 0; i < 8; ++i) {
-                if (row < rows && first + i < columns) {
-                    dst[to + i * stride] = pairs[i / 2] >> i % 2 * 16;
-                }
-            }
         }
     }
 }
@@ -173,11 +118,9 @@ kernel GROUP_OF(GROUP) void product_tensor(global const stored_t* restrict a, gl
         start_slice(&fetcher, &p, &s, a, b, share.first_k + stage * TILE_K, share.end_k, chunks + stage * SLICE, item);
     }
 
-    if (!s.aligned_dst && p.dst.channel == 1 && s.splits.value == 1) {
-        const uint column = item % 2 == 0 ? share.first_column : min(share.first_column + TILE_N, p.columns) - 1;
-        for (uint row = item / 2; row < min(p.rows - share.first_row, (uint)TILE_M); row += GROUP / 2) {
-            WILL_WRITE(dst + (dst_row(&p, share.batch, share.first_row + row) + column));
-        }
+    const uint form = s.aligned_dst ? ALIGNED_ROWS : p.dst.channel == 1 ? UNALIGNED_ROWS : ALONG_COLUMNS;
+    if (form == UNALIGNED_ROWS && s.splits.value == 1) {
+        prefetch_row_ends(&p, share, TILE_M, TILE_N, dst, item, GROUP);
     }
 
     float sums[WARP_M / 16][WARP_N / 8][4] = {{{0}}};
@@ -200,14 +143,8 @@ kernel GROUP_OF(GROUP) void product_tensor(global const stored_t* restrict a, gl
 
     const uint first_column = share.first_column + warp_chunk * 8 + lane % 4 * 2;
     if (s.splits.value > 1) {
-        UNROLL for (uint i = 0; i < WARP_M / 8; ++i) {
-            const uint row = share.first_row + warp_row + 8 * i + lane / 4;
-            global float* to = workspace + (partial_row(&p, &s, share.split, share.batch, row) + first_column);
-            UNROLL for (uint j = 0; j < WARP_N / 8; ++j) {
-                if (row < p.rows && first_column + 8 * j < s.padded_columns) {
-                    *(global float2*)(to + 8 * j) = (float2)(sums[i / 2][j][i % 2 * 2], sums[i / 2][j][i % 2 * 2 + 1]);
-                }
-            }
+        UNROLL for (uint i = 0; i < WARP_M / 16; ++i) {
+            store_partial_sums(sums[i], WARP_N, &p, &s, share, warp_row + 16 * i, warp_chunk * 8, workspace);
         }
         return;
     }
@@ -224,11 +161,11 @@ kernel GROUP_OF(GROUP) void product_tensor(global const stored_t* restrict a, gl
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     UNROLL for (uint j = 0; j < WARP_N / 8; ++j) {
-        local uint* to = (local uint*)(chunks + wide_slot(warp_row + lane / 4, warp_chunk + j)) + lane % 4;
+        local uint* to = (local uint*)(chunks + result_slot(warp_row + lane / 4, warp_chunk + j)) + lane % 4;
         UNROLL for (uint i = 0; i < WARP_M / 8; ++i) {
             to[8 * i * N_CHUNKS * 4] = encode_pair(sums[i / 2][j][i % 2 * 2], sums[i / 2][j][i % 2 * 2 + 1]);
         }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    store_tile(&p, s.aligned_dst, share, chunks, dst, item);
+    store_block(&p, form, share, TILE_N, chunks, dst, item);
 }

@@ -1,89 +1,134 @@
 // The product for GPUs. A work-group computes TILE_M rows by TILE_N columns, and each work-item ITEM_M by ITEM_N of
 // them in registers. While one slice of TILE_K terms is multiplied out of local memory, the next is on its way there.
 //
-// A_ALIGNED: four channels of a are one aligned vector. POINTWISE: besides, the window is one tap with no border.
+// Operands are fetched in fours. Four terms of a row or a column are spread out in local memory, and four rows or
+// columns of a term stay together.
+//
+// A_ALONG_TERMS, B_ALONG_TERMS   The operand is fetched four terms at a time.
+// A_ALIGNED, B_ALIGNED           Each four is an aligned vector. Those of b fill whole slices.
+// POINTWISE                      So do those of a, and the window is one tap with no border.
+// DST_ALONG_ROWS                 Four rows of dst are an aligned vector.
 
+#define LONG_RUNS (TILE_M <= 32)
 #define ITEMS_M (TILE_M / ITEM_M)
 #define ITEMS_N (TILE_N / ITEM_N)
 #define GROUP (ITEMS_M * ITEMS_N)
 #define QUADS_M (ITEM_M / 4)
 #define QUADS_N (ITEM_N / 4)
 
-// A work-item fetches the same four terms of A_PASSES rows, and the same four columns of B_PASSES terms.
-#define A_ROWS_AT_ONCE (GROUP / (TILE_K / 4))
-#define A_PASSES (TILE_M / A_ROWS_AT_ONCE)
-#define B_ROWS_AT_ONCE (GROUP / (TILE_N / 4))
-#define B_PASSES (TILE_K / B_ROWS_AT_ONCE)
+// A work-item fetches the same four terms of several rows or columns, or the same four of those for several terms.
+// In a small tile, some work-items have nothing to fetch.
+#define LINES_AT_ONCE (GROUP / (TILE_K / 4))
+#define PASSES(lines) AT_LEAST((lines) / LINES_AT_ONCE, 1)
+#define A_PASSES PASSES(TILE_M)
+#define B_PASSES PASSES(TILE_N)
+#define TERMS_AT_ONCE(lines) (GROUP / ((lines) / 4))
 
 // In vectors. The spare one puts terms four apart into different banks.
-#define A_PITCH (TILE_M / 4 + 1)
-#define B_PITCH (TILE_N / 4)
+#define A_PITCH (TILE_M / 4 + A_ALONG_TERMS)
+#define B_PITCH (TILE_N / 4 + B_ALONG_TERMS)
 #define SLICE (TILE_K * (A_PITCH + B_PITCH))
 
+// The first row or column that a work-item fetches, and its first term.
 typedef struct {
-    Spot windows[A_PASSES];
-    uint a_term, a_slot, b_slot;
-    index_t b_index;
+    uint line, term;
+} Corner;
+
+// Neighbouring work-items read neighbouring memory, whether that is further terms or further lines.
+INLINE Corner corner_of(uint item, uint lines, bool along_terms, bool terms_adjoin) {
+    const Corner of_lines = {item % (lines / 4) * 4, item / (lines / 4)};
+    const Corner of_terms = {item / 2 % LINES_AT_ONCE, 4 * (item % 2 + item / (2 * LINES_AT_ONCE) * 2)};
+    const Corner of_far_terms = {item % LINES_AT_ONCE, item / LINES_AT_ONCE * 4};
+    const Corner of_long_runs = {item / (TILE_K / 4), item % (TILE_K / 4) * 4};
+    if (!along_terms) {
+        return of_lines;
+    }
+    if (!terms_adjoin) {
+        return of_far_terms;
+    }
+    return LONG_RUNS ? of_long_runs : of_terms;
+}
+
+typedef struct {
+    Corner a_corner, b_corner;
+    Spot windows[A_ALONG_TERMS ? A_PASSES : 1];
+    index_t b_starts[B_ALONG_TERMS ? B_PASSES : 1];
+    uint b_columns;
     stored4 a[A_PASSES];
     value4 b[B_PASSES];
 } Fetcher;
 
+// Past the last row or column, those at the end are fetched again.
 INLINE void start_fetcher(Fetcher* f, const Product* p, const Schedule* s, Share share, uint item) {
-    // Neighbouring work-items read neighbouring memory, whether that is further channels or further rows.
-    const bool along_channels = A_ALIGNED || p->a.channel == 1;
-    const uint row = (along_channels ? item / 2 : item) % A_ROWS_AT_ONCE;
-    f->a_term = 4 * (along_channels ? item % 2 + item / (2 * A_ROWS_AT_ONCE) * 2 : item / A_ROWS_AT_ONCE);
-    f->a_slot = f->a_term * A_PITCH * 4 + row;
-    UNROLL for (uint pass = 0; pass < A_PASSES; ++pass) {
-        f->windows[pass] = window_of(p, share.batch, min(share.first_row + row + pass * A_ROWS_AT_ONCE, p->rows - 1));
+    f->a_corner = corner_of(item, TILE_M, A_ALONG_TERMS, A_ALIGNED || p->a.channel == 1);
+    f->b_corner = corner_of(item, TILE_N, B_ALONG_TERMS, true);
+    UNROLL for (uint pass = 0; pass < (A_ALONG_TERMS ? A_PASSES : 1); ++pass) {
+        const uint row = share.first_row + f->a_corner.line + pass * LINES_AT_ONCE;
+        f->windows[pass] = window_of(p, share.batch, min(row, p->rows - (A_ALONG_TERMS ? 1 : 4)));
     }
-    f->b_slot = TILE_K * A_PITCH + item;
-    f->b_index = s->b_offset + share.batch * (index_t)s->b_batch + item / B_PITCH * (index_t)s->b_row +
-                 min(share.first_column + item % B_PITCH * 4, s->padded_columns - 4);
+    UNROLL for (uint pass = 0; pass < (B_ALONG_TERMS ? B_PASSES : 1); ++pass) {
+        const uint column = min(share.first_column + f->b_corner.line + pass * LINES_AT_ONCE,
+                                B_ALONG_TERMS ? p->columns - 1 : s->padded_columns - 4);
+        f->b_starts[pass] = s->b_offset + share.batch * (index_t)s->b_batch +
+                            (B_ALONG_TERMS ? column * (index_t)s->b_panel + f->b_corner.term
+                                           : column + min(f->b_corner.term, TILE_K - 1u) * (index_t)s->b_row);
+        f->b_columns = p->columns - column;
+    }
 }
 
 INLINE void fetch(Fetcher* f, const Product* p, const Schedule* s, global const stored_t* a, global const value_t* b,
                   uint k) {
-#if POINTWISE
+#if !A_ALONG_TERMS
     UNROLL for (uint pass = 0; pass < A_PASSES; ++pass) {
-        f->a[pass] = *(global const stored4*)(a + (f->windows[pass].index + f->a_term + k));
+        const uint term = k + min(f->a_corner.term, TILE_K - 1u) + pass * TERMS_AT_ONCE(TILE_M);
+        f->a[pass] = *(global const stored4*)(a + (f->windows[0].index + term * (index_t)p->a.channel));
+    }
+#elif POINTWISE
+    UNROLL for (uint pass = 0; pass < A_PASSES; ++pass) {
+        f->a[pass] = *(global const stored4*)(a + (f->windows[pass].index + f->a_corner.term + k));
     }
 #else
     uint channel;
-    const Spot step = step_to(p, k + f->a_term, &channel);
+    const Spot step = step_to(p, k + f->a_corner.term, &channel);
     UNROLL for (uint pass = 0; pass < A_PASSES; ++pass) {
-        const bool inside = is_inside(p, f->windows[pass], step);
-        const index_t index = f->windows[pass].index + step.index;
-#if A_ALIGNED
-        f->a[pass] = load4_if(inside, a + index, p->a_coding);
-#else
-        const index_t stride = p->a.channel;
-        const stored_t zero = stored_zero(p->a_coding);
-        f->a[pass].x = inside ? a[index] : zero;
-        f->a[pass].y = (inside & (channel + 1 < p->channels)) ? a[index + stride] : zero;
-        f->a[pass].z = (inside & (channel + 2 < p->channels)) ? a[index + 2 * stride] : zero;
-        f->a[pass].w = (inside & (channel + 3 < p->channels)) ? a[index + 3 * stride] : zero;
-#endif
+        f->a[pass] = load_quad(a, f->windows[pass].index + step.index, p->a.channel, p->channels - channel,
+                               is_inside(p, f->windows[pass], step), A_ALIGNED, p->a_coding);
     }
 #endif
     UNROLL for (uint pass = 0; pass < B_PASSES; ++pass) {
-        f->b[pass] = *(global const value4*)(b + (f->b_index + (k + pass * B_ROWS_AT_ONCE) * (index_t)s->b_row));
+        const uint term = B_ALONG_TERMS ? k : k + pass * TERMS_AT_ONCE(TILE_N);
+        const index_t first = B_ALONG_TERMS ? f->b_starts[pass] + k : f->b_starts[0] + term * (index_t)s->b_row;
+#if B_ALIGNED
+        f->b[pass] = *(global const value4*)(b + first);
+#else
+        const uint own = term + f->b_corner.term;
+        f->b[pass] = load_quad(b, first, 1, B_ALONG_TERMS ? s->b_terms - own : f->b_columns, own < s->b_terms, false,
+                               p->b_coding);
+#endif
     }
 }
 
 // Local addresses are a pointer plus a constant throughout. Sums of 32-bit indices may wrap, so a compiler could not
 // fold them into the instruction.
+INLINE void stage_quad(local value4* operand, value4 quad, Corner corner, uint pass, uint lines, bool along_terms) {
+    const uint pitch = lines / 4 + along_terms;
+    if (along_terms & ((lines >= LINES_AT_ONCE) | (corner.line < lines))) {
+        local value_t* terms = (local value_t*)operand + (corner.term * pitch * 4 + corner.line);
+        terms[pass * LINES_AT_ONCE] = quad.x;
+        terms[pass * LINES_AT_ONCE + pitch * 4] = quad.y;
+        terms[pass * LINES_AT_ONCE + pitch * 8] = quad.z;
+        terms[pass * LINES_AT_ONCE + pitch * 12] = quad.w;
+    } else if (!along_terms & ((lines >= LINES_AT_ONCE) | (corner.term < TILE_K))) {
+        (operand + (uint)get_local_id(0))[pass * GROUP] = quad;
+    }
+}
+
 INLINE void stage(const Fetcher* f, const Product* p, local value4* slice) {
-    local value_t* a_terms = (local value_t*)slice + f->a_slot;
     UNROLL for (uint pass = 0; pass < A_PASSES; ++pass) {
-        const value4 terms = decode4(f->a[pass], p->a_coding);
-        a_terms[pass * A_ROWS_AT_ONCE] = terms.x;
-        a_terms[pass * A_ROWS_AT_ONCE + A_PITCH * 4] = terms.y;
-        a_terms[pass * A_ROWS_AT_ONCE + A_PITCH * 8] = terms.z;
-        a_terms[pass * A_ROWS_AT_ONCE + A_PITCH * 12] = terms.w;
+        stage_quad(slice, decode4(f->a[pass], p->a_coding), f->a_corner, pass, TILE_M, A_ALONG_TERMS);
     }
     UNROLL for (uint pass = 0; pass < B_PASSES; ++pass) {
-        (slice + f->b_slot)[pass * GROUP] = f->b[pass];
+        stage_quad(slice + TILE_K * A_PITCH, f->b[pass], f->b_corner, pass, TILE_N, B_ALONG_TERMS);
     }
 }
 
@@ -194,6 +239,15 @@ kernel GROUP_OF(GROUP) void product_tiled(global const stored_t* restrict a, glo
                         // Adding zero makes a copy. Sums that were stored as they lie would have to be held in
                         // aligned registers, whose banks clash with b's.
                         *(global value4*)(workspace + (to + column)) = QUAD(r) + 0;
+                    }
+                }
+            } else if (DST_ALONG_ROWS) {
+                UNROLL for (uint c = 0; c < 4; ++c) {
+                    const Column same[4] = {columns[c], columns[c], columns[c], columns[c]};
+                    const value4 four = {sums[i][j + c], sums[i + 1][j + c], sums[i + 2][j + c], sums[i + 3][j + c]};
+                    if ((share.first_row + row < p.rows) & (column + c < p.columns)) {
+                        *(global stored4*)(dst + (row_starts[row] + (column + c) * (index_t)p.dst.channel)) =
+                            results_of(&p, four, same);
                     }
                 }
             } else if (s.aligned_dst) {

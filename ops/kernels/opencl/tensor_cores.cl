@@ -1,6 +1,4 @@
-// NVIDIA's instructions for products of 16-bit floats (sm_80 and later). Other programs leave them out.
-
-#if TENSOR_CORES
+// NVIDIA's instructions for products of 16-bit floats (sm_80 and later).
 
 #if defined(F16)
 #define PTX_TYPE "f16"
@@ -9,11 +7,12 @@
 #endif
 
 #define ADDRESS_OF(local_pointer) ((uint)(size_t)(local_pointer))
+#define LOCAL_AT(type, address) ((local type*)(size_t)(address))
 
 // Writes zeros, and reads nothing, unless `wanted`.
 INLINE void start_copy(uint local_address, global const stored_t* from, bool wanted) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(local_address), "l"(from),
-                 "r"(wanted ? 16 : 0)
+    asm volatile("{ .reg .pred skip; setp.eq.u32 skip, %2, 0; cp.async.cg.shared.global [%0], [%1], 16, skip; }"
+                 :: "r"(local_address), "l"(from), "r"((uint)wanted)
                  : "memory");
 }
 
@@ -44,5 +43,3 @@ INLINE uint encode_pair(float low, float high) {
     asm("cvt.rn." PTX_TYPE "x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
     return pair;
 }
-
-#endif

@@ -58,8 +58,7 @@ public:
     bool suits(const Problem& problem, const std::string& impl) const override {
         const OpenClImplementation& implementation = look_up(problem, impl);
         return implementation.suits == nullptr || problem.has_nothing_to_do() ||
-               implementation.suits(
-                   {ConversionPlan(operator_of(problem), problem).plain(), *device_, Value::mapping()});
+               implementation.suits({conversions_for(problem, implementation).plain(), *device_, Value::mapping()});
     }
 
     std::vector<Tunable> tunables(const Problem& problem, const std::string& impl) const override {
@@ -67,8 +66,7 @@ public:
         if (implementation.tunables == nullptr || problem.has_nothing_to_do()) {
             return {};
         }
-        return implementation.tunables(
-            {ConversionPlan(operator_of(problem), problem).plain(), *device_, Value::mapping()});
+        return implementation.tunables({conversions_for(problem, implementation).plain(), *device_, Value::mapping()});
     }
 
     std::unique_ptr<Kernel> configure(const Problem& problem, const Variant& variant) override {
@@ -116,17 +114,23 @@ private:
 
     const Operator& operator_of(const Problem& problem) const { return *catalogue_.find(problem.op)->op; }
 
+    ConversionPlan conversions_for(const Problem& problem, const OpenClImplementation& implementation,
+                                   int64_t workspace_bytes = 0) const {
+        return {operator_of(problem), problem, workspace_bytes, implementation.decodes};
+    }
+
     LaunchPlan plan(const Problem& problem, const Variant& variant, Device& device) const {
         const OpenClImplementation& implementation = look_up(problem, variant.impl);
         require(validate_problem(operator_of(problem), problem));
         if (problem.has_nothing_to_do()) {
             return {};
         }
-        const ConversionPlan first(operator_of(problem), problem);
+        const ConversionPlan first = conversions_for(problem, implementation);
         LaunchPlan planned = implementation.plan({first.plain(), device, variant.tuning});
         if (!first.steps().empty()) {
             // The stand-ins' offsets depend on the kernel's workspace, and the plan on those offsets.
-            const ConversionPlan conversions(operator_of(problem), problem, planned.requirements.workspace_bytes);
+            const ConversionPlan conversions =
+                conversions_for(problem, implementation, planned.requirements.workspace_bytes);
             planned = implementation.plan({conversions.plain(), device, variant.tuning});
             add_conversions(conversions, device.info(), planned);
         }

@@ -1,0 +1,149 @@
+// The method for a few rows. See product_thin.cl.
+
+#include <algorithm>
+#include <map>
+
+#include "base/arithmetic.h"
+#include "ops/kernels/opencl/product.h"
+
+namespace aclbench::product {
+namespace {
+
+constexpr int64_t most_thin_rows = 16;
+
+const char* b_macro(DType dtype) {
+    static const std::map<DType, const char*> macros{{DType::f32, "-DB_F32"},
+                                                     {DType::f16, "-DB_F16"},
+                                                     {DType::bf16, "-DB_BF16"},
+                                                     {DType::q4_0, "-DB_Q4_0"},
+                                                     {DType::q8_0, "-DB_Q8_0"}};
+    const auto found = macros.find(dtype);
+    return found != macros.end() ? found->second : nullptr;
+}
+
+bool decodes_b(const Product& product) {
+    return !is_quantized(product.dtype) && product.b.dtype != product.dtype;
+}
+
+int64_t power_above(int64_t count) {
+    return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(count)));
+}
+
+/// How the work is shared out. The names are those of product_thin.cl.
+struct ThinShape {
+    bool in_place = false;
+    Contiguity b{true, true};
+    int64_t piece = 1, rows = 1, group = 1, lanes = 1, held = 1, splits = 1;
+
+    int64_t own() const { return b.along_terms ? held : piece; }
+    int64_t tile_n() const { return own() * (b.along_terms ? group / lanes : lanes); }
+    int64_t local_bytes() const {
+        return rows * std::max(b.along_terms ? lanes * (4 * piece + 16) : 0, 4 * own() * group);
+    }
+    int64_t groups(const Product& product) const {
+        return product.batches * ceil_div(product.rows(), rows) * ceil_div(product.columns, tile_n());
+    }
+};
+
+ThinShape form_of(const Product& product) {
+    const DType dtype = product.b.dtype;
+    ThinShape shape;
+    shape.piece = is_block_type(dtype) ? 16 * item_length(dtype) / (item_size(dtype) - 2) : 16 / item_size(dtype);
+    if (const std::optional<Contiguity> b = product.contiguity_of_b(shape.piece); b && product.has_one_tap()) {
+        shape.in_place = decodes_b(product) || !product.constant_b || (b->along_terms && b->aligned);
+        shape.b = shape.in_place ? Contiguity{b->along_terms, b->aligned && !is_block_type(dtype)} : shape.b;
+    }
+    return shape;
+}
+
+ThinShape usual_thin_shape(const DeviceInfo& device, const Product& product) {
+    ThinShape shape = form_of(product);
+    const int64_t depth = product.taps() * round_up(product.channels, 4);
+    shape.rows = std::min<int64_t>(power_above(product.rows()), shape.b.along_terms ? 4 : 32 / shape.piece);
+    shape.group = indexing::group_size(device, 256);
+    shape.held = 4;
+    shape.lanes = shape.b.along_terms ? std::min<int64_t>(power_above(ceil_div(depth, shape.piece)), 128)
+                                      : std::min<int64_t>(power_above(ceil_div(product.columns, shape.piece)), 8);
+    shape.lanes = std::min(shape.lanes, shape.group);
+    while (shape.local_bytes() > device.local_memory_bytes && shape.group > 1) {
+        shape.group /= 2;
+        shape.lanes = std::max<int64_t>(shape.lanes / 2, 1);
+    }
+    constexpr int64_t shortest_part = 4096;
+    shape.splits =
+        std::max<int64_t>(1, std::min(4 * device.compute_units / shape.groups(product), depth / shortest_part));
+    return shape;
+}
+
+/// The kernel reads a block as items of two bytes.
+Product in_thin_items(Product product) {
+    if (is_block_type(product.b.dtype)) {
+        Layout& at = product.b.layout;
+        for (int64_t* step : {&at.offset, &at.batch, &at.image, &at.channel}) {
+            *step *= item_size(product.b.dtype) / 2;
+        }
+    }
+    return product;
+}
+
+LaunchPlan plan_thin(const PlanRequest& request, const Product& product) {
+    require(product.rows() <= most_thin_rows, "it reads b again for every few rows, so it takes {} rows, not {}",
+            most_thin_rows, product.rows());
+    PlanBuilder builder(request, product);
+    builder.multiply(in_thin_items(product), thin_kernel(request, product));
+    return builder.finish();
+}
+
+bool thin_suits(const PlanRequest& request, const Product& product) {
+    return !indexing::is_cpu(request) && product.rows() <= (decodes_b(product) ? most_thin_rows : 4);
+}
+
+}  // namespace
+
+bool thin_decodes(DType dtype) {
+    return b_macro(dtype) != nullptr;
+}
+
+MainKernel thin_kernel(const PlanRequest& request, const Product& product) {
+    const DeviceInfo& device = request.device.info();
+    ThinShape shape = usual_thin_shape(device, product);
+    shape.group = indexing::group_size(device, std::max<int64_t>(request.tuned("group", shape.group), 1));
+    shape.lanes = std::min(request.tuned("lanes", shape.lanes), shape.group);
+    shape.rows = request.tuned("rows", shape.rows);
+    shape.held = request.tuned("held", shape.held);
+    for (const int64_t size : {shape.lanes, shape.rows, shape.held}) {
+        require(size >= 1 && size == power_above(size), "lanes, rows and held must be powers of two, and one is {}",
+                size);
+    }
+    require(std::max(shape.rows, shape.held) <= 16 && shape.tile_n() >= 4,
+            "a work-group takes up to 16 rows, and at least 4 columns, and a work-item holds up to 16 pieces");
+    require(shape.local_bytes() <= device.local_memory_bytes,
+            "it needs {} bytes of local memory, and the device has {}", shape.local_bytes(), device.local_memory_bytes);
+    const char* type = b_macro(product.b.dtype);
+    return {
+        {"chunks.cl", "product_thin.cl"},
+        "product_thin",
+        fmt::format(
+            "-DPIECE={} -DROWS={} -DGROUP={} -DLANES={} -DHELD={} -DONE_TAP={:d} -DA_ALIGNED={:d} -DB_ALONG_TERMS={:d} "
+            "-DB_ALIGNED={:d} {}",
+            shape.piece, shape.rows, shape.group, shape.lanes, shape.held, product.has_one_tap(),
+            shape.b.along_terms && product.has_aligned_a(4), shape.b.along_terms, shape.b.aligned,
+            type != nullptr ? type : ""),
+        shape.rows,
+        shape.tile_n(),
+        shape.group,
+        request.tuned("splits", shape.splits),
+        {.channel_lanes = 4, .slice = shape.piece, .panel = 1, .stored = true, .in_place = shape.in_place}};
+}
+
+std::vector<Tunable> thin_tunables(const PlanRequest& request, const Product& product) {
+    using indexing::tunable;
+    const ThinShape shape = usual_thin_shape(request.device.info(), product);
+    return {tunable("lanes", shape.lanes, {2, 4, 8, 16, 32, 64, 128, 256}), tunable("held", shape.held, {1, 2, 4, 8}),
+            tunable("rows", shape.rows, {1, 2, 4, 8}), tunable("group", shape.group, {64, 128, 256, 512}),
+            tunable("splits", shape.splits, {1, 2, 4, 8})};
+}
+
+const Method thin{"thin", plan_thin, thin_suits, thin_tunables};
+
+}  // namespace aclbench::product
