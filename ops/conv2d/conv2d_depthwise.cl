@@ -1,6 +1,6 @@
 // Convolution with one input channel for each filter. A work-item computes ROWS by COLUMNS pixels of LANES channels.
-// TAPS is the side of a square, undilated window whose stride is STRIDE, or 0 for any window. With a known window, each
-// input is loaded once for all of the item's pixels.
+// TAPS is the side of a square, undilated window whose stride is STRIDE, or 0 for any window. With 3, each input is
+// loaded once for all of the item's pixels. With more, it is loaded once for each row of them.
 // ALONG_X: the item's four pixels in a row are an aligned vector, and so are their inputs from the PAD-th on.
 
 #if LANES == 4
@@ -101,7 +101,21 @@ kernel void conv2d_depthwise(global const stored_t* restrict src, global const b
         columns[lane] = column_at(&p, bias, (global const float*)workspace, 0, channel + lane);
     }
     lanes_t sums[ROWS * COLUMNS] = {0};
-#if TAPS
+#if TAPS > 3
+    _Pragma("nounroll") for (uint tap_y = 0; tap_y < TAPS; ++tap_y) {
+        lanes_t taps[TAPS];
+        UNROLL for (uint tap_x = 0; tap_x < TAPS; ++tap_x) {
+            taps[tap_x] = WEIGHT(tap_y * TAPS + tap_x);
+        }
+        UNROLL for (uint y = 0; y < ROWS; ++y) {
+            lanes_t row[INPUT_COLUMNS];
+            load_row(row, &p, src, plane, top + y * STRIDE + tap_y, left);
+            UNROLL for (uint i = 0; i < COLUMNS * TAPS; ++i) {
+                sums[y * COLUMNS + i % COLUMNS] += row[i % COLUMNS * STRIDE + i / COLUMNS] * taps[i / COLUMNS];
+            }
+        }
+    }
+#elif TAPS
     lanes_t taps[TAPS * TAPS];
     UNROLL for (uint tap = 0; tap < TAPS * TAPS; ++tap) {
         taps[tap] = WEIGHT(tap);

@@ -2,12 +2,21 @@
 // kernels move the operands into and out of the 16 matrix products. Larger tiles would save more, but this one's
 // constants are powers of two, so sums of small integers stay exact and a dropped term still shows.
 
-// 16 matrices in the workspace, each `rows` by `width`.
+// 16 matrices in the workspace, each `rows` by `width`. Where a tensor's pixels are neighbours, so are the rows of its
+// matrices, and the transforms read and write neighbouring memory.
 typedef struct {
     long offset;
-    Divisor width, tiles_x, tiles_y;
-    uint rows, count;
+    Divisor width, rows, tiles_x, tiles_y;
+    uint images, rows_adjoin, count;
 } Matrices;
+
+// Gives the work-item's column, and puts its row into `row`.
+INLINE uint column_of(const Matrices* m, uint* row) {
+    uint outer = get_global_id(0);
+    const uint inner = take_digit(&outer, m->rows_adjoin ? m->rows : m->width);
+    *row = m->rows_adjoin ? inner : outer;
+    return m->rows_adjoin ? outer : inner;
+}
 
 // Each work-item has one element in each matrix.
 INLINE index_t element_index(const Matrices* m, uint matrix) {
@@ -49,19 +58,20 @@ kernel void winograd_weights(global const float* restrict weights, global float*
 
 // Rows are tiles, and columns are input channels.
 kernel void winograd_inputs(global const float* restrict src, global float* restrict workspace, Product p, Matrices m) {
-    uint image = get_global_id(0);
-    if (image >= m.count) {
+    if (get_global_id(0) >= m.count) {
         return;
     }
-    const uint channel = take_digit(&image, m.width);
+    uint image;
+    const uint channel = column_of(&m, &image);
     const uint left = 2 * take_digit(&image, m.tiles_x) - p.pad_left;
     const uint top = 2 * take_digit(&image, m.tiles_y) - p.pad_top;
     const index_t plane = p.a.offset + image * (index_t)p.a.image + channel * (index_t)p.a.channel;
+    const bool exists = (channel < p.channels) & (image < m.images);
     float4 lines[4];
     UNROLL for (uint y = 0; y < 4; ++y) {
         float in[4];
         UNROLL for (uint x = 0; x < 4; ++x) {
-            const bool inside = (channel < p.channels) & (top + y < p.in_h) & (left + x < p.in_w);
+            const bool inside = exists & (top + y < p.in_h) & (left + x < p.in_w);
             in[x] = inside ? src[plane + (top + y) * (index_t)p.a.y + (left + x) * (index_t)p.a.x] : 0;
         }
         lines[y] = (float4)(in[0] - in[2], in[1] + in[2], in[2] - in[1], in[1] - in[3]);
@@ -94,13 +104,13 @@ INLINE float window_sum(const Product* p, global const float* src, global const 
 kernel void winograd_outputs(global const float* restrict src, global const float* restrict weights,
                              global const float* restrict bias, global float* restrict dst,
                              global const float* restrict workspace, Product p, Matrices m) {
-    uint image = get_global_id(0);
-    const uint filter = take_digit(&image, m.width);
-    if (get_global_id(0) >= m.count || filter >= p.columns) {
-        return;
-    }
+    uint image;
+    const uint filter = column_of(&m, &image);
     const uint left = 2 * take_digit(&image, m.tiles_x);
     const uint top = 2 * take_digit(&image, m.tiles_y);
+    if (get_global_id(0) >= m.count || filter >= p.columns || image >= m.images) {
+        return;
+    }
     float2 lines[4];
     UNROLL for (uint y = 0; y < 4; ++y) {
         float in[4];

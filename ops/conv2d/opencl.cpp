@@ -1,5 +1,7 @@
 #include "ops/conv2d/opencl.h"
 
+#include <utility>
+
 #include "ops/conv2d/conv2d.h"
 
 namespace aclbench::conv2d {
@@ -10,6 +12,13 @@ void fold_stride(product::Slide& slide, int64_t& input_stride) {
     if (slide.taps == 1 && slide.out > 1 && !slide.has_border()) {
         input_stride *= slide.stride;
         slide = {slide.out, slide.out};
+    }
+}
+
+/// Without a border, a row of the window that is one run of memory is one tap of so many more channels.
+void fold_taps(product::Product& product) {
+    if (product.has_runs_of_taps() && !product.x.has_border()) {
+        product.channels *= std::exchange(product.x.taps, 1);
     }
 }
 
@@ -40,14 +49,27 @@ product::Product as_product(const Problem& problem) {
     return product;
 }
 
+/// For the methods that treat taps and channels alike.
+product::Product as_folded_product(const Problem& problem) {
+    product::Product product = as_product(problem);
+    fold_taps(product);
+    fold_stride(product.x, product.a.layout.x);
+    return product;
+}
+
 }  // namespace
 
 std::vector<OpenClImplementation> opencl_implementations() {
     using product::implementation;
-    return {implementation<depthwise_method, as_product>(), implementation<product::thin, as_product>(),
-            implementation<product::hopper, as_product>(),  implementation<product::tensor, as_product>(),
-            implementation<winograd_method, as_product>(),  implementation<product::tiled, as_product>(),
-            implementation<product::blocked, as_product>(), implementation<image_method, as_product>()};
+    return {implementation<depthwise_method, as_product>(),
+            implementation<product::thin, as_folded_product>(),
+            implementation<merged_method, as_product>(),
+            implementation<product::hopper, as_folded_product>(),
+            implementation<product::tensor, as_folded_product>(),
+            implementation<winograd_method, as_product>(),
+            implementation<product::tiled, as_folded_product>(),
+            implementation<product::blocked, as_product>(),
+            implementation<image_method, as_product>()};
 }
 
 }  // namespace aclbench::conv2d

@@ -6,6 +6,7 @@
 namespace aclbench::conv2d {
 
 extern const product::Method depthwise_method;
+extern const product::Method merged_method;
 extern const product::Method winograd_method;
 extern const product::Method image_method;
 

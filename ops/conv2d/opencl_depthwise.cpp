@@ -14,11 +14,12 @@ bool has_channels_innermost(const product::Product& product) {
     return product.dst.layout.channel < product.dst.layout.x;
 }
 
-/// 3x3 at stride 1 or 2 is nearly every depthwise layer in use, so it alone has programs of its own.
+/// These are nearly all the depthwise layers in use, so they alone have programs of their own.
 bool has_usual_window(const product::Product& product) {
     const product::Slide& y = product.y;
     const product::Slide& x = product.x;
-    return y.taps == 3 && x.taps == 3 && y.dilation == 1 && x.dilation == 1 && y.stride == x.stride && x.stride <= 2;
+    return (x.taps == 3 || x.taps == 5 || x.taps == 7) && y.taps == x.taps && y.dilation == 1 && x.dilation == 1 &&
+           y.stride == x.stride && x.stride <= 2;
 }
 
 /// All groups' filters as the columns of one product.
@@ -50,7 +51,11 @@ DepthwiseItem usual_item(const DeviceInfo& device, const product::Product& group
     // Larger items take fewer instructions for each output, which counts most for narrow types, but there are fewer.
     const bool large = usual && indexing::has_many_registers(device) &&
                        pixels.rows() * pixels.columns >= device.compute_units * 64 * 512;
-    if (grouped.columns == 1 && pixels.has_aligned_a(4) && pixels.has_aligned_dst(4)) {
+    const bool has_quads = grouped.columns == 1 && pixels.has_aligned_a(4) && pixels.has_aligned_dst(4);
+    if (usual && x.taps > 3) {
+        return {has_quads ? Vectors::of_channels : Vectors::none, 1, large && x.out % 7 == 0 ? 7 : 4};
+    }
+    if (has_quads) {
         if (large && grouped.dtype != DType::f32) {
             return {Vectors::of_channels, overlaps ? 8 : 4, 2};
         }
@@ -77,8 +82,8 @@ LaunchPlan plan_depthwise(const PlanRequest& request, const product::Product& gr
     const int64_t lanes = item.vectors == DepthwiseItem::Vectors::of_channels ? 4 : 1;
     const int64_t rows = request.tuned("rows", item.rows);
     const int64_t columns = along_x ? item.columns : request.tuned("columns", item.columns);
-    require(rows >= 1 && rows <= 16 && columns >= 1 && columns <= 4,
-            "a work-item takes 1 to 16 rows and 1 to 4 columns, not {} and {}", rows, columns);
+    require(rows >= 1 && rows <= 16 && columns >= 1 && columns <= 8,
+            "a work-item takes 1 to 16 rows and 1 to 8 columns, not {} and {}", rows, columns);
 
     const product::Product product = ungrouped(grouped);
     const int64_t x_blocks = ceil_div(product.x.out, columns);
@@ -95,21 +100,21 @@ LaunchPlan plan_depthwise(const PlanRequest& request, const product::Product& gr
 
     product::PlanBuilder builder(request, product);
     const product::Schedule weights = builder.pack_b(product, {});
-    builder.add(
-        {"conv2d_depthwise.cl"},
-        fmt::format("-DLANES={} -DROWS={} -DCOLUMNS={} -DTAPS={} -DSTRIDE={} -DALONG_X={:d} -DPAD={}", lanes, rows,
-                    columns, usual ? 3 : 0, usual ? product.x.stride : 0, along_x, along_x ? product.x.pad : 0),
-        "conv2d_depthwise",
-        {product.a.buffer, TensorArgument{product.bias}, product.dst.buffer, WorkspaceArgument{},
-         builder.describe(product, 1), ValueArgument::of(weights), ValueArgument::of(blocks)},
-        count, indexing::group_size(builder.device(), request.tuned("group", 128)));
+    builder.add({"conv2d_depthwise.cl"},
+                fmt::format("-DLANES={} -DROWS={} -DCOLUMNS={} -DTAPS={} -DSTRIDE={} -DALONG_X={:d} -DPAD={}", lanes,
+                            rows, columns, usual ? product.x.taps : 0, usual ? product.x.stride : 0, along_x,
+                            along_x ? product.x.pad : 0),
+                "conv2d_depthwise",
+                {product.a.buffer, TensorArgument{product.bias}, product.dst.buffer, WorkspaceArgument{},
+                 builder.describe(product, 1), ValueArgument::of(weights), ValueArgument::of(blocks)},
+                count, indexing::group_size(builder.device(), request.tuned("group", 128)));
     return builder.finish();
 }
 
 std::vector<Tunable> depthwise_tunables(const PlanRequest& request, const product::Product& product) {
     const DepthwiseItem item = usual_item(request.device.info(), product);
     return {indexing::tunable("rows", item.rows, {1, 2, 4, 8}),
-            indexing::tunable("columns", item.columns, {1, 2, 4}),
+            indexing::tunable("columns", item.columns, {1, 2, 4, 8}),
             {"group", {128, 64, 256}}};
 }
 

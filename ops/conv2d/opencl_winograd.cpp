@@ -11,13 +11,20 @@ constexpr int64_t winograd_channel_multiple = 16;
 /// `Matrices` in conv2d_winograd.cl.
 struct WinogradMatrices {
     int64_t offset;
-    indexing::Divisor width, tiles_x, tiles_y;
-    uint32_t rows, count;
+    indexing::Divisor width, rows, tiles_x, tiles_y;
+    uint32_t images, rows_adjoin, count;
 };
+
+product::Layout layout_of(const WinogradMatrices& m) {
+    return {.offset = m.offset,
+            .batch = m.count,
+            .x = m.rows_adjoin != 0 ? 1 : m.width.value,
+            .channel = m.rows_adjoin != 0 ? m.rows.value : 1};
+}
 
 /// The 16 products, with no place yet for their operands.
 product::Product transformed(const product::Product& conv) {
-    const int64_t tiles = conv.images * ceil_div(conv.y.out, 2) * ceil_div(conv.x.out, 2);
+    const int64_t tiles = round_up(conv.images * ceil_div(conv.y.out, 2) * ceil_div(conv.x.out, 2), 4);
     product::Product inner;
     inner.batches = winograd_matrices;
     inner.x = {tiles, tiles};
@@ -42,22 +49,24 @@ LaunchPlan plan_winograd(const PlanRequest& request, const product::Product& con
 
     product::PlanBuilder builder(request, conv);
     product::Product inner = transformed(conv);
-    const auto matrices = [&](int64_t rows, int64_t width) {
+    const auto matrices = [&](int64_t rows, int64_t width, bool rows_adjoin) {
         const uint32_t count = indexing::counted(checked_mul(rows, width), "elements in a transformed matrix");
         return WinogradMatrices{builder.reserve(winograd_matrices * count, 4),
                                 Divisor::of(width),
+                                Divisor::of(rows),
                                 Divisor::of(ceil_div(conv.x.out, 2)),
                                 Divisor::of(ceil_div(conv.y.out, 2)),
-                                static_cast<uint32_t>(rows),
+                                static_cast<uint32_t>(conv.images),
+                                rows_adjoin,
                                 count};
     };
-    const WinogradMatrices weights = matrices(inner.channels, inner.columns);
-    const WinogradMatrices inputs = matrices(inner.rows(), inner.channels);
-    const WinogradMatrices outputs = matrices(inner.rows(), inner.columns);
+    const WinogradMatrices weights = matrices(inner.channels, inner.columns, false);
+    const WinogradMatrices inputs = matrices(inner.rows(), inner.channels, conv.a.layout.x < conv.a.layout.channel);
+    const WinogradMatrices outputs = matrices(inner.rows(), inner.columns, conv.dst.layout.x < conv.dst.layout.channel);
     const WorkspaceArgument workspace;
-    inner.a = {workspace, {.offset = inputs.offset, .batch = inputs.count, .x = inner.channels, .channel = 1}, {}};
+    inner.a = {workspace, layout_of(inputs), {}};
     inner.b = {workspace, {.offset = weights.offset, .batch = weights.count, .image = 1, .channel = inner.columns}, {}};
-    inner.dst = {workspace, {.offset = outputs.offset, .batch = outputs.count, .x = inner.columns, .channel = 1}, {}};
+    inner.dst = {workspace, layout_of(outputs), {}};
     inner.constant_b = true;
 
     const std::vector<std::string> file{"conv2d_winograd.cl"};

@@ -51,6 +51,13 @@ def by_padding(records: list[Record]) -> tuple[list[Record], list[Record]]:
             [record for record in records if "padding" in record["case"]])
 
 
+def has_torch(section: str) -> bool:
+    found = importlib.util.find_spec("torch") is not None
+    if not found:
+        print(f"{section}: PyTorch is not installed, so the comparison with it is left out", file=sys.stderr)
+    return found
+
+
 class Bench:
     def __init__(self, folder: pathlib.Path, device: str, jobs: int) -> None:
         self.folder = folder
@@ -65,7 +72,7 @@ class Bench:
         self.missed |= any(ratio.is_missed() for ratio in (speed, worst, padded) if ratio)
         target = f"{speed.target}" if speed and speed.target else None
         if worst and worst.target:
-            target = f"{target}, worst {worst.target}"
+            target = f"{target + ', ' if target else ''}worst {worst.target}"
         print("|", " | ".join(str(cell or "-") for cell in (work, measured, speed, target, worst, padded)), "|",
               flush=True)
 
@@ -89,8 +96,7 @@ class Bench:
 
     def peer(self, name: str) -> Callable[[Record], float] | None:
         """PyTorch's time for each dense case of a run."""
-        if importlib.util.find_spec("torch") is None:
-            print(f"{name}: PyTorch is not installed, so the comparison with it is left out", file=sys.stderr)
+        if not has_torch(name):
             return None
         dense = self.arguments[name][:-len(BOTH_PADDINGS)]
         records = self.run(f"{name}-torch", *dense, "--backend", "torch:cuda:0", "--strict", subject="torch")
@@ -102,7 +108,7 @@ class Bench:
         rate, copy_rate = mean_of(dense, "gbps"), mean_of(dense, "peak_gbps")
         worst = min(record["time"]["gbps"] / record["time"]["peak_gbps"] for record in dense)
         self.show(work, f"{rate:,.0f} GB/s", Ratio(rate / copy_rate, target, f"copy ({copy_rate:,.0f} GB/s)"),
-                  Ratio(worst, worst_target), Ratio(mean_of(padded, "gbps") / rate, PADDED_TARGET))
+                  Ratio(worst, worst_target), Ratio(mean_of(padded, "gbps") / rate, PADDED_TARGET) if padded else None)
 
     def transpositions(self, dtype: str) -> None:
         name, work = f"transpose-{dtype}", f"`transpose57.yaml`, {dtype}"
@@ -140,21 +146,59 @@ class Bench:
                   Ratio(statistics.geometric_mean(ratios.values()), target, "CLBlast"), Ratio(min(ratios.values())),
                   Ratio(mean_of(padded, "gflops") / mean_of(dense, "gflops"), PADDED_TARGET))
 
-    def resnet(self, dtype: str, layouts: list[str], target: float) -> None:
+    def resnet(self, dtype: str, targets: dict[str, tuple[float | None, float | None]]) -> None:
+        """`targets` has those of the total and of the worst layer, for each layout."""
         name = f"resnet-{dtype}"
         records = self.run(name, CONFIGS / "resnet50.yaml", "--set", "batch=32", "--set", f"dtype={dtype}",
-                           "--set", f"layout=[{', '.join(layouts)}]", *BOTH_PADDINGS)
+                           "--set", f"layout=[{', '.join(targets)}]", *BOTH_PADDINGS)
         peer = self.peer(name)
-        for layout in layouts:
+        for layout, (target, worst_target) in targets.items():
             dense, padded = by_padding([record for record in records if record["case"].get("layout", "nchw") == layout])
             time, speed, worst = total_ms(dense), None, None
             rate = total_ms(dense, lambda record: float(record["time"]["gflops"] * nanoseconds(record))) / time / 1e3
             if peer:
-                speed = Ratio(total_ms(dense, peer) / time, target if layout == "nhwc" else None,
-                              f"cuDNN ({total_ms(dense, peer):.2f} ms)")
-                worst = Ratio(min(peer(record) / nanoseconds(record) for record in dense))
+                speed = Ratio(total_ms(dense, peer) / time, target, f"cuDNN ({total_ms(dense, peer):.2f} ms)")
+                worst = Ratio(min(peer(record) / nanoseconds(record) for record in dense), worst_target)
             self.show(f"`resnet50.yaml`, batch 32, {dtype}, {layout}", f"{time:.2f} ms, {rate:.1f} TFLOP/s", speed,
                       worst, Ratio(time / total_ms(padded), PADDED_TARGET))
+
+    def against_torch(self, work: str, name: str, target: float, worst_target: float | None,
+                      *arguments: str | pathlib.Path) -> None:
+        """Each side has its quicker layout. A case that the peer fails is not timed, and so is left out."""
+        if not has_torch(name):
+            return
+        records = self.run(name, *arguments, "--backend", f"opencl:{self.device}", "--baseline", "torch:cuda:0")
+        best: dict[str, dict[str, float]] = {}
+        for record in records:
+            times = best.setdefault(json.dumps({**record["case"], "layout": None}, sort_keys=True), {})
+            times[record["backend"]] = min(nanoseconds(record), times.get(record["backend"], float("inf")))
+        ratios = [times["torch"] / times["opencl"] for times in best.values() if len(times) == 2]
+        if not ratios:
+            sys.exit(f"{name}: PyTorch passed no case; see {self.folder / name}")
+        self.show(work, f"{len(ratios)} of {len(best)} cases", Ratio(statistics.geometric_mean(ratios), target, "PyTorch"),
+                  Ratio(min(ratios), worst_target), None)
+
+    def layers(self, dtype: str, target: float, worst_target: float) -> None:
+        # PyTorch would add a convolution's bias in a second kernel.
+        self.against_torch(f"The held-out layers, {dtype}", f"layers-{dtype}", target, worst_target,
+                           CONFIGS / "layers-held-out.yaml", CONFIGS / "large-layers-held-out.yaml",
+                           "--set", f"dtype={dtype}", "--set", "bias=false", "--set", "layout=[nhwc, nchw]")
+
+    def attention(self) -> None:
+        self.against_torch("Attention, f16", "attention", 0.7, None, CONFIGS / "transformer.yaml",
+                           "--filter", "attention-(causal|bert|vit)", "--set", "dtype=f16")
+
+    def against_roofline(self, name: str, kind: Callable[[Record], str], *arguments: str | pathlib.Path) -> None:
+        records = self.run(name, *arguments)
+        for work in sorted({kind(record["case"]) for record in records}):
+            self.against_copy(work, [record for record in records if kind(record["case"]) == work], 0.8)
+
+    def one_row(self) -> None:
+        self.against_roofline("one-row", lambda case: f"`one-row.yaml`, {case['dtype']['b']}", CONFIGS / "one-row.yaml")
+
+    def norms(self) -> None:
+        self.against_roofline("norms", lambda case: f"`transformer.yaml`, {case.get('dtype', 'f32')}, {case['op']}",
+                              CONFIGS / "transformer.yaml", "--filter", "op: (norm|rope)", "--set", "dtype=[f32, f16]")
 
     def depthwise(self, dtype: str) -> None:
         records = self.run(f"depthwise-{dtype}", CONFIGS / "depthwise-large.yaml", "--set", f"dtype={dtype}",
@@ -174,8 +218,14 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "transpose-u8": lambda bench: bench.transpositions("u8"),
     "large-matmul": Bench.large_matmul,
     "matmul": lambda bench: bench.against_clblast("`matmul.yaml`, f32", "matmul", 1.5),
-    "resnet-f32": lambda bench: bench.resnet("f32", ["nhwc", "nchw"], 1.1),
-    "resnet-f16": lambda bench: bench.resnet("f16", ["nhwc"], 0.5),
+    "resnet-f32": lambda bench: bench.resnet("f32", {"nhwc": (1.1, None), "nchw": (None, 0.85)}),
+    "resnet-f16": lambda bench: bench.resnet("f16", {"nhwc": (0.9, None)}),
+    "layers-f32": lambda bench: bench.layers("f32", 1.2, 0.85),
+    "layers-f16": lambda bench: bench.layers("f16", 0.9, 0.7),
+    "layers-bf16": lambda bench: bench.layers("bf16", 0.9, 0.7),
+    "attention": Bench.attention,
+    "one-row": Bench.one_row,
+    "norms": Bench.norms,
     "resnet-clblast": lambda bench: bench.against_clblast("`resnet50.yaml`, batch 1, f32, nchw", "resnet50", 1,
                                                           "--set", "layout=nchw"),
     "depthwise-f32": lambda bench: bench.depthwise("f32"),

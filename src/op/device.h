@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <string>
 #include <vector>
@@ -132,6 +133,8 @@ struct NativeHandles {
 struct CallTraits {
     /// How many calls are enqueued before the device may start on them. 0 if the calls wait for the device.
     int64_t held_calls = 256;
+    /// The least that the host has taken to enqueue one.
+    double enqueue_ns = std::numeric_limits<double>::infinity();
     /// Calls in a row that did not return while the device was held back.
     int stalls = 0;
     /// A call has left work on a queue that the harness's queue does not wait for.

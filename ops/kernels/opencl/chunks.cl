@@ -27,13 +27,15 @@ typedef struct {
 
 // From the item at `index` on. Unless they are `wanted`, nothing is read, and the bytes mean nothing.
 INLINE Straddling load_straddling(const Chunks* from, index_t index, uint item_bytes, bool wanted) {
-    const index_t chunk = index / (16 / item_bytes);
+    // An index just before the buffer wraps round, and its second chunk is the buffer's first.
+    const index_t low = index / (16 / item_bytes);
+    const index_t high = (index + 16 / item_bytes) / (16 / item_bytes);
     Straddling both = {from->last, from->last, index % (16 / item_bytes) * item_bytes};
-    if (wanted & (chunk < from->whole)) {
-        both.low = from->first[chunk];
+    if (wanted & (low < from->whole)) {
+        both.low = from->first[low];
     }
-    if (wanted & (chunk + 1 < from->whole)) {
-        both.high = (from->first + chunk)[1];
+    if (wanted & (high < from->whole)) {
+        both.high = from->first[high];
     }
     return both;
 }

@@ -17,6 +17,8 @@
 // `change` is "dec" or "inc". A warp group that asks for more waits until others have given theirs up.
 #define SET_REGISTERS(change, count) asm volatile(HIDDEN("setmaxnreg." change ".sync.aligned.u32 %0;")::"n"(count))
 
+#define AWAIT_WARP() asm volatile("bar.warp.sync 0xffffffff;" ::: "memory")
+
 // The shuffle shows the assembler that the whole warp has the same number.
 INLINE uint warp_group_id(void) {
     uint number;
@@ -90,11 +92,11 @@ INLINE void await_phase(uint barrier, uint parity) {
     asm volatile(HIDDEN("{ .reg .pred over; .reg .u32 t0, t1; mov.u32 t0, %%clock; AGAIN: mbarrier.try_wait.parity.shared::cta.b64 over, [%0], %1; "
                         "@over bra DONE; mov.u32 t1, %%clock; sub.u32 t1, t1, t0; setp.gt.u32 over, t1, 2000000; @!over bra AGAIN; DONE: }")::"r"(barrier), "r"(parity)
                  : "memory");
-#else
+    return;
+#endif
     asm volatile(HIDDEN("{ .reg .pred over; AGAIN: mbarrier.try_wait.parity.shared::cta.b64 over, [%0], %1; "
                         "@!over bra AGAIN; }")::"r"(barrier), "r"(parity)
                  : "memory");
-#endif
 }
 
 #endif

@@ -55,6 +55,8 @@ typedef struct {
     long b_offset, b_batch, b_panel, b_row;
     // In the workspace, as [split][batch][row][padded column].
     long partial_offset;
+    // In the workspace, in words: the places that the work-groups have to themselves.
+    long own_offset;
     // Of the operands' whole buffers, unless they lie in the workspace.
     long a_bytes, b_bytes;
     Divisor width, column_tiles, row_tiles, splits;

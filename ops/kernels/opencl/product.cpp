@@ -268,12 +268,14 @@ void PlanBuilder::multiply(const Product& product, const MainKernel& kernel) {
     const int64_t tiles = product.batches * schedule.row_tiles.value * schedule.column_tiles.value;
     schedule.shares = counted(checked_mul(tiles, splits), "tiles");
     schedule.band = std::min<int64_t>(kernel.band, schedule.row_tiles.value);
+    const int64_t groups = std::min<int64_t>(schedule.shares, kernel.most_groups);
+    schedule.own_offset = kernel.own_words > 0 ? reserve(groups * kernel.own_words, 4) : 0;
     const Argument no_buffer = TensorArgument{-1};
     add(kernel.files, kernel.macros, kernel.entry.c_str(),
         {product.a.buffer, packing.in_place ? product.b.buffer : WorkspaceArgument{}, TensorArgument{product.bias},
          product.dst.buffer, plan_.requirements.workspace_bytes > 0 ? WorkspaceArgument{} : no_buffer, description,
          ValueArgument::of(schedule)},
-        std::min<int64_t>(schedule.shares, kernel.most_groups) * kernel.group, kernel.group);
+        groups * kernel.group, kernel.group);
     if (has_last_stage) {
         const int64_t quads = ceil_div(product.columns, 4);
         add({stages_file}, packing.stored ? "-DPACK_STORED" : "", "finish_sums",

@@ -82,6 +82,11 @@ struct Product {
     bool has_aligned_rows_of_dst(int64_t lanes) const;
     /// Empty if b has several taps, or is contiguous in neither direction.
     std::optional<Contiguity> contiguity_of_b(int64_t lanes) const;
+    /// The taps in a row of the window are one run of elements, in a and in b.
+    bool has_runs_of_taps() const {
+        return x.taps > 1 && x.dilation == 1 && a.layout.channel == 1 && a.layout.x == channels &&
+               b.layout.x == channels * b.layout.channel;
+    }
     bool has_one_tap() const { return taps() == 1 && !y.has_border() && !x.has_border(); }
     /// Each row reads one run of channels, in whole slices.
     bool is_pointwise(int64_t slice) const { return has_one_tap() && channels % slice == 0; }
@@ -93,7 +98,7 @@ void set_arithmetic(Product& product, const Problem& problem, double lowest = -I
 /// `Schedule` in product.cl.
 struct Schedule {
     int64_t b_offset = 0, b_batch = 0, b_panel = 0, b_row = 0;
-    int64_t partial_offset = 0;
+    int64_t partial_offset = 0, own_offset = 0;
     int64_t a_bytes = 0, b_bytes = 0;
     indexing::Divisor width, column_tiles, row_tiles, splits;
     uint32_t padded_columns = 0, padded_depth = 0, split_depth = 0, b_terms = 0, shares = 0, band = 1, aligned_dst = 0;
@@ -124,6 +129,8 @@ struct MainKernel {
     Packing packing;
     /// If there are more shares than this, each work-group takes several. See Schedule for `band`.
     int64_t most_groups = INT64_MAX, band = 1;
+    /// The words of workspace that each work-group has to itself.
+    int64_t own_words = 0;
 };
 
 /// Collects launches and their workspace.
@@ -198,6 +205,7 @@ extern const Method blocked;
 bool thin_decodes(DType dtype);
 MainKernel thin_kernel(const PlanRequest& request, const Product& product);
 std::vector<Tunable> thin_tunables(const PlanRequest& request, const Product& product);
+void multiply_on_hopper(PlanBuilder& builder, const PlanRequest& request, const Product& given);
 MainKernel tiled_kernel(const PlanRequest& request, const Product& product);
 MainKernel blocked_kernel(const PlanRequest& request, const Product& product);
 

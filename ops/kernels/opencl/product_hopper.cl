@@ -5,6 +5,8 @@
 // A_ALONG_TERMS, B_ALONG_TERMS   The operand's terms are neighbours in memory. Otherwise its rows or columns are.
 // A_ALIGNED, B_ALIGNED           It is made of aligned chunks of 8 elements, which are copied asynchronously. Other
 //                                chunks pass through registers, AT_ONCE at a time.
+// A_BOXED, B_BOXED               It is aligned and a plain matrix, and the copy engine brings it.
+// FOLDED                         A row of the window is one tap, and x counts elements. So a border may cut a chunk.
 
 #define GROUP (128 * WARP_GROUPS + 128)
 #define PARTS (TILE_M / 64 / WARP_GROUPS)
@@ -17,6 +19,9 @@
 #define RESULTS_AT (STAGES * STAGE_BYTES)
 #define FILLED_AT (RESULTS_AT + WARP_GROUPS * 128 * STORE_N)
 #define EMPTIED_AT (FILLED_AT + 8 * STAGES)
+#define HAS_BOXES (A_BOXED | B_BOXED)
+#define HAS_COPIES (A_ALIGNED > A_BOXED || B_ALIGNED > B_BOXED)
+#define HAS_UNALIGNED (1 - A_ALIGNED * B_ALIGNED)
 
 typedef struct {
     uint stage, parity;
@@ -40,11 +45,23 @@ INLINE Share banded_share(const Schedule* s, uint number) {
     return share_of(s, number, TILE_M, TILE_N);
 }
 
-// Where a chunk starts, and how many of its elements exist. The others become zeros.
+// Where a chunk starts. Its elements from `skipped` up to `count` exist, and the others become zeros.
 typedef struct {
     index_t first;
-    int count;
+    int count, skipped;
 } Source;
+
+INLINE uint4 without_absent(uint4 chunk, Source source) {
+    const uint present = (1 << max(source.count, 0)) - 1 & -1 << source.skipped;
+    uint words[4] = {chunk.x, chunk.y, chunk.z, chunk.w};
+    UNROLL for (uint i = 0; i < 4; ++i) {
+        // The product moves four bits to the tops of four bytes, and the instruction spreads two of those over halves.
+        uint mask;
+        asm("prmt.b32 %0, %1, 0, %2;" : "=r"(mask) : "r"((present >> i / 2 * 4 & 15) * 0x10204080), "r"(0x9988 + i % 2 * 0x2222));
+        words[i] &= mask;
+    }
+    return (uint4)(words[0], words[1], words[2], words[3]);
+}
 
 INLINE void start_copies(uint to, global const stored_t* from, const Source sources[], uint passes) {
     UNROLL for (uint pass = 0; pass < passes; ++pass) {
@@ -59,16 +76,59 @@ INLINE void copy_unaligned(uint to, const Chunks* from, const Source sources[], 
             held[pass - first] = load_straddling(from, sources[pass].first, 2, sources[pass].count > 0);
         }
         UNROLL for (uint pass = first; pass < min(first + AT_ONCE, passes); ++pass) {
-            *LOCAL_AT(uint4, to + 2048 * pass) = first_bytes(joined(held[pass - first]), 2 * sources[pass].count);
+            *LOCAL_AT(uint4, to + 2048 * pass) = without_absent(joined(held[pass - first]), sources[pass]);
         }
     }
 }
 
+INLINE Tensor as_tensor(global const stored_t* first, bool along_terms, uint lines, long line_stride, uint terms,
+                        long term_stride, uint batches, long batch_stride, uint tile_lines) {
+    const Tensor tensor = {first,
+                           along_terms ? terms : lines,
+                           along_terms ? lines : terms,
+                           batch_stride == 0 ? 1 : batches,
+                           along_terms ? line_stride : term_stride,
+                           batch_stride,
+                           along_terms ? min(lines, tile_lines) : 64};
+    return tensor;
+}
+
+INLINE uint box_bytes(Tensor matrix, bool along_terms, uint lines) {
+    return 128 * matrix.box_runs * (along_terms ? 1 : (lines + 63) / 64);
+}
+
+INLINE void start_boxes(uint to, global const uint* map, Tensor matrix, bool along_terms, uint lines, uint first_line,
+                        uint k, uint batch, uint barrier) {
+    UNROLL for (uint line = 0; line < lines; line += along_terms ? 256 : 64) {
+        start_box(to + 128 * line, map, along_terms ? k : first_line + line, along_terms ? first_line : k,
+                  min(batch, matrix.batches - 1), barrier);
+    }
+}
+
 INLINE void fetch_tiles(const Product* p, const Schedule* s, global const stored_t* a, global const stored_t* b,
-                        uint memory) {
+                        global uint* workspace, uint memory) {
+    const uint item = get_local_id(0) % 128;
+    const Tensor a_matrix = as_tensor(a + p->a.offset, A_ALONG_TERMS, p->rows, p->a.x, p->channels, p->a.channel,
+                                      p->batches, p->a.batch, TILE_M);
+    const Tensor b_matrix = as_tensor(b + s->b_offset, B_ALONG_TERMS, p->columns, s->b_panel, s->b_terms, s->b_row,
+                                      p->batches, s->b_batch, TILE_N);
+    global uint* maps = workspace + (s->own_offset + 64 * get_group_id(0));
+    // The results' place is free until the first tile is done.
+    if (A_BOXED * 32 > item) {
+        keep_map(maps, memory + RESULTS_AT, a_matrix);
+    } else if (B_BOXED && item / 32 == A_BOXED) {
+        keep_map(maps + 32, memory + RESULTS_AT + 128, b_matrix);
+    }
+#if A_BOXED && B_BOXED
+    asm volatile("bar.sync 4, 128;" ::: "memory");
+    if (item != 0) {
+        return;
+    }
+#endif
+
     // A work-item fills the same chunk of every 16th row.
-    const uint row = get_local_id(0) % 128 / 8;
-    const uint along = get_local_id(0) % 8 * 8;
+    const uint row = item / 8;
+    const uint along = item % 8 * 8;
     const uint own_place = memory + row * 128 + (along / 8 ^ row % 8) * 16;
     const Chunks a_chunks = chunks_of(a, A_ALIGNED ? 0 : s->a_bytes);
     const Chunks b_chunks = chunks_of(b, B_ALIGNED ? 0 : s->b_bytes);
@@ -88,11 +148,17 @@ INLINE void fetch_tiles(const Product* p, const Schedule* s, global const stored
                                                : share.first_column + along + row * (index_t)s->b_row);
 
         _Pragma("nounroll") for (uint k = share.first_k; k < share.end_k; k += 64) {
-            Source a_sources[A_PASSES];
+            Source a_sources[A_PASSES] = {{0}};
             uint channel;
             const Spot step = step_to(p, k + (A_ALONG_TERMS ? along : row), &channel);
             UNROLL for (uint pass = 0; pass < A_PASSES; ++pass) {
-#if A_ALONG_TERMS
+#if FOLDED
+                const int x = windows[pass].x + channel;
+                const int count = min(min((int)(p->channels - channel), (int)p->in_w - x), 8);
+                a_sources[pass].first = windows[pass].index + step.index;
+                a_sources[pass].count = windows[pass].y + step.y < p->in_h ? count : 0;
+                a_sources[pass].skipped = clamp(-x, 0, 8);
+#elif A_ALONG_TERMS
                 const int count = A_ALIGNED ? 8 : min(p->channels - channel, 8u);
                 a_sources[pass].first = windows[pass].index + step.index;
                 const bool exists = ONE_TAP ? ((int)(row + 16 * pass) < rows) & (k + along < p->depth)
@@ -104,7 +170,7 @@ INLINE void fetch_tiles(const Product* p, const Schedule* s, global const stored
                     channel + pass % 4 * 16 < p->channels ? min(rows - (int)(along + pass / 4 * 64), 8) : 0;
 #endif
             }
-            Source b_sources[B_PASSES];
+            Source b_sources[B_PASSES] = {{0}};
             UNROLL for (uint pass = 0; pass < B_PASSES; ++pass) {
 #if B_ALONG_TERMS
                 b_sources[pass].first = b_start + k + 16 * pass * (index_t)s->b_panel;
@@ -120,10 +186,20 @@ INLINE void fetch_tiles(const Product* p, const Schedule* s, global const stored
             const uint to = own_place + turn.stage * STAGE_BYTES;
             const uint filled = memory + FILLED_AT + 8 * turn.stage;
             await_phase(memory + EMPTIED_AT + 8 * turn.stage, turn.parity);
-            start_copies(to, a, a_sources, A_ALIGNED ? A_PASSES : 0);
-            start_copies(to + A_BYTES, b, b_sources, B_ALIGNED ? B_PASSES : 0);
+            if (HAS_BOXES && item == 0) {
+                const uint slice = memory + turn.stage * STAGE_BYTES;
+                expect_boxes(filled, A_BOXED * box_bytes(a_matrix, A_ALONG_TERMS, TILE_M) +
+                                         B_BOXED * box_bytes(b_matrix, B_ALONG_TERMS, TILE_N));
+                start_boxes(slice, maps, a_matrix, A_ALONG_TERMS, A_BOXED * TILE_M, share.first_row, k, share.batch, filled);
+                start_boxes(slice + A_BYTES, maps + 32, b_matrix, B_ALONG_TERMS, B_BOXED * TILE_N, share.first_column, k,
+                            share.batch, filled);
+            }
+#if HAS_COPIES
+            start_copies(to, a, a_sources, A_ALIGNED - A_BOXED ? A_PASSES : 0);
+            start_copies(to + A_BYTES, b, b_sources, B_ALIGNED - B_BOXED ? B_PASSES : 0);
             arrive_after_copies(filled);
-#if !A_ALIGNED || !B_ALIGNED
+#endif
+#if HAS_UNALIGNED
             copy_unaligned(to, &a_chunks, a_sources, A_ALIGNED ? 0 : A_PASSES);
             copy_unaligned(to + A_BYTES, &b_chunks, b_sources, B_ALIGNED ? 0 : B_PASSES);
             arrive(filled);
@@ -180,7 +256,7 @@ INLINE uint clamped_pair(const Product* p, uint pair) {
 // Of the STORE_ITEMS work-items that write a block together: one warp, or one warp group.
 INLINE void await_storers(uint warp_group) {
 #if STORE_ITEMS == 32
-    asm volatile("bar.warp.sync 0xffffffff;" ::: "memory");
+    AWAIT_WARP();
 #else
     asm volatile("bar.sync %0, 128;" ::"r"(warp_group + 1) : "memory");
 #endif
@@ -231,7 +307,7 @@ INLINE void multiply_tiles(const Product* p, const Schedule* s, global const bia
         _Pragma("nounroll") for (uint k = share.first_k; k < share.end_k; k += 64) {
             const uint slice = memory + turn.stage * STAGE_BYTES;
             await_phase(memory + FILLED_AT + 8 * turn.stage, turn.parity);
-#if !NO_FENCE
+#if HAS_COPIES || HAS_UNALIGNED
             SHOW_TO_PRODUCTS();
 #endif
             multiply_slice(sums, slice + warp_group * PARTS * 8192, slice + A_BYTES);
@@ -268,7 +344,7 @@ kernel GROUP_OF(GROUP) void product_hopper(global const stored_t* restrict a, gl
     LIMIT_REGISTERS(REGISTERS);
     TAKE_LOCAL_MEMORY(memory, EMPTIED_AT + 8 * STAGES);
     if (get_local_id(0) < STAGES) {
-        make_barrier(memory + FILLED_AT + 8 * get_local_id(0), A_ALIGNED && B_ALIGNED ? 128 : 256);
+        make_barrier(memory + FILLED_AT + 8 * get_local_id(0), 128 * (HAS_COPIES + HAS_UNALIGNED) + HAS_BOXES);
         make_barrier(memory + EMPTIED_AT + 8 * get_local_id(0), 4 * WARP_GROUPS);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -277,7 +353,7 @@ kernel GROUP_OF(GROUP) void product_hopper(global const stored_t* restrict a, gl
 #if FETCH_REGISTERS < REGISTERS
         SET_REGISTERS("dec", FETCH_REGISTERS);
 #endif
-        fetch_tiles(&p, &s, a, b, memory);
+        fetch_tiles(&p, &s, a, b, (global uint*)workspace, memory);
     } else {
 #if FETCH_REGISTERS < REGISTERS
         SET_REGISTERS("inc", MULTIPLY_REGISTERS);

@@ -32,9 +32,24 @@ struct Readings {
     Contiguity of_b() const { return b.value_or(Contiguity{true, true}); }
 };
 
+/// A window with a border over a few dense channels, with each of its rows as one tap. Its x counts elements.
+std::optional<Product> folded_at_border(const Product& given) {
+    if (!given.has_runs_of_taps() || given.channels >= chunk_lanes * 4 || given.has_aligned_a(chunk_lanes)) {
+        return std::nullopt;
+    }
+    Product product = given;
+    const Slide& x = given.x;
+    product.x = {x.in * given.channels, x.out, 1, x.stride * given.channels, 1, x.pad * given.channels};
+    product.channels *= x.taps;
+    product.a.layout.x = 1;
+    return product;
+}
+
 Readings readings_of(const PlanRequest& request, const Product& product) {
     Readings readings;
-    if (product.has_aligned_a(chunk_lanes)) {
+    if (folded_at_border(product)) {
+        readings.a = {true, false};
+    } else if (product.has_aligned_a(chunk_lanes)) {
         readings.a = {true, true};
     } else if (product.has_aligned_rows_of_a(chunk_lanes)) {
         readings.a = {false, true};
@@ -74,7 +89,8 @@ struct Registers {
 Registers registers_of(const HopperTile& tile) {
     const int64_t sums = tile.m / tile.warp_groups * tile.n / 128;
     const int64_t all = std::min<int64_t>(512 / ((tile.warp_groups + 1) * tile.resident), 248) / 8 * 8;
-    const int64_t to_multiply = std::max(all, round_up(sums + 48, 8));
+    const int64_t spare = (all * (tile.warp_groups + 1) - (72 + tile.m / 4)) / tile.warp_groups / 8 * 8;
+    const int64_t to_multiply = std::max({all, round_up(sums + 48, 8), std::min(sums + 64, spare)});
     return {all, all - (to_multiply - all) * tile.warp_groups, to_multiply};
 }
 
@@ -106,7 +122,18 @@ HopperTile tuned_hopper_tile(const PlanRequest& request, const HopperTile& usual
     return tile;
 }
 
-LaunchPlan plan_hopper(const PlanRequest& request, const Product& given) {
+/// Whether a is a matrix with evenly spaced rows, which the copy engine needs.
+bool is_plain_matrix(const Product& product, bool along_terms) {
+    const Layout& at = product.a.layout;
+    return product.has_one_tap() && product.x.stride == 1 &&
+           (product.y.out == 1 || (product.y.stride == 1 && at.y == product.x.out * at.x)) &&
+           (product.images == 1 || at.image == product.y.out * product.x.out * at.x) &&
+           (along_terms ? at.x > 0 && at.x % chunk_lanes == 0 : at.channel > 0);
+}
+
+}  // namespace
+
+void multiply_on_hopper(PlanBuilder& builder, const PlanRequest& request, const Product& given) {
     require_tensor_cores(request.device, given.dtype);
     require_hopper(request.device);
     const DeviceInfo& device = request.device.info();
@@ -118,23 +145,30 @@ LaunchPlan plan_hopper(const PlanRequest& request, const Product& given) {
     require(stages >= 2 && stages <= room, "{} stages of {} tiles of {}x{} do not fit local memory", stages,
             tile.resident, tile.m, tile.n);
 
-    PlanBuilder builder(request, given);
-    const Product product = readings.a ? given : repacked(builder, given, request.problem.tensors[0].span);
+    const std::optional<Product> folded = folded_at_border(given);
+    const Product product =
+        readings.a ? folded.value_or(given) : repacked(builder, given, request.problem.tensors[0].span);
     const Registers registers = registers_of(tile);
     const Storing storing = storing_of(product, tile);
+    const bool boxes = request.tuned("boxes", 1) != 0;
     const std::string macros = fmt::format(
-        "-DHOPPER=1 -DTILE_M={} -DTILE_N={} -DWARP_GROUPS={} -DSTAGES={} -DREGISTERS={} -DFETCH_REGISTERS={} "
+        "-DWATCH={} -DHOPPER=1 -DTILE_M={} -DTILE_N={} -DWARP_GROUPS={} -DSTAGES={} -DREGISTERS={} "
+        "-DFETCH_REGISTERS={} "
         "-DMULTIPLY_REGISTERS={} -DAT_ONCE={} -DONE_TAP={:d} -DA_ALONG_TERMS={:d} -DA_ALIGNED={:d} "
         "-DB_ALONG_TERMS={:d} -DB_ALIGNED={:d} -DCLAMPS={:d} -DSTORE_FORM={} -DSTORE_ITEMS={} -DSTORE_M={} -DSTORE_N={}"
-        " -DWATCH={} -DNO_FENCE={}",
-        tile.m, tile.n, tile.warp_groups, stages, registers.all, registers.to_fetch, registers.to_multiply,
-        registers.to_fetch >= 120 ? 8 : 4, product.has_one_tap(), readings.of_a().along_terms, readings.of_a().aligned,
-        readings.of_b().along_terms, readings.of_b().aligned, product.lowest > -INFINITY || product.highest < INFINITY,
-        storing.form, storing.items, storing.items / 2, storing.columns, request.tuned("watch", 0),
-        request.tuned("nofence", 0));
+        " -DFOLDED={:d} -DA_BOXED={:d} -DB_BOXED={:d}",
+        request.tuned("watch", 0), tile.m, tile.n, tile.warp_groups, stages, registers.all, registers.to_fetch,
+        registers.to_multiply, registers.to_fetch >= 120 ? 8 : 4, product.has_one_tap() && !folded,
+        readings.of_a().along_terms, readings.of_a().aligned, readings.of_b().along_terms, readings.of_b().aligned,
+        product.lowest > -INFINITY || product.highest < INFINITY, storing.form, storing.items, storing.items / 2,
+        storing.columns, folded.has_value(),
+        boxes && readings.of_a().aligned && is_plain_matrix(product, readings.of_a().along_terms),
+        boxes && readings.of_b().aligned &&
+            (!readings.b || std::min(product.b.layout.image, product.b.layout.channel) > 0));
     // With few tiles across, all of b stays in the cache anyway.
-    const int64_t band = ceil_div(product.columns, tile.n) > 16 ? 2048 / tile.m : 1;
-    builder.multiply(product, {{"chunks.cl", "tensor_cores.cl", "hopper.cl", "product_results.cl", "product_hopper.cl"},
+    const int64_t band = ceil_div(product.columns, tile.n) > 12 ? 1024 / tile.m : 1;
+    builder.multiply(product, {{"chunks.cl", "tensor_cores.cl", "hopper.cl", "hopper_copies.cl", "product_results.cl",
+                                "product_hopper.cl"},
                                "product_hopper",
                                macros,
                                tile.m,
@@ -143,7 +177,15 @@ LaunchPlan plan_hopper(const PlanRequest& request, const Product& given) {
                                request.tuned("splits", usual.splits),
                                {chunk_lanes, chunk_lanes, slice_terms, 1, true, readings.b.has_value()},
                                device.compute_units * tile.resident,
-                               request.tuned("band", band)});
+                               request.tuned("band", band),
+                               64});
+}
+
+namespace {
+
+LaunchPlan plan_hopper(const PlanRequest& request, const Product& product) {
+    PlanBuilder builder(request, product);
+    multiply_on_hopper(builder, request, product);
     return builder.finish();
 }
 

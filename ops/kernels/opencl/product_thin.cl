@@ -23,41 +23,69 @@
 // In vectors. An odd pitch puts neighbours' terms into different banks.
 #define A_PITCH (QUADS | 1)
 
+#ifdef BLOCK_PIECES
+// A piece starts at an even byte. It is read as the four aligned words in which it starts, and its last two bytes.
 typedef struct {
-    Straddling bits;
-    float scale;
+    uint words[4];
+    ushort last, scale;
+    uint shift;
     int count;
 } Piece;
 
-// Piece `number` of the line of b that starts at `line` and has `length` elements.
-INLINE Piece load_piece(const Chunks* b, index_t line, uint number, uint length, bool wanted) {
-    Piece piece = {{0}};
-    piece.count = wanted ? (int)length - (int)(number * PIECE) : 0;
-#ifdef BLOCK_PIECES
-    const index_t block = line + number / BLOCK_PIECES * (index_t)(1 + 8 * BLOCK_PIECES);
-    piece.scale = piece.count > 0 ? vload_half(0, (global const half*)b->first + block) : 0;
-    const index_t first = block + 1 + number % BLOCK_PIECES * 8;
+// Piece `number` of the line of b that starts at `line` and has `length` elements. If there is none, the line's first
+// takes its place, with a scale of 0.
+INLINE Piece load_piece(const Chunks* b, index_t line, uint number, uint length) {
+    Piece piece;
+    piece.count = (int)length - (int)(number * PIECE);
+    const uint own = piece.count > 0 ? number : 0;
+    const index_t block = line + own / BLOCK_PIECES * (index_t)(1 + 8 * BLOCK_PIECES);
+    const index_t first = block + 1 + own % BLOCK_PIECES * 8;
+    UNROLL for (uint i = 0; i < 4; ++i) {
+        piece.words[i] = ((global const uint*)b->first + first / 2)[i];
+    }
+    piece.last = ((global const ushort*)b->first + first)[7];
+    piece.scale = BLOCK_PIECES == 1 ? ((global const ushort*)b->first + first)[-1] : ((global const ushort*)b->first)[block];
+    piece.shift = first % 2 * 16;
+    return piece;
+}
+
+INLINE uint4 bits_of(const Piece* piece) {
+    uint words[4];
+    UNROLL for (uint i = 0; i < 4; ++i) {
+        words[i] = ((ulong)(i < 3 ? piece->words[(i + 1) % 4] : piece->last) << 32 | piece->words[i]) >> (piece->shift & 31);
+    }
+    return (uint4)(words[0], words[1], words[2], words[3]);
+}
+
+INLINE float scale_of(const Piece* piece) {
+    const ushort scale = piece->count > 0 ? piece->scale : 0;
+    return vload_half(0, (const half*)&scale);
+}
 #else
-    const index_t first = line + number * PIECE;
-#endif
+typedef struct {
+    Straddling bits;
+    int count;
+} Piece;
+
+INLINE Piece load_piece(const Chunks* b, index_t line, uint number, uint length) {
+    Piece piece = {{0}, (int)length - (int)(number * PIECE)};
 #if B_ALIGNED
-    piece.bits.low = piece.count > 0 ? b->first[first / PIECE] : (uint4)0;
+    piece.bits.low = piece.count > 0 ? b->first[line / PIECE + number] : (uint4)0;
 #else
-    piece.bits = load_straddling(b, first, ITEM_BYTES, piece.count > 0);
+    piece.bits = load_straddling(b, line + number * PIECE, ITEM_BYTES, piece.count > 0);
 #endif
     return piece;
 }
 
-// What lies past a line's end must not reach a sum, for it may be a NaN. A block that is not there has a scale of 0.
+// What lies past a line's end must not reach a sum, for it may be a NaN.
 INLINE uint4 bits_of(const Piece* piece) {
-#if B_ALIGNED
-    return piece->bits.low;
-#elif defined(BLOCK_PIECES) || !B_ALONG_TERMS
-    return joined(piece->bits);
-#else
-    return first_bytes(joined(piece->bits), min(piece->count, PIECE) * ITEM_BYTES);
-#endif
+    return B_ALIGNED ? piece->bits.low : first_bytes(joined(piece->bits), clamp(piece->count, 0, PIECE) * ITEM_BYTES);
 }
+
+INLINE float scale_of(const Piece* piece) {
+    return 1;
+}
+#endif
 
 #ifdef BLOCK_PIECES
 // The scale times a field of `width` bits, which starts at bit `from` of the word. The field is moved to bit `to` of a
@@ -101,73 +129,87 @@ INLINE value4 quad_of(uint4 bits, float scale, uint quad, Coding coding) {
 }
 
 #if B_ALONG_TERMS
-// The round's terms of a go through local memory, where all teams find them decoded.
-INLINE void add_round(value_t sums[ROWS][OWN], const Product* p, const Schedule* s, global const stored_t* a,
-                      const Chunks* b, const Spot windows[ROWS], Share share, uint k, local value4* terms) {
+#define A_PASSES ((ROUND / 4 + GROUP - 1) / GROUP)
+
+// What a work-item loads in one round.
+typedef struct {
+    Piece b[HELD];
+    stored4 a[A_PASSES][ROWS];
+} Loaded;
+
+INLINE void load_round(Loaded* loaded, const Product* p, const Schedule* s, global const stored_t* a, const Chunks* b,
+                       const Spot windows[ROWS], Share share, uint k) {
     const uint item = get_local_id(0);
-    Piece pieces[HELD];
     UNROLL for (uint i = 0; i < HELD; ++i) {
         const uint column = min(share.first_column + item / LANES * HELD + i, p->columns - 1);
         const index_t line = s->b_offset + share.batch * (index_t)s->b_batch + column * (index_t)s->b_panel;
-        pieces[i] = load_piece(b, line, k / PIECE + item % LANES, min(s->b_terms, share.end_k), true);
+        loaded->b[i] = load_piece(b, line, k / PIECE + item % LANES, min(s->b_terms, share.end_k));
     }
-    stored4 fetched[(ROUND / 4 + GROUP - 1) / GROUP][ROWS];
-    UNROLL for (uint first = 0; first < ROUND / 4; first += GROUP) {
+    UNROLL for (uint pass = 0; pass < A_PASSES; ++pass) {
+        const uint term = 4 * (pass * GROUP + item);
         uint channel;
-        const Spot step = step_to(p, k + 4 * (first + item), &channel);
-        const bool wanted = (first + item < ROUND / 4) & (k + 4 * (first + item) < share.end_k);
+        const Spot step = step_to(p, k + term, &channel);
+        const bool wanted = (term < ROUND) & (k + term < share.end_k);
         UNROLL for (uint row = 0; row < ROWS; ++row) {
-            fetched[first / GROUP][row] =
-                load_quad(a, windows[row].index + step.index, p->a.channel, p->channels - channel,
-                          wanted & is_inside(p, windows[row], step), A_ALIGNED, p->a_coding);
+            loaded->a[pass][row] = load_quad(a, windows[row].index + step.index, p->a.channel, p->channels - channel,
+                                             wanted & is_inside(p, windows[row], step), A_ALIGNED, p->a_coding);
         }
     }
+}
+
+// The terms of a go through local memory, where all teams find them decoded.
+INLINE void share_terms(const Loaded* loaded, const Product* p, local value4* terms) {
     barrier(CLK_LOCAL_MEM_FENCE);
-    UNROLL for (uint first = 0; first < ROUND / 4; first += GROUP) {
-        const uint quad = first + item;
+    UNROLL for (uint pass = 0; pass < A_PASSES; ++pass) {
+        const uint quad = pass * GROUP + get_local_id(0);
         UNROLL for (uint row = 0; row < ROWS; ++row) {
-            if (quad < ROUND / 4) {
-                terms[(row * LANES + quad / QUADS) * A_PITCH + quad % QUADS] =
-                    decode4(fetched[first / GROUP][row], p->a_coding);
+            if ((ROUND / 4 >= GROUP) | (quad < ROUND / 4)) {
+                terms[(row * LANES + quad / QUADS) * A_PITCH + quad % QUADS] = decode4(loaded->a[pass][row], p->a_coding);
             }
         }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    uint4 bits[HELD];
-    UNROLL for (uint i = 0; i < HELD; ++i) {
-        bits[i] = bits_of(&pieces[i]);
-    }
+}
+
+INLINE void add_round(value_t sums[ROWS][OWN], const Loaded* loaded, const Product* p, local const value4* terms) {
     UNROLL for (uint quad = 0; quad < QUADS; ++quad) {
         UNROLL for (uint row = 0; row < ROWS; ++row) {
-            const value4 left = (terms + item % LANES * A_PITCH)[row * LANES * A_PITCH + quad];
+            const value4 left = (terms + (uint)get_local_id(0) % LANES * A_PITCH)[row * LANES * A_PITCH + quad];
             UNROLL for (uint i = 0; i < HELD; ++i) {
-                const value4 right = quad_of(bits[i], pieces[i].scale, quad, p->b_coding);
+                const value4 right = quad_of(bits_of(&loaded->b[i]), scale_of(&loaded->b[i]), quad, p->b_coding);
                 sums[row][i] = sums[row][i] + left.x * right.x + left.y * right.y + left.z * right.z + left.w * right.w;
             }
         }
     }
 }
 #else
-INLINE void add_round(value_t sums[ROWS][OWN], const Product* p, const Schedule* s, global const stored_t* a,
-                      const Chunks* b, const Spot windows[ROWS], Share share, uint first_k, local value4* unused) {
+typedef struct {
+    Piece b[HELD];
+    stored_t a[HELD][ROWS];
+} Loaded;
+
+INLINE void load_round(Loaded* loaded, const Product* p, const Schedule* s, global const stored_t* a, const Chunks* b,
+                       const Spot windows[ROWS], Share share, uint first_k) {
     const uint item = get_local_id(0);
-    Piece pieces[HELD];
-    stored_t terms[HELD][ROWS];
     UNROLL for (uint i = 0; i < HELD; ++i) {
         const uint k = first_k + i * TEAMS + item / LANES;
         const bool wanted = k < min(s->b_terms, share.end_k);
-        pieces[i] = load_piece(b, s->b_offset + share.batch * (index_t)s->b_batch + k * (index_t)s->b_row,
-                               share.first_column / PIECE + item % LANES, p->columns, wanted);
+        const index_t line = s->b_offset + share.batch * (index_t)s->b_batch + (wanted ? k : 0) * (index_t)s->b_row;
+        loaded->b[i] = load_piece(b, line, share.first_column / PIECE + item % LANES, wanted ? p->columns : 0);
         UNROLL for (uint row = 0; row < ROWS; ++row) {
-            terms[i][row] = wanted ? a[windows[row].index + k * (index_t)p->a.channel] : stored_zero(p->a_coding);
+            loaded->a[i][row] = wanted ? a[windows[row].index + k * (index_t)p->a.channel] : stored_zero(p->a_coding);
         }
     }
+}
+
+INLINE void share_terms(const Loaded* loaded, const Product* p, local value4* terms) {}
+
+INLINE void add_round(value_t sums[ROWS][OWN], const Loaded* loaded, const Product* p, local const value4* terms) {
     UNROLL for (uint i = 0; i < HELD; ++i) {
-        const uint4 bits = B_ALIGNED || pieces[i].count > 0 ? bits_of(&pieces[i]) : (uint4)0;
         UNROLL for (uint quad = 0; quad < QUADS; ++quad) {
-            const value4 right = quad_of(bits, pieces[i].scale, quad, p->b_coding);
+            const value4 right = quad_of(bits_of(&loaded->b[i]), scale_of(&loaded->b[i]), quad, p->b_coding);
             UNROLL for (uint row = 0; row < ROWS; ++row) {
-                const value_t left = decode(terms[i][row], p->a_coding);
+                const value_t left = decode(loaded->a[i][row], p->a_coding);
                 sums[row][4 * quad] += left * right.x;
                 sums[row][4 * quad + 1] += left * right.y;
                 sums[row][4 * quad + 2] += left * right.z;
@@ -190,8 +232,13 @@ kernel GROUP_OF(GROUP) void product_thin(global const stored_t* restrict a, glob
         windows[row] = window_of(&p, share.batch, min(share.first_row + row, p.rows - 1));
     }
     value_t sums[ROWS][OWN] = {{0}};
-    for (uint k = share.first_k; k < share.end_k; k += ROUND) {
-        add_round(sums, &p, &s, a, &chunks, windows, share, k, shared);
+    Loaded next;
+    load_round(&next, &p, &s, a, &chunks, windows, share, share.first_k);
+    _Pragma("nounroll") for (uint k = share.first_k; k < share.end_k; k += ROUND) {
+        const Loaded loaded = next;
+        share_terms(&loaded, &p, shared);
+        load_round(&next, &p, &s, a, &chunks, windows, share, k + ROUND);
+        add_round(sums, &loaded, &p, shared);
     }
 
     // As [work-item that shares the sum][row][column]. They are first added up until each work-item has one.

@@ -5,6 +5,7 @@
 
 #include "base/arithmetic.h"
 #include "ops/kernels/opencl/product.h"
+#include "ops/kernels/opencl/tensor_cores.h"
 
 namespace aclbench::product {
 namespace {
@@ -56,22 +57,58 @@ ThinShape form_of(const Product& product) {
     return shape;
 }
 
-ThinShape usual_thin_shape(const DeviceInfo& device, const Product& product) {
-    ThinShape shape = form_of(product);
-    const int64_t depth = product.taps() * round_up(product.channels, 4);
-    shape.rows = std::min<int64_t>(power_above(product.rows()), shape.b.along_terms ? 4 : 32 / shape.piece);
-    shape.group = indexing::group_size(device, 256);
-    shape.held = 4;
-    shape.lanes = shape.b.along_terms ? std::min<int64_t>(power_above(ceil_div(depth, shape.piece)), 128)
-                                      : std::min<int64_t>(power_above(ceil_div(product.columns, shape.piece)), 8);
+void fit_to_device(ThinShape& shape, const DeviceInfo& device) {
+    shape.group = indexing::group_size(device, shape.group);
     shape.lanes = std::min(shape.lanes, shape.group);
     while (shape.local_bytes() > device.local_memory_bytes && shape.group > 1) {
         shape.group /= 2;
-        shape.lanes = std::max<int64_t>(shape.lanes / 2, 1);
+        shape.lanes = std::min(shape.lanes, shape.group);
     }
+}
+
+ThinShape usual_thin_shape(const DeviceInfo& device, const Product& product) {
+    ThinShape shape = form_of(product);
+    const int64_t depth = product.taps() * round_up(product.channels, 4);
+    const int64_t pieces = power_above(ceil_div(shape.b.along_terms ? depth : product.columns, shape.piece));
+    shape.rows = std::min<int64_t>({power_above(product.rows()), shape.b.along_terms ? 4 : 32 / shape.piece, 4});
+    shape.held = 4;
+    if (!shape.b.along_terms) {
+        shape.group = 512;
+        shape.lanes = std::min<int64_t>(pieces, 8);
+        // Narrower tiles waste part of each cache line, but make enough groups to fill the device.
+        shape.lanes = std::min<int64_t>(shape.lanes, 10 * shape.groups(product) < 9 * device.compute_units ? 4 : 8);
+    } else if (is_block_type(product.b.dtype)) {
+        // Sharing the terms of a costs as much as decoding several blocks, so wide tiles are better.
+        shape.group = 128;
+        shape.lanes = std::min<int64_t>(pieces, 32);
+        while (shape.groups(product) < 3 * device.compute_units && shape.lanes < std::min(pieces, shape.group)) {
+            shape.lanes *= 2;
+        }
+    } else {
+        shape.group = 256;
+        shape.lanes = std::min<int64_t>(pieces, 128);
+    }
+    fit_to_device(shape, device);
     constexpr int64_t shortest_part = 4096;
-    shape.splits =
-        std::max<int64_t>(1, std::min(4 * device.compute_units / shape.groups(product), depth / shortest_part));
+    shape.splits = std::max<int64_t>(1, std::min(device.compute_units / shape.groups(product), depth / shortest_part));
+    return shape;
+}
+
+ThinShape tuned_thin_shape(const PlanRequest& request, const Product& product) {
+    ThinShape shape = usual_thin_shape(request.device.info(), product);
+    const int64_t width = request.tuned("tile_n", shape.tile_n());
+    shape.group = request.tuned("group", shape.group);
+    shape.rows = request.tuned("tile_m", shape.rows);
+    shape.held = request.tuned("held", shape.held);
+    shape.splits = request.tuned("splits", shape.splits);
+    for (const int64_t size : {width, shape.group, shape.rows, shape.held}) {
+        require(size >= 1 && size <= 4096 && size == power_above(size),
+                "a size is {}; it must be a power of two up to 4096", size);
+    }
+    shape.lanes = std::max<int64_t>(shape.b.along_terms ? shape.group * shape.held / width : width / shape.piece, 1);
+    fit_to_device(shape, request.device.info());
+    require(std::max(shape.rows, shape.held) <= 16 && shape.tile_n() >= 4,
+            "tile_m and held may be up to 16, and a tile needs at least 4 columns");
     return shape;
 }
 
@@ -94,8 +131,16 @@ LaunchPlan plan_thin(const PlanRequest& request, const Product& product) {
     return builder.finish();
 }
 
+/// With more rows, a tiled method wins unless the product is so small that its second launch would count.
 bool thin_suits(const PlanRequest& request, const Product& product) {
-    return !indexing::is_cpu(request) && product.rows() <= (decodes_b(product) ? most_thin_rows : 4);
+    if (indexing::is_cpu(request)) {
+        return false;
+    }
+    const int64_t depth = product.taps() * product.channels;
+    const double work = static_cast<double>(product.batches * product.rows()) * product.columns * depth;
+    const bool has_rival = item_size(product.dtype) == 2 && has_hopper(request.device) && !product.is_swapped;
+    return decodes_b(product) || product.rows() <= (has_rival ? 1 : 4) ||
+           (work <= 0x1p23 && (product.rows() <= 4 || (product.rows() <= 8 && depth >= 512)));
 }
 
 }  // namespace
@@ -105,42 +150,28 @@ bool thin_decodes(DType dtype) {
 }
 
 MainKernel thin_kernel(const PlanRequest& request, const Product& product) {
-    const DeviceInfo& device = request.device.info();
-    ThinShape shape = usual_thin_shape(device, product);
-    shape.group = indexing::group_size(device, std::max<int64_t>(request.tuned("group", shape.group), 1));
-    shape.lanes = std::min(request.tuned("lanes", shape.lanes), shape.group);
-    shape.rows = request.tuned("rows", shape.rows);
-    shape.held = request.tuned("held", shape.held);
-    for (const int64_t size : {shape.lanes, shape.rows, shape.held}) {
-        require(size >= 1 && size == power_above(size), "lanes, rows and held must be powers of two, and one is {}",
-                size);
-    }
-    require(std::max(shape.rows, shape.held) <= 16 && shape.tile_n() >= 4,
-            "a work-group takes up to 16 rows, and at least 4 columns, and a work-item holds up to 16 pieces");
-    require(shape.local_bytes() <= device.local_memory_bytes,
-            "it needs {} bytes of local memory, and the device has {}", shape.local_bytes(), device.local_memory_bytes);
+    const ThinShape shape = tuned_thin_shape(request, product);
     const char* type = b_macro(product.b.dtype);
-    return {
-        {"chunks.cl", "product_thin.cl"},
-        "product_thin",
-        fmt::format(
-            "-DPIECE={} -DROWS={} -DGROUP={} -DLANES={} -DHELD={} -DONE_TAP={:d} -DA_ALIGNED={:d} -DB_ALONG_TERMS={:d} "
-            "-DB_ALIGNED={:d} {}",
-            shape.piece, shape.rows, shape.group, shape.lanes, shape.held, product.has_one_tap(),
-            shape.b.along_terms && product.has_aligned_a(4), shape.b.along_terms, shape.b.aligned,
-            type != nullptr ? type : ""),
-        shape.rows,
-        shape.tile_n(),
-        shape.group,
-        request.tuned("splits", shape.splits),
-        {.channel_lanes = 4, .slice = shape.piece, .panel = 1, .stored = true, .in_place = shape.in_place}};
+    return {{"chunks.cl", "product_thin.cl"},
+            "product_thin",
+            fmt::format("-DPIECE={} -DROWS={} -DGROUP={} -DLANES={} -DHELD={} -DONE_TAP={:d} "
+                        "-DA_ALIGNED={:d} -DB_ALONG_TERMS={:d} "
+                        "-DB_ALIGNED={:d} {}",
+                        shape.piece, shape.rows, shape.group, shape.lanes, shape.held, product.has_one_tap(),
+                        shape.b.along_terms && product.has_aligned_a(4), shape.b.along_terms, shape.b.aligned,
+                        type != nullptr ? type : ""),
+            shape.rows,
+            shape.tile_n(),
+            shape.group,
+            shape.splits,
+            {.channel_lanes = 4, .slice = shape.piece, .panel = 1, .stored = true, .in_place = shape.in_place}};
 }
 
 std::vector<Tunable> thin_tunables(const PlanRequest& request, const Product& product) {
     using indexing::tunable;
     const ThinShape shape = usual_thin_shape(request.device.info(), product);
-    return {tunable("lanes", shape.lanes, {2, 4, 8, 16, 32, 64, 128, 256}), tunable("held", shape.held, {1, 2, 4, 8}),
-            tunable("rows", shape.rows, {1, 2, 4, 8}), tunable("group", shape.group, {64, 128, 256, 512}),
+    return {tunable("tile_n", shape.tile_n(), {4, 8, 16, 32, 64, 128}), tunable("held", shape.held, {1, 2, 4, 8}),
+            tunable("tile_m", shape.rows, {1, 2, 4, 8}), tunable("group", shape.group, {64, 128, 256, 512}),
             tunable("splits", shape.splits, {1, 2, 4, 8})};
 }
 

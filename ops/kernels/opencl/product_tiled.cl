@@ -9,7 +9,6 @@
 // POINTWISE                      So do those of a, and the window is one tap with no border.
 // DST_ALONG_ROWS                 Four rows of dst are an aligned vector.
 
-#define LONG_RUNS (TILE_M <= 32)
 #define ITEMS_M (TILE_M / ITEM_M)
 #define ITEMS_N (TILE_N / ITEM_N)
 #define GROUP (ITEMS_M * ITEMS_N)
@@ -49,11 +48,16 @@ INLINE Corner corner_of(uint item, uint lines, bool along_terms, bool terms_adjo
     return LONG_RUNS ? of_long_runs : of_terms;
 }
 
+// Where the work-item's first four go in an operand's part of a slice: in elements if they are terms, else in vectors.
+INLINE uint slot_of(Corner corner, uint item, uint pitch, bool along_terms) {
+    return along_terms ? corner.term * pitch * 4 + corner.line : item;
+}
+
 typedef struct {
     Corner a_corner, b_corner;
     Spot windows[A_ALONG_TERMS ? A_PASSES : 1];
     index_t b_starts[B_ALONG_TERMS ? B_PASSES : 1];
-    uint b_columns;
+    uint a_slot, b_slot, b_columns;
     stored4 a[A_PASSES];
     value4 b[B_PASSES];
 } Fetcher;
@@ -62,6 +66,8 @@ typedef struct {
 INLINE void start_fetcher(Fetcher* f, const Product* p, const Schedule* s, Share share, uint item) {
     f->a_corner = corner_of(item, TILE_M, A_ALONG_TERMS, A_ALIGNED || p->a.channel == 1);
     f->b_corner = corner_of(item, TILE_N, B_ALONG_TERMS, true);
+    f->a_slot = slot_of(f->a_corner, item, A_PITCH, A_ALONG_TERMS);
+    f->b_slot = slot_of(f->b_corner, item, B_PITCH, B_ALONG_TERMS) + TILE_K * A_PITCH * (B_ALONG_TERMS ? 4 : 1);
     UNROLL for (uint pass = 0; pass < (A_ALONG_TERMS ? A_PASSES : 1); ++pass) {
         const uint row = share.first_row + f->a_corner.line + pass * LINES_AT_ONCE;
         f->windows[pass] = window_of(p, share.batch, min(row, p->rows - (A_ALONG_TERMS ? 1 : 4)));
@@ -71,7 +77,7 @@ INLINE void start_fetcher(Fetcher* f, const Product* p, const Schedule* s, Share
                                 B_ALONG_TERMS ? p->columns - 1 : s->padded_columns - 4);
         f->b_starts[pass] = s->b_offset + share.batch * (index_t)s->b_batch +
                             (B_ALONG_TERMS ? column * (index_t)s->b_panel + f->b_corner.term
-                                           : column + min(f->b_corner.term, TILE_K - 1u) * (index_t)s->b_row);
+                                           : column + f->b_corner.term % TILE_K * (index_t)s->b_row);
         f->b_columns = p->columns - column;
     }
 }
@@ -80,7 +86,7 @@ INLINE void fetch(Fetcher* f, const Product* p, const Schedule* s, global const 
                   uint k) {
 #if !A_ALONG_TERMS
     UNROLL for (uint pass = 0; pass < A_PASSES; ++pass) {
-        const uint term = k + min(f->a_corner.term, TILE_K - 1u) + pass * TERMS_AT_ONCE(TILE_M);
+        const uint term = k + f->a_corner.term % TILE_K + pass * TERMS_AT_ONCE(TILE_M);
         f->a[pass] = *(global const stored4*)(a + (f->windows[0].index + term * (index_t)p->a.channel));
     }
 #elif POINTWISE
@@ -101,7 +107,7 @@ INLINE void fetch(Fetcher* f, const Product* p, const Schedule* s, global const 
 #if B_ALIGNED
         f->b[pass] = *(global const value4*)(b + first);
 #else
-        const uint own = term + f->b_corner.term;
+        const uint own = term + f->b_corner.term % TILE_K;
         f->b[pass] = load_quad(b, first, 1, B_ALONG_TERMS ? s->b_terms - own : f->b_columns, own < s->b_terms, false,
                                p->b_coding);
 #endif
@@ -110,25 +116,25 @@ INLINE void fetch(Fetcher* f, const Product* p, const Schedule* s, global const 
 
 // Local addresses are a pointer plus a constant throughout. Sums of 32-bit indices may wrap, so a compiler could not
 // fold them into the instruction.
-INLINE void stage_quad(local value4* operand, value4 quad, Corner corner, uint pass, uint lines, bool along_terms) {
+INLINE void stage_quad(local value4* slice, uint slot, value4 quad, Corner corner, uint pass, uint lines, bool along_terms) {
     const uint pitch = lines / 4 + along_terms;
     if (along_terms & ((lines >= LINES_AT_ONCE) | (corner.line < lines))) {
-        local value_t* terms = (local value_t*)operand + (corner.term * pitch * 4 + corner.line);
+        local value_t* terms = (local value_t*)slice + slot;
         terms[pass * LINES_AT_ONCE] = quad.x;
         terms[pass * LINES_AT_ONCE + pitch * 4] = quad.y;
         terms[pass * LINES_AT_ONCE + pitch * 8] = quad.z;
         terms[pass * LINES_AT_ONCE + pitch * 12] = quad.w;
     } else if (!along_terms & ((lines >= LINES_AT_ONCE) | (corner.term < TILE_K))) {
-        (operand + (uint)get_local_id(0))[pass * GROUP] = quad;
+        (slice + slot)[pass * GROUP] = quad;
     }
 }
 
 INLINE void stage(const Fetcher* f, const Product* p, local value4* slice) {
     UNROLL for (uint pass = 0; pass < A_PASSES; ++pass) {
-        stage_quad(slice, decode4(f->a[pass], p->a_coding), f->a_corner, pass, TILE_M, A_ALONG_TERMS);
+        stage_quad(slice, f->a_slot, decode4(f->a[pass], p->a_coding), f->a_corner, pass, TILE_M, A_ALONG_TERMS);
     }
     UNROLL for (uint pass = 0; pass < B_PASSES; ++pass) {
-        stage_quad(slice + TILE_K * A_PITCH, f->b[pass], f->b_corner, pass, TILE_N, B_ALONG_TERMS);
+        stage_quad(slice, f->b_slot, f->b[pass], f->b_corner, pass, TILE_N, B_ALONG_TERMS);
     }
 }
 

@@ -20,12 +20,16 @@ inline void require_tensor_cores(Device& device, DType dtype) {
 /// The most local memory that one work-group can have on Hopper.
 constexpr int64_t hopper_local_bytes = int64_t{227} << 10;
 
-/// The same for hopper.cl, of a device that has passed `require_tensor_cores`.
-inline void require_hopper(Device& device) {
+/// Whether the device can use hopper.cl.
+inline bool has_hopper(Device& device) {
     const ProgramSource probe{"Hopper probe", R"(
                kernel void probe(global uint* out) { asm volatile("/*sm_90a wgmma.fence.sync.aligned; sm_90a*/"); })",
                               ""};
-    require(device.launcher()->can_build(probe), "the device does not compile PTX for Hopper");
+    return indexing::takes_ptx(device.info()) && device.launcher()->can_build(probe);
+}
+
+inline void require_hopper(Device& device) {
+    require(has_hopper(device), "the device does not compile PTX for Hopper");
 }
 
 }  // namespace aclbench

@@ -13,6 +13,8 @@ public:
     /// On an idle queue, a small copy ends this long after the marker before it.
     void note_usual_lag(double lag_ns) { usual_lag_ns_ = std::max(lag_ns, 0.0); }
 
+    bool seems_right() const { return !runs_slow_ && (corroborated_ || long_waits_ <= unexplained_waits_allowed); }
+
     /// The length of a span that a marker ends. Some drivers stamp a marker before the work ahead of it is done. No
     /// driver can run a copy that early, so a small one follows the marker, and a long gap between the two shows it.
     double until_marker_ns(double marker_ns, double copy_ns, double host_ns) const {
@@ -29,16 +31,16 @@ public:
         }
         // One long wait may be a busy host or a compilation. Events that never account for a long wait are wrong.
         constexpr double long_wait_ns = 500e3;
-        constexpr int unexplained_waits_allowed = 16;
         if (!corroborated_ && host_ns > long_wait_ns) {
             corroborated_ = event_ns > host_ns / 4;
             ++long_waits_;
         }
-        return corroborated_ || long_waits_ <= unexplained_waits_allowed ? event_ns : host_ns;
+        return seems_right() ? event_ns : host_ns;
     }
 
 private:
     static constexpr double clock_skew = 1.05;
+    static constexpr int unexplained_waits_allowed = 16;
 
     bool runs_slow_ = false;
     double usual_lag_ns_ = 0;

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <thread>
 
+#include "base/arithmetic.h"
 #include "base/status.h"
 #include "op/kernel.h"
 
@@ -22,6 +23,10 @@ cl_ulong end_of(const cl::Event& event) {
 
 double ns_between(cl_ulong start, cl_ulong end) {
     return static_cast<double>(static_cast<int64_t>(end - start));
+}
+
+double ns_since(std::chrono::steady_clock::time_point start) {
+    return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count();
 }
 
 }  // namespace
@@ -133,12 +138,19 @@ void CommandQueue::calibrate() {
     }
 }
 
-double CommandQueue::time(const std::function<void()>& work) {
+double CommandQueue::time(const std::function<void()>& work, double delay_ns) {
     if (copied_() == nullptr) {
         calibrate();
     }
+    const bool delays = delay_ns > 0 && clock_.seems_right();
+    if (delays && !delay_) {
+        delay_.emplace(context_, queue_);
+    }
     finish();
     const auto host_start = std::chrono::steady_clock::now();
+    if (delays) {
+        delay_->start(delay_ns);
+    }
     first_event_ = shared_ ? enqueue_marker() : cl::Event();
     timed_launches_ = timed_calls_ = 0;
     timing_ = true;
@@ -155,19 +167,43 @@ double CommandQueue::time(const std::function<void()>& work) {
         copy = enqueue_small_copy();
     }
     finish();
-    const std::chrono::duration<double, std::nano> host = std::chrono::steady_clock::now() - host_start;
+    double host_ns = ns_since(host_start);
+    if (const double delayed_ns = delays ? delay_->take_ns() : 0; delayed_ns < host_ns) {
+        host_ns -= delayed_ns;
+    }
 
     cl_ulong start = 0;
     cl_ulong end = 0;
     const cl_profiling_info opening = timed_launches_ == 0 ? CL_PROFILING_COMMAND_END : CL_PROFILING_COMMAND_START;
     if (first_event_() == nullptr || first_event_.getProfilingInfo(opening, &start) != CL_SUCCESS ||
         last_event_.getProfilingInfo(CL_PROFILING_COMMAND_END, &end) != CL_SUCCESS) {
-        return host.count();
+        return host_ns;
     }
     const double event_ns = ns_between(start, end);
     return clock_.believed_ns(
-        copy() == nullptr ? event_ns : clock_.until_marker_ns(event_ns, ns_between(start, end_of(copy)), host.count()),
-        host.count());
+        copy() == nullptr ? event_ns : clock_.until_marker_ns(event_ns, ns_between(start, end_of(copy)), host_ns),
+        host_ns);
+}
+
+double CommandQueue::time_held_calls(const std::function<void()>& call, int64_t calls, CallTraits& traits) {
+    // A call that keeps the host busy for longer does more than launch kernels, and that is part of its time.
+    constexpr double longest_launching_ns = 100e3;
+    constexpr double margin = 1.5;
+    double total = 0;
+    while (calls > 0) {
+        const bool holds = traits.enqueue_ns <= longest_launching_ns;
+        const int64_t in_span = holds ? ceil_div(calls, ceil_div(calls, traits.held_calls)) : calls;
+        const auto enqueue = [&] {
+            const auto start = std::chrono::steady_clock::now();
+            for (int64_t made = 0; made < in_span; ++made) {
+                call();
+            }
+            traits.enqueue_ns = std::min(traits.enqueue_ns, ns_since(start) / static_cast<double>(in_span));
+        };
+        total += time(enqueue, holds ? margin * traits.enqueue_ns * static_cast<double>(in_span + 8) : 0);
+        calls -= in_span;
+    }
+    return total;
 }
 
 }  // namespace aclbench

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "device/opencl/event_clock.h"
 #include "device/opencl/module/api.h"
+#include "device/opencl/module/queue_delay.h"
+#include "op/device.h"
 
 namespace aclbench {
 
@@ -24,8 +27,11 @@ public:
     void write(const cl::Buffer& buffer, int64_t offset, int64_t bytes, const void* from);
     void read(const cl::Buffer& buffer, int64_t offset, int64_t bytes, void* to);
     void finish();
-    /// See Device::time.
-    double time(const std::function<void()>& work);
+    /// See Device::time. The device first waits for about `delay_ns`, which are not counted.
+    double time(const std::function<void()>& work, double delay_ns = 0);
+    /// See Device::time_calls. A GPU may finish a call sooner than the host can enqueue the next. So it is held back
+    /// until the host is far enough ahead.
+    double time_held_calls(const std::function<void()>& call, int64_t calls, CallTraits& traits);
 
 private:
     void check_command(cl_int code, std::string_view action);
@@ -47,6 +53,7 @@ private:
     EventClock clock_;
     /// Null until the clock is calibrated.
     cl::Buffer copied_;
+    std::optional<QueueDelay> delay_;
 };
 
 }  // namespace aclbench

@@ -107,6 +107,11 @@ public:
     std::unique_ptr<Buffer> allocate(const BufferRequest& request) override { return buffers_.allocate(request); }
     void finish() override { queue_.finish(); }
     double time(const std::function<void()>& work) override { return queue_.time(work); }
+    /// On a CPU, the delay would take a core from the host.
+    double time_calls(const std::function<void()>& call, int64_t calls, CallTraits& traits) override {
+        return info_.kind == DeviceInfo::Kind::gpu && !info_.simulated ? queue_.time_held_calls(call, calls, traits)
+                                                                       : Device::time_calls(call, calls, traits);
+    }
     double compile_ns() const override { return programs_.compile_ns(); }
 
     std::vector<DeviceFinding> take_findings() override {

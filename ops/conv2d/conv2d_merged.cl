@@ -1,0 +1,64 @@
+// Several small groups as one large one, whose weights are zero between the channels and filters of different groups.
+// `p` describes the convolution as it was given, and `Merging` the merged one. All of it is in 16-bit floats.
+
+typedef struct {
+    long offset;
+    Divisor channels, taps_y, filters, chunks;
+    uint count;
+} Merging;
+
+// Writes the merged weights as [filter][tap y][tap x][channel].
+kernel void merge_weights(global const stored_t* restrict weights, global stored_t* restrict workspace, Product p,
+                          Merging m) {
+    uint filter = get_global_id(0);
+    if (filter >= m.count) {
+        return;
+    }
+    const uint merged_channel = take_digit(&filter, m.channels);
+    const uint x = take_digit(&filter, p.kernel_w);
+    const uint y = take_digit(&filter, m.taps_y);
+    const uint channel = merged_channel - filter % m.filters.value / p.columns * p.channels;
+    const index_t from = p.b.offset + filter * (index_t)p.b.image + y * (index_t)p.b.y + x * (index_t)p.b.x +
+                         channel * (index_t)p.b.channel;
+    workspace[m.offset + get_global_id(0)] = channel < p.channels ? weights[from] : 0;
+}
+
+INLINE float sum_of_group(const Product* p, global const stored_t* src, global const stored_t* weights, uint row,
+                          uint filter) {
+    const Spot window = window_of(p, filter / p->columns, row);
+    float sum = 0;
+    _Pragma("nounroll") for (uint k = 0; k < p->depth; ++k) {
+        uint channel;
+        const Spot step = step_to(p, k, &channel);
+        const uint tap = k / p->channels;
+        const index_t from = p->b.offset + filter * (index_t)p->b.image + tap / p->kernel_w.value * (index_t)p->b.y +
+                             tap % p->kernel_w.value * (index_t)p->b.x + channel * (index_t)p->b.channel;
+        if (is_inside(p, window, step)) {
+            sum += decode(src[window.index + step.index], p->a_coding) * decode(weights[from], p->b_coding);
+        }
+    }
+    return sum;
+}
+
+// Those zeros turn another group's infinity or NaN into a NaN. So each NaN is summed again, from its own group alone.
+// A work-item looks at eight filters of one pixel.
+kernel void sum_nans_again(global const stored_t* restrict src, global const stored_t* restrict weights,
+                           global const bias_t* restrict bias, global stored_t* dst, Product p, Merging m) {
+    uint row = get_global_id(0);
+    const uint first = take_digit(&row, m.chunks) * 8;
+    if (row >= p.rows) {
+        return;
+    }
+    global stored_t* results = dst + (dst_row(&p, 0, row) + first);
+    const uint4 chunk = *(global const uint4*)results;
+    const uint pairs[4] = {chunk.x, chunk.y, chunk.z, chunk.w};
+    uint nans = 0;
+    UNROLL for (uint i = 0; i < 8; ++i) {
+        nans |= (uint)isnan(decode(pairs[i / 2] >> i % 2 * 16, p.dst_coding)) << i;
+    }
+    for (uint i = 0; nans >> i != 0; ++i) {
+        if (nans >> i & 1) {
+            results[i] = result_of(&p, sum_of_group(&p, src, weights, row, first + i), column_at(&p, bias, 0, 0, first + i));
+        }
+    }
+}
