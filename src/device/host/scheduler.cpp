@@ -1,5 +1,7 @@
 #include "device/host/scheduler.h"
 
+#include <sched.h>
+
 #include <algorithm>
 #include <chrono>
 #include <utility>
@@ -18,6 +20,20 @@ uint32_t await_change(const std::atomic<uint32_t>& word, uint32_t old) {
         }
     }
     return word.load(std::memory_order_acquire);
+}
+
+/// Linux may wake a helper on the core of the thread that wakes it. The two would then take turns there for many
+/// milliseconds, because each yields to the other while it spins.
+void leave_processor(int processor, int threads) {
+    cpu_set_t allowed;
+    if (sched_getcpu() != processor || sched_getaffinity(0, sizeof allowed, &allowed) != 0 ||
+        CPU_COUNT(&allowed) < threads) {
+        return;
+    }
+    cpu_set_t others = allowed;
+    CPU_CLR(processor, &others);
+    sched_setaffinity(0, sizeof others, &others);
+    sched_setaffinity(0, sizeof allowed, &allowed);
 }
 
 }  // namespace
@@ -61,6 +77,7 @@ void Scheduler::run(const Kernel& kernel, const TensorPack& pack, const std::vec
     windows_ = &windows;
     threads_ = threads;
     strategy_ = strategy;
+    callers_processor_ = sched_getcpu();
     next_window_ = threads;
     busy_helpers_ = threads - 1;
     for (int helper = 0; helper < threads - 1; ++helper) {
@@ -78,6 +95,7 @@ void Scheduler::run(const Kernel& kernel, const TensorPack& pack, const std::vec
 
 void Scheduler::serve(Helper& helper, int thread) {
     for (uint32_t seen = await_change(helper.calls, 0); !stopping_; seen = await_change(helper.calls, seen)) {
+        leave_processor(callers_processor_, threads_);
         take_share(thread);
         --busy_helpers_;
         busy_helpers_.notify_one();

@@ -44,6 +44,7 @@ private:
     const TensorPack* pack_ = nullptr;
     const std::vector<Window>* windows_ = nullptr;
     int threads_ = 1;
+    int callers_processor_ = -1;
     Schedule::Strategy strategy_ = Schedule::Strategy::fixed;
     alignas(64) std::atomic<size_t> next_window_{0};
     alignas(64) std::atomic<uint32_t> busy_helpers_{0};
