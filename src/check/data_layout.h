@@ -14,6 +14,8 @@ struct Precision {
     DType accumulator = DType::f32;
     DType input_rounding = DType::f32;
     DeviceArithmetic device = {};
+    /// The bounds also serve a kernel whose accumulator is f16, although `accumulator` is not.
+    bool serves_f16_sums = false;
 
     static Precision of(const Liberties& liberties) {
         return {is_narrow(liberties.accumulator) ? liberties.accumulator : DType::f32, liberties.input_rounding,

@@ -10,8 +10,13 @@ namespace {
 
 /// The comparison doubles each bound for every bit that a narrow accumulator lacks. An absolute error must not grow
 /// like that, so it is first multiplied by this factor.
-double bound_per_absolute_error(const Precision& precision) {
-    return std::ldexp(1.0, precision_bits(precision.accumulator) - 24);
+double bound_per_absolute_error(DType accumulator) {
+    return std::ldexp(1.0, precision_bits(accumulator) - 24);
+}
+
+/// The accumulator whose flushing and rounding the bounds must allow for.
+DType weakest_accumulator(const Precision& precision) {
+    return precision.serves_f16_sums ? DType::f16 : precision.accumulator;
 }
 
 }  // namespace
@@ -24,7 +29,7 @@ DeviceArithmetic::Floats treatment_of(DType dtype, const DeviceArithmetic& devic
 }
 
 bool sums_round_to_zero(const Precision& precision) {
-    return treatment_of(precision.accumulator, precision.device).rounds_to_zero;
+    return treatment_of(weakest_accumulator(precision), precision.device).rounds_to_zero;
 }
 
 std::vector<std::byte> with_subnormals_flushed(const TensorDesc& input, std::span<const std::byte> items,
@@ -49,7 +54,7 @@ std::vector<std::byte> with_subnormals_flushed(const TensorDesc& input, std::spa
 }
 
 void allow_flushed_inputs(const ReferenceJob& job, const ReferenceJob& flushed, const Precision& precision) {
-    const double scale = bound_per_absolute_error(precision);
+    const double scale = bound_per_absolute_error(precision.accumulator);
     for (size_t index = 0; index < job.outputs.size(); ++index) {
         const TensorDesc& output = job.problem.output(index);
         const ReferenceJob::Output& own = job.outputs[index];
@@ -82,12 +87,12 @@ void allow_device_errors(const Operator& op, const ReferenceJob& job, const Prec
     // A step towards zero errs twice as much as one to the nearest number.
     const double rounding = sums_round_to_zero(precision) ? 2 : 1;
     double flushed = 0;
-    if (treatment_of(precision.accumulator, precision.device).flushes_subnormals && is_narrow(precision.accumulator)) {
+    if (const DType sums = weakest_accumulator(precision);
+        treatment_of(sums, precision.device).flushes_subnormals && is_narrow(sums)) {
         // A product may flush each term and each partial sum. Any other operator may flush one intermediate value.
         const double terms = std::min(op.flops(job.problem) / 2 / static_cast<double>(job.problem.output().count()),
                                       static_cast<double>(job.nonzero_terms));
-        flushed = (op.is_product ? 2 * terms : 1) * smallest_normal(precision.accumulator) *
-                  bound_per_absolute_error(precision);
+        flushed = (op.is_product ? 2 * terms : 1) * smallest_normal(sums) * bound_per_absolute_error(sums);
     }
     for (size_t index = 0; index < job.outputs.size(); ++index) {
         const ReferenceJob::Output& output = job.outputs[index];

@@ -26,6 +26,7 @@ Precision loosest_precision(const std::vector<Outcome*>& outcomes) {
             loosest = own;
         } else if (own != Precision()) {
             // Bounds that were made for a narrow accumulator hold for no other.
+            loosest.serves_f16_sums |= own.accumulator == DType::f16 || loosest.accumulator == DType::f16;
             loosest.accumulator = own.accumulator == loosest.accumulator ? own.accumulator : DType::f32;
             loosest.input_rounding = std::ranges::min(loosest.input_rounding, own.input_rounding, {}, precision_bits);
             add(loosest.device.f16, own.device.f16);

@@ -181,6 +181,17 @@ def test_timed_calls_keep_their_own_bounds_beside_a_more_exact_backend(aclbench,
     assert "says that it flushes f16 subnormals" in run.out
 
 
+def test_a_timed_sum_of_halves_keeps_its_bounds_beside_a_sum_of_floats(aclbench, gpu, tmp_path):
+    kernel = manifest(tmp_path, HALF_ARITHMETIC, op="matmul", entry="sum", accepts="{dtype: f16, padding: none}",
+                      args="[a, b, dst, {int: k}]", defines="{FLUSH: 1, TO_ZERO: 0, STEPS: 0, DROPPED: 0}",
+                      allow="{accumulator: f16}")
+    small = "{range: [0.001, 0.06]}"
+    run = aclbench.run(*cases(f"op: matmul, m: 64, n: 1, k: 4, dtype: f16, fill: {{a: {small}, b: {small}}}"),
+                       "--backend", kernel, "--baseline", "opencl", "--max-time", "1ms",
+                       env=gpu(half=INF_NAN | TO_NEAREST, allocation=1 << 20))
+    assert run.code == 0 and all("time" in case for case in run.cases), run.out
+
+
 @pytest.mark.parametrize("dropped, said, status", [(0, TO_ZERO, "pass"), (0, EXACT, "fail"), (1, TO_ZERO, "fail")])
 def test_a_sum_that_is_rounded_towards_zero(aclbench, gpu, tmp_path, dropped, said, status):
     kernel = manifest(tmp_path, HALF_ARITHMETIC, op="matmul", entry="sum", accepts="{dtype: f16, padding: none}",
