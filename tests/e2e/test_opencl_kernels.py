@@ -105,11 +105,12 @@ def test_the_tiles_of_a_large_gpu(aclbench, tuning):
 
 
 @needs_oclgrind
-@pytest.mark.parametrize("tuning", ["{}", "{tile_m: 16, tile_n: 128, tile_k: 16, part_m: 4, part_n: 8, splits: 2}"])
+@pytest.mark.parametrize("tuning", ["{}", "{tile_m: 16, tile_n: 64, tile_k: 16, part_m: 4, part_n: 4, splits: 2}"])
 def test_tiles_read_their_operands_as_they_lie(aclbench, tuning):
     simulate(aclbench, "tiled",
              "op: matmul, m: 12, cases: [{n: 36, k: 32}, {n: 7, k: 13}], transpose_a: [false, true], "
              "transpose_b: [false, true]",
+             "op: conv2d, shape: [1, 3, 4, 9], out_channels: 5, kernel: {h: 2, w: 4}, stride: 2, layout: nhwc",
              "op: conv2d, shape: [2, 16, 2, 6], out_channels: 5, kernel: 1, bias: true, layout: nchw", tuning=tuning)
 
 
@@ -130,12 +131,14 @@ def test_depthwise_in_vectors_of_channels_of_pixels_and_in_neither(aclbench):
     simulate(aclbench, "depthwise",
              f"{layer}, shape: [1, 4, 5, 8], kernel: 3, pad: same, stride: [1, 2], dtype: f16",
              f"{layer}, shape: [1, 4, 3, 4], kernel: 3, pad: 1, dtype: qasymm8, per_channel: true, activation: relu",
-             f"{layer}, shape: [1, 2, 5, 4], out_channels: 6, kernel: 2, dilation: 2, padding: random")
+             f"{layer}, shape: [1, 2, 5, 4], out_channels: 6, kernel: 2, dilation: 2, padding: random",
+             f"{layer}, shape: [1, 4, 3, 9], cases: [{{kernel: 5, stride: 2}}, {{kernel: 7}}], pad: same")
 
 
 @needs_oclgrind
 def test_winograd_with_partial_tiles(aclbench):
-    simulate(aclbench, "winograd", "op: conv2d, shape: [1, 9, 3, 5], out_channels: 3, kernel: 3, pad: 1, bias: true")
+    simulate(aclbench, "winograd", "op: conv2d, shape: [1, 9, 3, 5], out_channels: 3, kernel: 3, pad: 1, bias: true, "
+             "layout: [nchw, nhwc]")
 
 
 def test_blocked_product_across_its_blocks(aclbench):
@@ -189,16 +192,29 @@ def test_image_weights_say_why_they_are_refused(aclbench, intel_opencl):
 def test_a_device_without_the_feature_is_refused(aclbench):
     conv = f"{IMAGE_CONV}, shape: [1, 8, 4, 4], dtype: f16"
     assert_refused(check(aclbench, "image", conv, options=["--oclgrind"]), "image over a buffer")
-    assert_refused(check(aclbench, "tensor", conv, options=["--oclgrind"]), "tensor cores")
+    for impl in ["tensor", "hopper", "merged"]:
+        assert_refused(check(aclbench, impl, conv, options=["--oclgrind"]), "tensor cores")
 
 
-def test_tensor_cores(aclbench):
-    outcome = check(aclbench, "tensor",
-                    "op: conv2d, shape: [[2, 64, 9, 9], [2, 3, 9, 9]], out_channels: [72, 131], bias: true, "
-                    "cases: [{kernel: 1}, {kernel: 3, pad: 1}], layout: [nchw, nhwc], padding: [none, random], "
-                    "dtype: [f16, bf16]", backend="opencl:NVIDIA")
+ON_TENSOR_CORES = (
+    "op: conv2d, shape: [[2, 64, 9, 9], [2, 3, 9, 9]], out_channels: [72, 131], bias: true, "
+    "cases: [{kernel: 1}, {kernel: 3, pad: 1}], layout: [nchw, nhwc], padding: [none, random], dtype: [f16, bf16]",
+    "op: matmul, m: [8, 300], n: [200, 203], k: [200, 77], transpose_a: [false, true], transpose_b: [false, true], "
+    "dtype: f16")
+SMALL_GROUPS = ("op: conv2d, shape: [2, 128, 9, 9], out_channels: 128, group: [16, 32], kernel: 3, pad: 1, bias: true, "
+                "layout: nhwc, dtype: f16, values: [usual, special]",)
+
+
+@pytest.mark.parametrize("impl, sweeps, options", [
+    ("tensor", ON_TENSOR_CORES, []),
+    ("hopper", ON_TENSOR_CORES, ["--tuning", "{boxes: 0}"]),
+    ("hopper", ON_TENSOR_CORES, ["--tuning", "{boxes: 2}"]),
+    ("merged", SMALL_GROUPS, []),
+])
+def test_tensor_cores(aclbench, impl, sweeps, options):
+    outcome = check(aclbench, impl, *sweeps, backend="opencl:NVIDIA", options=options)
     if outcome.code == 3:
-        pytest.skip("there is no NVIDIA GPU with tensor cores for bf16")
+        pytest.skip(f"there is no NVIDIA GPU that can run {impl}")
     assert_passes(outcome)
 
 
