@@ -60,8 +60,8 @@ ThinShape form_of(const Product& product) {
 void fit_to_device(ThinShape& shape, const DeviceInfo& device) {
     shape.group = indexing::group_size(device, shape.group);
     shape.lanes = std::min(shape.lanes, shape.group);
-    while (shape.local_bytes() > device.local_memory_bytes && shape.group > 1) {
-        shape.group /= 2;
+    while (shape.local_bytes() > device.local_memory_bytes && shape.group * shape.rows > 1) {
+        (shape.group > 1 ? shape.group : shape.rows) /= 2;
         shape.lanes = std::min(shape.lanes, shape.group);
     }
 }
