@@ -88,12 +88,6 @@ INLINE void arrive_after_copies(uint barrier) {
 
 // Waits until the latest phase of that parity is over. A new barrier has just ended an odd one.
 INLINE void await_phase(uint barrier, uint parity) {
-#if WATCH
-    asm volatile(HIDDEN("{ .reg .pred over; .reg .u32 t0, t1; mov.u32 t0, %%clock; AGAIN: mbarrier.try_wait.parity.shared::cta.b64 over, [%0], %1; "
-                        "@over bra DONE; mov.u32 t1, %%clock; sub.u32 t1, t1, t0; setp.gt.u32 over, t1, 2000000; @!over bra AGAIN; DONE: }")::"r"(barrier), "r"(parity)
-                 : "memory");
-    return;
-#endif
     asm volatile(HIDDEN("{ .reg .pred over; AGAIN: mbarrier.try_wait.parity.shared::cta.b64 over, [%0], %1; "
                         "@!over bra AGAIN; }")::"r"(barrier), "r"(parity)
                  : "memory");

@@ -14,30 +14,39 @@ namespace cycles {
 
 /// For each result of a tile and each slice. For a share of that time the products read local memory, and nothing can
 /// be written there.
-constexpr double product = 0.0406;
-constexpr double port = 0.468;
+constexpr double product = 0.0282;
+constexpr double port = 0.8;
 /// To write one row of a slice into local memory, in each way. A lone work-group waits longer for its registers.
-constexpr double box = 1.0;
-constexpr double copy = 1.86;
-constexpr double unaligned = 6.77;
-constexpr double alone = 1.3;
-/// To bring that row from the cache.
-constexpr double fabric = 2.32;
-/// The least that a slice takes.
-constexpr double latency = 287;
+constexpr double box = 1.04;
+constexpr double copy = 1.59;
+constexpr double unaligned = 6.82;
+constexpr double alone = 1.33;
+/// To bring that row from the cache, for one unit alone and when all ask at once.
+constexpr double fabric = 2.13;
+constexpr double shared_fabric = 2.56;
+/// For each byte of the tensors. Those that stay in the cache take half as long.
+constexpr double memory = 0.0892;
+/// The least that a slice takes, and the least that it takes to go round all the stages.
+constexpr double latency = 241;
+constexpr double round_trip = 1450;
 /// To start a tile, and to write each of its results. Only a share of that counts if another work-group keeps working.
-constexpr double tile_start = 578;
-constexpr double result = 0.0669;
-constexpr double overlap = 0.796;
+constexpr double tile_start = 564;
+constexpr double result = 0.0334;
+constexpr double unaligned_result = 0.0739;
+constexpr double overlap = 0.837;
 /// Before the first box can start.
-constexpr double maps = 1200;
+constexpr double maps = 1020;
 /// For a further launch, and for each element that it handles.
-constexpr double launch = 4960;
-constexpr double partial = 0.614;
+constexpr double launch = 4890;
+constexpr double partial = 0.53;
 constexpr double repacked_element = 0.32;
 constexpr double packed_element = 1.1;
 
 }  // namespace cycles
+
+int64_t slice_count(const Product& product) {
+    return ceil_div(repacked_depth(product), hopper_slice_terms);
+}
 
 double row_cycles(Fetching::Way way, bool is_alone) {
     if (way == Fetching::Way::registers) {
@@ -57,21 +66,45 @@ double stage_cycles(const Product& p, const HopperChoice& choice, double units) 
            launch(choice.splits > 1, static_cast<double>(p.rows()) * p.columns * choice.splits, cycles::partial);
 }
 
-double hopper_cycles(const Product& p, const HopperChoice& choice, int64_t all_slices, int64_t units) {
+/// The least time in which all units together can move the tensors.
+double memory_cycles(const Product& p, double units) {
+    constexpr double cached_bytes = 36e6;
+    const double bytes =
+        2.0 * p.batches *
+        (1.0 * p.channels * (p.images * p.y.in * p.x.in + p.taps() * p.columns) + 1.0 * p.rows() * p.columns);
+    return bytes * (bytes > cached_bytes ? 1 : 0.5) * cycles::memory / units;
+}
+
+double hopper_cycles(const Product& p, const HopperChoice& choice, int64_t stages, int64_t units) {
     const HopperTile& tile = choice.tile;
     const int64_t shares = p.batches * ceil_div(p.rows(), tile.m) * ceil_div(p.columns, tile.n) * choice.splits;
     const int64_t turns = ceil_div(shares, units);
     const bool is_alone = std::min(turns, tile.resident) == 1;
-    const bool has_boxes = choice.a.way == Fetching::Way::boxes || choice.b.way == Fetching::Way::boxes;
     const double rows = choice.a.way == Fetching::Way::boxes ? std::min(tile.m, p.rows()) : tile.m;
     const double products = cycles::product * tile.m * tile.n;
     const double writing = row_cycles(choice.a.way, is_alone) * rows + row_cycles(choice.b.way, is_alone) * tile.n;
     const double slice = std::max({products, cycles::port * products + writing, cycles::fabric * (rows + tile.n)});
-    const double slices = ceil_div(all_slices, choice.splits);
-    const double ends = cycles::tile_start + cycles::result * tile.m * tile.n;
+    const double slices = ceil_div(slice_count(p), choice.splits);
+    const double unaligned_columns = p.has_aligned_dst(chunk_lanes) ? 0 : round_up(tile.n, stored_columns(p, tile));
+    const double ends =
+        cycles::tile_start + tile.m * (cycles::result * tile.n + cycles::unaligned_result * unaligned_columns);
+
     const double of_unit = turns * (slices * slice + ends * (is_alone ? 1 : cycles::overlap));
-    const double of_group = ceil_div(turns, tile.resident) * (slices * std::max(slice, cycles::latency) + ends);
-    return std::max(of_unit, of_group) + (has_boxes ? cycles::maps : 0) + stage_cycles(p, choice, units);
+    const double waiting_slice = std::max({slice, cycles::latency, cycles::round_trip / (stages - 1)});
+    const double of_group = ceil_div(turns, tile.resident) * (slices * waiting_slice + ends);
+    const double of_cache = shares * slices * (rows + tile.n) * cycles::shared_fabric / units;
+    // Limits that lie close together cost more than the largest alone.
+    const double limited = std::pow(
+        std::pow(std::max(of_unit, of_group), 6) + std::pow(of_cache, 6) + std::pow(memory_cycles(p, units), 6),
+        1.0 / 6);
+    const bool has_boxes = choice.a.way == Fetching::Way::boxes || choice.b.way == Fetching::Way::boxes;
+    return limited + (has_boxes ? cycles::maps : 0) + stage_cycles(p, choice, units);
+}
+
+/// Otherwise the fetchers would spill what they hold, and take several times as long.
+bool has_registers_for(const HopperTile& tile, const Fetching& operand, int64_t lines) {
+    return operand.way != Fetching::Way::registers || lines <= 64 ||
+           (lines <= 128 && Registers::of(tile).to_fetch >= 112);
 }
 
 }  // namespace
@@ -96,15 +129,16 @@ int64_t room_for_stages(const Product& product, const HopperChoice& choice) {
     const HopperTile& tile = choice.tile;
     const int64_t bytes = (hopper_local_bytes + reserved_bytes) / tile.resident / 1024 * 1024 - reserved_bytes -
                           tile.warp_groups * 128 * stored_columns(product, tile);
-    return bytes / (128 * (tile.m + (choice.b.along_terms ? tile.n : round_up(tile.n, 64))) + barrier_bytes);
+    const int64_t columns = choice.b.along_terms ? tile.n : round_up(tile.n, 64);
+    return std::min<int64_t>(bytes / (128 * (tile.m + columns) + barrier_bytes), 16);
 }
 
 const std::vector<HopperTile>& usual_hopper_tiles() {
-    static const std::vector<HopperTile> tiles{{64, 16, 1, 2},   {64, 32, 1, 3},   {64, 64, 1, 2},   {64, 96, 1, 2},
-                                               {64, 128, 1, 2},  {64, 192, 1, 1},  {128, 32, 1, 2},  {128, 64, 1, 2},
-                                               {128, 96, 1, 2},  {128, 128, 1, 2}, {128, 128, 2, 1}, {128, 160, 2, 1},
-                                               {128, 192, 2, 1}, {128, 256, 2, 1}, {192, 128, 3, 1}, {192, 192, 3, 1},
-                                               {256, 64, 2, 1},  {256, 96, 2, 1},  {256, 128, 2, 1}, {256, 160, 2, 1}};
+    static const std::vector<HopperTile> tiles{
+        {64, 16, 1, 2},   {64, 32, 1, 3},   {64, 64, 1, 1},   {64, 64, 1, 2},   {64, 96, 1, 2},   {64, 128, 1, 1},
+        {64, 128, 1, 2},  {64, 192, 1, 1},  {64, 256, 1, 1},  {128, 32, 1, 2},  {128, 64, 1, 2},  {128, 96, 1, 2},
+        {128, 128, 1, 2}, {128, 128, 2, 1}, {128, 160, 2, 1}, {128, 192, 2, 1}, {128, 256, 2, 1}, {192, 64, 3, 1},
+        {192, 128, 3, 1}, {192, 192, 3, 1}, {256, 64, 2, 1},  {256, 96, 2, 1},  {256, 128, 2, 1}, {256, 160, 2, 1}};
     return tiles;
 }
 
@@ -123,16 +157,19 @@ void require_possible(const HopperTile& tile) {
 
 HopperChoice choose_on_hopper(const Product& product, const DeviceInfo& device, const std::vector<HopperTile>& tiles,
                               const std::vector<Fetching>& ways_of_a, const std::vector<Fetching>& ways_of_b) {
-    const int64_t slices = ceil_div(repacked_depth(product), hopper_slice_terms);
     HopperChoice best{tiles.front(), ways_of_a.front(), ways_of_b.front()};
     double least = INFINITY;
     const auto try_splits = [&](HopperChoice choice) {
-        // With two stages, fetching cannot run ahead of the products.
-        const double penalty = room_for_stages(product, choice) < 3 ? 2 : 1;
+        const HopperTile& tile = choice.tile;
+        const int64_t stages = room_for_stages(product, choice);
+        const bool spills = !has_registers_for(tile, choice.a, tile.m) || !has_registers_for(tile, choice.b, tile.n);
         for (const int64_t splits : {1, 2, 3, 4, 6, 8, 12, 16, 32}) {
+            if (stages < 2 || (splits > 1 && slice_count(product) < 2 * splits)) {
+                break;
+            }
             choice.splits = splits;
-            const double time = penalty * hopper_cycles(product, choice, slices, device.compute_units);
-            if (time < least && (splits == 1 || slices >= 2 * splits)) {
+            const double time = hopper_cycles(product, choice, stages, device.compute_units) * (spills ? 3 : 1);
+            if (time < least) {
                 least = time;
                 best = choice;
             }

@@ -40,7 +40,7 @@ struct HopperChoice {
 
 /// How many columns of results pass through local memory at a time.
 int64_t stored_columns(const Product& product, const HopperTile& tile);
-/// How many slices fit the work-group's share of local memory.
+/// How many slices fit the work-group's share of local memory, up to as many as are of use.
 int64_t room_for_stages(const Product& product, const HopperChoice& choice);
 
 const std::vector<HopperTile>& usual_hopper_tiles();

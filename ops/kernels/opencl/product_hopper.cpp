@@ -161,7 +161,7 @@ void multiply_on_hopper(PlanBuilder& builder, const PlanRequest& request, const 
     require_hopper(request.device);
     const HopperChoice choice = tuned_choice(request, given);
     const HopperTile& tile = choice.tile;
-    const int64_t stages = std::min<int64_t>(room_for_stages(given, choice), 16);
+    const int64_t stages = room_for_stages(given, choice);
     require(stages >= 2, "{} tiles of {}x{} do not fit local memory", tile.resident, tile.m, tile.n);
 
     const bool folds = folds_at_border(given);
@@ -171,10 +171,10 @@ void multiply_on_hopper(PlanBuilder& builder, const PlanRequest& request, const 
     builder.multiply(product, {.files = {"chunks.cl", "tensor_cores.cl", "hopper.cl", "hopper_copies.cl",
                                          "product_results.cl", "product_hopper.cl"},
                                .entry = "product_hopper",
-                               .macros = fmt::format("-DWATCH={} -DHOPPER=1 -DFOLDED={:d} -DONE_TAP={:d} {} {} {} {}",
-                                                     request.tuned("watch", 0), folds, product.has_one_tap() && !folds,
-                                                     tile_macros(tile, stages), fetching_macros('A', choice.a),
-                                                     fetching_macros('B', choice.b), storing_macros(product, tile)),
+                               .macros = fmt::format("-DHOPPER=1 -DFOLDED={:d} -DONE_TAP={:d} {} {} {} {}", folds,
+                                                     product.has_one_tap() && !folds, tile_macros(tile, stages),
+                                                     fetching_macros('A', choice.a), fetching_macros('B', choice.b),
+                                                     storing_macros(product, tile)),
                                .tile_m = tile.m,
                                .tile_n = tile.n,
                                .group = 128 * (tile.warp_groups + 1),

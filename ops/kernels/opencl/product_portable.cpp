@@ -31,21 +31,21 @@ bool takes_single_rows(const PlanRequest& request) {
 }
 
 TileChoice usual_tiled_choice(const DeviceInfo& device, const Product& product) {
-    std::vector<TileCost> menu{{smallest_tile, 57, 12, 14, 2}};
+    std::vector<TileCost> menu{{smallest_tile, 52, 11, 16, 2}};
     const auto offer = [&](const TileCost& cost) {
         if (has_room_for(cost.tile, device)) {
             menu.push_back(cost);
         }
     };
     if (device.kind == DeviceInfo::Kind::gpu && !device.simulated) {
-        offer({{16, 64, 32, 4, 4}, 51, 23, 31});
-        offer({{64, 64, 16, 4, 4}, 64, 48, 13});
+        offer({{16, 64, 32, 4, 4}, 46, 21, 31});
+        offer({{64, 64, 16, 4, 4}, 59, 44, 13});
         if (indexing::has_many_registers(device)) {
-            offer({{32, 128, 16, 4, 8}, 74, 32, 15});
-            offer({{64, 64, 8, 8, 8}, 87, 32, 16, 2});
-            offer({{64, 128, 8, 8, 8}, 92, 69, 17});
-            offer({{128, 64, 8, 8, 8}, 86, 62, 16});
-            offer({{128, 128, 8, 8, 16}, 96, 79, 33, 2});
+            offer({{32, 128, 16, 4, 8}, 72, 28, 13, 2});
+            offer({{64, 64, 8, 8, 8}, 81, 30, 23, 2});
+            offer({{64, 128, 8, 8, 8}, 94, 60, 20, 3});
+            offer({{128, 64, 8, 8, 8}, 76, 56, 11});
+            offer({{128, 128, 8, 8, 16}, 94, 71, 22, 2});
         }
     }
     return choose_tile(product, product.taps() * round_up(product.channels, 4), device, menu);
@@ -60,8 +60,7 @@ std::optional<Contiguity> reading_of_b(const PlanRequest& request, const Product
     b->aligned &= product.channels % tile.k == 0;
     const bool is_large = product.rows() >= 1024 && product.columns * product.channels >= 1 << 18;
     const bool is_as_packed = b->aligned && !b->along_terms;
-    return is_as_packed || request.tuned("pack", product.constant_b || (!b->aligned && is_large)) == 0 ? b
-                                                                                                       : std::nullopt;
+    return is_as_packed || (!product.constant_b && (b->aligned || !is_large)) ? b : std::nullopt;
 }
 
 std::vector<Tunable> tiled_tunables(const PlanRequest& request, const Product& product) {
@@ -105,10 +104,10 @@ MainKernel tiled_kernel(const PlanRequest& request, const Product& product) {
     const std::optional<Contiguity> b = reading_of_b(request, product, tile);
     const std::string macros = fmt::format(
         "-DTILE_M={} -DTILE_N={} -DTILE_K={} -DITEM_M={} -DITEM_N={} -DA_ALONG_TERMS={:d} -DA_ALIGNED={:d} "
-        "-DPOINTWISE={:d} -DB_ALONG_TERMS={:d} -DB_ALIGNED={:d} -DDST_ALONG_ROWS={:d} -DLONG_RUNS={}",
+        "-DPOINTWISE={:d} -DB_ALONG_TERMS={:d} -DB_ALIGNED={:d} -DDST_ALONG_ROWS={:d}",
         tile.m, tile.n, tile.k, tile.part_m, tile.part_n, !a_along_rows, aligned,
         aligned && product.is_pointwise(tile.k), b && b->along_terms, !b || b->aligned,
-        product.has_aligned_rows_of_dst(4), request.tuned("runs", tile.m <= 32));
+        product.has_aligned_rows_of_dst(4));
     return {{"product_tiled.cl"},
             "product_tiled",
             macros,

@@ -45,7 +45,8 @@ INLINE Corner corner_of(uint item, uint lines, bool along_terms, bool terms_adjo
     if (!terms_adjoin) {
         return of_far_terms;
     }
-    return LONG_RUNS ? of_long_runs : of_terms;
+    // A flat tile waits for memory, which serves long runs best. Short ones spare local memory's banks.
+    return TILE_M <= 32 ? of_long_runs : of_terms;
 }
 
 // Where the work-item's first four go in an operand's part of a slice: in elements if they are terms, else in vectors.
