@@ -52,7 +52,7 @@ TileChoice usual_tiled_choice(const DeviceInfo& device, const Product& product) 
 }
 
 /// How the kernel reads b where it lies. Empty if b is to be packed, which the rows repay if there are many.
-std::optional<Contiguity> reading_of_b(const PlanRequest& request, const Product& product, const Tile& tile) {
+std::optional<Contiguity> reading_of_b(const Product& product, const Tile& tile) {
     std::optional<Contiguity> b = product.contiguity_of_b(4);
     if (product.dtype != DType::f32 || !b) {
         return std::nullopt;
@@ -101,7 +101,7 @@ MainKernel tiled_kernel(const PlanRequest& request, const Product& product) {
 
     const bool aligned = product.has_aligned_a(4);
     const bool a_along_rows = !aligned && product.has_aligned_rows_of_a(4) && product.is_pointwise(tile.k);
-    const std::optional<Contiguity> b = reading_of_b(request, product, tile);
+    const std::optional<Contiguity> b = reading_of_b(product, tile);
     const std::string macros = fmt::format(
         "-DTILE_M={} -DTILE_N={} -DTILE_K={} -DITEM_M={} -DITEM_N={} -DA_ALONG_TERMS={:d} -DA_ALIGNED={:d} "
         "-DPOINTWISE={:d} -DB_ALONG_TERMS={:d} -DB_ALIGNED={:d} -DDST_ALONG_ROWS={:d}",
