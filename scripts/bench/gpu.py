@@ -18,6 +18,7 @@ PROGRAM = pathlib.Path(os.environ.get("ACLBENCH_BUILD", ROOT / "build")).resolve
 CONFIGS = ROOT / "configs"
 BOTH_PADDINGS = ["--set", "padding=[none, random]"]
 PADDED_TARGET = 0.6
+TORCH = "torch:cuda:0"
 Record = dict[str, Any]
 
 
@@ -81,7 +82,9 @@ class Bench:
         self.arguments[name] = arguments
         results = self.folder / name / "results.jsonl"
         command: list[str | pathlib.Path] = [PROGRAM, "run", *arguments, "--out", results.parent]
-        command += ["--max-time", "50ms", "--jobs", str(self.jobs)] + ["--resume"] * results.exists()
+        # cuDNN times its algorithms during the check, and would be misled by other checks.
+        jobs = 1 if TORCH in arguments else self.jobs
+        command += ["--max-time", "50ms", "--jobs", str(jobs)] + ["--resume"] * results.exists()
         if "--backend" not in arguments:
             command += ["--backend", f"opencl:{self.device}", "--strict"]
         if not results.exists() or '{"type":"end"' not in results.read_text():
@@ -99,7 +102,7 @@ class Bench:
         if not has_torch(name):
             return None
         dense = self.arguments[name][:-len(BOTH_PADDINGS)]
-        records = self.run(f"{name}-torch", *dense, "--backend", "torch:cuda:0", "--strict", subject="torch")
+        records = self.run(f"{name}-torch", *dense, "--backend", TORCH, "--strict", subject="torch")
         times = {record["id"]: nanoseconds(record) for record in records}
         return lambda record: times[record["id"]]
 
@@ -167,7 +170,7 @@ class Bench:
         """Each side has its quicker layout. A case that the peer fails is not timed, and so is left out."""
         if not has_torch(name):
             return
-        records = self.run(name, *arguments, "--backend", f"opencl:{self.device}", "--baseline", "torch:cuda:0")
+        records = self.run(name, *arguments, "--backend", f"opencl:{self.device}", "--baseline", TORCH)
         best: dict[str, dict[str, float]] = {}
         for record in records:
             times = best.setdefault(json.dumps({**record["case"], "layout": None}, sort_keys=True), {})

@@ -8,24 +8,36 @@ import torch.nn.functional as F
 from .common import FLOATS, Tensor, kernel
 
 Sizes = tuple[int, ...]
+# In elements of the input.
+WORTH_TIMING = 2**14
 
 
 def bordered(src: Tensor, before: Sequence[int], after: Sequence[int]) -> tuple[Tensor, Sequence[int]]:
     """PyTorch's convolutions take one border for both sides, so an uneven one is added beforehand."""
     # Trying every algorithm pays only where the case is large enough to be worth timing.
-    torch.backends.cudnn.benchmark = src.is_cuda and src.numel() >= 2**14
+    torch.backends.cudnn.benchmark = src.is_cuda and src.numel() >= WORTH_TIMING
     if tuple(before) == tuple(after):
         return src, before
     return F.pad(src, [side for pair in zip(reversed(before), reversed(after)) for side in pair]), [0] * len(before)
 
 
-@kernel("conv2d", FLOATS)
+# Where cuDNN may try every algorithm, it often picks Winograd's.
+MAY_TRANSFORM = f'device_compute_capability > 0 && dtype == "f32" && kernel_h * kernel_w > 1 && src_count >= {WORTH_TIMING}'
+
+
+@kernel("conv2d", FLOATS, require=f"!({MAY_TRANSFORM})")
 def conv2d(src: Tensor, weights: Tensor, bias: Tensor, *, stride: Sizes, dilation: Sizes, pad: Sizes,
            activation: str) -> Tensor:
     groups = src.shape[1] // weights.shape[1]
     src, border = bordered(src, pad[:2], pad[2:])
     dst = F.conv2d(src, weights, bias, tuple(stride), border, tuple(dilation), groups)
     return dst if activation == "none" else getattr(F, activation)(dst, inplace=True)
+
+
+@kernel("conv2d", FLOATS, require=MAY_TRANSFORM, allow={"error_factor": 32})
+def conv2d_any_algorithm(src: Tensor, weights: Tensor, bias: Tensor, *, stride: Sizes, dilation: Sizes, pad: Sizes,
+                         activation: str) -> Tensor:
+    return conv2d(src, weights, bias, stride=stride, dilation=dilation, pad=pad, activation=activation)
 
 
 @kernel("conv3d", FLOATS)

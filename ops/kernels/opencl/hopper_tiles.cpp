@@ -14,31 +14,38 @@ namespace cycles {
 
 /// For each result of a tile and each slice. For a share of that time the products read local memory, and nothing can
 /// be written there.
-constexpr double product = 0.0282;
-constexpr double port = 0.8;
+constexpr double product = 0.0375;
+constexpr double port = 0.503;
 /// To write one row of a slice into local memory, in each way. A lone work-group waits longer for its registers.
-constexpr double box = 1.04;
-constexpr double copy = 1.59;
-constexpr double unaligned = 6.82;
-constexpr double alone = 1.33;
+constexpr double box = 1.0;
+constexpr double copy = 2.27;
+constexpr double unaligned = 6.88;
+constexpr double alone = 1.18;
 /// To bring that row from the cache, for one unit alone and when all ask at once.
-constexpr double fabric = 2.13;
-constexpr double shared_fabric = 2.56;
+constexpr double fabric = 2.08;
+constexpr double shared_fabric = 2.43;
 /// For each byte of the tensors. Those that stay in the cache take half as long.
-constexpr double memory = 0.0892;
-/// The least that a slice takes, and the least that it takes to go round all the stages.
-constexpr double latency = 241;
-constexpr double round_trip = 1450;
+constexpr double memory = 0.0873;
+/// The fetchers' own instructions: for a slice, for each row that they copy with and without a window, and to find each
+/// row at the start of a tile.
+constexpr double fetch = 190;
+constexpr double window_row = 3.19;
+constexpr double plain_row = 0.507;
+constexpr double set_up_row = 3.7;
+/// If b lies along its columns, a tile that ends within a panel of 64 costs so many times its whole panels.
+constexpr double cut_panel = 1.5;
+/// The least that it takes to go round all the stages.
+constexpr double round_trip = 1650;
 /// To start a tile, and to write each of its results. Only a share of that counts if another work-group keeps working.
-constexpr double tile_start = 564;
-constexpr double result = 0.0334;
-constexpr double unaligned_result = 0.0739;
-constexpr double overlap = 0.837;
+constexpr double tile_start = 523;
+constexpr double result = 0.0826;
+constexpr double unaligned_result = 0.0618;
+constexpr double overlap = 0.901;
 /// Before the first box can start.
-constexpr double maps = 1020;
+constexpr double maps = 1490;
 /// For a further launch, and for each element that it handles.
-constexpr double launch = 4890;
-constexpr double partial = 0.53;
+constexpr double launch = 6370;
+constexpr double partial = 0.547;
 constexpr double repacked_element = 0.32;
 constexpr double packed_element = 1.1;
 
@@ -75,28 +82,39 @@ double memory_cycles(const Product& p, double units) {
     return bytes * (bytes > cached_bytes ? 1 : 0.5) * cycles::memory / units;
 }
 
+/// For one tile.
+double fetcher_cycles(const Product& p, const HopperChoice& choice, double slices, double columns) {
+    using Way = Fetching::Way;
+    const double row = p.has_one_tap() ? cycles::plain_row : cycles::window_row;
+    const double slice = cycles::fetch + (choice.a.way == Way::copies ? row * choice.tile.m : 0) +
+                         (choice.b.way == Way::copies ? cycles::plain_row * columns : 0);
+    return slices * slice + (choice.a.way == Way::boxes ? 0 : cycles::set_up_row * choice.tile.m);
+}
+
 double hopper_cycles(const Product& p, const HopperChoice& choice, int64_t stages, int64_t units) {
     const HopperTile& tile = choice.tile;
     const int64_t shares = p.batches * ceil_div(p.rows(), tile.m) * ceil_div(p.columns, tile.n) * choice.splits;
     const int64_t turns = ceil_div(shares, units);
     const bool is_alone = std::min(turns, tile.resident) == 1;
     const double rows = choice.a.way == Fetching::Way::boxes ? std::min(tile.m, p.rows()) : tile.m;
+    const double columns = choice.b.along_terms || tile.n % 64 == 0 ? tile.n : cycles::cut_panel * round_up(tile.n, 64);
     const double products = cycles::product * tile.m * tile.n;
-    const double writing = row_cycles(choice.a.way, is_alone) * rows + row_cycles(choice.b.way, is_alone) * tile.n;
-    const double slice = std::max({products, cycles::port * products + writing, cycles::fabric * (rows + tile.n)});
+    const double writing = row_cycles(choice.a.way, is_alone) * rows + row_cycles(choice.b.way, is_alone) * columns;
+    const double slice = std::max({products, cycles::port * products + writing, cycles::fabric * (rows + columns)});
     const double slices = ceil_div(slice_count(p), choice.splits);
     const double unaligned_columns = p.has_aligned_dst(chunk_lanes) ? 0 : round_up(tile.n, stored_columns(p, tile));
     const double ends =
         cycles::tile_start + tile.m * (cycles::result * tile.n + cycles::unaligned_result * unaligned_columns);
 
     const double of_unit = turns * (slices * slice + ends * (is_alone ? 1 : cycles::overlap));
-    const double waiting_slice = std::max({slice, cycles::latency, cycles::round_trip / (stages - 1)});
-    const double of_group = ceil_div(turns, tile.resident) * (slices * waiting_slice + ends);
-    const double of_cache = shares * slices * (rows + tile.n) * cycles::shared_fabric / units;
+    const double rounds = ceil_div(turns, tile.resident);
+    const double of_group = rounds * (slices * std::max(slice, cycles::round_trip / (stages - 1)) + ends);
+    const double of_fetchers = rounds * fetcher_cycles(p, choice, slices, columns) + ends;
+    const double of_cache = shares * slices * (rows + columns) * cycles::shared_fabric / units;
     // Limits that lie close together cost more than the largest alone.
-    const double limited = std::pow(
-        std::pow(std::max(of_unit, of_group), 6) + std::pow(of_cache, 6) + std::pow(memory_cycles(p, units), 6),
-        1.0 / 6);
+    const double limited = std::pow(std::pow(std::max({of_unit, of_group, of_fetchers}), 6) + std::pow(of_cache, 6) +
+                                        std::pow(memory_cycles(p, units), 6),
+                                    1.0 / 6);
     const bool has_boxes = choice.a.way == Fetching::Way::boxes || choice.b.way == Fetching::Way::boxes;
     return limited + (has_boxes ? cycles::maps : 0) + stage_cycles(p, choice, units);
 }
