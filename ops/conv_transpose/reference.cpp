@@ -62,7 +62,7 @@ void reference(const ReferenceJob& job) {
     const int64_t pixels = std::ssize(job.values[0]) / (shape[0] * group * channels);
     const int64_t taps = tap_count(window);
     const int64_t plane_size = element_count(outputs);
-    const SumError error(job, most_terms(job.problem));
+    const SumError error = SumError::of_products(job, most_terms(job.problem));
     const auto weights_of = [&](int64_t plane) {
         return &job.values[1][(plane / filters % group * channels * filters + plane % filters) * taps];
     };

@@ -133,6 +133,18 @@ SumError::SumError(const ReferenceJob& job, int64_t terms)
     drift_ = std::min(worst_case, 16 * worst_case * worst_case);
 }
 
+SumError SumError::of_products(const ReferenceJob& job, int64_t terms) {
+    const auto is_narrow_float = [](DType dtype) { return is_float(dtype) && precision_bits(dtype) < 24; };
+    SumError error(job, terms);
+    if (is_narrow_float(job.input_rounding) ||
+        (is_narrow_float(job.problem.tensors[0].dtype) && is_narrow_float(job.problem.tensors[1].dtype))) {
+        // Tensor cores cut each term off at the running sum's last place, or a bit or two below. On average a term
+        // loses half of that place, and the running sum is half of the result.
+        error.drift_ = std::max(error.drift_, error.terms_ * f32_rounding / 2);
+    }
+    return error;
+}
+
 int64_t row_start(int64_t row, const Dims& shape, const Dims& steps) {
     int64_t start = 0;
     for (size_t axis = shape.size() - 1; axis-- > 0; row /= shape[axis]) {
@@ -146,7 +158,7 @@ void multiply(const MatrixProducts& products, const ReferenceJob& job) {
     const int64_t column_blocks = ceil_div(products.columns, Panel::max_columns);
     // A kernel that works in floats rounds the dequantized operands and the bias too.
     const bool dequantizes = !job.problem.tensors[1].quant.scales.empty();
-    const SumError error(job, products.terms + (dequantizes ? 3 : 0));
+    const SumError error = SumError::of_products(job, products.terms + (dequantizes ? 3 : 0));
     const int64_t block_steps = std::min(products.rows, rows_per_block) * products.terms * 4;
     // Without terms the left operand is empty, and has no address to step from.
     const bool has_terms = products.terms > 0;

@@ -30,6 +30,8 @@ constexpr double division_error = 5 * f32_rounding;
 class SumError {
 public:
     SumError(const ReferenceJob& job, int64_t terms);
+    /// For the products of the first two inputs, which tensor cores may add if those are narrower than f32.
+    static SumError of_products(const ReferenceJob& job, int64_t terms);
 
     /// From the exact sum, and the sum of the terms' absolute values.
     double of_sum(double sum, double magnitude) const {

@@ -31,7 +31,7 @@ compare("transposed-sums-16", F.conv_transpose1d, normal(1, 1, 500), normal(1, 2
 compare("resize-weights-16", lambda x: F.interpolate(x, 20, mode="bicubic"), normal(1, 1, 7, 7))
 compare("cumsum-16", lambda x: x.cumsum(1), normal(100, 64).abs())
 compare("group-norm-16", lambda x: torch.group_norm(x, 1), normal(500, 2, 4) + 3)
-compare("one-row-16", torch.mm, normal(1, 2048), normal(2048, 512))
+compare("conv-bias-16", F.conv3d, normal(1, 1, 8, 8, 8), normal(8, 1, 1, 1, 1), normal(8))
 
 # It comes last, since the error leaves the GPU's context unusable.
 query = normal(9)[1:].view(1, 1, 1, 8)

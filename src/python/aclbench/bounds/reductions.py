@@ -281,7 +281,11 @@ def products(function: Function, operands: Sequence[Bounded], terms: int, alike:
     magnitude = reach = np.asarray(function(*(x.size for x in operands)))
     if not all(x.is_exact for x in operands):
         reach = np.asarray(function(*sizes))
-    error = abs(reach - magnitude) + _sum_error(value, reach, terms + len(operands) - 2, alike)
+    error = _sum_error(value, reach, terms + len(operands) - 2, alike)
+    if conditions().has_narrow_input:
+        # Tensor cores cut each term off near the running sum's last place, and those errors do not cancel.
+        error = np.maximum(error, terms * U / 2 * abs(value))
+    error = error + abs(reach - magnitude)
     if {conditions().input_rounding, conditions().weight_rounding} != {"f32"} or any(x.rounding for x in operands):
         for index, x in enumerate(operands):
             change, relative = _operand_rounding(x)
