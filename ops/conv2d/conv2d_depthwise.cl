@@ -1,6 +1,6 @@
 // Convolution with one input channel for each filter. A work-item computes ROWS by COLUMNS pixels of LANES channels.
-// TAPS is the side of a square, undilated window whose stride is STRIDE, or 0 for any window. With 3, each input is
-// loaded once for all of the item's pixels. With more, it is loaded once for each row of them.
+// TAPS is the side of a square, undilated window whose stride is STRIDE, or 0 for any window. With 3 taps, each input
+// is loaded once for all of the item's pixels. With more, it is loaded once for each row of those pixels.
 // ALONG_X: the item's four pixels in a row are an aligned vector, and so are their inputs from the PAD-th on.
 
 #if LANES == 4

@@ -1,5 +1,5 @@
-// Several small groups as one large one, whose weights are zero between the channels and filters of different groups.
-// `p` describes the convolution as it was given, and `Merging` the merged one. All of it is in 16-bit floats.
+// Runs several small groups as one large one, whose weights are zero between the channels and filters of different
+// groups. `p` describes the convolution as it was given, and `m` the merged one. All tensors hold 16-bit floats.
 
 typedef struct {
     long offset;
@@ -40,8 +40,8 @@ INLINE float sum_of_group(const Product* p, global const stored_t* src, global c
     return sum;
 }
 
-// Those zeros turn another group's infinity or NaN into a NaN. So each NaN is summed again, from its own group alone.
-// A work-item looks at eight filters of one pixel.
+// The zero weights turn another group's infinity or NaN into a NaN. So each NaN is summed again, from its own group
+// alone. A work-item looks at eight filters of one pixel.
 kernel void sum_nans_again(global const stored_t* restrict src, global const stored_t* restrict weights,
                            global const bias_t* restrict bias, global stored_t* dst, Product p, Merging m) {
     uint row = get_global_id(0);
@@ -58,7 +58,8 @@ kernel void sum_nans_again(global const stored_t* restrict src, global const sto
     }
     for (uint i = 0; nans >> i != 0; ++i) {
         if (nans >> i & 1) {
-            results[i] = result_of(&p, sum_of_group(&p, src, weights, row, first + i), column_at(&p, bias, 0, 0, first + i));
+            results[i] =
+                result_of(&p, sum_of_group(&p, src, weights, row, first + i), column_at(&p, bias, 0, 0, first + i));
         }
     }
 }

@@ -15,7 +15,8 @@ void fold_stride(product::Slide& slide, int64_t& input_stride) {
     }
 }
 
-/// Without a border, a row of the window that is one run of memory is one tap of so many more channels.
+/// Without a border, a row of the window that is one run of memory becomes one tap, with all the row's elements as its
+/// channels.
 void fold_taps(product::Product& product) {
     if (product.has_runs_of_taps() && !product.x.has_border()) {
         product.channels *= std::exchange(product.x.taps, 1);

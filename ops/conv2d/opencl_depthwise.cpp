@@ -14,7 +14,8 @@ bool has_channels_innermost(const product::Product& product) {
     return product.dst.layout.channel < product.dst.layout.x;
 }
 
-/// These are nearly all the depthwise layers in use, so they alone have programs of their own.
+/// 3x3, 5x5 and 7x7 at stride 1 or 2 are nearly all the depthwise layers in use, so they alone have programs of their
+/// own.
 bool has_usual_window(const product::Product& product) {
     const product::Slide& y = product.y;
     const product::Slide& x = product.x;

@@ -42,7 +42,7 @@ product::Product as_product(const Problem& problem) {
     return product_of(problem, false);
 }
 
-/// The operand with more rows or columns.
+/// 0 if a has more rows than b has columns, else 1.
 size_t larger_operand(const Problem& problem) {
     const Geometry g = geometry(problem);
     return g.n < g.m ? 0 : 1;
@@ -52,7 +52,8 @@ product::Product with_few_rows(const Problem& problem) {
     return product_of(problem, larger_operand(problem) == 0);
 }
 
-/// Blocks must follow each other along the axis that they cover.
+/// Only the larger operand is decoded, and it must be contiguous along one axis. For a block type, that must be the
+/// axis that the blocks cover.
 bool thin_decodes(const Problem& problem, size_t tensor) {
     const TensorDesc& large = problem.tensors[tensor];
     if (tensor != larger_operand(problem) || !product::thin_decodes(large.dtype) || !large.inner_blocks.empty() ||

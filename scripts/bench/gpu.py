@@ -150,7 +150,7 @@ class Bench:
                   Ratio(mean_of(padded, "gflops") / mean_of(dense, "gflops"), PADDED_TARGET))
 
     def resnet(self, dtype: str, targets: dict[str, tuple[float | None, float | None]]) -> None:
-        """`targets` has those of the total and of the worst layer, for each layout."""
+        """For each layout, `targets` has the target of the total time and that of the worst layer."""
         name = f"resnet-{dtype}"
         records = self.run(name, CONFIGS / "resnet50.yaml", "--set", "batch=32", "--set", f"dtype={dtype}",
                            "--set", f"layout=[{', '.join(targets)}]", *BOTH_PADDINGS)
@@ -167,7 +167,7 @@ class Bench:
 
     def against_torch(self, work: str, name: str, target: float, worst_target: float | None,
                       *arguments: str | pathlib.Path) -> None:
-        """Each side has its quicker layout. A case that the peer fails is not timed, and so is left out."""
+        """Each side counts in its quicker layout. A case that the peer fails is not timed, and so is left out."""
         if not has_torch(name):
             return
         records = self.run(name, *arguments, "--backend", f"opencl:{self.device}", "--baseline", TORCH)
@@ -178,8 +178,8 @@ class Bench:
         ratios = [times["torch"] / times["opencl"] for times in best.values() if len(times) == 2]
         if not ratios:
             sys.exit(f"{name}: PyTorch passed no case; see {self.folder / name}")
-        self.show(work, f"{len(ratios)} of {len(best)} cases", Ratio(statistics.geometric_mean(ratios), target, "PyTorch"),
-                  Ratio(min(ratios), worst_target), None)
+        self.show(work, f"{len(ratios)} of {len(best)} cases",
+                  Ratio(statistics.geometric_mean(ratios), target, "PyTorch"), Ratio(min(ratios), worst_target), None)
 
     def layers(self, dtype: str, target: float, worst_target: float) -> None:
         # PyTorch would add a convolution's bias in a second kernel.

@@ -133,7 +133,7 @@ struct NativeHandles {
 struct CallTraits {
     /// How many calls are enqueued before the device may start on them. 0 if the calls wait for the device.
     int64_t held_calls = 256;
-    /// The least that the host has taken to enqueue one.
+    /// The shortest time that the host has taken to enqueue one call.
     double enqueue_ns = std::numeric_limits<double>::infinity();
     /// Calls in a row that did not return while the device was held back.
     int stalls = 0;

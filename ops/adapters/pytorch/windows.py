@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from .common import FLOATS, Tensor, kernel
 
 Sizes = tuple[int, ...]
-# In elements of the input.
+# From an input of this many elements on, cuDNN tries every algorithm.
 WORTH_TIMING = 2**14
 
 
@@ -22,7 +22,8 @@ def bordered(src: Tensor, before: Sequence[int], after: Sequence[int]) -> tuple[
 
 
 # Where cuDNN may try every algorithm, it often picks Winograd's.
-MAY_TRANSFORM = f'device_compute_capability > 0 && dtype == "f32" && kernel_h * kernel_w > 1 && src_count >= {WORTH_TIMING}'
+MAY_TRANSFORM = ('device_compute_capability > 0 && dtype == "f32" && kernel_h * kernel_w > 1 && '
+                 f"src_count >= {WORTH_TIMING}")
 
 
 @kernel("conv2d", FLOATS, require=f"!({MAY_TRANSFORM})")

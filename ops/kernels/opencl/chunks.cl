@@ -19,13 +19,15 @@ INLINE Chunks chunks_of(global const void* buffer, long bytes) {
     return chunks;
 }
 
-// Kept apart from `joined`, so that several can be on their way together.
+// The two aligned chunks, and how many bytes into them the wanted ones start. Loading and joining are separate steps,
+// so that several loads can be under way together.
 typedef struct {
     uint4 low, high;
     uint bytes;
 } Straddling;
 
-// From the item at `index` on. Unless they are `wanted`, nothing is read, and the bytes mean nothing.
+// Loads the 16 bytes that start at item `index`. Unless they are `wanted`, nothing is read and their values mean
+// nothing.
 INLINE Straddling load_straddling(const Chunks* from, index_t index, uint item_bytes, bool wanted) {
     // An index just before the buffer wraps round, and its second chunk is the buffer's first.
     const index_t low = index / (16 / item_bytes);
@@ -44,7 +46,7 @@ INLINE uint4 joined(Straddling both) {
     return straddle(both.low, both.high, both.bytes);
 }
 
-// Puts zeros in place of the others. The count may be negative, or more than 16.
+// Keeps the first `count` bytes, and sets the others to zero. The count may be negative, or more than 16.
 INLINE uint4 first_bytes(uint4 chunk, int count) {
     uint words[4] = {chunk.x, chunk.y, chunk.z, chunk.w};
     if (count < 16) {

@@ -1,8 +1,9 @@
 // The instructions that only NVIDIA's Hopper GPUs have. The OpenCL compiler rejects them, so they are written as
-// comments, which src/device/opencl/hopper_ptx.h lays open. This file follows tensor_cores.cl.
+// comments. src/device/opencl/hopper_ptx.h turns those into instructions. This file follows tensor_cores.cl.
 //
 // A warp group is four successive warps. Together they multiply 64 rows by up to 256 columns by 16 terms, straight from
-// local memory and while other instructions go on. Each warp holds 16 of the rows, as `multiply` lays them out.
+// local memory and while other instructions go on. Each warp holds the sums of 16 rows, in the same layout as for
+// `multiply` in tensor_cores.cl.
 
 #if HOPPER
 
@@ -26,8 +27,9 @@ INLINE uint warp_group_id(void) {
     return number;
 }
 
-// An operand in local memory lies in rows of 128 bytes. Chunk c of row r stands in place c ^ r % 8. If its rows run
-// across the terms, each further 64 rows or columns of the product lie 64 such rows on.
+// Describes an operand in local memory to the tensor cores. It lies in rows of 128 bytes, and chunk c of row r stands
+// in place c ^ r % 8. If each such row holds one term, 64 of them form a panel, and the next 64 rows or columns of the
+// product are in the next panel.
 INLINE ulong descriptor(uint panel, uint bytes_on) {
     return (ulong)(1 << 30 | 1024 / 16) << 32 | (panel / 16 + (8192 / 16 << 16) + bytes_on / 16);
 }
@@ -69,7 +71,7 @@ INLINE void pin(float sums[][4], uint count) {
 #define END_PRODUCTS() asm volatile(HIDDEN("wgmma.commit_group.sync.aligned;")::: "memory")
 // Waits until no more than so many of the latest groups of products are running.
 #define AWAIT_PRODUCTS(running) asm volatile(HIDDEN("wgmma.wait_group.sync.aligned " #running ";")::: "memory")
-// Products do not see what has been written to local memory without this.
+// Without this, the tensor cores do not see what work-items have written to local memory.
 #define SHOW_TO_PRODUCTS() asm volatile(HIDDEN("fence.proxy.async.shared::cta;")::: "memory")
 
 // A barrier in local memory takes 8 bytes. It passes to its next phase each time that `count` work-items have arrived.
@@ -86,7 +88,7 @@ INLINE void arrive_after_copies(uint barrier) {
     asm volatile("cp.async.mbarrier.arrive.noinc.shared.b64 [%0];" ::"r"(barrier) : "memory");
 }
 
-// Waits until the latest phase of that parity is over. A new barrier has just ended an odd one.
+// Waits until the latest phase of that parity is over. A new barrier acts as if an odd phase had just ended.
 INLINE void await_phase(uint barrier, uint parity) {
     asm volatile(HIDDEN("{ .reg .pred over; AGAIN: mbarrier.try_wait.parity.shared::cta.b64 over, [%0], %1; "
                         "@!over bra AGAIN; }")::"r"(barrier), "r"(parity)

@@ -1,8 +1,8 @@
-// Hopper's copy engine brings a box of a tensor into local memory, in the order that `descriptor` describes. It costs
-// the products half the time that the work-items' own copies do. This file follows hopper.cl.
+// Hopper's copy engine brings a box of a tensor into local memory, in the order that `descriptor` describes. It holds
+// up the tensor cores half as long as the work-items' own copies do. This file follows hopper.cl.
 //
-// The engine finds the tensor through a map of 128 bytes in global memory. In CUDA the host makes the map, but an
-// OpenCL host does not know a buffer's address.
+// The engine finds the tensor through a map of 128 bytes in global memory. In CUDA the host makes the map. An OpenCL
+// host does not know a buffer's address, so here the kernel makes it.
 
 // A batch of matrices of 16-bit elements. Each run of `length` elements is contiguous, and starts at an aligned chunk.
 typedef struct {
@@ -15,8 +15,8 @@ typedef struct {
 
 #define SET_IN_MAP(field, type, value) "tensormap.replace.tile." field ".shared::cta.b1024." type " [%0], " value "; "
 
-// One warp makes the map in `draft`, 128 aligned bytes of local memory. It writes `map` only if that is not the same
-// already, as it is from the second call on: the writing takes longer than a small product.
+// One warp makes the map in `draft`, which is 128 aligned bytes of local memory. Writing it to `map` takes longer than
+// a small product. So that is skipped if `map` already holds the same, as it does from the second call on.
 INLINE void keep_map(global uint* map, uint draft, Tensor t) {
     const uint lane = get_local_id(0) % 32;
     const uint kept = ((volatile global uint*)map)[lane];

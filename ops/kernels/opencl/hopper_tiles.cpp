@@ -12,11 +12,12 @@ namespace {
 /// In cycles of one compute unit, fitted to the tuning sweeps in configs/ on an H100.
 namespace cycles {
 
-/// For each result of a tile and each slice. For a share of that time the products read local memory, and nothing can
-/// be written there.
+/// `product` is for each result of a tile and each slice. For the share `port` of that time, the tensor cores read
+/// local memory, and nothing can be written there.
 constexpr double product = 0.0375;
 constexpr double port = 0.503;
-/// To write one row of a slice into local memory, in each way. A lone work-group waits longer for its registers.
+/// To write one row of a slice into local memory, in each way of fetching. The way through registers takes `alone`
+/// times as long if the work-group has the unit to itself.
 constexpr double box = 1.0;
 constexpr double copy = 2.27;
 constexpr double unaligned = 6.88;
@@ -24,7 +25,7 @@ constexpr double alone = 1.18;
 /// To bring that row from the cache, for one unit alone and when all ask at once.
 constexpr double fabric = 2.08;
 constexpr double shared_fabric = 2.43;
-/// For each byte of the tensors. Those that stay in the cache take half as long.
+/// For each byte of the tensors. Tensors that fit the cache take half as long.
 constexpr double memory = 0.0873;
 /// The fetchers' own instructions: for a slice, for each row that they copy with and without a window, and to find each
 /// row at the start of a tile.
@@ -32,16 +33,18 @@ constexpr double fetch = 190;
 constexpr double window_row = 3.19;
 constexpr double plain_row = 0.507;
 constexpr double set_up_row = 3.7;
-/// If b lies along its columns, a tile that ends within a panel of 64 costs so many times its whole panels.
+/// If b lies along its columns, it is fetched in panels of 64. A tile that ends within a panel costs this many times as
+/// much as one that fills it.
 constexpr double cut_panel = 1.5;
-/// The least that it takes to go round all the stages.
+/// The shortest time in which the slices can go once round the ring of stages.
 constexpr double round_trip = 1650;
-/// To start a tile, and to write each of its results. Only a share of that counts if another work-group keeps working.
+/// To start a tile, and to write each of its results. Only the share `overlap` of that counts if another work-group
+/// keeps the unit busy.
 constexpr double tile_start = 523;
 constexpr double result = 0.0826;
 constexpr double unaligned_result = 0.0618;
 constexpr double overlap = 0.901;
-/// Before the first box can start.
+/// To make the copy engine's maps, before the first box can start.
 constexpr double maps = 1490;
 /// For a further launch, and for each element that it handles.
 constexpr double launch = 6370;
@@ -62,7 +65,7 @@ double row_cycles(Fetching::Way way, bool is_alone) {
     return way == Fetching::Way::boxes ? cycles::box : cycles::copy;
 }
 
-/// Of the launches before and after the main one.
+/// The time of the launches before and after the main one.
 double stage_cycles(const Product& p, const HopperChoice& choice, double units) {
     const auto launch = [&](bool exists, double elements, double each) {
         return exists ? cycles::launch + static_cast<double>(p.batches) * elements * each / units : 0;
@@ -82,7 +85,7 @@ double memory_cycles(const Product& p, double units) {
     return bytes * (bytes > cached_bytes ? 1 : 0.5) * cycles::memory / units;
 }
 
-/// For one tile.
+/// The time that the fetchers' own instructions take for one tile.
 double fetcher_cycles(const Product& p, const HopperChoice& choice, double slices, double columns) {
     using Way = Fetching::Way;
     const double row = p.has_one_tap() ? cycles::plain_row : cycles::window_row;
@@ -119,7 +122,7 @@ double hopper_cycles(const Product& p, const HopperChoice& choice, int64_t stage
     return limited + (has_boxes ? cycles::maps : 0) + stage_cycles(p, choice, units);
 }
 
-/// Otherwise the fetchers would spill what they hold, and take several times as long.
+/// Fetchers with too few registers spill what they hold, and take several times as long.
 bool has_registers_for(const HopperTile& tile, const Fetching& operand, int64_t lines) {
     return operand.way != Fetching::Way::registers || lines <= 64 ||
            (lines <= 128 && Registers::of(tile).to_fetch >= 112);
@@ -130,7 +133,8 @@ bool has_registers_for(const HopperTile& tile, const Fetching& operand, int64_t 
 Registers Registers::of(const HopperTile& tile) {
     const int64_t sums = tile.m / tile.warp_groups * tile.n / 128;
     const int64_t all = std::min<int64_t>(512 / ((tile.warp_groups + 1) * tile.resident), 248) / 8 * 8;
-    // Beside its sums, a work-item needs 48 registers and can use 64. One that fetches can use a window for each pass.
+    // Beside its sums, a work-item that multiplies needs 48 registers and can use 64. One that fetches can use 72, and
+    // 4 more for every 16 rows of the tile.
     const int64_t spare = (all * (tile.warp_groups + 1) - (72 + tile.m / 4)) / tile.warp_groups / 8 * 8;
     const int64_t to_multiply = std::max({all, sums + 48, std::min(sums + 64, spare)});
     return {all, all - (to_multiply - all) * tile.warp_groups, to_multiply};

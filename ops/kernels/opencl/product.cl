@@ -43,7 +43,7 @@ typedef struct {
     uint in_h, in_w, stride_y, stride_x, dilation_y, dilation_x, pad_top, pad_left;
     // `columns` where each batch has biases and scales of its own, as a convolution's groups have; else 0.
     uint batch_columns, has_bias, has_column_scales;
-    // a and b have changed places, so biases and scales belong to rows. Only product_thin.cl is given such a product.
+    // a and b have changed places, so biases and scales belong to rows. Only product_thin and finish_sums allow for it.
     uint is_swapped;
     float scale, lowest, highest;
     Coding a_coding, b_coding, dst_coding;
@@ -57,13 +57,13 @@ typedef struct {
     long partial_offset;
     // In the workspace, in words: the places that the work-groups have to themselves.
     long own_offset;
-    // Of the operands' whole buffers, unless they lie in the workspace.
+    // The sizes of the operands' whole buffers, or 0 for one that the product itself has put in the workspace.
     long a_bytes, b_bytes;
     Divisor width, column_tiles, row_tiles, splits;
     uint padded_columns, padded_depth, split_depth;
     // How many terms of each column may be read.
     uint b_terms;
-    // All tiles times all splits, and the rows of tiles in a band. See product_hopper.cl.
+    // The number of tiles times that of splits, and how many rows of tiles make a band. See product_hopper.cl.
     uint shares, band;
     // dst may be written in aligned vectors of columns.
     uint aligned_dst;
@@ -112,7 +112,7 @@ INLINE stored4 load4_if(bool wanted, global const stored_t* from, Coding coding)
 #endif
 }
 
-// Four elements `stride` apart, of which `count` exist. If they are `aligned`, they are one vector and all exist.
+// Loads four elements `stride` apart, of which `count` exist. If they are `aligned`, they are one vector and all exist.
 INLINE stored4 load_quad(global const stored_t* from, index_t first, index_t stride, uint count, bool wanted,
                          bool aligned, Coding coding) {
     if (aligned) {

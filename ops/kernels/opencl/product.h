@@ -28,7 +28,7 @@ struct Operand {
     Argument buffer;
     Layout layout;
     Coding coding;
-    /// It differs from the product's only in the b of `thin`, which decodes it.
+    /// The type in which it is stored. `thin` may be given a b in another type than a's, and then decodes it.
     DType dtype = DType::f32;
 };
 
@@ -39,7 +39,7 @@ Operand operand(const Problem& problem, int index, Layout strides);
 struct Contiguity {
     /// Its terms are neighbours. Otherwise its rows or columns are.
     bool along_terms;
-    /// All of it is whole, aligned vectors.
+    /// It consists of whole, aligned vectors.
     bool aligned;
 };
 
@@ -75,9 +75,9 @@ struct Product {
     int64_t taps() const { return y.taps * x.taps; }
     /// Groups of `lanes` channels of a are aligned vectors.
     bool has_aligned_a(int64_t lanes) const;
-    /// So are groups of `lanes` columns of dst.
+    /// Groups of `lanes` columns of dst are aligned vectors.
     bool has_aligned_dst(int64_t lanes) const;
-    /// So are groups of `lanes` rows of a, or of dst.
+    /// Groups of `lanes` rows of a, or of dst, are aligned vectors.
     bool has_aligned_rows_of_a(int64_t lanes) const;
     bool has_aligned_rows_of_dst(int64_t lanes) const;
     /// Empty if b has several taps, or is contiguous in neither direction.
@@ -120,14 +120,15 @@ struct Packing {
 
 /// A kernel with the signature of product_tiled.
 struct MainKernel {
-    /// They follow product.cl.
+    /// The files that follow product.cl in the program.
     std::vector<std::string> files;
     std::string entry, macros;
     int64_t tile_m = 1, tile_n = 1, group = 1;
     /// The sum is cut into about this many parts, each for a work-group of its own.
     int64_t splits = 1;
     Packing packing;
-    /// If there are more shares than this, each work-group takes several. See Schedule for `band`.
+    /// A share is one part of the sum for one tile. If there are more shares than `most_groups`, each work-group takes
+    /// several. See Schedule in product.cl for `band`.
     int64_t most_groups = INT64_MAX, band = 1;
     /// The words of workspace that each work-group has to itself.
     int64_t own_words = 0;
@@ -172,7 +173,7 @@ struct TileCost {
     double rate, lone_rate;
     /// Starting and storing a tile take as long as this many terms of the sum.
     double overhead_terms;
-    /// A unit takes as long over fewer work-groups as over this many.
+    /// A unit runs this many work-groups together, and takes just as long for fewer.
     int64_t together = 1;
 };
 

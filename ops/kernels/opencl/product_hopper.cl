@@ -55,9 +55,12 @@ INLINE uint4 without_absent(uint4 chunk, Source source) {
     const uint present = (1 << max(source.count, 0)) - 1 & -1 << source.skipped;
     uint words[4] = {chunk.x, chunk.y, chunk.z, chunk.w};
     UNROLL for (uint i = 0; i < 4; ++i) {
-        // The product moves four bits to the tops of four bytes, and the instruction spreads two of those over halves.
+        // The multiplication moves four bits to the tops of four bytes. prmt then fills each half of the mask with one
+        // of those bits.
         uint mask;
-        asm("prmt.b32 %0, %1, 0, %2;" : "=r"(mask) : "r"((present >> i / 2 * 4 & 15) * 0x10204080), "r"(0x9988 + i % 2 * 0x2222));
+        asm("prmt.b32 %0, %1, 0, %2;"
+            : "=r"(mask)
+            : "r"((present >> i / 2 * 4 & 15) * 0x10204080), "r"(0x9988 + i % 2 * 0x2222));
         words[i] &= mask;
     }
     return (uint4)(words[0], words[1], words[2], words[3]);
@@ -113,7 +116,7 @@ INLINE void fetch_tiles(const Product* p, const Schedule* s, global const stored
     const Tensor b_matrix = as_tensor(b + s->b_offset, B_ALONG_TERMS, p->columns, s->b_panel, s->b_terms, s->b_row,
                                       p->batches, s->b_batch, TILE_N);
     global uint* maps = workspace + (s->own_offset + 64 * get_group_id(0));
-    // The results' place is free until the first tile is done.
+    // The maps are drafted in the local memory for results, which is free until the first tile is done.
     if (A_BOXED * 32 > item) {
         keep_map(maps, memory + RESULTS_AT, a_matrix);
     } else if (B_BOXED && item / 32 == A_BOXED) {
@@ -190,9 +193,10 @@ INLINE void fetch_tiles(const Product* p, const Schedule* s, global const stored
                 const uint slice = memory + turn.stage * STAGE_BYTES;
                 expect_boxes(filled, A_BOXED * box_bytes(a_matrix, A_ALONG_TERMS, TILE_M) +
                                          B_BOXED * box_bytes(b_matrix, B_ALONG_TERMS, TILE_N));
-                start_boxes(slice, maps, a_matrix, A_ALONG_TERMS, A_BOXED * TILE_M, share.first_row, k, share.batch, filled);
-                start_boxes(slice + A_BYTES, maps + 32, b_matrix, B_ALONG_TERMS, B_BOXED * TILE_N, share.first_column, k,
-                            share.batch, filled);
+                start_boxes(slice, maps, a_matrix, A_ALONG_TERMS, A_BOXED * TILE_M, share.first_row, k, share.batch,
+                            filled);
+                start_boxes(slice + A_BYTES, maps + 32, b_matrix, B_ALONG_TERMS, B_BOXED * TILE_N, share.first_column,
+                            k, share.batch, filled);
             }
 #if HAS_COPIES
             start_copies(to, a, a_sources, A_ALIGNED - A_BOXED ? A_PASSES : 0);
@@ -238,7 +242,8 @@ INLINE void add_biases(float sums[PARTS][TILE_N / 8][4], const Product* p, ushor
         uint pair;
         asm volatile("shfl.sync.idx.b32 %0, %1, %2, 31, 0xffffffff;"
                      : "=r"(pair)
-                     : "r"(biases[j / 8][0] | (uint)biases[j / 8][1] << 16), "r"(j % 8 * 4 + (uint)get_local_id(0) % 4));
+                     : "r"(biases[j / 8][0] | (uint)biases[j / 8][1] << 16),
+                       "r"(j % 8 * 4 + (uint)get_local_id(0) % 4));
         UNROLL for (uint i = 0; i < 4 * PARTS; ++i) {
             sums[i / 4][j][i % 4] += decode(pair >> i % 2 * 16, p->dst_coding);
         }
@@ -253,7 +258,7 @@ INLINE uint clamped_pair(const Product* p, uint pair) {
     return pair;
 }
 
-// Of the STORE_ITEMS work-items that write a block together: one warp, or one warp group.
+// A barrier for the STORE_ITEMS work-items that write a block together: one warp, or one warp group.
 INLINE void await_storers(uint warp_group) {
 #if STORE_ITEMS == 32
     AWAIT_WARP();
@@ -276,8 +281,8 @@ INLINE void store_part(float sums[TILE_N / 8][4], const Product* p, Share part, 
                 pairs[i] = CLAMPS ? clamped_pair(p, pairs[i]) : pairs[i];
             }
             const uint slot = result_slot(item / 32 * 16 + item % 16, j - first / 8 + item % 32 / 16);
-            asm volatile(HIDDEN("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};")::"r"(results + 16 * slot),
-                         "r"(pairs[0]), "r"(pairs[1]), "r"(pairs[2]), "r"(pairs[3])
+            asm volatile(HIDDEN("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};")
+                         ::"r"(results + 16 * slot), "r"(pairs[0]), "r"(pairs[1]), "r"(pairs[2]), "r"(pairs[3])
                          : "memory");
         }
         await_storers(warp_group);

@@ -13,17 +13,17 @@ namespace {
 
 using Way = Fetching::Way;
 
-/// The assemblers of older drivers take a map's strides in other units.
+/// The assemblers of older drivers take the strides in the copy engine's maps in other units.
 bool has_sound_maps(const DeviceInfo& device) {
     return std::strtol(device.driver.c_str(), nullptr, 10) >= 560;
 }
 
-/// A window over a few dense channels is read with each of its rows as one tap.
+/// A window over a few dense, unaligned channels is read with each of its rows as one tap, even if it has a border.
 bool folds_at_border(const Product& product) {
     return product.has_runs_of_taps() && product.channels < 4 * chunk_lanes && !product.has_aligned_a(chunk_lanes);
 }
 
-/// Its x counts elements.
+/// The product with each row of the window as one tap. Its x counts elements instead of pixels.
 Product folded_at_border(Product product) {
     const Slide x = product.x;
     product.x = {x.in * product.channels, x.out, 1, x.stride * product.channels, 1, x.pad * product.channels};
@@ -44,7 +44,7 @@ bool is_plain_matrix(const Product& product, bool along_terms) {
 /// Collects the ways in which one operand can be fetched.
 class Ways {
 public:
-    /// The tunable `boxes` is 0 for never, 1 for where they should pay, and 2 for always.
+    /// The tunable `boxes` says when to use the copy engine: 0 never, 1 where it should pay, and 2 wherever it can.
     explicit Ways(const PlanRequest& request)
         : boxes_(has_sound_maps(request.device.info()) ? request.tuned("boxes", 1) : 0) {}
 

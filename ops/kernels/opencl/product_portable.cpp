@@ -51,7 +51,8 @@ TileChoice usual_tiled_choice(const DeviceInfo& device, const Product& product) 
     return choose_tile(product, product.taps() * round_up(product.channels, 4), device, menu);
 }
 
-/// How the kernel reads b where it lies. Empty if b is to be packed, which the rows repay if there are many.
+/// How the kernel reads b where it lies, or empty if b is to be packed. Packing pays if b is constant, or if it is
+/// large and unaligned and there are many rows.
 std::optional<Contiguity> reading_of_b(const Product& product, const Tile& tile) {
     std::optional<Contiguity> b = product.contiguity_of_b(4);
     if (product.dtype != DType::f32 || !b) {

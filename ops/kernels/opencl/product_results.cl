@@ -14,7 +14,7 @@ INLINE uint result_slot(uint row, uint chunk) {
     return row * STORE_CHUNKS + (chunk ^ row % 8);
 }
 
-// See WILL_WRITE.
+// Prefetches the first and last element of each row of a tile in dst. WILL_WRITE in indexing.cl gives the reason.
 INLINE void prefetch_row_ends(const Product* p, Share share, uint rows, uint columns, global stored_t* dst, uint item,
                               uint items) {
     const uint column = item % 2 == 0 ? share.first_column : min(share.first_column + columns, p->columns) - 1;

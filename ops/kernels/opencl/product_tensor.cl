@@ -18,7 +18,7 @@
 #define RESULT_CHUNKS (TILE_M * N_CHUNKS)
 
 // Chunks are shuffled within their row, so that the same chunk of eight successive rows lies in different banks.
-// A slice of b is laid out as the results are.
+// A slice of b is shuffled in the same way, by result_slot.
 INLINE uint a_slot(uint row, uint chunk) {
     return row * K_CHUNKS + (chunk ^ (K_CHUNKS == 4 ? row / 2 % 4 : row % 8));
 }

@@ -1,6 +1,6 @@
-// The product for a few rows, as in one step of a decoder. Memory limits it, so b goes straight to registers, in the
-// type in which it is stored, and HELD pieces at a time. A piece is 16 bytes, or PIECE elements. A work-group takes
-// ROWS rows and TILE_N columns. LANES neighbouring work-items read neighbouring pieces.
+// The product for a few rows, as in one step of a decoder. Memory limits it, so b goes straight to registers in the
+// type in which it is stored, HELD pieces at a time. A piece is 16 bytes, which hold PIECE elements. A work-group takes
+// ROWS rows and TILE_N columns. LANES neighbouring work-items form a team, and read neighbouring pieces.
 //
 // B_ALONG_TERMS   A piece holds terms of one column. Otherwise it holds columns of one term.
 // B_ALIGNED       Every piece is whole and aligned.
@@ -44,7 +44,8 @@ INLINE Piece load_piece(const Chunks* b, index_t line, uint number, uint length)
         piece.words[i] = ((global const uint*)b->first + first / 2)[i];
     }
     piece.last = ((global const ushort*)b->first + first)[7];
-    piece.scale = BLOCK_PIECES == 1 ? ((global const ushort*)b->first + first)[-1] : ((global const ushort*)b->first)[block];
+    piece.scale = BLOCK_PIECES == 1 ? ((global const ushort*)b->first + first)[-1]
+                                    : ((global const ushort*)b->first)[block];
     piece.shift = first % 2 * 16;
     return piece;
 }
@@ -52,7 +53,8 @@ INLINE Piece load_piece(const Chunks* b, index_t line, uint number, uint length)
 INLINE uint4 bits_of(const Piece* piece) {
     uint words[4];
     UNROLL for (uint i = 0; i < 4; ++i) {
-        words[i] = ((ulong)(i < 3 ? piece->words[(i + 1) % 4] : piece->last) << 32 | piece->words[i]) >> (piece->shift & 31);
+        words[i] =
+            ((ulong)(i < 3 ? piece->words[(i + 1) % 4] : piece->last) << 32 | piece->words[i]) >> (piece->shift & 31);
     }
     return (uint4)(words[0], words[1], words[2], words[3]);
 }
@@ -97,7 +99,7 @@ INLINE float scaled_field(uint word, uint from, uint to, uint width, bool is_sig
     const uint middle = 1 << (to + width - 1);
     uint bits = (moved & mask) ^ (is_signed ? power | middle : power);
 #if HAS_PTX
-    // The compiler would take two instructions.
+    // The same in one instruction, where the compiler would take two.
     asm("lop3.b32 %0, %1, %2, %3, 0x6a;" : "=r"(bits) : "r"(moved), "r"(mask), "r"(is_signed ? power | middle : power));
 #endif
     return fma(as_float(bits), scale, -as_float(power | middle) * scale);
@@ -164,7 +166,8 @@ INLINE void share_terms(const Loaded* loaded, const Product* p, local value4* te
         const uint quad = pass * GROUP + get_local_id(0);
         UNROLL for (uint row = 0; row < ROWS; ++row) {
             if ((ROUND / 4 >= GROUP) | (quad < ROUND / 4)) {
-                terms[(row * LANES + quad / QUADS) * A_PITCH + quad % QUADS] = decode4(loaded->a[pass][row], p->a_coding);
+                terms[(row * LANES + quad / QUADS) * A_PITCH + quad % QUADS] =
+                    decode4(loaded->a[pass][row], p->a_coding);
             }
         }
     }
@@ -241,7 +244,8 @@ kernel GROUP_OF(GROUP) void product_thin(global const stored_t* restrict a, glob
         add_round(sums, &loaded, &p, shared);
     }
 
-    // As [work-item that shares the sum][row][column]. They are first added up until each work-item has one.
+    // The parts of the sums lie as [work-item that shares the sum][row][column]. If there are fewer results than
+    // work-items, each work-item first adds up some parts of one result.
     local value_t* parts = (local value_t*)shared;
     barrier(CLK_LOCAL_MEM_FENCE);
     UNROLL for (uint i = 0; i < ROWS * OWN; ++i) {
@@ -268,7 +272,8 @@ kernel GROUP_OF(GROUP) void product_thin(global const stored_t* restrict a, glob
         if (HAS_LAST_STAGE(s) && row < p.rows && column < s.padded_columns) {
             workspace[partial_row(&p, &s, share.split, share.batch, row) + column] = total;
         } else if (!HAS_LAST_STAGE(s) && row < p.rows && column < p.columns) {
-            const Column terms = column_at(&p, bias, (global const float*)workspace, share.batch, p.is_swapped ? row : column);
+            const Column terms =
+                column_at(&p, bias, (global const float*)workspace, share.batch, p.is_swapped ? row : column);
             dst[dst_row(&p, share.batch, row) + column * (index_t)p.dst.channel] = result_of(&p, total, terms);
         }
     }

@@ -131,7 +131,8 @@ LaunchPlan plan_thin(const PlanRequest& request, const Product& product) {
     return builder.finish();
 }
 
-/// With more rows, a tiled method wins unless the product is so small that its second launch would count.
+/// Beyond a few rows a tiled method is faster, unless the product is so small that the second launch of a split sum
+/// would take much of its time.
 bool thin_suits(const PlanRequest& request, const Product& product) {
     if (indexing::is_cpu(request)) {
         return false;

@@ -6,7 +6,7 @@
 //
 // A_ALONG_TERMS, B_ALONG_TERMS   The operand is fetched four terms at a time.
 // A_ALIGNED, B_ALIGNED           Each four is an aligned vector. Those of b fill whole slices.
-// POINTWISE                      So do those of a, and the window is one tap with no border.
+// POINTWISE                      The fours of a fill whole slices too, and the window is one tap with no border.
 // DST_ALONG_ROWS                 Four rows of dst are an aligned vector.
 
 #define ITEMS_M (TILE_M / ITEM_M)
@@ -45,7 +45,8 @@ INLINE Corner corner_of(uint item, uint lines, bool along_terms, bool terms_adjo
     if (!terms_adjoin) {
         return of_far_terms;
     }
-    // A flat tile waits for memory, which serves long runs best. Short ones spare local memory's banks.
+    // A tile with few rows is limited by memory, which is fastest for long runs. For other tiles, short runs avoid
+    // conflicts between the banks of local memory.
     return TILE_M <= 32 ? of_long_runs : of_terms;
 }
 
@@ -117,7 +118,8 @@ INLINE void fetch(Fetcher* f, const Product* p, const Schedule* s, global const 
 
 // Local addresses are a pointer plus a constant throughout. Sums of 32-bit indices may wrap, so a compiler could not
 // fold them into the instruction.
-INLINE void stage_quad(local value4* slice, uint slot, value4 quad, Corner corner, uint pass, uint lines, bool along_terms) {
+INLINE void stage_quad(local value4* slice, uint slot, value4 quad, Corner corner, uint pass, uint lines,
+                       bool along_terms) {
     const uint pitch = lines / 4 + along_terms;
     if (along_terms & ((lines >= LINES_AT_ONCE) | (corner.line < lines))) {
         local value_t* terms = (local value_t*)slice + slot;

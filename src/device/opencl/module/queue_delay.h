@@ -12,7 +12,7 @@ public:
 
     /// Does nothing if the driver could not build or time the kernel.
     void start(double ns);
-    /// How long the last one lasted. The queue must have finished.
+    /// How long the last delay lasted, or 0 if that is unknown. The queue must have finished.
     double take_ns();
 
 private:
@@ -23,7 +23,8 @@ private:
     cl::Kernel kernel_;
     cl::Event event_;
     double steps_ = 0;
-    /// Measured again each time, because the device's clock rate changes. 0 if it is unknown.
+    /// The time of one step, or 0 if it is unknown. Each delay measures it again, because the device's clock rate
+    /// changes.
     double step_ns_ = 0;
 };
 
