@@ -19,6 +19,7 @@ void fold_stride(product::Slide& slide, int64_t& input_stride) {
 /// channels.
 void fold_taps(product::Product& product) {
     if (product.has_runs_of_taps() && !product.x.has_border()) {
+        product.x.in -= product.x.taps - 1;
         product.channels *= std::exchange(product.x.taps, 1);
     }
 }

@@ -34,6 +34,7 @@ product::Product with_merged_groups(const product::Product& conv) {
 
 LaunchPlan plan_merged(const PlanRequest& request, const product::Product& conv) {
     using indexing::Divisor;
+    require_hopper(request.device);
     require_tensor_cores(request.device, conv.dtype);
     product::Product merged = with_merged_groups(conv);
     require(merged.batches < conv.batches, "it takes groups of which several fit 64 channels");

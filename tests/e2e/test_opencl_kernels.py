@@ -192,13 +192,14 @@ def test_image_weights_say_why_they_are_refused(aclbench, intel_opencl):
 def test_a_device_without_the_feature_is_refused(aclbench):
     conv = f"{IMAGE_CONV}, shape: [1, 8, 4, 4], dtype: f16"
     assert_refused(check(aclbench, "image", conv, options=["--oclgrind"]), "image over a buffer")
-    for impl in ["tensor", "hopper", "merged"]:
-        assert_refused(check(aclbench, impl, conv, options=["--oclgrind"]), "tensor cores")
+    for impl, words in [("tensor", "tensor cores"), ("hopper", "H100"), ("merged", "H100")]:
+        assert_refused(check(aclbench, impl, conv, options=["--oclgrind"]), words)
 
 
 ON_TENSOR_CORES = (
     "op: conv2d, shape: [[2, 64, 9, 9], [2, 3, 9, 9]], out_channels: [72, 131], bias: true, "
     "cases: [{kernel: 1}, {kernel: 3, pad: 1}], layout: [nchw, nhwc], padding: [none, random], dtype: [f16, bf16]",
+    "op: conv2d, shape: [32, 3, 2, 2], out_channels: 16, kernel: 2, layout: nhwc, dtype: f16",
     "op: matmul, m: [8, 300], n: [200, 203], k: [200, 77], transpose_a: [false, true], transpose_b: [false, true], "
     "dtype: f16")
 SMALL_GROUPS = ("op: conv2d, shape: [2, 128, 9, 9], out_channels: 128, group: [16, 32], kernel: 3, pad: 1, bias: true, "

@@ -37,7 +37,7 @@ bool is_plain_matrix(const Product& product, bool along_terms) {
     const Layout& at = product.a.layout;
     return product.has_one_tap() && product.x.stride == 1 &&
            (product.y.out == 1 || (product.y.stride == 1 && at.y == product.x.out * at.x)) &&
-           (product.images == 1 || at.image == product.y.out * product.x.out * at.x) && at.batch >= 0 &&
+           (product.images == 1 || at.image == product.y.out * product.x.out * at.x) &&
            (along_terms ? at.x > 0 && at.x % chunk_lanes == 0 : at.channel > 0);
 }
 
@@ -87,7 +87,7 @@ Ways ways_of_b(const PlanRequest& request, const Product& product) {
     const Layout& at = product.b.layout;
     const std::optional<Contiguity> b = product.contiguity_of_b(chunk_lanes);
     if (b && b->aligned && (b->along_terms || !product.constant_b)) {
-        ways.add_aligned(b->along_terms, std::min(at.image, at.channel) > 0 && at.batch >= 0);
+        ways.add_aligned(b->along_terms, std::min(at.image, at.channel) > 0);
         return ways;
     }
     if (b && !product.constant_b) {
@@ -157,8 +157,8 @@ std::vector<Tunable> hopper_tunables(const PlanRequest& request, const Product& 
 }  // namespace
 
 void multiply_on_hopper(PlanBuilder& builder, const PlanRequest& request, const Product& given) {
-    require_tensor_cores(request.device, given.dtype);
     require_hopper(request.device);
+    require_tensor_cores(request.device, given.dtype);
     const HopperChoice choice = tuned_choice(request, given);
     const HopperTile& tile = choice.tile;
     const int64_t stages = room_for_stages(given, choice);

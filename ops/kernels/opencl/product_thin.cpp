@@ -96,19 +96,20 @@ ThinShape usual_thin_shape(const DeviceInfo& device, const Product& product) {
 
 ThinShape tuned_thin_shape(const PlanRequest& request, const Product& product) {
     ThinShape shape = usual_thin_shape(request.device.info(), product);
-    const int64_t width = request.tuned("tile_n", shape.tile_n());
-    shape.group = request.tuned("group", shape.group);
-    shape.rows = request.tuned("tile_m", shape.rows);
-    shape.held = request.tuned("held", shape.held);
+    const auto tuned_power = [&](const char* name, int64_t usual, int64_t most) {
+        const int64_t size = request.tuned(name, usual);
+        require(size >= 1 && size <= most && size == power_above(size), "{} is {}; it must be a power of two up to {}",
+                name, size, most);
+        return size;
+    };
+    const int64_t width = tuned_power("tile_n", shape.tile_n(), 4096);
+    shape.group = tuned_power("group", shape.group, 4096);
+    shape.rows = tuned_power("tile_m", shape.rows, 16);
+    shape.held = tuned_power("held", shape.held, 16);
     shape.splits = request.tuned("splits", shape.splits);
-    for (const int64_t size : {width, shape.group, shape.rows, shape.held}) {
-        require(size >= 1 && size <= 4096 && size == power_above(size),
-                "a size is {}; it must be a power of two up to 4096", size);
-    }
     shape.lanes = std::max<int64_t>(shape.b.along_terms ? shape.group * shape.held / width : width / shape.piece, 1);
     fit_to_device(shape, request.device.info());
-    require(std::max(shape.rows, shape.held) <= 16 && shape.tile_n() >= 4,
-            "tile_m and held may be up to 16, and a tile needs at least 4 columns");
+    require(shape.tile_n() >= 4, "tile_n is {}; it must be at least 4", shape.tile_n());
     return shape;
 }
 
@@ -124,7 +125,7 @@ Product in_thin_items(Product product) {
 }
 
 LaunchPlan plan_thin(const PlanRequest& request, const Product& product) {
-    require(product.rows() <= most_thin_rows, "it reads b again for every few rows, so it takes {} rows, not {}",
+    require(product.rows() <= most_thin_rows, "it takes up to {} rows, or as many columns in a matmul, not {}",
             most_thin_rows, product.rows());
     PlanBuilder builder(request, product);
     builder.multiply(in_thin_items(product), thin_kernel(request, product));

@@ -29,7 +29,7 @@ inline bool has_hopper(Device& device) {
 }
 
 inline void require_hopper(Device& device) {
-    require(has_hopper(device), "the device does not compile PTX for Hopper");
+    require(has_hopper(device), "it needs an NVIDIA H100 or H200, with a driver that compiles its PTX");
 }
 
 }  // namespace aclbench

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <thread>
@@ -186,12 +187,11 @@ double CommandQueue::time(const std::function<void()>& work, double delay_ns) {
 }
 
 double CommandQueue::time_held_calls(const std::function<void()>& call, int64_t calls, CallTraits& traits) {
-    // A call that keeps the host busy for longer does more than launch kernels, and that is part of its time.
-    constexpr double longest_launching_ns = 100e3;
     constexpr double margin = 1.5;
     double total = 0;
     while (calls > 0) {
-        const bool holds = traits.enqueue_ns <= longest_launching_ns;
+        // A plugin may work on the host or on a queue of its own, and the delay would hide that time.
+        const bool holds = !shared_ && std::isfinite(traits.enqueue_ns);
         const int64_t in_span = holds ? ceil_div(calls, ceil_div(calls, traits.held_calls)) : calls;
         const auto enqueue = [&] {
             const auto start = std::chrono::steady_clock::now();
