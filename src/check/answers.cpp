@@ -88,6 +88,7 @@ ReferenceJob run_reference(const Operator& op, const Problem& problem, const Dat
                            std::vector<double>& scratch) {
     ReferenceJob job{problem};
     job.random_inputs = !set.traits.correlated && !sums_round_to_zero(precision);
+    job.sums_in_f32 = !is_narrow(precision.accumulator);
     job.one_signed = set.one_signed;
     job.nonzero_terms = set.traits.nonzero_terms;
     job.has_tolerance = set.traits.has_tolerance;

@@ -39,6 +39,8 @@ struct ReferenceJob {
     bool sums_only = false;
     /// The inputs are the checker's random ones and not the user's, so rounding errors do not line up.
     bool random_inputs = true;
+    /// False if the bounds are for a narrower accumulator, to which the comparison scales them.
+    bool sums_in_f32 = true;
 
     /// The terms of each sum have one sign.
     bool one_signed = false;

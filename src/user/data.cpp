@@ -169,6 +169,7 @@ void compute(const Definition& definition, const ReferenceJob& job, Values value
                              steps_for_timeout(definition, job.problem)};
     request.header.set("values", value_names[static_cast<size_t>(values)])
         .set("random_inputs", job.random_inputs)
+        .set("sums_in_f32", job.sums_in_f32)
         .set("has_tolerance", job.has_tolerance)
         .set("input_rounding", dtype_name(job.input_rounding));
     for (size_t index = 0; index < job.stored.size(); ++index) {

@@ -61,7 +61,7 @@ class Conditions:
     # The result of every step in a narrow type may be rounded to it, as it is when PyTorch runs the reference.
     rounds_each_step: bool = False
     # An input is narrower than f32, so products may run on tensor cores.
-    has_narrow_input: bool = False
+    may_truncate_sums: bool = False
     # Floats carry labels. That takes time and memory, so it is done only once a run has met a tie.
     has_labels: bool = False
 

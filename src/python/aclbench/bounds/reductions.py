@@ -282,7 +282,7 @@ def products(function: Function, operands: Sequence[Bounded], terms: int, alike:
     if not all(x.is_exact for x in operands):
         reach = np.asarray(function(*sizes))
     error = _sum_error(value, reach, terms + len(operands) - 2, alike)
-    if conditions().has_narrow_input:
+    if conditions().may_truncate_sums:
         # Tensor cores cut each term off near the running sum's last place, and those errors do not cancel.
         error = np.maximum(error, terms * U / 2 * abs(value))
     error = error + abs(reach - magnitude)

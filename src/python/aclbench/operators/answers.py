@@ -66,7 +66,8 @@ def _conditions(reference: Reference, request: Request, inputs: list[dict[str, A
     under = Conditions(request["values"] == "special", request["random_inputs"], request["has_tolerance"],
                        request["input_rounding"], rounds_each_step=reference.is_foreign)
     narrow = [tensor["dtype"] for tensor in inputs if tensor["dtype"] in ("f16", "bf16")]
-    under.has_narrow_input = any(tensor["dtype"] in ("f16", "bf16", "f8e4m3", "f8e5m2") for tensor in inputs)
+    under.may_truncate_sums = request["sums_in_f32"] and any(
+        tensor["dtype"] in ("f16", "bf16", "f8e4m3", "f8e5m2") for tensor in inputs)
     if reference.is_foreign and narrow:
         # Such solutions cannot declare a liberty, and their matrix units take operands in the inputs' type.
         under.weight_rounding = narrow[0]
