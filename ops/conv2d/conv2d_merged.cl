@@ -23,23 +23,6 @@ kernel void merge_weights(global const stored_t* restrict weights, global stored
     workspace[m.offset + get_global_id(0)] = channel < p.channels ? weights[from] : 0;
 }
 
-INLINE float sum_of_group(const Product* p, global const stored_t* src, global const stored_t* weights, uint row,
-                          uint filter) {
-    const Spot window = window_of(p, filter / p->columns, row);
-    float sum = 0;
-    _Pragma("nounroll") for (uint k = 0; k < p->depth; ++k) {
-        uint channel;
-        const Spot step = step_to(p, k, &channel);
-        const uint tap = k / p->channels;
-        const index_t from = p->b.offset + filter * (index_t)p->b.image + tap / p->kernel_w.value * (index_t)p->b.y +
-                             tap % p->kernel_w.value * (index_t)p->b.x + channel * (index_t)p->b.channel;
-        if (is_inside(p, window, step)) {
-            sum += decode(src[window.index + step.index], p->a_coding) * decode(weights[from], p->b_coding);
-        }
-    }
-    return sum;
-}
-
 // The zero weights turn another group's infinity or NaN into a NaN. So each NaN is summed again, from its own group
 // alone. A work-item looks at eight filters of one pixel.
 kernel void sum_nans_again(global const stored_t* restrict src, global const stored_t* restrict weights,
@@ -58,8 +41,9 @@ kernel void sum_nans_again(global const stored_t* restrict src, global const sto
     }
     for (uint i = 0; nans >> i != 0; ++i) {
         if (nans >> i & 1) {
-            results[i] =
-                result_of(&p, sum_of_group(&p, src, weights, row, first + i), column_at(&p, bias, 0, 0, first + i));
+            const uint filter = first + i;
+            const float sum = direct_sum(&p, src, weights, filter / p.columns, row, filter % p.columns, 0, p.depth);
+            results[i] = result_of(&p, sum, column_at(&p, bias, 0, 0, filter));
         }
     }
 }

@@ -80,26 +80,6 @@ kernel void winograd_inputs(global const float* restrict src, global float* rest
     store_tile(workspace, &m, spread);
 }
 
-// The transforms subtract, so they turn one infinity into a whole tile of NaNs. Such outputs are summed again here.
-INLINE float window_sum(const Product* p, global const float* src, global const float* weights, uint image, uint filter,
-                        uint out_y, uint out_x) {
-    float sum = 0;
-#pragma unroll 1
-    for (uint tap = 0; tap < 9; ++tap) {
-        const uint y = out_y + tap / 3 - p->pad_top;
-        const uint x = out_x + tap % 3 - p->pad_left;
-        index_t a = p->a.offset + image * (index_t)p->a.image + y * (index_t)p->a.y + x * (index_t)p->a.x;
-        index_t b = p->b.offset + filter * (index_t)p->b.image + tap / 3 * (index_t)p->b.y + tap % 3 * (index_t)p->b.x;
-#pragma unroll 1
-        for (uint left = y < p->in_h && x < p->in_w ? p->channels : 0; left > 0; --left) {
-            sum += src[a] * weights[b];
-            a += (index_t)p->a.channel;
-            b += (index_t)p->b.channel;
-        }
-    }
-    return sum;
-}
-
 // Rows are tiles, and columns are filters.
 kernel void winograd_outputs(global const float* restrict src, global const float* restrict weights,
                              global const float* restrict bias, global float* restrict dst,
@@ -130,14 +110,16 @@ kernel void winograd_outputs(global const float* restrict src, global const floa
             }
         }
     }
+    // The transforms subtract, so they turn one infinity into a whole tile of NaNs. Such outputs are summed again.
     const float2 both = sums[0] + sums[1];
 #pragma unroll 1
     for (uint pixel = isfinite(both.x + both.y) ? 4 : 0; pixel < 4; ++pixel) {
         const uint y = top + pixel / 2;
         const uint x = left + pixel % 2;
         if (y < p.out_h.value && x < p.out_w.value) {
+            const uint row = (image * p.out_h.value + y) * p.out_w.value + x;
             dst[plane + y * (index_t)p.dst.y + x * (index_t)p.dst.x] =
-                result_of(&p, window_sum(&p, src, weights, image, filter, y, x), column);
+                result_of(&p, direct_sum(&p, src, weights, 0, row, filter, 0, p.depth), column);
         }
     }
 }

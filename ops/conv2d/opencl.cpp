@@ -63,15 +63,11 @@ product::Product as_folded_product(const Problem& problem) {
 
 std::vector<OpenClImplementation> opencl_implementations() {
     using product::implementation;
-    return {implementation<depthwise_method, as_product>(),
-            implementation<product::thin, as_folded_product>(),
-            implementation<merged_method, as_product>(),
-            implementation<product::hopper, as_folded_product>(),
-            implementation<product::tensor, as_folded_product>(),
-            implementation<winograd_method, as_product>(),
-            implementation<product::tiled, as_folded_product>(),
-            implementation<product::blocked, as_product>(),
-            implementation<image_method, as_product>()};
+    return {implementation<depthwise_method, as_product>(),       implementation<product::thin, as_folded_product>(),
+            implementation<merged_method, as_product>(),          implementation<product::hopper, as_folded_product>(),
+            implementation<product::tensor, as_folded_product>(), implementation<product::bf16x6, as_folded_product>(),
+            implementation<winograd_method, as_product>(),        implementation<product::tiled, as_folded_product>(),
+            implementation<product::blocked, as_product>(),       implementation<image_method, as_product>()};
 }
 
 }  // namespace aclbench::conv2d

@@ -13,33 +13,25 @@ MatrixAxes axes_of(const Geometry& g, size_t operand) {
     return (operand == 0 ? g.transpose_a : !g.transpose_b) ? MatrixAxes{2, 1} : MatrixAxes{1, 2};
 }
 
-/// A convolution of one line of m pixels with k channels, through a window of one tap. With `swaps`, it is the
-/// transposed product, whose a is the problem's b.
-product::Product product_of(const Problem& problem, bool swaps) {
+/// A convolution of one line of m pixels with k channels, through a window of one tap.
+product::Product as_product(const Problem& problem) {
     const Geometry g = geometry(problem);
-    const int left = swaps ? 1 : 0;
-    const Dims& a = problem.tensors[left].strides;
-    const Dims& b = problem.tensors[1 - left].strides;
+    const Dims& a = problem.tensors[0].strides;
+    const Dims& b = problem.tensors[1].strides;
     const Dims& dst = problem.output().strides;
-    const MatrixAxes of_a = axes_of(g, left);
-    const MatrixAxes of_b = axes_of(g, 1 - left);
+    const MatrixAxes of_a = axes_of(g, 0);
+    const MatrixAxes of_b = axes_of(g, 1);
     product::Product product;
-    product.a = product::operand(problem, left, {.batch = a[0], .x = a[of_a.lines], .channel = a[of_a.terms]});
-    product.b = product::operand(problem, 1 - left, {.batch = b[0], .image = b[of_b.lines], .channel = b[of_b.terms]});
-    product.dst = product::operand(problem, problem.index_of("dst"),
-                                   {.batch = dst[0], .x = dst[1 + left], .channel = dst[2 - left]});
+    product.a = product::operand(problem, 0, {.batch = a[0], .x = a[of_a.lines], .channel = a[of_a.terms]});
+    product.b = product::operand(problem, 1, {.batch = b[0], .image = b[of_b.lines], .channel = b[of_b.terms]});
+    product.dst = product::operand(problem, problem.index_of("dst"), {.batch = dst[0], .x = dst[1], .channel = dst[2]});
     product.batches = g.batch;
-    product.x.in = product.x.out = swaps ? g.n : g.m;
-    product.columns = swaps ? g.m : g.n;
+    product.x.in = product.x.out = g.m;
+    product.columns = g.n;
     product.channels = g.k;
-    product.constant_b = g.constant_b && !swaps;
-    product.is_swapped = swaps;
+    product.constant_b = g.constant_b;
     set_arithmetic(product, problem);
     return product;
-}
-
-product::Product as_product(const Problem& problem) {
-    return product_of(problem, false);
 }
 
 /// 0 if a has more rows than b has columns, else 1.
@@ -49,7 +41,7 @@ size_t larger_operand(const Problem& problem) {
 }
 
 product::Product with_few_rows(const Problem& problem) {
-    return product_of(problem, larger_operand(problem) == 0);
+    return larger_operand(problem) == 0 ? swapped(as_product(problem)) : as_product(problem);
 }
 
 /// Only the larger operand is decoded, and it must be contiguous along one axis. For a block type, that must be the
@@ -70,9 +62,15 @@ bool thin_decodes(const Problem& problem, size_t tensor) {
 std::vector<OpenClImplementation> opencl_implementations() {
     using product::implementation;
     OpenClImplementation thin = implementation<product::thin, with_few_rows>();
-    thin.decodes = thin_decodes;
-    return {thin, implementation<product::hopper, as_product>(), implementation<product::tensor, as_product>(),
-            implementation<product::tiled, as_product>(), implementation<product::blocked, as_product>()};
+    OpenClImplementation thin_tensor = implementation<product::thin_tensor, with_few_rows>();
+    thin.decodes = thin_tensor.decodes = thin_decodes;
+    return {thin_tensor,
+            thin,
+            implementation<product::bf16x6, as_product>(),
+            implementation<product::hopper, as_product>(),
+            implementation<product::tensor, as_product>(),
+            implementation<product::tiled, as_product>(),
+            implementation<product::blocked, as_product>()};
 }
 
 }  // namespace aclbench::matmul

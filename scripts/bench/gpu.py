@@ -18,7 +18,6 @@ PROGRAM = pathlib.Path(os.environ.get("ACLBENCH_BUILD", ROOT / "build")).resolve
 CONFIGS = ROOT / "configs"
 BOTH_PADDINGS = ["--set", "padding=[none, random]"]
 PADDED_TARGET = 0.6
-TORCH = "torch:cuda:0"
 Record = dict[str, Any]
 
 
@@ -52,11 +51,9 @@ def by_padding(records: list[Record]) -> tuple[list[Record], list[Record]]:
             [record for record in records if "padding" in record["case"]])
 
 
-def has_torch(section: str) -> bool:
-    found = importlib.util.find_spec("torch") is not None
-    if not found:
-        print(f"{section}: PyTorch is not installed, so the comparison with it is left out", file=sys.stderr)
-    return found
+def work_of(record: Record) -> str:
+    """The same for all layouts of a case."""
+    return json.dumps({**record["case"], "layout": None}, sort_keys=True)
 
 
 class Bench:
@@ -65,7 +62,6 @@ class Bench:
         self.device = device
         self.jobs = jobs
         self.devices: set[str] = set()
-        self.arguments: dict[str, tuple[str | pathlib.Path, ...]] = {}
         self.missed = False
 
     def show(self, work: str, measured: str, speed: Ratio | None, worst: Ratio | None, padded: Ratio | None) -> None:
@@ -77,34 +73,37 @@ class Bench:
         print("|", " | ".join(str(cell or "-") for cell in (work, measured, speed, target, worst, padded)), "|",
               flush=True)
 
-    def run(self, name: str, *arguments: str | pathlib.Path, subject: str = "opencl") -> list[Record]:
+    def run(self, name: str, *arguments: str | pathlib.Path) -> list[Record]:
         """Checks and times. A run that the folder already holds is completed, not repeated."""
-        self.arguments[name] = arguments
         results = self.folder / name / "results.jsonl"
         command: list[str | pathlib.Path] = [PROGRAM, "run", *arguments, "--out", results.parent]
-        # cuDNN times its algorithms during the check, and would be misled by other checks.
-        jobs = 1 if TORCH in arguments else self.jobs
-        command += ["--max-time", "50ms", "--jobs", str(jobs)] + ["--resume"] * results.exists()
+        command += ["--max-time", "50ms", "--jobs", str(self.jobs)] + ["--resume"] * results.exists()
         if "--backend" not in arguments:
             command += ["--backend", f"opencl:{self.device}", "--strict"]
         if not results.exists() or '{"type":"end"' not in results.read_text():
             subprocess.run(command, stdout=subprocess.DEVNULL, check=False)
         records = [json.loads(line) for line in results.read_text().splitlines()] if results.exists() else []
         cases = [record for record in records if record["type"] == "case"]
-        ours = [case for case in cases if case["backend"] == subject]
+        ours = [case for case in cases if case["backend"] == "opencl"]
         if not ours or records[-1]["type"] != "end" or any(case["status"] != "pass" for case in ours):
             sys.exit(f"{name}: not every case passed; see {results.parent}")
         self.devices |= {case["device"] for case in ours}
         return [case for case in cases if "time" in case]
 
-    def peer(self, name: str) -> Callable[[Record], float] | None:
-        """PyTorch's time for each dense case of a run."""
-        if not has_torch(name):
-            return None
-        dense = self.arguments[name][:-len(BOTH_PADDINGS)]
-        records = self.run(f"{name}-torch", *dense, "--backend", TORCH, "--strict", subject="torch")
-        times = {record["id"]: nanoseconds(record) for record in records}
-        return lambda record: times[record["id"]]
+    def peer(self, name: str, records: list[Record]) -> Callable[[Record, str], float] | None:
+        """PyTorch's time for a dense case of the run: in the layout of that name, or else in its quickest variant."""
+        path = self.folder / name / "torch.json"
+        dense, _ = by_padding(records)
+        if not path.exists():
+            if importlib.util.find_spec("torch") is None:
+                print(f"{name}: PyTorch is not installed, so the comparison with it is left out", file=sys.stderr)
+                return None
+            cases = {work_of(record): record["case"] for record in dense}
+            measured = subprocess.run([sys.executable, ROOT / "scripts" / "bench" / "torch_times.py"], check=True,
+                                      input=json.dumps(list(cases.values())), text=True, stdout=subprocess.PIPE)
+            path.write_text(json.dumps(dict(zip(cases, json.loads(measured.stdout)))))
+        times = json.loads(path.read_text())
+        return lambda record, layout: times[work_of(record)].get(layout, min(times[work_of(record)].values()))
 
     def against_copy(self, work: str, records: list[Record], target: float, worst_target: float | None = None) -> None:
         dense, padded = by_padding(records)
@@ -114,22 +113,16 @@ class Bench:
                   Ratio(worst, worst_target), Ratio(mean_of(padded, "gbps") / rate, PADDED_TARGET) if padded else None)
 
     def transpositions(self, dtype: str) -> None:
-        name, work = f"transpose-{dtype}", f"`transpose57.yaml`, {dtype}"
-        records = self.run(name, CONFIGS / "transpose57.yaml", "--set", f"dtype={dtype}", *BOTH_PADDINGS)
-        self.against_copy(work, records, 0.85 if dtype == "f32" else 0.7, 0.6)
-        if dtype == "f32" and (peer := self.peer(name)):
-            dense, _ = by_padding(records)
-            ratios = [peer(record) / nanoseconds(record) for record in dense]
-            rate, ratio = mean_of(dense, "gbps"), statistics.geometric_mean(ratios)
-            self.show(work, f"{rate:,.0f} GB/s", Ratio(ratio, of=f"PyTorch ({rate / ratio:,.0f} GB/s)"),
-                      Ratio(min(ratios)), None)
+        records = self.run(f"transpose-{dtype}", CONFIGS / "transpose57.yaml", "--set", f"dtype={dtype}",
+                           *BOTH_PADDINGS)
+        self.against_copy(f"`transpose57.yaml`, {dtype}", records, 0.85 if dtype == "f32" else 0.7, 0.6)
 
     def large_matmul(self) -> None:
         records = self.run("large-matmul", "--case", "{op: matmul, m: 4096, n: 4096, k: 4096}", *BOTH_PADDINGS)
         [dense], [padded] = by_padding(records)
         rate, speed = dense["time"]["gflops"] / 1e3, None
-        if peer := self.peer("large-matmul"):
-            ratio = peer(dense) / nanoseconds(dense)
+        if peer := self.peer("large-matmul", records):
+            ratio = peer(dense, "") / nanoseconds(dense)
             speed = Ratio(ratio, 0.9, f"cuBLAS ({rate / ratio:.1f} TFLOP/s)")
         self.show("`matmul` 4096^3, f32", f"{rate:.1f} TFLOP/s", speed, None,
                   Ratio(nanoseconds(dense) / nanoseconds(padded), PADDED_TARGET))
@@ -154,38 +147,38 @@ class Bench:
         name = f"resnet-{dtype}"
         records = self.run(name, CONFIGS / "resnet50.yaml", "--set", "batch=32", "--set", f"dtype={dtype}",
                            "--set", f"layout=[{', '.join(targets)}]", *BOTH_PADDINGS)
-        peer = self.peer(name)
+        peer = self.peer(name, records)
+        totals = {}
         for layout, (target, worst_target) in targets.items():
             dense, padded = by_padding([record for record in records if record["case"].get("layout", "nchw") == layout])
             time, speed, worst = total_ms(dense), None, None
+            totals[layout] = time
             rate = total_ms(dense, lambda record: float(record["time"]["gflops"] * nanoseconds(record))) / time / 1e3
             if peer:
-                speed = Ratio(total_ms(dense, peer) / time, target, f"cuDNN ({total_ms(dense, peer):.2f} ms)")
-                worst = Ratio(min(peer(record) / nanoseconds(record) for record in dense), worst_target)
+                peer_time = total_ms(dense, lambda record: peer(record, layout))
+                speed = Ratio(peer_time / time, target, f"cuDNN ({peer_time:.2f} ms)")
+                worst = Ratio(min(peer(record, layout) / nanoseconds(record) for record in dense), worst_target)
             self.show(f"`resnet50.yaml`, batch 32, {dtype}, {layout}", f"{time:.2f} ms, {rate:.1f} TFLOP/s", speed,
                       worst, Ratio(time / total_ms(padded), PADDED_TARGET))
+        if peer:
+            time = min(totals.values())
+            peer_time = min(total_ms(dense, lambda record: peer(record, layout)) for layout in ("nchw", "nhwc"))
+            self.show(f"`resnet50.yaml`, batch 32, {dtype}, each side's best layout", f"{time:.2f} ms",
+                      Ratio(peer_time / time, of=f"cuDNN ({peer_time:.2f} ms)"), None, None)
 
     def against_torch(self, work: str, name: str, target: float, worst_target: float | None,
                       *arguments: str | pathlib.Path) -> None:
-        """Each side counts in its quicker layout. A case that the peer fails is not timed, and so is left out."""
-        if not has_torch(name):
-            return
-        records = self.run(name, *arguments, "--backend", f"opencl:{self.device}", "--baseline", TORCH)
-        best: dict[str, dict[str, float]] = {}
-        for record in records:
-            times = best.setdefault(json.dumps({**record["case"], "layout": None}, sort_keys=True), {})
-            times[record["backend"]] = min(nanoseconds(record), times.get(record["backend"], float("inf")))
-        ratios = [times["torch"] / times["opencl"] for times in best.values() if len(times) == 2]
-        if not ratios:
-            sys.exit(f"{name}: PyTorch passed no case; see {self.folder / name}")
-        self.show(work, f"{len(ratios)} of {len(best)} cases",
-                  Ratio(statistics.geometric_mean(ratios), target, "PyTorch"), Ratio(min(ratios), worst_target), None)
+        records = self.run(name, *arguments)
+        if peer := self.peer(name, records):
+            ratios = [peer(record, "") / nanoseconds(record) for record in records]
+            self.show(f"{work}, {len(records)} cases", f"{mean_of(records, 'gflops') / 1e3:.1f} TFLOP/s",
+                      Ratio(statistics.geometric_mean(ratios), target, "PyTorch"), Ratio(min(ratios), worst_target),
+                      None)
 
     def layers(self, dtype: str, target: float, worst_target: float) -> None:
-        # PyTorch would add a convolution's bias in a second kernel.
         self.against_torch(f"The held-out layers, {dtype}", f"layers-{dtype}", target, worst_target,
                            CONFIGS / "layers-held-out.yaml", CONFIGS / "large-layers-held-out.yaml",
-                           "--set", f"dtype={dtype}", "--set", "bias=false", "--set", "layout=[nhwc, nchw]")
+                           "--set", f"dtype={dtype}", "--set", "bias=false")
 
     def attention(self) -> None:
         self.against_torch("Attention, f16", "attention", 0.7, None, CONFIGS / "transformer.yaml",

@@ -18,8 +18,6 @@
 // `change` is "dec" or "inc". A warp group that asks for more waits until others have given theirs up.
 #define SET_REGISTERS(change, count) asm volatile(HIDDEN("setmaxnreg." change ".sync.aligned.u32 %0;")::"n"(count))
 
-#define AWAIT_WARP() asm volatile("bar.warp.sync 0xffffffff;" ::: "memory")
-
 // The shuffle shows the assembler that the whole warp has the same number.
 INLINE uint warp_group_id(void) {
     uint number;
@@ -93,6 +91,17 @@ INLINE void await_phase(uint barrier, uint parity) {
     asm volatile(HIDDEN("{ .reg .pred over; AGAIN: mbarrier.try_wait.parity.shared::cta.b64 over, [%0], %1; "
                         "@!over bra AGAIN; }")::"r"(barrier), "r"(parity)
                  : "memory");
+}
+
+// A place in a ring of stages, and the parity of its barriers' phase.
+typedef struct {
+    uint stage, parity;
+} Turn;
+
+INLINE void next_turn(Turn* turn, uint stages) {
+    const bool wraps = turn->stage == stages - 1;
+    turn->stage = wraps ? 0 : turn->stage + 1;
+    turn->parity ^= wraps;
 }
 
 #endif

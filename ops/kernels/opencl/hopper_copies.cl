@@ -48,8 +48,8 @@ INLINE void keep_map(global uint* map, uint draft, Tensor t) {
     asm volatile(HIDDEN("fence.proxy.tensormap::generic.acquire.gpu [%0], 128;")::"l"(map) : "memory");
 }
 
-// Arrives, and makes the barrier's phase last until so many bytes of boxes have arrived too.
-INLINE void expect_boxes(uint barrier, uint bytes) {
+// Arrives, and makes the barrier's phase last until so many bytes have arrived too.
+INLINE void expect_bytes(uint barrier, uint bytes) {
     asm volatile(HIDDEN("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;")::"r"(barrier), "r"(bytes) : "memory");
 }
 
@@ -57,5 +57,12 @@ INLINE void start_box(uint to, global const uint* map, uint element, uint run, u
     asm volatile(HIDDEN("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes "
                         "[%0], [%1, {%2, %3, %4}], [%5];")::"r"(to), "l"(map), "r"(element), "r"(run), "r"(batch),
                  "r"(barrier)
+                 : "memory");
+}
+
+// Copies a run of aligned chunks as it is, which needs no map.
+INLINE void start_run(uint to, global const uint4* from, uint bytes, uint barrier) {
+    asm volatile(HIDDEN("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];")
+                 :: "r"(to), "l"(from), "r"(bytes), "r"(barrier)
                  : "memory");
 }

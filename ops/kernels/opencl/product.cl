@@ -43,7 +43,7 @@ typedef struct {
     uint in_h, in_w, stride_y, stride_x, dilation_y, dilation_x, pad_top, pad_left;
     // `columns` where each batch has biases and scales of its own, as a convolution's groups have; else 0.
     uint batch_columns, has_bias, has_column_scales;
-    // a and b have changed places, so biases and scales belong to rows. Only product_thin and finish_sums allow for it.
+    // a and b have changed places, so biases and scales belong to rows. Not every kernel allows for it.
     uint is_swapped;
     float scale, lowest, highest;
     Coding a_coding, b_coding, dst_coding;
@@ -63,7 +63,7 @@ typedef struct {
     uint padded_columns, padded_depth, split_depth;
     // How many terms of each column may be read.
     uint b_terms;
-    // The number of tiles times that of splits, and how many rows of tiles make a band. See product_hopper.cl.
+    // The number of tiles times that of splits, and how many rows of tiles make a band. See banded_share.
     uint shares, band;
     // dst may be written in aligned vectors of columns.
     uint aligned_dst;
@@ -180,6 +180,30 @@ INLINE bool is_inside(const Product* p, Spot window, Spot step) {
 #endif
 }
 
+// Where term k of a column lies in b as it was given.
+INLINE index_t index_in_b(const Product* p, uint batch, uint column, uint k, uint* channel) {
+    *channel = take_digit(&k, p->padded_channels);
+    const uint x = take_digit(&k, p->kernel_w);
+    return p->b.offset + batch * (index_t)p->b.batch + column * (index_t)p->b.image + k * (index_t)p->b.y +
+           x * (index_t)p->b.x + *channel * (index_t)p->b.channel;
+}
+
+// Part of one sum, term by term. It is for methods whose own way turns an infinity into NaNs.
+INLINE value_t direct_sum(const Product* p, global const stored_t* a, global const stored_t* b, uint batch, uint row,
+                          uint column, uint first_k, uint end_k) {
+    const Spot window = window_of(p, batch, row);
+    value_t sum = 0;
+    _Pragma("nounroll") for (uint k = first_k; k < end_k; ++k) {
+        uint channel;
+        const Spot step = step_to(p, k, &channel);
+        const index_t from = index_in_b(p, batch, column, k, &channel);
+        if (is_inside(p, window, step) & (channel < p->channels)) {
+            sum += decode(a[window.index + step.index], p->a_coding) * decode(b[from], p->b_coding);
+        }
+    }
+    return sum;
+}
+
 INLINE index_t dst_row(const Product* p, uint batch, uint row) {
     const uint x = take_digit(&row, p->out_w);
     const uint y = take_digit(&row, p->out_h);
@@ -244,6 +268,18 @@ INLINE Share share_of(const Schedule* s, uint group, uint tile_rows, uint tile_c
     share.first_k = share.split * s->split_depth;
     share.end_k = min(share.first_k + s->split_depth, s->padded_depth);
     return share;
+}
+
+// Tiles that run together should cover few rows and few columns. So they go down a band of rows, and then across.
+INLINE Share banded_share(const Schedule* s, uint number, uint tile_rows, uint tile_columns) {
+    if (s->band > 1) {
+        const uint across = s->column_tiles.value;
+        const uint in_band = number % (across * s->row_tiles.value) % (across * s->band);
+        const uint first_row = (number - in_band) / across % s->row_tiles.value;
+        const uint rows = min(s->band, s->row_tiles.value - first_row);
+        number += in_band % rows * across + in_band / rows - in_band;
+    }
+    return share_of(s, number, tile_rows, tile_columns);
 }
 
 INLINE index_t partial_row(const Product* p, const Schedule* s, uint split, uint batch, uint row) {

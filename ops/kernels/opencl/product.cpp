@@ -76,6 +76,23 @@ bool Product::has_aligned_a(int64_t lanes) const {
            steps_by(lanes, images, at.image) && steps_by(lanes, y.in, at.y) && steps_by(lanes, x.in, at.x);
 }
 
+Product swapped(const Product& product) {
+    const auto turned = [](Operand operand) {
+        std::swap(operand.layout.x, operand.layout.image);
+        return operand;
+    };
+    Product after = product;
+    after.a = turned(product.b);
+    after.b = turned(product.a);
+    std::swap(after.dst.layout.x, after.dst.layout.channel);
+    after.x = {product.columns, product.columns};
+    after.columns = product.rows();
+    after.dtype = after.a.dtype;
+    after.constant_b = false;
+    after.is_swapped = !product.is_swapped;
+    return after;
+}
+
 void set_arithmetic(Product& product, const Problem& problem, double lowest, double highest) {
     product.dtype = product.a.dtype;
     product.bias = problem.index_of("bias");
@@ -122,7 +139,7 @@ std::optional<Contiguity> Product::contiguity_of_b(int64_t lanes) const {
 }
 
 int64_t Packing::depth(const Product& product) const {
-    return round_up(product.taps() * round_up(product.channels, channel_lanes), slice);
+    return round_up(product.depth(channel_lanes), slice);
 }
 
 PlanBuilder::PlanBuilder(const PlanRequest& request, const Product& product)

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/arithmetic.h"
 #include "op/catalogue.h"
 #include "ops/kernels/opencl/indexing.h"
 
@@ -73,6 +74,8 @@ struct Product {
 
     int64_t rows() const { return images * y.out * x.out; }
     int64_t taps() const { return y.taps * x.taps; }
+    /// The terms in each sum, once the channels are rounded up to whole vectors.
+    int64_t depth(int64_t lanes) const { return taps() * round_up(channels, lanes); }
     /// Groups of `lanes` channels of a are aligned vectors.
     bool has_aligned_a(int64_t lanes) const;
     /// Groups of `lanes` columns of dst are aligned vectors.
@@ -91,6 +94,9 @@ struct Product {
     /// Each row reads one run of channels, in whole slices.
     bool is_pointwise(int64_t slice) const { return has_one_tap() && channels % slice == 0; }
 };
+
+/// The same product with a and b in each other's places. It must be of plain matrices, as a matmul is.
+Product swapped(const Product& product);
 
 /// Fills in the type, the bias, the scales and the clamp, given the range of real results that an activation lets by.
 void set_arithmetic(Product& product, const Problem& problem, double lowest = -INFINITY, double highest = INFINITY);
@@ -164,6 +170,8 @@ private:
 /// A GPU kernel's tile: its rows, columns and terms a slice, and the rows and columns of one work-item or warp.
 struct Tile {
     int64_t m, n, k, part_m, part_n;
+    /// So many sets of work-items share out the terms of each slice.
+    int64_t teams = 1;
 };
 
 /// What the choice of a tile needs to know of it. Times are in cycles of one compute unit, fitted on an H100.
@@ -180,7 +188,12 @@ struct TileCost {
 struct TileChoice {
     Tile tile;
     int64_t splits;
+    /// How long the product should take, in cycles.
+    double cycles = 0;
 };
+
+/// What it costs to add up the parts of a split sum.
+double split_sum_cycles(const Product& product, int64_t splits, int64_t units);
 
 /// The tile and the split of the sum that should finish first, given how evenly they fill the device.
 TileChoice choose_tile(const Product& product, int64_t depth, const DeviceInfo& device,
@@ -196,7 +209,9 @@ struct Method {
     std::vector<Tunable> (*tunables)(const PlanRequest&, const Product&);
 };
 
+extern const Method thin_tensor;
 extern const Method thin;
+extern const Method bf16x6;
 extern const Method hopper;
 extern const Method tensor;
 extern const Method tiled;
@@ -207,16 +222,9 @@ bool thin_decodes(DType dtype);
 MainKernel thin_kernel(const PlanRequest& request, const Product& product);
 std::vector<Tunable> thin_tunables(const PlanRequest& request, const Product& product);
 void multiply_on_hopper(PlanBuilder& builder, const PlanRequest& request, const Product& given);
+TileChoice usual_tiled_choice(const DeviceInfo& device, const Product& product);
 MainKernel tiled_kernel(const PlanRequest& request, const Product& product);
 MainKernel blocked_kernel(const PlanRequest& request, const Product& product);
-
-/// The plan of a method that is one main kernel.
-template <MainKernel (*KernelFor)(const PlanRequest&, const Product&)>
-LaunchPlan plan_with(const PlanRequest& request, const Product& product) {
-    PlanBuilder builder(request, product);
-    builder.multiply(product, KernelFor(request, product));
-    return builder.finish();
-}
 
 /// A method as an operator's implementation.
 template <const Method& Way, Product (*ProductOf)(const Problem&)>

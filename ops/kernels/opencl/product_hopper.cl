@@ -23,28 +23,6 @@
 #define HAS_COPIES (A_ALIGNED > A_BOXED || B_ALIGNED > B_BOXED)
 #define HAS_UNALIGNED (1 - A_ALIGNED * B_ALIGNED)
 
-typedef struct {
-    uint stage, parity;
-} Turn;
-
-INLINE void next_turn(Turn* turn) {
-    const bool wraps = turn->stage == STAGES - 1;
-    turn->stage = wraps ? 0 : turn->stage + 1;
-    turn->parity ^= wraps;
-}
-
-// Tiles that run together should cover few rows and few columns. So they go down a band of rows, and then across.
-INLINE Share banded_share(const Schedule* s, uint number) {
-    if (s->band > 1) {
-        const uint across = s->column_tiles.value;
-        const uint in_band = number % (across * s->row_tiles.value) % (across * s->band);
-        const uint first_row = (number - in_band) / across % s->row_tiles.value;
-        const uint rows = min(s->band, s->row_tiles.value - first_row);
-        number += in_band % rows * across + in_band / rows - in_band;
-    }
-    return share_of(s, number, TILE_M, TILE_N);
-}
-
 // Where a chunk starts. Its elements from `skipped` up to `count` exist, and the others become zeros.
 typedef struct {
     index_t first;
@@ -137,7 +115,7 @@ INLINE void fetch_tiles(const Product* p, const Schedule* s, global const stored
     const Chunks b_chunks = chunks_of(b, B_ALIGNED ? 0 : s->b_bytes);
     Turn turn = {0, 1};
     for (uint number = get_group_id(0); number < s->shares; number += get_num_groups(0)) {
-        const Share share = banded_share(s, number);
+        const Share share = banded_share(s, number, TILE_M, TILE_N);
         const int rows = p->rows - share.first_row;
         const int columns = p->columns - share.first_column;
         Spot windows[A_ALONG_TERMS ? A_PASSES : TILE_M / 64];
@@ -191,7 +169,7 @@ INLINE void fetch_tiles(const Product* p, const Schedule* s, global const stored
             await_phase(memory + EMPTIED_AT + 8 * turn.stage, turn.parity);
             if (HAS_BOXES && item == 0) {
                 const uint slice = memory + turn.stage * STAGE_BYTES;
-                expect_boxes(filled, A_BOXED * box_bytes(a_matrix, A_ALONG_TERMS, TILE_M) +
+                expect_bytes(filled, A_BOXED * box_bytes(a_matrix, A_ALONG_TERMS, TILE_M) +
                                          B_BOXED * box_bytes(b_matrix, B_ALONG_TERMS, TILE_N));
                 start_boxes(slice, maps, a_matrix, A_ALONG_TERMS, A_BOXED * TILE_M, share.first_row, k, share.batch,
                             filled);
@@ -208,7 +186,7 @@ INLINE void fetch_tiles(const Product* p, const Schedule* s, global const stored
             copy_unaligned(to + A_BYTES, &b_chunks, b_sources, B_ALIGNED ? 0 : B_PASSES);
             arrive(filled);
 #endif
-            next_turn(&turn);
+            next_turn(&turn, STAGES);
         }
     }
     asm volatile("cp.async.wait_all;" ::: "memory");
@@ -299,7 +277,7 @@ INLINE void multiply_tiles(const Product* p, const Schedule* s, global const bia
     const uint item = get_local_id(0) % 128;
     Turn turn = {0, 0};
     for (uint number = get_group_id(0); number < s->shares; number += get_num_groups(0)) {
-        Share share = banded_share(s, number);
+        Share share = banded_share(s, number, TILE_M, TILE_N);
         share.first_row += warp_group * PARTS * 64;
         ushort biases[PANELS][2];
         load_biases(biases, p, bias, share);
@@ -321,7 +299,7 @@ INLINE void multiply_tiles(const Product* p, const Schedule* s, global const bia
                 arrive(in_use);
             }
             in_use = memory + EMPTIED_AT + 8 * turn.stage;
-            next_turn(&turn);
+            next_turn(&turn, STAGES);
         }
         AWAIT_PRODUCTS(0);
         pin(sums[0], PARTS * TILE_N / 8);

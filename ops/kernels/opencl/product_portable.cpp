@@ -11,11 +11,11 @@ namespace {
 using indexing::tunable;
 
 int64_t work_items(const Tile& tile) {
-    return tile.m / tile.part_m * (tile.n / tile.part_n);
+    return tile.m / tile.part_m * (tile.n / tile.part_n) * tile.teams;
 }
 
 int64_t local_bytes(const Tile& tile) {
-    return 2 * tile.k * (tile.m + tile.n + 8) * 4 + 12 * tile.m;
+    return std::max(2 * tile.k * (tile.m + tile.n + 8) * 4, tile.teams > 1 ? 64 * work_items(tile) : 0) + 12 * tile.m;
 }
 
 constexpr Tile smallest_tile{32, 32, 8, 4, 4};
@@ -28,27 +28,6 @@ bool has_room_for(const Tile& tile, const DeviceInfo& device) {
 /// Where the device has room for no tile, a work-group takes one row.
 bool takes_single_rows(const PlanRequest& request) {
     return !has_room_for(smallest_tile, request.device.info()) && !request.tuning.has("tile_m");
-}
-
-TileChoice usual_tiled_choice(const DeviceInfo& device, const Product& product) {
-    std::vector<TileCost> menu{{smallest_tile, 52, 11, 16, 2}};
-    const auto offer = [&](const TileCost& cost) {
-        if (has_room_for(cost.tile, device)) {
-            menu.push_back(cost);
-        }
-    };
-    if (device.kind == DeviceInfo::Kind::gpu && !device.simulated) {
-        offer({{16, 64, 32, 4, 4}, 46, 21, 31});
-        offer({{64, 64, 16, 4, 4}, 59, 44, 13});
-        if (indexing::has_many_registers(device)) {
-            offer({{32, 128, 16, 4, 8}, 72, 28, 13, 2});
-            offer({{64, 64, 8, 8, 8}, 81, 30, 23, 2});
-            offer({{64, 128, 8, 8, 8}, 94, 60, 20, 3});
-            offer({{128, 64, 8, 8, 8}, 76, 56, 11});
-            offer({{128, 128, 8, 8, 16}, 94, 71, 22, 2});
-        }
-    }
-    return choose_tile(product, product.taps() * round_up(product.channels, 4), device, menu);
 }
 
 /// How the kernel reads b where it lies, or empty if b is to be packed. Packing pays if b is constant, or if it is
@@ -68,10 +47,11 @@ std::vector<Tunable> tiled_tunables(const PlanRequest& request, const Product& p
     if (takes_single_rows(request)) {
         return thin_tunables(request, product);
     }
-    const auto [tile, splits] = usual_tiled_choice(request.device.info(), product);
-    return {tunable("tile_m", tile.m, {16, 32, 64, 128}), tunable("tile_n", tile.n, {32, 64, 128}),
-            tunable("tile_k", tile.k, {8, 16, 32}),       tunable("part_m", tile.part_m, {4, 8, 16}),
-            tunable("part_n", tile.part_n, {4, 8, 16}),   tunable("splits", splits, {1, 2, 3, 4, 6, 8, 16})};
+    const auto [tile, splits, cycles] = usual_tiled_choice(request.device.info(), product);
+    return {tunable("tile_m", tile.m, {16, 32, 64, 128}),     tunable("tile_n", tile.n, {32, 64, 128}),
+            tunable("tile_k", tile.k, {8, 16, 32, 64}),       tunable("teams", tile.teams, {1, 2, 4, 8}),
+            tunable("part_m", tile.part_m, {4, 8, 16}),       tunable("part_n", tile.part_n, {4, 8, 16}),
+            tunable("splits", splits, {1, 2, 3, 4, 6, 8, 16})};
 }
 
 constexpr int64_t strip_rows = 6;
@@ -84,18 +64,49 @@ std::vector<Tunable> blocked_tunables(const PlanRequest& /*request*/, const Prod
             tunable("tile_k", block_terms, {64, 128, 256})};
 }
 
+/// The plan of a method that is one main kernel.
+template <MainKernel (*KernelFor)(const PlanRequest&, const Product&)>
+LaunchPlan plan_with(const PlanRequest& request, const Product& product) {
+    PlanBuilder builder(request, product);
+    builder.multiply(product, KernelFor(request, product));
+    return builder.finish();
+}
+
 }  // namespace
+
+TileChoice usual_tiled_choice(const DeviceInfo& device, const Product& product) {
+    std::vector<TileCost> menu{{smallest_tile, 52, 11, 16, 2}};
+    const auto offer = [&](const TileCost& cost) {
+        if (has_room_for(cost.tile, device)) {
+            menu.push_back(cost);
+        }
+    };
+    if (device.kind == DeviceInfo::Kind::gpu && !device.simulated) {
+        offer({{16, 64, 32, 4, 4}, 46, 21, 31});
+        offer({{64, 64, 16, 4, 4}, 59, 44, 13});
+        if (indexing::has_many_registers(device)) {
+            offer({{32, 128, 16, 4, 8}, 72, 28, 13, 2});
+            offer({{64, 64, 8, 8, 8}, 81, 30, 23, 2});
+            offer({{64, 128, 8, 8, 8}, 94, 60, 20, 3});
+            offer({{128, 64, 8, 8, 8}, 76, 56, 11});
+            offer({{128, 128, 8, 8, 16}, 94, 71, 22, 2});
+        }
+    }
+    return choose_tile(product, product.depth(4), device, menu);
+}
 
 MainKernel tiled_kernel(const PlanRequest& request, const Product& product) {
     if (takes_single_rows(request)) {
         return thin_kernel(request, product);
     }
     const DeviceInfo& device = request.device.info();
-    const auto [tile, splits] = tuned_tile(request, usual_tiled_choice(device, product));
+    const auto [tile, splits, cycles] = tuned_tile(request, usual_tiled_choice(device, product));
     const int64_t items = work_items(tile);
     require(tile.m >= 4 * tile.part_m && tile.n >= 8 * tile.part_n && tile.part_m * tile.part_n <= 128 && tile.k >= 8 &&
                 items >= std::max({tile.k, tile.m, tile.n}) / 4,
             "parts of {}x{} do not divide a {}x{}x{} tile", tile.part_m, tile.part_n, tile.m, tile.n, tile.k);
+    require(tile.teams >= 1 && tile.teams <= 16 && tile.k % (2 * tile.teams) == 0,
+            "{} teams do not share a slice of {} terms in pairs", tile.teams, tile.k);
     require(local_bytes(tile) <= device.local_memory_bytes,
             "a {}x{}x{} tile needs {} bytes of local memory, and the device has {}", tile.m, tile.n, tile.k,
             local_bytes(tile), device.local_memory_bytes);
@@ -104,9 +115,9 @@ MainKernel tiled_kernel(const PlanRequest& request, const Product& product) {
     const bool a_along_rows = !aligned && product.has_aligned_rows_of_a(4) && product.is_pointwise(tile.k);
     const std::optional<Contiguity> b = reading_of_b(product, tile);
     const std::string macros = fmt::format(
-        "-DTILE_M={} -DTILE_N={} -DTILE_K={} -DITEM_M={} -DITEM_N={} -DA_ALONG_TERMS={:d} -DA_ALIGNED={:d} "
+        "-DTILE_M={} -DTILE_N={} -DTILE_K={} -DITEM_M={} -DITEM_N={} -DTEAMS={} -DA_ALONG_TERMS={:d} -DA_ALIGNED={:d} "
         "-DPOINTWISE={:d} -DB_ALONG_TERMS={:d} -DB_ALIGNED={:d} -DDST_ALONG_ROWS={:d}",
-        tile.m, tile.n, tile.k, tile.part_m, tile.part_n, !a_along_rows, aligned,
+        tile.m, tile.n, tile.k, tile.part_m, tile.part_n, tile.teams, !a_along_rows, aligned,
         aligned && product.is_pointwise(tile.k), b && b->along_terms, !b || b->aligned,
         product.has_aligned_rows_of_dst(4));
     return {{"product_tiled.cl"},

@@ -22,7 +22,7 @@ bool folds_taps(const Product& product) {
 
 int64_t repacked_depth(const Product& product) {
     return folds_taps(product) ? product.y.taps * round_up(product.x.taps * product.channels, chunk_lanes)
-                               : product.taps() * round_up(product.channels, chunk_lanes);
+                               : product.depth(chunk_lanes);
 }
 
 Product repacked(PlanBuilder& builder, const Product& product, int64_t a_span) {

@@ -33,16 +33,14 @@ kernel void pack_b(global const stored_t* restrict b, global packed_t* restrict 
     }
     uint panel = column;
     const uint lane = take_digit(&panel, s.width);
-    const index_t from = p.b.offset + batch * (index_t)p.b.batch + column * (index_t)p.b.image;
     const index_t to = s.b_offset + batch * (index_t)s.b_batch + panel * (index_t)s.b_panel + lane;
     stored_t terms[PACK_RUN];
     UNROLL for (uint i = 0; i < PACK_RUN; ++i) {
-        uint y = first_k + i;
-        const uint channel = take_digit(&y, p.padded_channels);
-        const uint x = take_digit(&y, p.kernel_w);
+        uint channel;
+        const index_t from = index_in_b(&p, batch, column, first_k + i, &channel);
         terms[i] = stored_zero(p.b_coding);
-        if (column < p.columns && channel < p.channels && y < p.kernel_h) {
-            terms[i] = b[from + y * (index_t)p.b.y + x * (index_t)p.b.x + channel * (index_t)p.b.channel];
+        if (column < p.columns && channel < p.channels && first_k + i < p.depth) {
+            terms[i] = b[from];
         }
     }
     UNROLL for (uint i = 0; i < PACK_RUN; ++i) {

@@ -34,7 +34,7 @@ int64_t usual_stages(const DeviceInfo& device, const Tile& tile) {
 LaunchPlan plan_tensor(const PlanRequest& request, const Product& given) {
     require_tensor_cores(request.device, given.dtype);
     const DeviceInfo& device = request.device.info();
-    const auto [tile, splits] = tuned_tile(request, usual_tensor_choice(device, given));
+    const auto [tile, splits, cycles] = tuned_tile(request, usual_tensor_choice(device, given));
     const int64_t stages = request.tuned("stages", usual_stages(device, tile));
     const int64_t items = 32 * (tile.m / tile.part_m) * (tile.n / tile.part_n);
     require((tile.k == 32 || tile.k == 64) && tile.n >= 64 && std::min(tile.part_m, tile.part_n) >= 16 &&
@@ -75,7 +75,7 @@ LaunchPlan plan_tensor(const PlanRequest& request, const Product& given) {
 
 std::vector<Tunable> tensor_tunables(const PlanRequest& request, const Product& product) {
     using indexing::tunable;
-    const auto [tile, splits] = usual_tensor_choice(request.device.info(), product);
+    const auto [tile, splits, cycles] = usual_tensor_choice(request.device.info(), product);
     return {tunable("tile_m", tile.m, {64, 128, 256}),
             tunable("tile_n", tile.n, {64, 128}),
             tunable("tile_k", tile.k, {32, 64}),

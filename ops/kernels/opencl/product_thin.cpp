@@ -68,7 +68,7 @@ void fit_to_device(ThinShape& shape, const DeviceInfo& device) {
 
 ThinShape usual_thin_shape(const DeviceInfo& device, const Product& product) {
     ThinShape shape = form_of(product);
-    const int64_t depth = product.taps() * round_up(product.channels, 4);
+    const int64_t depth = product.depth(4);
     const int64_t pieces = power_above(ceil_div(shape.b.along_terms ? depth : product.columns, shape.piece));
     shape.rows = std::min<int64_t>({power_above(product.rows()), shape.b.along_terms ? 4 : 32 / shape.piece, 4});
     shape.held = 4;

@@ -1,6 +1,8 @@
 // The product for GPUs. A work-group computes TILE_M rows by TILE_N columns, and each work-item ITEM_M by ITEM_N of
 // them in registers. While one slice of TILE_K terms is multiplied out of local memory, the next is on its way there.
 //
+// Where tiles are too few to fill the device, each has several TEAMS of work-items, which share out a slice's terms.
+//
 // Operands are fetched in fours. Four terms of a row or a column are spread out in local memory, and four rows or
 // columns of a term stay together.
 //
@@ -11,7 +13,9 @@
 
 #define ITEMS_M (TILE_M / ITEM_M)
 #define ITEMS_N (TILE_N / ITEM_N)
-#define GROUP (ITEMS_M * ITEMS_N)
+#define MEMBERS (ITEMS_M * ITEMS_N)
+#define GROUP (MEMBERS * TEAMS)
+#define TEAM_K (TILE_K / TEAMS)
 #define QUADS_M (ITEM_M / 4)
 #define QUADS_N (ITEM_N / 4)
 
@@ -146,12 +150,12 @@ typedef struct {
     value4 a[QUADS_M], b[QUADS_N];
 } Term;
 
-INLINE void read_term(Term* term, local const value4* slice, uint k, uint item_m, uint item_n) {
+INLINE void read_term(Term* term, local const value4* slice, uint k, uint own_a, uint own_b) {
     UNROLL for (uint i = 0; i < QUADS_M; ++i) {
-        term->a[i] = (slice + item_m)[k * A_PITCH + i * ITEMS_M];
+        term->a[i] = (slice + own_a)[k * A_PITCH + i * ITEMS_M];
     }
     UNROLL for (uint j = 0; j < QUADS_N; ++j) {
-        term->b[j] = (slice + item_n)[TILE_K * A_PITCH + k * B_PITCH + j * ITEMS_N];
+        term->b[j] = (slice + own_b)[TILE_K * A_PITCH + k * B_PITCH + j * ITEMS_N];
     }
 }
 
@@ -169,6 +173,26 @@ INLINE void add_term(value_t sums[ITEM_M][ITEM_N], const Term* term) {
     }
 }
 
+// Leaves the totals with the first team.
+INLINE void join_teams(value_t sums[ITEM_M][ITEM_N], local value_t* shared, uint item) {
+    UNROLL for (uint first = 0; first < ITEM_M * ITEM_N; first += 16) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (item >= MEMBERS) {
+            UNROLL for (uint i = first; i < first + 16; ++i) {
+                (shared + item)[i % 16 * GROUP] = sums[i / ITEM_N][i % ITEM_N];
+            }
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (item < MEMBERS) {
+            UNROLL for (uint i = first; i < first + 16; ++i) {
+                UNROLL for (uint team = 1; team < TEAMS; ++team) {
+                    sums[i / ITEM_N][i % ITEM_N] += (shared + item)[i % 16 * GROUP + team * MEMBERS];
+                }
+            }
+        }
+    }
+}
+
 // Results leave in blocks, to which each work-item gives four rows of four columns.
 #define BLOCK_M (4 * ITEMS_M)
 #define BLOCK_N (4 * ITEMS_N)
@@ -180,7 +204,7 @@ INLINE void store_block(const Product* p, local const stored_t* block, local con
     const bool across = p->dst.channel == 1;
     uint row = across ? item / BLOCK_N : item % BLOCK_M;
     uint column = across ? item % BLOCK_N : item / BLOCK_M;
-    _Pragma("unroll 4") for (uint step = 0; step < 16; ++step) {
+    _Pragma("unroll 4") for (uint step = 0; step < 16 / TEAMS; ++step) {
         const index_t to = row_starts[row] + (first_column + column) * (index_t)p->dst.channel;
         const stored_t result = block[row * BLOCK_PITCH + column];
         if ((first_row + row < p->rows) & (first_column + column < p->columns)) {
@@ -194,12 +218,15 @@ INLINE void store_block(const Product* p, local const stored_t* block, local con
 kernel GROUP_OF(GROUP) void product_tiled(global const stored_t* restrict a, global const value_t* restrict b,
                                           global const bias_t* restrict bias, global stored_t* restrict dst,
                                           global value_t* restrict workspace, Product p, Schedule s) {
-    local value4 slices[AT_LEAST(2 * SLICE, BLOCK_M * BLOCK_PITCH / 4)] WHOLE_BANKS;
+    local value4 slices[AT_LEAST(2 * SLICE, TEAMS > 1 ? 4 * GROUP : BLOCK_M * BLOCK_PITCH / 4)] WHOLE_BANKS;
     local index_t row_starts[TILE_M];
     const uint item = get_local_id(0);
     // 32 neighbours form a block of 4 by 8, which reads the fewest different words of local memory.
     const uint item_n = item % 8 + item / 32 % (ITEMS_N / 8) * 8;
-    const uint item_m = item / 8 % 4 + item / (4 * ITEMS_N) * 4;
+    const uint item_m = item / 8 % 4 + item % MEMBERS / (4 * ITEMS_N) * 4;
+    const uint team = TEAMS > 1 ? item / MEMBERS : 0;
+    const uint own_a = item_m + team * TEAM_K * A_PITCH;
+    const uint own_b = item_n + team * TEAM_K * B_PITCH;
     const Share share = share_of(&s, get_group_id(0), TILE_M, TILE_N);
 
     Fetcher fetcher;
@@ -214,21 +241,24 @@ kernel GROUP_OF(GROUP) void product_tiled(global const stored_t* restrict a, glo
     value_t sums[ITEM_M][ITEM_N] = {{0}};
     Term terms[2];
     uint current = 0;
-    read_term(&terms[0], slices, 0, item_m, item_n);
+    read_term(&terms[0], slices, 0, own_a, own_b);
     for (uint k = share.first_k; k < share.end_k; k += TILE_K) {
         // The last slice is fetched twice. Behind a branch, compilers move the loads down to where they are needed.
         fetch(&fetcher, &p, &s, a, b, min(k + TILE_K, share.end_k - TILE_K));
-        UNROLL for (uint term = 1; term < TILE_K; ++term) {
-            read_term(&terms[term % 2], slices + current, term, item_m, item_n);
+        UNROLL for (uint term = 1; term < TEAM_K; ++term) {
+            read_term(&terms[term % 2], slices + current, term, own_a, own_b);
             add_term(sums, &terms[(term - 1) % 2]);
         }
         // The last term is multiplied after the barrier, while the next slice's first is being read.
         current = SLICE - current;
         stage(&fetcher, &p, slices + current);
         barrier(CLK_LOCAL_MEM_FENCE);
-        read_term(&terms[0], slices + current, 0, item_m, item_n);
+        read_term(&terms[0], slices + current, 0, own_a, own_b);
         add_term(sums, &terms[1]);
     }
+#if TEAMS > 1
+    join_teams(sums, (local value_t*)slices, item);
+#endif
 
     UNROLL for (uint j = 0; j < ITEM_N; j += 4) {
         const uint column = share.first_column + j * ITEMS_N + item_n * 4;
@@ -240,7 +270,7 @@ kernel GROUP_OF(GROUP) void product_tiled(global const stored_t* restrict a, glo
         UNROLL for (uint i = 0; i < ITEM_M; i += 4) {
             const uint row = i * ITEMS_M + item_m * 4;
 #define QUAD(r) (value4)(sums[i + r][j], sums[i + r][j + 1], sums[i + r][j + 2], sums[i + r][j + 3])
-#define IS_REAL(r) ((share.first_row + row + r < p.rows) & (column < p.columns))
+#define IS_REAL(r) ((team == 0) & (share.first_row + row + r < p.rows) & (column < p.columns))
             if (HAS_LAST_STAGE(s)) {
                 UNROLL for (uint r = 0; r < 4; ++r) {
                     const index_t to = partial_row(&p, &s, share.split, share.batch, share.first_row + row + r);
@@ -254,7 +284,7 @@ kernel GROUP_OF(GROUP) void product_tiled(global const stored_t* restrict a, glo
                 UNROLL for (uint c = 0; c < 4; ++c) {
                     const Column same[4] = {columns[c], columns[c], columns[c], columns[c]};
                     const value4 four = {sums[i][j + c], sums[i + 1][j + c], sums[i + 2][j + c], sums[i + 3][j + c]};
-                    if ((share.first_row + row < p.rows) & (column + c < p.columns)) {
+                    if ((team == 0) & (share.first_row + row < p.rows) & (column + c < p.columns)) {
                         *(global stored4*)(dst + (row_starts[row] + (column + c) * (index_t)p.dst.channel)) =
                             results_of(&p, four, same);
                     }
@@ -270,8 +300,10 @@ kernel GROUP_OF(GROUP) void product_tiled(global const stored_t* restrict a, glo
                 barrier(CLK_LOCAL_MEM_FENCE);
                 UNROLL for (uint r = 0; r < 4; ++r) {
                     UNROLL for (uint lane = 0; lane < 4; ++lane) {
-                        (block + (item_m * 4 * BLOCK_PITCH + item_n * 4))[r * BLOCK_PITCH + lane] =
-                            result_of(&p, sums[i + r][j + lane], columns[lane]);
+                        if (team == 0) {
+                            (block + (item_m * 4 * BLOCK_PITCH + item_n * 4))[r * BLOCK_PITCH + lane] =
+                                result_of(&p, sums[i + r][j + lane], columns[lane]);
+                        }
                     }
                 }
                 barrier(CLK_LOCAL_MEM_FENCE);

@@ -20,28 +20,27 @@ double estimated_cycles(const Product& product, int64_t depth, int64_t units, co
     const double work = tile.m * tile.n * (round_up(ceil_div(depth, splits), tile.k) + cost.overhead_terms);
     const double cycles =
         work * std::max(1 / cost.lone_rate, turns == 1 ? 0 : round_up(turns, cost.together) / cost.rate);
-    if (splits == 1) {
-        return cycles;
-    }
-    const double sums = static_cast<double>(product.batches * product.rows()) * product.columns * splits;
-    return cycles + launch_cycles + sums * partial_sum_cycles / units;
+    return cycles + split_sum_cycles(product, splits, units);
 }
 
 }  // namespace
 
+double split_sum_cycles(const Product& product, int64_t splits, int64_t units) {
+    const double sums = static_cast<double>(product.batches * product.rows()) * product.columns * splits;
+    return splits == 1 ? 0 : launch_cycles + sums * partial_sum_cycles / units;
+}
+
 TileChoice choose_tile(const Product& product, int64_t depth, const DeviceInfo& device,
                        const std::vector<TileCost>& menu) {
-    TileChoice best{menu.front().tile, 1};
-    double least = INFINITY;
+    TileChoice best{menu.front().tile, 1, INFINITY};
     for (const TileCost& cost : menu) {
         for (const int64_t splits : {1, 2, 3, 4, 5, 6, 8, 12, 16, 32, 64}) {
             if (splits > 1 && depth / splits < shortest_part) {
                 break;
             }
             const double cycles = estimated_cycles(product, depth, device.compute_units, cost, splits);
-            if (cycles < least) {
-                least = cycles;
-                best = {cost.tile, splits};
+            if (cycles < best.cycles) {
+                best = {cost.tile, splits, cycles};
             }
         }
     }
@@ -50,9 +49,9 @@ TileChoice choose_tile(const Product& product, int64_t depth, const DeviceInfo& 
 
 TileChoice tuned_tile(const PlanRequest& request, const TileChoice& preferred) {
     const Tile& usual = preferred.tile;
-    const Tile tile{request.tuned("tile_m", usual.m), request.tuned("tile_n", usual.n),
-                    request.tuned("tile_k", usual.k), request.tuned("part_m", usual.part_m),
-                    request.tuned("part_n", usual.part_n)};
+    const Tile tile{request.tuned("tile_m", usual.m),      request.tuned("tile_n", usual.n),
+                    request.tuned("tile_k", usual.k),      request.tuned("part_m", usual.part_m),
+                    request.tuned("part_n", usual.part_n), request.tuned("teams", usual.teams)};
     for (const int64_t size : {tile.m, tile.n, tile.k, tile.part_m, tile.part_n}) {
         require(size >= 4 && size <= 256 && std::has_single_bit(static_cast<uint64_t>(size)),
                 "a tile's size is {}; it must be a power of two from 4 to 256", size);

@@ -9,12 +9,18 @@
 #define ADDRESS_OF(local_pointer) ((uint)(size_t)(local_pointer))
 #define LOCAL_AT(type, address) ((local type*)(size_t)(address))
 
+#define AWAIT_WARP() asm volatile("bar.warp.sync 0xffffffff;" ::: "memory")
+
 // Writes zeros, and reads nothing, unless `wanted`.
 INLINE void start_copy(uint local_address, global const stored_t* from, bool wanted) {
     asm volatile("{ .reg .pred skip; setp.eq.u32 skip, %2, 0; cp.async.cg.shared.global [%0], [%1], 16, skip; }"
                  :: "r"(local_address), "l"(from), "r"((uint)wanted)
                  : "memory");
 }
+
+#define END_COPIES() asm volatile("cp.async.commit_group;" ::: "memory")
+// Waits until no more than so many of the latest groups of copies are under way.
+#define AWAIT_COPIES(running) asm volatile("cp.async.wait_group %0;" ::"n"(running) : "memory")
 
 INLINE void read_matrices(uint fragment[4], uint local_address) {
     asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"

@@ -1,0 +1,127 @@
+// The method for f32 on Hopper's tensor cores. See product_bf16x6.cl.
+
+#include <algorithm>
+
+#include "base/arithmetic.h"
+#include "ops/kernels/opencl/product.h"
+#include "ops/kernels/opencl/tensor_cores.h"
+
+namespace aclbench::product {
+namespace {
+
+constexpr int64_t parts_tile_m = 128;
+constexpr int64_t parts_slice = 64;
+/// Three bf16 for each f32.
+constexpr int64_t split_element_bytes = 6;
+
+struct PartsChoice {
+    int64_t tile_n, splits;
+    bool swaps;
+    double cycles;
+};
+
+/// In cycles of one compute unit, fitted to the tuning sweeps in configs/ on an H100.
+double parts_cycles(const Product& p, int64_t tile_n, int64_t splits, int64_t units) {
+    const int64_t slices = ceil_div(p.depth(4), parts_slice);
+    const int64_t shares = p.batches * ceil_div(p.rows(), parts_tile_m) * ceil_div(p.columns, tile_n) * splits;
+    const double slice = std::max(1300.0, 27.0 * tile_n + 200);
+    const double products = ceil_div(shares, units) * (ceil_div(slices, splits) * slice + 1000 + 15.0 * tile_n);
+    const double elements_of_b = static_cast<double>(p.batches * slices) * parts_slice * round_up(p.columns, tile_n);
+    return 3000 + products + (p.constant_b ? 0 : 5000 + elements_of_b * 0.9 / units) +
+           split_sum_cycles(p, splits, units);
+}
+
+/// Splitting b takes a pass through memory, so a matmul may be better off with its smaller operand as b.
+bool can_swap(const Product& product) {
+    return !product.grouped;
+}
+
+PartsChoice usual_parts_choice(const DeviceInfo& device, const Product& given) {
+    PartsChoice best{0, 1, false, INFINITY};
+    for (const bool swaps : {false, can_swap(given)}) {
+        const Product product = swaps ? swapped(given) : given;
+        for (const int64_t tile_n : {128, 96, 64, 32, 16}) {
+            for (const int64_t splits : {1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 24, 32}) {
+                const double cycles = parts_cycles(product, tile_n, splits, device.compute_units);
+                if (cycles < best.cycles && (splits == 1 || splits * parts_slice <= product.depth(4))) {
+                    best = {tile_n, splits, swaps, cycles};
+                }
+            }
+        }
+    }
+    return best;
+}
+
+bool has_aligned_b(const Product& product) {
+    const Layout& at = product.b.layout;
+    return at.channel == 1 && (product.channels | at.offset | at.batch | at.image | at.y | at.x) % 4 == 0;
+}
+
+void add_split_of_b(PlanBuilder& builder, const Product& product, const MainKernel& kernel) {
+    using indexing::Divisor;
+    Schedule schedule;
+    schedule.padded_depth = indexing::counted(kernel.packing.depth(product), "terms in a sum");
+    schedule.padded_columns = indexing::counted(round_up(product.columns, kernel.tile_n), "columns");
+    const int64_t elements = checked_mul(product.batches, int64_t{schedule.padded_depth} * schedule.padded_columns);
+    builder.reserve(elements, split_element_bytes);
+    builder
+        .add(kernel.files, kernel.macros, "split_b",
+             {product.b.buffer, WorkspaceArgument{}, builder.describe(product, 4), ValueArgument::of(schedule),
+              ValueArgument::of(Divisor::of(schedule.padded_columns)),
+              ValueArgument::of(Divisor::of(schedule.padded_depth / 16))},
+             elements / 16)
+        .once = product.constant_b;
+}
+
+LaunchPlan plan_bf16x6(const PlanRequest& request, const Product& given) {
+    require(given.dtype == DType::f32, "it takes f32, not {}", dtype_name(given.dtype));
+    require_hopper(request.device);
+    // Truncation can cost a slice 41 roundings of an f32, which only the bound of a longer sum allows.
+    require(given.depth(1) >= 128, "it takes sums of at least 128 terms, not {}", given.depth(1));
+    const DeviceInfo& device = request.device.info();
+    const PartsChoice usual = usual_parts_choice(device, given);
+    const Product product = can_swap(given) && request.tuned("swaps", usual.swaps) != 0 ? swapped(given) : given;
+    const int64_t tile_n = request.tuned("tile_n", usual.tile_n);
+    require(tile_n == 16 || (tile_n >= 32 && tile_n <= 128 && tile_n % 32 == 0),
+            "tile_n is {}; it must be 16, 32, 64, 96 or 128", tile_n);
+
+    const bool aligned = product.has_aligned_a(4);
+    const MainKernel kernel{
+        .files = {"tensor_cores.cl", "hopper.cl", "hopper_copies.cl", "bf16_parts.cl", "product_bf16x6.cl"},
+        .entry = "product_bf16x6",
+        .macros = fmt::format("-DHOPPER=1 -DTILE_N={} -DSTAGES={} -DONE_TAP={:d} -DA_ALIGNED={:d} -DA_ALONG_ROWS={:d} "
+                              "-DB_ALIGNED={:d} -DDST_ALONG_COLUMNS={:d} -DDST_ALONG_ROWS={:d}",
+                              tile_n, request.tuned("stages", 3), product.has_one_tap(), aligned,
+                              !aligned && product.has_aligned_rows_of_a(2), has_aligned_b(product),
+                              product.has_aligned_dst(2), product.has_aligned_rows_of_dst(2)),
+        .tile_m = parts_tile_m,
+        .tile_n = tile_n,
+        .group = 384,
+        .splits = request.tuned("splits", usual.splits),
+        .packing = {.channel_lanes = 4, .column_lanes = tile_n, .slice = parts_slice, .in_place = true},
+        .most_groups = device.compute_units,
+        .band = ceil_div(product.columns, tile_n) > 12 ? 12 : 1};
+    PlanBuilder builder(request, product);
+    add_split_of_b(builder, product, kernel);
+    builder.multiply(product, kernel);
+    return builder.finish();
+}
+
+bool bf16x6_suits(const PlanRequest& request, const Product& product) {
+    const DeviceInfo& device = request.device.info();
+    return usual_parts_choice(device, product).cycles < usual_tiled_choice(device, product).cycles;
+}
+
+std::vector<Tunable> bf16x6_tunables(const PlanRequest& request, const Product& product) {
+    using indexing::tunable;
+    const PartsChoice usual = usual_parts_choice(request.device.info(), product);
+    return {tunable("tile_n", usual.tile_n, {16, 32, 64, 96, 128}),
+            tunable("splits", usual.splits, {1, 2, 3, 4, 6, 8, 16}),
+            tunable("swaps", usual.swaps, {0, can_swap(product)})};
+}
+
+}  // namespace
+
+const Method bf16x6{"bf16x6", plan_bf16x6, bf16x6_suits, bf16x6_tunables};
+
+}  // namespace aclbench::product
