@@ -1,5 +1,5 @@
 // Runs several small groups as one large one, whose weights are zero between the channels and filters of different
-// groups. `p` describes the convolution as it was given, and `m` the merged one. All tensors hold 16-bit floats.
+// groups. `p` describes the convolution as it was given, and `m` the merged one.
 
 typedef struct {
     long offset;
@@ -33,11 +33,10 @@ kernel void sum_nans_again(global const stored_t* restrict src, global const sto
         return;
     }
     global stored_t* results = dst + (dst_row(&p, 0, row) + first);
-    const uint4 chunk = *(global const uint4*)results;
-    const uint pairs[4] = {chunk.x, chunk.y, chunk.z, chunk.w};
     uint nans = 0;
-    UNROLL for (uint i = 0; i < 8; ++i) {
-        nans |= (uint)isnan(decode(pairs[i / 2] >> i % 2 * 16, p.dst_coding)) << i;
+    UNROLL for (uint i = 0; i < 2; ++i) {
+        const int4 bits = isnan(decode4(load4_if(true, results + 4 * i, p.dst_coding), p.dst_coding)) & (int4)(1, 2, 4, 8);
+        nans |= (bits.x | bits.y | bits.z | bits.w) << 4 * i;
     }
     for (uint i = 0; nans >> i != 0; ++i) {
         if (nans >> i & 1) {

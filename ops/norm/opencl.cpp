@@ -57,14 +57,20 @@ public:
         const auto round_of = [&](int64_t held) { return held * teams_for(held).size(); };
         if (round_of(7) < terms_) {
             const bool fits = !layout_.across && round_of(most_held()) >= terms_;
-            return fits ? round_up(ceil_div(terms_, round_of(8) / 8), 2) : 4;
+            return fits ? round_up(ceil_div(terms_, round_of(8) / 8), 2) : has_many_sets() && !layout_.across ? 7 : 4;
         }
         return std::min<int64_t>({4, 3, 5, 6, 7}, [&](int64_t a, int64_t b) {
             return round_up(terms_, round_of(a)) < round_up(terms_, round_of(b));
         });
     }
 
-    int64_t usual_group() const { return layout_.across ? 128 : 256; }
+    /// A small group waits less at its barriers. It is enough if its members can hold a set, or if no group's can.
+    int64_t usual_group() const {
+        if (layout_.across || !has_many_sets()) {
+            return layout_.across ? 128 : 256;
+        }
+        return terms_ <= 7 * 64 || terms_ > most_held() * 256 ? 64 : terms_ <= 7 * 128 ? 128 : 256;
+    }
 
     LaunchPlan plan() const {
         const bool for_cpu = packing_.style == Style::cpu;

@@ -105,7 +105,8 @@ def test_the_tiles_of_a_large_gpu(aclbench, tuning):
 
 
 @needs_oclgrind
-@pytest.mark.parametrize("tuning", ["{}", "{tile_m: 16, tile_n: 64, tile_k: 16, part_m: 4, part_n: 4, splits: 2}"])
+@pytest.mark.parametrize("tuning", ["{}", "{tile_m: 16, tile_n: 64, tile_k: 16, part_m: 4, part_n: 4, splits: 2}",
+                                    "{tile_m: 32, tile_n: 32, tile_k: 16, part_m: 8, part_n: 4, teams: 4}"])
 def test_tiles_read_their_operands_as_they_lie(aclbench, tuning):
     simulate(aclbench, "tiled",
              "op: matmul, m: 12, cases: [{n: 36, k: 32}, {n: 7, k: 13}], transpose_a: [false, true], "
@@ -194,6 +195,9 @@ def test_a_device_without_the_feature_is_refused(aclbench):
     assert_refused(check(aclbench, "image", conv, options=["--oclgrind"]), "image over a buffer")
     for impl, words in [("tensor", "tensor cores"), ("hopper", "H100"), ("merged", "H100")]:
         assert_refused(check(aclbench, impl, conv, options=["--oclgrind"]), words)
+    row = "op: matmul, m: 1, n: 32, k: 256, transpose_b: true, constant_b: true"
+    assert_refused(check(aclbench, "bf16x6", row, options=["--oclgrind"]), "H100")
+    assert_refused(check(aclbench, "thin_tensor", f"{row}, dtype: {{b: q4_0}}", options=["--oclgrind"]), "tensor cores")
 
 
 ON_TENSOR_CORES = (
@@ -203,7 +207,16 @@ ON_TENSOR_CORES = (
     "op: matmul, m: [8, 300], n: [200, 203], k: [200, 77], transpose_a: [false, true], transpose_b: [false, true], "
     "dtype: f16")
 SMALL_GROUPS = ("op: conv2d, shape: [2, 128, 9, 9], out_channels: 128, group: [16, 32], kernel: 3, pad: 1, bias: true, "
-                "layout: nhwc, dtype: f16, values: [usual, special]",)
+                "layout: nhwc, dtype: [f16, f32], values: [usual, special]",)
+IN_PARTS = (
+    "op: conv2d, shape: [[2, 132, 5, 6], [2, 129, 9, 9]], out_channels: [72, 131], bias: true, activation: relu6, "
+    "cases: [{kernel: 1}, {kernel: 3, pad: 1}], layout: [nchw, nhwc], padding: [none, random], values: special",
+    "op: matmul, batch: 2, m: [9, 300], n: [200, 203], k: 131, bias: true, transpose_a: [false, true], "
+    "transpose_b: [false, true], values: [wide, special]",
+    "op: matmul, m: 32, n: 32, k: 4096, fill: [{a: {range: [0, 1]}, b: {range: [0, 1]}}, "
+    "{a: {range: [1e-42, 1e-39]}, b: {range: [1e10, 1e20]}}, {a: {range: [1e33, 1e35]}, b: {range: [0, 1e-9]}}]")
+BY_BLOCKS = ("op: matmul, batch: [1, 2], m: [1, 3], n: 70, k: [96, 2336], bias: true, transpose_b: true, constant_b: true, "
+             "dtype: [{b: q4_0}, {b: q8_0}], padding: [none, random], values: [wide, special]",)
 
 
 @pytest.mark.parametrize("impl, sweeps, options", [
@@ -211,6 +224,9 @@ SMALL_GROUPS = ("op: conv2d, shape: [2, 128, 9, 9], out_channels: 128, group: [1
     ("hopper", ON_TENSOR_CORES, ["--tuning", "{boxes: 0}"]),
     ("hopper", ON_TENSOR_CORES, ["--tuning", "{boxes: 2}"]),
     ("merged", SMALL_GROUPS, []),
+    ("bf16x6", IN_PARTS, ["--tuning", "{tile_n: 128, splits: 1, swaps: 0}"]),
+    ("bf16x6", IN_PARTS, ["--tuning", "{tile_n: 32, splits: 2, swaps: 1}"]),
+    ("thin_tensor", BY_BLOCKS, []),
 ])
 def test_tensor_cores(aclbench, impl, sweeps, options):
     outcome = check(aclbench, impl, *sweeps, backend="opencl:NVIDIA", options=options)

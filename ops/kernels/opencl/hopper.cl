@@ -19,10 +19,14 @@
 #define SET_REGISTERS(change, count) asm volatile(HIDDEN("setmaxnreg." change ".sync.aligned.u32 %0;")::"n"(count))
 
 // The shuffle shows the assembler that the whole warp has the same number.
-INLINE uint warp_group_id(void) {
+INLINE uint warp_id(void) {
     uint number;
-    asm volatile("shfl.sync.idx.b32 %0, %1, 0, 31, 0xffffffff;" : "=r"(number) : "r"((uint)get_local_id(0) / 128));
+    asm volatile("shfl.sync.idx.b32 %0, %1, 0, 31, 0xffffffff;" : "=r"(number) : "r"((uint)get_local_id(0) / 32));
     return number;
+}
+
+INLINE uint warp_group_id(void) {
+    return warp_id() / 4;
 }
 
 // Describes an operand in local memory to the tensor cores. It lies in rows of 128 bytes, and chunk c of row r stands
@@ -72,9 +76,18 @@ INLINE void pin(float sums[][4], uint count) {
 // Without this, the tensor cores do not see what work-items have written to local memory.
 #define SHOW_TO_PRODUCTS() asm volatile(HIDDEN("fence.proxy.async.shared::cta;")::: "memory")
 
-// A barrier in local memory takes 8 bytes. It passes to its next phase each time that `count` work-items have arrived.
-INLINE void make_barrier(uint barrier, uint count) {
-    asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(barrier), "r"(count) : "memory");
+// Makes the barriers of a ring, of 8 bytes each: those that say that a stage is filled, and then those that say that it
+// is emptied. A barrier passes to its next phase each time that so many work-items have arrived. One warp would make
+// them one after another, so all warps share the work.
+INLINE void make_barriers(uint first, uint stages, uint fillers, uint emptiers, uint group) {
+    UNROLL for (uint round = 0; round < 2 * stages; round += group / 32) {
+        const uint i = round + warp_id();
+        if ((i < 2 * stages) & (get_local_id(0) % 32 == 0)) {
+            asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(first + 8 * i), "r"(i < stages ? fillers : emptiers)
+                         : "memory");
+        }
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
 }
 
 INLINE void arrive(uint barrier) {

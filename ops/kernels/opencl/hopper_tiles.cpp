@@ -31,7 +31,7 @@ constexpr double memory = 0.0873;
 /// row at the start of a tile.
 constexpr double fetch = 190;
 constexpr double window_row = 3.19;
-constexpr double plain_row = 0.507;
+constexpr double plain_row = 1.2;
 constexpr double set_up_row = 3.7;
 /// If b lies along its columns, it is fetched in panels of 64. A tile that ends within a panel costs this many times as
 /// much as one that fills it.
@@ -44,12 +44,14 @@ constexpr double tile_start = 523;
 constexpr double result = 0.0826;
 constexpr double unaligned_result = 0.0618;
 constexpr double overlap = 0.901;
-/// To make the copy engine's maps, before the first box can start.
-constexpr double maps = 1490;
+/// To make the copy engine's maps, before the first box can start. It holds up the other operand too if work-items
+/// fetch that.
+constexpr double maps = 600;
+constexpr double maps_beside_copies = 1490;
 /// For a further launch, and for each element that it handles.
 constexpr double launch = 6370;
 constexpr double partial = 0.547;
-constexpr double repacked_element = 0.32;
+constexpr double repacked_element = 0.24;
 constexpr double packed_element = 1.1;
 
 }  // namespace cycles
@@ -118,14 +120,16 @@ double hopper_cycles(const Product& p, const HopperChoice& choice, int64_t stage
     const double limited = std::pow(std::pow(std::max({of_unit, of_group, of_fetchers}), 6) + std::pow(of_cache, 6) +
                                         std::pow(memory_cycles(p, units), 6),
                                     1.0 / 6);
-    const bool has_boxes = choice.a.way == Fetching::Way::boxes || choice.b.way == Fetching::Way::boxes;
-    return limited + (has_boxes ? cycles::maps : 0) + stage_cycles(p, choice, units);
+    const bool is_a_boxed = choice.a.way == Fetching::Way::boxes;
+    const bool is_b_boxed = choice.b.way == Fetching::Way::boxes;
+    const double maps = is_a_boxed != is_b_boxed ? cycles::maps_beside_copies : is_a_boxed ? cycles::maps : 0;
+    return limited + maps + stage_cycles(p, choice, units);
 }
 
 /// Fetchers with too few registers spill what they hold, and take several times as long.
 bool has_registers_for(const HopperTile& tile, const Fetching& operand, int64_t lines) {
     return operand.way != Fetching::Way::registers || lines <= 64 ||
-           (lines <= 128 && Registers::of(tile).to_fetch >= 112);
+           (lines <= 192 && Registers::of(tile).to_fetch >= 80 + lines / 4);
 }
 
 }  // namespace

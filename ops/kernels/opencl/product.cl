@@ -55,7 +55,7 @@ typedef struct {
     long b_offset, b_batch, b_panel, b_row;
     // In the workspace, as [split][batch][row][padded column].
     long partial_offset;
-    // In the workspace, in words: the places that the work-groups have to themselves.
+    // In the workspace, in words: what only the main kernel understands.
     long own_offset;
     // The sizes of the operands' whole buffers, or 0 for one that the product itself has put in the workspace.
     long a_bytes, b_bytes;

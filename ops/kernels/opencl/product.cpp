@@ -286,7 +286,7 @@ void PlanBuilder::multiply(const Product& product, const MainKernel& kernel) {
     schedule.shares = counted(checked_mul(tiles, splits), "tiles");
     schedule.band = std::min<int64_t>(kernel.band, schedule.row_tiles.value);
     const int64_t groups = std::min<int64_t>(schedule.shares, kernel.most_groups);
-    schedule.own_offset = kernel.own_words > 0 ? reserve(groups * kernel.own_words, 4) : 0;
+    schedule.own_offset = kernel.own_offset;
     const Argument no_buffer = TensorArgument{-1};
     add(kernel.files, kernel.macros, kernel.entry.c_str(),
         {product.a.buffer, packing.in_place ? product.b.buffer : WorkspaceArgument{}, TensorArgument{product.bias},

@@ -136,8 +136,8 @@ struct MainKernel {
     /// A share is one part of the sum for one tile. If there are more shares than `most_groups`, each work-group takes
     /// several. See Schedule in product.cl for `band`.
     int64_t most_groups = INT64_MAX, band = 1;
-    /// The words of workspace that each work-group has to itself.
-    int64_t own_words = 0;
+    /// Where the workspace that only this kernel understands starts, in words.
+    int64_t own_offset = 0;
 };
 
 /// Collects launches and their workspace.
@@ -222,6 +222,7 @@ bool thin_decodes(DType dtype);
 MainKernel thin_kernel(const PlanRequest& request, const Product& product);
 std::vector<Tunable> thin_tunables(const PlanRequest& request, const Product& product);
 void multiply_on_hopper(PlanBuilder& builder, const PlanRequest& request, const Product& given);
+void multiply_in_parts(PlanBuilder& builder, const PlanRequest& request, const Product& given);
 TileChoice usual_tiled_choice(const DeviceInfo& device, const Product& product);
 MainKernel tiled_kernel(const PlanRequest& request, const Product& product);
 MainKernel blocked_kernel(const PlanRequest& request, const Product& product);

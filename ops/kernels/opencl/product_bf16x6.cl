@@ -9,27 +9,30 @@
 // A_ALONG_ROWS                      Two rows of a are an aligned vector.
 // DST_ALONG_ROWS, DST_ALONG_COLUMNS Two rows of dst are an aligned vector, or two columns are.
 
+#define STAGES 3
 #define STEPS 4
 #define PART_BYTES (128 * TILE_N)
 #define FILLED_AT (STAGES * PARTS * PART_BYTES)
 #define EMPTIED_AT (FILLED_AT + 8 * STAGES)
 
-// b's parts stand at the start of the workspace, as [batch][slice][part][column] rows of 128 bytes. They lie just as
-// `descriptor` wants them in local memory. This gives the index of a row's first chunk.
+// b's parts lie in the workspace as [batch][slice][part][column] rows of 128 bytes, just as `descriptor`
+// wants them in local memory. This gives the index of a row's first chunk.
 INLINE index_t row_of_parts(const Schedule* s, uint batch, uint k, uint part, uint column) {
-    return (((batch * (index_t)(s->padded_depth / 64) + k / 64) * PARTS + part) * s->padded_columns + column) * 8;
+    const index_t slice = batch * (index_t)(s->padded_depth / 64) + k / 64;
+    return (index_t)s->own_offset / 4 + ((slice * PARTS + part) * s->padded_columns + column) * 8;
 }
 
 // A work-item takes 16 terms of one column. Lane l of the tensor cores holds terms 2 l, 2 l + 1, 2 l + 8 and 2 l + 9.
 // Those places get terms 4 l to 4 l + 3, which the lane can then load from a as one vector.
 kernel void split_b(global const float* restrict b, global uint4* restrict workspace, Product p, Schedule s,
-                    Divisor padded_columns, Divisor steps) {
+                    Divisor eights, Divisor slices) {
+    // 32 neighbours take a slice of eight columns, so that they read whole sectors whichever way b lies.
+    uint batch = get_global_id(0) / 32;
     const bool along_terms = p.b.channel == 1;
-    uint batch = get_global_id(0);
-    const uint inner = take_digit(&batch, along_terms ? steps : padded_columns);
-    const uint outer = take_digit(&batch, along_terms ? padded_columns : steps);
-    const uint k = 16 * (along_terms ? inner : outer);
-    const uint column = along_terms ? outer : inner;
+    const uint inner = take_digit(&batch, along_terms ? slices : eights);
+    const uint outer = take_digit(&batch, along_terms ? eights : slices);
+    const uint k = 64 * (along_terms ? inner : outer) + get_global_id(0) % 4 * 16;
+    const uint column = 8 * (along_terms ? outer : inner) + get_global_id(0) % 32 / 4;
     if (batch >= p.batches) {
         return;
     }
@@ -268,11 +271,7 @@ kernel GROUP_OF(384) void product_bf16x6(global const float* restrict a, global 
     uint memory;
     LIMIT_REGISTERS(168);
     TAKE_LOCAL_MEMORY(memory, EMPTIED_AT + 8 * STAGES);
-    if (get_local_id(0) < STAGES) {
-        make_barrier(memory + FILLED_AT + 8 * get_local_id(0), 1);
-        make_barrier(memory + EMPTIED_AT + 8 * get_local_id(0), 8);
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
+    make_barriers(memory + FILLED_AT, STAGES, 1, 8, 384);
     if (warp_group_id() == 2) {
         SET_REGISTERS("dec", 24);
         if (get_local_id(0) == 256) {

@@ -326,11 +326,7 @@ kernel GROUP_OF(GROUP) void product_hopper(global const stored_t* restrict a, gl
     uint memory;
     LIMIT_REGISTERS(REGISTERS);
     TAKE_LOCAL_MEMORY(memory, EMPTIED_AT + 8 * STAGES);
-    if (get_local_id(0) < STAGES) {
-        make_barrier(memory + FILLED_AT + 8 * get_local_id(0), 128 * (HAS_COPIES + HAS_UNALIGNED) + HAS_BOXES);
-        make_barrier(memory + EMPTIED_AT + 8 * get_local_id(0), 4 * WARP_GROUPS);
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
+    make_barriers(memory + FILLED_AT, STAGES, 128 * (HAS_COPIES + HAS_UNALIGNED) + HAS_BOXES, 4 * WARP_GROUPS, GROUP);
     const uint warp_group = warp_group_id();
     if (warp_group == WARP_GROUPS) {
 #if FETCH_REGISTERS < REGISTERS

@@ -164,6 +164,8 @@ void multiply_on_hopper(PlanBuilder& builder, const PlanRequest& request, const 
     const int64_t stages = room_for_stages(given, choice);
     require(stages >= 2, "{} tiles of {}x{} do not fit local memory", tile.resident, tile.m, tile.n);
 
+    const int64_t most_groups = request.device.info().compute_units * tile.resident;
+    constexpr int64_t words_of_maps = 64;
     const bool folds = folds_at_border(given);
     const Product product = folds                ? folded_at_border(given)
                             : choice.a.is_staged ? repacked(builder, given, request.problem.tensors[0].span)
@@ -185,10 +187,10 @@ void multiply_on_hopper(PlanBuilder& builder, const PlanRequest& request, const 
                                            .panel = 1,
                                            .stored = true,
                                            .in_place = !choice.b.is_staged},
-                               .most_groups = request.device.info().compute_units * tile.resident,
+                               .most_groups = most_groups,
                                // With few tiles across, all of b stays in the cache anyway.
                                .band = ceil_div(product.columns, tile.n) > 12 ? 1024 / tile.m : 1,
-                               .own_words = 64});
+                               .own_offset = builder.reserve(most_groups * words_of_maps, 4)});
 }
 
 const Method hopper{"hopper", plan_hopper, [](const PlanRequest&, const Product&) { return true; }, hopper_tunables};

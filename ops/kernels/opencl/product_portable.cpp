@@ -75,21 +75,25 @@ LaunchPlan plan_with(const PlanRequest& request, const Product& product) {
 }  // namespace
 
 TileChoice usual_tiled_choice(const DeviceInfo& device, const Product& product) {
-    std::vector<TileCost> menu{{smallest_tile, 52, 11, 16, 2}};
+    std::vector<TileCost> menu{{smallest_tile, 51, 14, 7}};
     const auto offer = [&](const TileCost& cost) {
         if (has_room_for(cost.tile, device)) {
             menu.push_back(cost);
         }
     };
     if (device.kind == DeviceInfo::Kind::gpu && !device.simulated) {
-        offer({{16, 64, 32, 4, 4}, 46, 21, 31});
-        offer({{64, 64, 16, 4, 4}, 59, 44, 13});
+        offer({{16, 32, 64, 4, 4, 8}, 42, 31, 90});
+        offer({{16, 64, 32, 4, 4, 4}, 46, 37, 41});
+        offer({{32, 32, 16, 4, 4, 2}, 55, 32, 14});
+        offer({{32, 32, 32, 4, 4, 4}, 52, 43, 38});
+        offer({{32, 64, 32, 4, 4, 2}, 62, 49, 28});
+        offer({{64, 64, 16, 4, 4}, 67, 54, 14});
         if (indexing::has_many_registers(device)) {
-            offer({{32, 128, 16, 4, 8}, 72, 28, 13, 2});
-            offer({{64, 64, 8, 8, 8}, 81, 30, 23, 2});
-            offer({{64, 128, 8, 8, 8}, 94, 60, 20, 3});
-            offer({{128, 64, 8, 8, 8}, 76, 56, 11});
-            offer({{128, 128, 8, 8, 16}, 94, 71, 22, 2});
+            offer({{32, 128, 16, 4, 8}, 77, 48, 10, 3});
+            offer({{64, 64, 8, 8, 8}, 93, 37, 17, 2});
+            offer({{64, 128, 8, 8, 8}, 98, 73, 16});
+            offer({{128, 64, 8, 8, 8}, 92, 70, 16});
+            offer({{128, 128, 8, 8, 16}, 100, 82, 20, 2});
         }
     }
     return choose_tile(product, product.depth(4), device, menu);
@@ -116,8 +120,8 @@ MainKernel tiled_kernel(const PlanRequest& request, const Product& product) {
     const std::optional<Contiguity> b = reading_of_b(product, tile);
     const std::string macros = fmt::format(
         "-DTILE_M={} -DTILE_N={} -DTILE_K={} -DITEM_M={} -DITEM_N={} -DTEAMS={} -DA_ALONG_TERMS={:d} -DA_ALIGNED={:d} "
-        "-DPOINTWISE={:d} -DB_ALONG_TERMS={:d} -DB_ALIGNED={:d} -DDST_ALONG_ROWS={:d}",
-        tile.m, tile.n, tile.k, tile.part_m, tile.part_n, tile.teams, !a_along_rows, aligned,
+        "-DONE_TAP={:d} -DPOINTWISE={:d} -DB_ALONG_TERMS={:d} -DB_ALIGNED={:d} -DDST_ALONG_ROWS={:d}",
+        tile.m, tile.n, tile.k, tile.part_m, tile.part_n, tile.teams, !a_along_rows, aligned, product.has_one_tap(),
         aligned && product.is_pointwise(tile.k), b && b->along_terms, !b || b->aligned,
         product.has_aligned_rows_of_dst(4));
     return {{"product_tiled.cl"},

@@ -39,22 +39,25 @@ INLINE void store_block(const Product* p, uint form, Share block, uint width, lo
             }
         }
     } else if (form == UNALIGNED_ROWS) {
-        // Each row's aligned chunks, and then the elements before the first and after the last.
-        _Pragma("unroll 4") for (uint row = item / STORE_CHUNKS; row < rows; row += STORE_ROWS_AT_ONCE) {
+        UNROLL for (uint pass = 0; pass < STORE_M / STORE_ROWS_AT_ONCE; ++pass) {
+            const uint row = item / STORE_CHUNKS + pass * STORE_ROWS_AT_ONCE;
             const index_t start = dst_row(p, block.batch, block.first_row + row) + block.first_column;
-            const uint head = -start % 8;
+            const uint length = row < rows ? columns : 0;
+            const uint head = min((uint)(-start % 8), length);
+            const uint body = (length - head) / 8 * 8;
             const uint4 whole = straddle(results[result_slot(row, chunk)],
                                          results[result_slot(row, (chunk + 1) % STORE_CHUNKS)], 2 * head);
-            if (head + chunk * 8 + 8 <= columns) {
+            if (chunk * 8 < body) {
                 *(global uint4*)(dst + (start + head + chunk * 8)) = whole;
             }
-        }
-        _Pragma("unroll 4") for (uint row = item / 8; row < rows; row += STORE_ITEMS / 8) {
-            const index_t start = dst_row(p, block.batch, block.first_row + row) + block.first_column;
-            const uint head = min((uint)(-start % 8), columns);
-            for (uint edge = item % 8; edge < head + (columns - head) % 8; edge += 8) {
-                const uint column = edge < head ? edge : edge + (columns - head) / 8 * 8;
-                dst[start + column] = ((local const stored_t*)(results + result_slot(row, column / 8)))[column % 8];
+            // The elements before the first aligned chunk and after the last.
+            UNROLL for (uint first = 0; first < 14; first += STORE_CHUNKS) {
+                const uint column = first + chunk + (first + chunk < head ? 0 : body);
+                local const uint4* holder = results + result_slot(row, column / 8 % STORE_CHUNKS);
+                const stored_t single = ((local const stored_t*)holder)[column % 8];
+                if (column < length) {
+                    dst[start + column] = single;
+                }
             }
         }
     } else {

@@ -1,66 +1,73 @@
-// One row of f32 by a b in q4_0 or q8_0, on NVIDIA's tensor cores. This halves the instructions that product_thin.cl
-// needs for each weight. The tensor cores multiply b's integers by the bf16 parts of a, and each block's scale is
-// applied to its sum.
+// One row of f32 by constant weights in q4_0 or q8_0, on NVIDIA's tensor cores. This halves the instructions that
+// product_thin.cl needs for each weight. The tensor cores multiply b's integers by the bf16 parts of a, and each
+// block's scale is applied to its sum.
 //
-// A work-group takes TILE_N columns, whose blocks pass through a ring of STAGES rounds in local memory. In each round,
-// each of its WARPS takes four blocks of every column. Columns start at aligned chunks and have a multiple of 8 blocks.
+// b is packed in strips of 16 columns. A work-group takes one, and its WARPS take turns at steps of eight blocks.
+// A block's integers fill BLOCK_CHUNKS chunks of 16 bytes.
 
-#define GROUP (32 * WARPS)
-#define ROUND (128 * WARPS)
-#define STRIPS (TILE_N / 16)
-// Two blocks fill this many words. The first starts with its scale, so its integers straddle the words. The second's
-// scale is the upper half of the middle word, and its integers are whole words.
-#define PAIR_WORDS (BLOCK_BYTES / 2)
-#define MIDDLE (PAIR_WORDS / 2)
-#define ROUND_CHUNKS (WARPS * PAIR_WORDS / 2)
-// In chunks. An odd pitch puts eight columns into different banks.
-#define PITCH (ROUND_CHUNKS | 1)
-#define STAGE_CHUNKS (TILE_N * PITCH)
+#define STEP_TERMS 256
+#define PAIRS 4
+// b lies as [batch][strip][step]. A step lies as [pair of blocks][chunk of a block][lane], followed by the scales.
+#define SCALES_AT (32 * PAIRS * BLOCK_CHUNKS)
+#define STEP_CHUNKS (SCALES_AT + 16)
 
-// Past the last column, that one is fetched again. Past the last term, zeros arrive.
-INLINE void fetch_round(local uint4* stage, const Product* p, const Schedule* s, global const uchar* b, Share share,
-                        uint k) {
-    const uint fetchers = GROUP / 16;
-    const uint own = (uint)get_local_id(0) % fetchers;
-    const uint line = (uint)get_local_id(0) / fetchers;
-    const int chunks = ((int)p->channels - (int)k) / 256 * PAIR_WORDS;
-    UNROLL for (uint strip = 0; strip < STRIPS; ++strip) {
-        const uint column = min(share.first_column + 16 * strip + line, p->columns - 1);
-        const index_t block = s->b_offset + share.batch * (index_t)s->b_batch + column * (index_t)s->b_panel + k / 32;
-        global const uint4* from = (global const uint4*)(b + block * BLOCK_BYTES) + own;
-        UNROLL for (uint first = 0; first < ROUND_CHUNKS; first += fetchers) {
-            if ((first + fetchers <= ROUND_CHUNKS) | (first + own < ROUND_CHUNKS)) {
-                start_copy(ADDRESS_OF(stage + (line * PITCH + own)) + 16 * (16 * strip * PITCH + first),
-                           (global const stored_t*)(from + first), (int)(first + own) < chunks);
-            }
+// Zero for a block that does not exist.
+INLINE uint half_word(const Product* p, global const ushort* b, uint batch, uint column, uint block, uint at) {
+    const index_t item = p->b.offset + batch * (index_t)p->b.batch + column * (index_t)p->b.image +
+                         block * (index_t)p->b.channel;
+    return column < p->columns && 32 * block < p->channels ? b[item * (1 + 8 * BLOCK_CHUNKS) + at] : 0;
+}
+
+// Lane l gets word l % 4 of each chunk, for columns l / 4 and l / 4 + 8 and for both blocks of a pair. It gets those
+// columns' scales for block l / 2 % 2 of each pair.
+kernel void pack_blocks(global const ushort* restrict b, global uint4* restrict workspace, Product p, Divisor steps, Divisor strips) {
+    uint batch = get_global_id(0) / STEP_CHUNKS;
+    const uint chunk = get_global_id(0) % STEP_CHUNKS;
+    const uint first_block = 2 * PAIRS * take_digit(&batch, steps);
+    const uint first_column = 16 * take_digit(&batch, strips);
+    if (batch >= p.batches) {
+        return;
+    }
+    uint words[4];
+    UNROLL for (uint i = 0; i < 4; ++i) {
+        if (chunk < SCALES_AT) {
+            const uint column = first_column + chunk % 32 / 4 + i % 2 * 8;
+            const uint block = first_block + chunk / (32 * BLOCK_CHUNKS) * 2 + i / 2;
+            const uint at = 1 + chunk / 32 % BLOCK_CHUNKS * 8 + chunk % 4 * 2;
+            words[i] = half_word(&p, b, batch, column, block, at) | half_word(&p, b, batch, column, block, at + 1) << 16;
+        } else {
+            const uint column = first_column + chunk % 16 / 2;
+            const uint block = first_block + 2 * i + chunk % 2;
+            words[i] = half_word(&p, b, batch, column, block, 0) | half_word(&p, b, batch, column + 8, block, 0) << 16;
         }
     }
+    workspace[get_global_id(0)] = (uint4)(words[0], words[1], words[2], words[3]);
 }
 
-// The four terms of a that meet one word of b, or the low or the high halves of its bytes. In the first block of a
-// pair, the last two integers take the scale's place.
-INLINE float4 load_terms(const Product* p, global const float* row, uint k) {
-    const uint item = get_local_id(0);
-    const uint run = BLOCK_BYTES - 2;
-    const uint first = item * 4 % run - (item / 8 % 2 == 0 ? 2 : 0);
-    float terms[4];
-    UNROLL for (uint i = 0; i < 4; ++i) {
-        const uint term = k + item * 4 / run * run + (first + i) % run;
-        terms[i] = term < p->channels ? row[term * (index_t)p->a.channel] : 0;
-    }
-    return (float4)(terms[0], terms[1], terms[2], terms[3]);
-}
+// A warp's parts of a lie as [pair of blocks][slot][lane % 4]. The slots are the parts of both blocks, and then zeros.
+#define ZERO_SLOT (2 * PARTS)
+#define PAIR_CHUNKS (4 * ZERO_SLOT + 4)
 
-// A warp's parts lie as [pair of blocks][part][block of the pair][lane % 4]. Each chunk is a lane's share of the right
-// operand in the two products of a block.
-INLINE void share_terms(local uint4* parts, float4 terms) {
+// A lane has four terms of each half of a block.
+INLINE void load_terms(float4 terms[2], const Product* p, global const float* row, uint step) {
     const uint lane = get_local_id(0) % 32;
-    uint even[PARTS], odd[PARTS];
-    split_pair(even, terms.x, terms.z);
-    split_pair(odd, terms.y, terms.w);
-    local uint2* own = (local uint2*)(parts + (lane / 16 * 8 * PARTS + lane / 8 % 2 * 4 + lane % 4)) + lane / 4 % 2;
+    UNROLL for (uint i = 0; i < 2; ++i) {
+        const uint k = step * STEP_TERMS + lane / 4 * 32 + lane % 4 * 4 + 16 * i;
+        terms[i] = load_quad(row, k * (index_t)p->a.channel, p->a.channel, 4, k < p->channels, A_ALIGNED, p->a_coding);
+    }
+}
+
+INLINE void share_terms(local uint4* parts, const float4 terms[2]) {
+    const uint lane = get_local_id(0) % 32;
+    uint pairs[4][PARTS];
+    UNROLL for (uint i = 0; i < 2; ++i) {
+        split_pair(pairs[2 * i], terms[i].x, terms[i].z);
+        split_pair(pairs[2 * i + 1], terms[i].y, terms[i].w);
+    }
+    AWAIT_WARP();
     UNROLL for (uint part = 0; part < PARTS; ++part) {
-        own[16 * part] = (uint2)(even[part], odd[part]);
+        (parts + (lane / 8 * PAIR_CHUNKS + lane / 4 % 2 * 4 * PARTS + lane % 4))[4 * part] =
+            (uint4)(pairs[0][part], pairs[1][part], pairs[2][part], pairs[3][part]);
     }
     AWAIT_WARP();
 }
@@ -73,122 +80,116 @@ INLINE uint masked_into_128(uint word, uint mask) {
 
 // The integers at the bottom of a word's two halves, as bf16. From 128 to 256, the last bit of a bf16 is worth 1.
 INLINE uint integers_in(uint word) {
-    const uint raised = masked_into_128(word, BLOCK_BYTES == 18 ? 0x000f000f : 0x007f007f);
+    const uint raised = masked_into_128(word, BLOCK_CHUNKS == 1 ? 0x000f000f : 0x007f007f);
     // A q4_0 is stored plus 8. The sign bit of a q8_0 turns 128 into 256.
-    const uint excess = BLOCK_BYTES == 18 ? 0x43084308 : masked_into_128(word, 0x00800080);
+    const uint excess = BLOCK_CHUNKS == 1 ? 0x43084308 : masked_into_128(word, 0x00800080);
     uint pair;
     asm("fma.rn.bf16x2 %0, %1, %2, %3;" : "=r"(pair) : "r"(excess), "r"(0xbf80bf80), "r"(raised));
     return pair;
 }
 
-INLINE uint bytes_of(uint low, uint high, uint selector) {
-    uint bytes;
-    asm("prmt.b32 %0, %1, %2, %3;" : "=r"(bytes) : "r"(low), "r"(high), "r"(selector));
-    return bytes;
+INLINE uint word_of(uint4 chunk, uint i) {
+    return i == 0 ? chunk.x : i == 1 ? chunk.y : i == 2 ? chunk.z : chunk.w;
 }
 
-// The left operand of each product is 16 columns of b. The right one has the parts of a in its columns 0 to 2 for the
-// first block, and in 4 to 6 for the second. So lanes 0 and 1 of every four get the first block's sums.
-INLINE void add_pair(float sums[STRIPS][4], local const uint* words, local const uint4* parts) {
-    const uint line = get_local_id(0) % 32 / 4;
-    const uint own = get_local_id(0) % 4;
-    uint4 right[2];
+// The right operand has the parts of a in its columns 0 to 2 for the first block, and in 4 to 6 for the second. So the
+// two blocks' sums stay apart, in different lanes. The second half of a q4_0 block is in the upper bits of its bytes.
+INLINE void add_pair(float sums[4], const uint4 integers[BLOCK_CHUNKS], uint scales, const uint4 right[2]) {
+    float of_pair[4] = {0, 0, 0, 0};
     UNROLL for (uint block = 0; block < 2; ++block) {
-        const bool has_part = (line / 4 == block) & (line % 4 < PARTS);
-        right[block] = has_part ? parts[line % 4 * 8 + line / 4 * 4 + own] : (uint4)0;
-    }
-    UNROLL for (uint strip = 0; strip < STRIPS; ++strip) {
-        uint left[2][2][4];
-        float scales[2];
-        UNROLL for (uint i = 0; i < 2; ++i) {
-            local const uint* pair = words + line * 4 * PITCH + (16 * strip + 8 * i) * 4 * PITCH;
-            const uint first = pair[own];
-            const uint other = pair[own == 1 ? 0 : MIDDLE];
-            const ushort scale = bytes_of(first, other, own == 0 ? 0x10 : own == 1 ? 0x54 : 0x76);
-            scales[i] = vload_half(0, (const half*)&scale);
-            UNROLL for (uint block = 0; block < 2; ++block) {
-                const uint low = block == 0 ? bytes_of(first, other, own == 0 ? 0x3254 : 0x3210) : (pair + own)[MIDDLE + 1];
-                const uint high = BLOCK_BYTES == 18 ? low >> 4 : (pair + own)[block * (MIDDLE + 1) + 4];
-                UNROLL for (uint odd = 0; odd < 2; ++odd) {
-                    left[block][0][2 * odd + i] = integers_in(low >> 8 * odd);
-                    left[block][1][2 * odd + i] = integers_in(high >> 8 * odd);
-                }
+        UNROLL for (uint part = 0; part < 2; ++part) {
+            uint left[4];
+            UNROLL for (uint i = 0; i < 4; ++i) {
+                const uint word = word_of(integers[part % BLOCK_CHUNKS], 2 * block + i % 2);
+                left[i] = integers_in(word >> (i / 2 * 8 + part / BLOCK_CHUNKS * 4));
             }
+            const uint terms[2] = {word_of(right[block], 2 * part), word_of(right[block], 2 * part + 1)};
+            multiply(of_pair, left, terms);
         }
-        float of_pair[4] = {0, 0, 0, 0};
-        UNROLL for (uint block = 0; block < 2; ++block) {
-            const uint halves[2][2] = {{right[block].x, right[block].y}, {right[block].z, right[block].w}};
-            multiply(of_pair, left[block][0], halves[0]);
-            multiply(of_pair, left[block][1], halves[1]);
-        }
-        UNROLL for (uint i = 0; i < 4; ++i) {
-            sums[strip][i] += of_pair[i] * scales[i / 2];
-        }
+    }
+    UNROLL for (uint i = 0; i < 4; ++i) {
+        const ushort scale = scales >> i / 2 * 16;
+        sums[i] += of_pair[i] * vload_half(0, (const half*)&scale);
     }
 }
 
-INLINE float sum_of_elements(const Product* p, global const float* row, global const uchar* blocks) {
+INLINE float sum_of_elements(const Product* p, global const float* row, global const uint4* strip, uint column) {
     float sum = 0;
-    for (uint k = 0; k < p->channels; ++k) {
-        sum += row[k * (index_t)p->a.channel] * ELEMENT(blocks + k / 32 * BLOCK_BYTES, k % 32);
+    _Pragma("nounroll") for (uint k = 0; k < p->channels; ++k) {
+        global const uint4* step = strip + k / STEP_TERMS * STEP_CHUNKS;
+        const uint pair = k / 64 % PAIRS;
+        const uint block = k / 32 % 2;
+        const uint part = k / 16 % 2;
+        global const uint4* chunk = step + (pair * BLOCK_CHUNKS + part % BLOCK_CHUNKS) * 32 + column % 8 * 4 + k / 4 % 4;
+        const uint word = ((global const uint*)chunk)[2 * block + column / 8] >> (k % 4 * 8 + part / BLOCK_CHUNKS * 4);
+        const float scale = vload_half(2 * pair + column / 8, (global const half*)(step + SCALES_AT + column % 8 * 2 + block));
+        sum += row[k * (index_t)p->a.channel] * (scale * as_float(integers_in(word) << 16));
     }
     return sum;
 }
 
-kernel GROUP_OF(GROUP) void product_thin_tensor(global const float* restrict a, global const uchar* restrict b,
-                                                global const float* restrict bias, global float* restrict dst,
-                                                global float* restrict workspace, Product p, Schedule s) {
-    local uint4 ring[STAGES * STAGE_CHUNKS] WHOLE_BANKS;
-    local uint4 all_parts[WARPS * 16 * PARTS];
-    const uint item = get_local_id(0);
-    const Share share = share_of(&s, get_group_id(0), 1, TILE_N);
-    global const float* row = a + window_of(&p, share.batch, share.first_row).index;
-    local uint4* parts = all_parts + item / 32 * 16 * PARTS;
-
-    UNROLL for (uint stage = 0; stage < STAGES - 1; ++stage) {
-        fetch_round(ring + stage * STAGE_CHUNKS, &p, &s, b, share, stage * ROUND);
-        END_COPIES();
+INLINE void add_step(float sums[4], const Product* p, global const float* row, global const uint4* strip, uint step,
+                     local uint4* parts) {
+    const uint lane = get_local_id(0) % 32;
+    global const uint4* from = strip + step * STEP_CHUNKS;
+    float4 terms[2];
+    load_terms(terms, p, row, step);
+    const uint4 scales = from[SCALES_AT + lane / 2];
+    uint4 integers[PAIRS * BLOCK_CHUNKS];
+    UNROLL for (uint i = 0; i < PAIRS * BLOCK_CHUNKS; ++i) {
+        integers[i] = (from + lane)[32 * i];
     }
-    float4 terms = load_terms(&p, row, 0);
-    float sums[STRIPS][4] = {{0}};
-    uint stage = 0;
-    _Pragma("nounroll") for (uint k = 0; k < p.channels; k += ROUND) {
-        AWAIT_COPIES(STAGES - 2);
-        barrier(CLK_LOCAL_MEM_FENCE);
-        const uint ahead = k + (STAGES - 1) * ROUND;
-        if (ahead < p.channels) {
-            fetch_round(ring + (stage == 0 ? STAGES - 1 : stage - 1) * STAGE_CHUNKS, &p, &s, b, share, ahead);
+    // The warp's next step goes to the cache meanwhile. Holding it in registers would leave room for fewer warps.
+    UNROLL for (uint first = 0; first < STEP_CHUNKS; first += 256) {
+        if (((step + WARPS) * STEP_TERMS < p->channels) & (first + 8 * lane < STEP_CHUNKS)) {
+            asm volatile("prefetch.global.L2 [%0];" ::"l"(from + WARPS * STEP_CHUNKS + first + 8 * lane));
         }
-        END_COPIES();
-        share_terms(parts, terms);
-        terms = load_terms(&p, row, k + ROUND);
-        local const uint* words = (local const uint*)(ring + stage * STAGE_CHUNKS) + item / 32 * 2 * PAIR_WORDS;
-        UNROLL for (uint pair = 0; pair < 2; ++pair) {
-            add_pair(sums, words + pair * PAIR_WORDS, parts + pair * 8 * PARTS);
+    }
+    share_terms(parts, terms);
+    UNROLL for (uint pair = 0; pair < PAIRS; ++pair) {
+        uint4 right[2];
+        UNROLL for (uint block = 0; block < 2; ++block) {
+            const bool has_part = (lane / 16 == block) & (lane / 4 % 4 < PARTS);
+            const uint slot = has_part ? block * PARTS + lane / 4 % 4 : ZERO_SLOT;
+            right[block] = (parts + (4 * slot + lane % 4))[pair * PAIR_CHUNKS];
         }
-        stage = stage == STAGES - 1 ? 0 : stage + 1;
+        add_pair(sums, integers + pair * BLOCK_CHUNKS, word_of(scales, pair), right);
+    }
+}
+
+kernel GROUP_OF(32 * WARPS) void product_thin_tensor(global const float* restrict a, global const uint4* restrict b,
+                                                     global const float* restrict bias, global float* restrict dst,
+                                                     global float* workspace, Product p, Schedule s) {
+    local uint4 parts[WARPS][PAIRS * PAIR_CHUNKS];
+    local float4 shares[WARPS][16];
+    const uint item = get_local_id(0);
+    const uint warp = item / 32;
+    const uint lane = item % 32;
+    const Share share = share_of(&s, get_group_id(0), 1, 16);
+    const uint steps = s.padded_depth / STEP_TERMS;
+    global const float* row = a + window_of(&p, share.batch, share.first_row).index;
+    global const uint4* strip =
+        b + (share.batch * s.column_tiles.value + share.first_column / 16) * (index_t)steps * STEP_CHUNKS;
+    const uint column = share.first_column + item;
+    const Column of_column = column_at(&p, bias, 0, share.batch, min(column, p.columns - 1));
+
+    parts[warp][lane / 4 % PAIRS * PAIR_CHUNKS + 4 * ZERO_SLOT + lane % 4] = 0;
+    float sums[4] = {0, 0, 0, 0};
+    _Pragma("nounroll") for (uint step = warp; step < steps; step += WARPS) {
+        add_step(sums, &p, row, strip, step, parts[warp]);
     }
 
     // A column's sum is spread over four lanes of every warp.
-    local float* shares = (local float*)ring;
-    AWAIT_COPIES(0);
+    ((local float*)shares[warp])[lane] = sums[0] + sums[1];
+    ((local float*)shares[warp])[32 + lane] = sums[2] + sums[3];
     barrier(CLK_LOCAL_MEM_FENCE);
-    UNROLL for (uint i = 0; i < 2 * STRIPS; ++i) {
-        shares[item / 32 * 4 * TILE_N + 32 * i + item % 32] = sums[i / 2][i % 2 * 2] + sums[i / 2][i % 2 * 2 + 1];
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-    const uint column = share.first_column + item;
-    if ((item < TILE_N) & (column < p.columns)) {
+    if ((item < 16) & (column < p.columns)) {
         float4 lanes = 0;
-        UNROLL for (uint warp = 0; warp < WARPS; ++warp) {
-            lanes += ((local const float4*)shares + item)[warp * TILE_N];
+        UNROLL for (uint other = 0; other < WARPS; ++other) {
+            lanes += shares[other][item];
         }
-        float sum = (lanes.x + lanes.y + lanes.z + lanes.w) / PART_SCALE;
-        if (!isfinite(sum)) {
-            const index_t block = s.b_offset + share.batch * (index_t)s.b_batch + column * (index_t)s.b_panel;
-            sum = sum_of_elements(&p, row, b + block * BLOCK_BYTES);
-        }
+        const float sum = (lanes.x + lanes.y + lanes.z + lanes.w) * (1 / PART_SCALE);
         dst[dst_row(&p, share.batch, share.first_row) + column * (index_t)p.dst.channel] =
-            result_of(&p, sum, column_at(&p, bias, 0, share.batch, p.is_swapped ? share.first_row : column));
+            result_of(&p, isfinite(sum) ? sum : sum_of_elements(&p, row, strip, item), of_column);
     }
 }

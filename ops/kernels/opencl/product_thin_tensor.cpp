@@ -7,50 +7,45 @@
 namespace aclbench::product {
 namespace {
 
-/// Eight blocks of either type fill whole chunks of 16 bytes.
-constexpr int64_t aligned_blocks = 8;
+constexpr int64_t strip_columns = 16;
+constexpr int64_t step_terms = 256;
 
-struct Ring {
-    int64_t tile_n, warps, stages;
-
-    int64_t local_bytes(DType dtype) const {
-        return 16 * (stages * tile_n * (warps * item_size(dtype) / 4 | 1) + 48 * warps);
-    }
-};
-
-Ring usual_ring(const DeviceInfo& device, const Product& product) {
-    const bool has_many_tiles = product.batches * product.columns >= 64 * device.compute_units;
-    return has_many_tiles ? Ring{32, 4, 2} : Ring{16, 8, 2};
+/// More warps help only to fill the device, and only if each gets a step.
+int64_t usual_warps(const DeviceInfo& device, const Product& product) {
+    const int64_t strips = product.batches * product.rows() * ceil_div(product.columns, strip_columns);
+    return strips < 6 * device.compute_units && product.channels >= 8 * step_terms ? 8 : 4;
 }
 
-LaunchPlan plan_thin_tensor(const PlanRequest& request, const Product& product) {
-    const DType dtype = product.b.dtype;
-    require(is_block_type(dtype), "it takes q4_0 or q8_0 as the larger operand, with blocks along the sum");
+LaunchPlan plan_thin_tensor(const PlanRequest& request, const Product& given) {
+    using indexing::Divisor;
+    const DType dtype = given.b.dtype;
+    require(is_block_type(dtype) && given.constant_b && given.b.layout.channel == 1,
+            "it takes a constant b in q4_0 or q8_0, with blocks along the sum");
     require_tensor_cores(request.device, DType::bf16);
-    const Layout& at = product.b.layout;
-    const int64_t steps = at.offset | at.image | (product.batches > 1 ? at.batch : 0);
-    require(at.channel == 1 && (steps | product.channels / item_length(dtype)) % aligned_blocks == 0,
-            "it takes blocks along the sum, in aligned runs of {}", aligned_blocks);
-
-    const Ring usual = usual_ring(request.device.info(), product);
-    const Ring ring{request.tuned("tile_n", usual.tile_n), request.tuned("warps", usual.warps),
-                    request.tuned("stages", usual.stages)};
-    require((ring.tile_n == 16 || ring.tile_n == 32 || ring.tile_n == 64) && ring.warps >= 2 && ring.warps <= 16 &&
-                ring.warps % 2 == 0 && ring.stages >= 2 && ring.stages <= 16,
-            "it takes a tile_n of 16, 32 or 64, an even number of warps up to 16, and 2 to 16 stages");
-    require(ring.local_bytes(dtype) <= request.device.info().local_memory_bytes,
-            "{} stages for {} columns and {} warps do not fit local memory", ring.stages, ring.tile_n, ring.warps);
-
-    PlanBuilder builder(request, product);
-    builder.multiply(
-        product,
-        {.files = {"block_reading.cl", "block_types.cl", "tensor_cores.cl", "bf16_parts.cl", "product_thin_tensor.cl"},
-         .entry = "product_thin_tensor",
-         .macros = fmt::format("-DTILE_N={} -DWARPS={} -DSTAGES={} -DBLOCK_BYTES={} -DELEMENT={}_element", ring.tile_n,
-                               ring.warps, ring.stages, item_size(dtype), dtype_name(dtype)),
-         .tile_n = ring.tile_n,
-         .group = 32 * ring.warps,
-         .packing = {.in_place = true}});
+    const int64_t warps = request.tuned("warps", usual_warps(request.device.info(), given));
+    require(warps >= 1 && warps <= 16, "it takes 1 to 16 warps, not {}", warps);
+    const MainKernel kernel{.files = {"tensor_cores.cl", "bf16_parts.cl", "product_thin_tensor.cl"},
+                            .entry = "product_thin_tensor",
+                            .macros = fmt::format("-DWARPS={} -DBLOCK_CHUNKS={} -DA_ALIGNED={:d}", warps,
+                                                  item_size(dtype) / 16, given.has_aligned_a(4)),
+                            .tile_n = strip_columns,
+                            .group = 32 * warps,
+                            .packing = {.slice = step_terms, .in_place = true}};
+    PlanBuilder builder(request, given);
+    const int64_t steps = kernel.packing.depth(given) / step_terms;
+    const int64_t strips = ceil_div(given.columns, strip_columns);
+    const int64_t chunks =
+        checked_mul(given.batches * strips, steps * step_terms / item_length(dtype) * item_size(dtype));
+    builder.reserve(chunks, 16);
+    builder
+        .add(kernel.files, kernel.macros, "pack_blocks",
+             {given.b.buffer, WorkspaceArgument{}, builder.describe(given, 1), ValueArgument::of(Divisor::of(steps)),
+              ValueArgument::of(Divisor::of(strips))},
+             chunks)
+        .once = true;
+    Product packed = given;
+    packed.b.buffer = WorkspaceArgument{};
+    builder.multiply(packed, kernel);
     return builder.finish();
 }
 
@@ -60,10 +55,7 @@ bool thin_tensor_suits(const PlanRequest& request, const Product& product) {
 }
 
 std::vector<Tunable> thin_tensor_tunables(const PlanRequest& request, const Product& product) {
-    using indexing::tunable;
-    const Ring usual = usual_ring(request.device.info(), product);
-    return {tunable("tile_n", usual.tile_n, {16, 32, 64}), tunable("warps", usual.warps, {2, 4, 8, 16}),
-            tunable("stages", usual.stages, {2, 3, 4})};
+    return {indexing::tunable("warps", usual_warps(request.device.info(), product), {2, 4, 8, 16})};
 }
 
 }  // namespace

@@ -7,8 +7,8 @@ namespace aclbench::product {
 namespace {
 
 /// In cycles: what a further launch costs, and how long a compute unit takes to write and read back a partial sum.
-constexpr double launch_cycles = 7300;
-constexpr double partial_sum_cycles = 0.46;
+constexpr double launch_cycles = 4500;
+constexpr double partial_sum_cycles = 0.25;
 /// Shorter parts of a sum are all overhead.
 constexpr int64_t shortest_part = 64;
 
