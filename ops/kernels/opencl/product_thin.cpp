@@ -142,7 +142,7 @@ bool thin_suits(const PlanRequest& request, const Product& product) {
     const double work = static_cast<double>(product.batches * product.rows()) * product.columns * depth;
     const bool has_rival = item_size(product.dtype) == 2 && has_hopper(request.device) && !product.is_swapped;
     return decodes_b(product) || product.rows() <= (has_rival ? 1 : 4) ||
-           (work <= 0x1p23 && product.rows() <= std::max<int64_t>(4, depth / 64));
+           (work <= 0x1p23 && product.rows() <= depth / 64);
 }
 
 }  // namespace
