@@ -31,7 +31,7 @@ constexpr double memory = 0.0873;
 /// row at the start of a tile.
 constexpr double fetch = 190;
 constexpr double window_row = 3.19;
-constexpr double plain_row = 1.2;
+constexpr double plain_row = 0.507;
 constexpr double set_up_row = 3.7;
 /// If b lies along its columns, it is fetched in panels of 64. A tile that ends within a panel costs this many times as
 /// much as one that fills it.
@@ -46,7 +46,7 @@ constexpr double unaligned_result = 0.0618;
 constexpr double overlap = 0.901;
 /// To make the copy engine's maps, before the first box can start. It holds up the other operand too if work-items
 /// fetch that.
-constexpr double maps = 600;
+constexpr double maps = 1000;
 constexpr double maps_beside_copies = 1490;
 /// For a further launch, and for each element that it handles.
 constexpr double launch = 6370;
