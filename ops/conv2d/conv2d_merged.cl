@@ -35,7 +35,8 @@ kernel void sum_nans_again(global const stored_t* restrict src, global const sto
     global stored_t* results = dst + (dst_row(&p, 0, row) + first);
     uint nans = 0;
     UNROLL for (uint i = 0; i < 2; ++i) {
-        const int4 bits = isnan(decode4(load4_if(true, results + 4 * i, p.dst_coding), p.dst_coding)) & (int4)(1, 2, 4, 8);
+        const float4 four = decode4(load4_if(true, results + 4 * i, p.dst_coding), p.dst_coding);
+        const int4 bits = isnan(four) & (int4)(1, 2, 4, 8);
         nans |= (bits.x | bits.y | bits.z | bits.w) << 4 * i;
     }
     for (uint i = 0; nans >> i != 0; ++i) {

@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import functools
 import importlib.util
 import json
 import os
@@ -18,6 +19,7 @@ PROGRAM = pathlib.Path(os.environ.get("ACLBENCH_BUILD", ROOT / "build")).resolve
 CONFIGS = ROOT / "configs"
 BOTH_PADDINGS = ["--set", "padding=[none, random]"]
 PADDED_TARGET = 0.6
+BEST = "best"
 Record = dict[str, Any]
 
 
@@ -90,8 +92,8 @@ class Bench:
         self.devices |= {case["device"] for case in ours}
         return [case for case in cases if "time" in case]
 
-    def peer(self, name: str, records: list[Record]) -> Callable[[Record, str], float] | None:
-        """PyTorch's time for a dense case of the run: in the layout of that name, or else in its quickest variant."""
+    def peer(self, name: str, records: list[Record]) -> Callable[[str, Record], float] | None:
+        """PyTorch's time for a dense case of the run: in the layout of that name, or in its BEST variant."""
         path = self.folder / name / "torch.json"
         dense, _ = by_padding(records)
         if not path.exists():
@@ -102,8 +104,9 @@ class Bench:
             measured = subprocess.run([sys.executable, ROOT / "scripts" / "bench" / "torch_times.py"], check=True,
                                       input=json.dumps(list(cases.values())), text=True, stdout=subprocess.PIPE)
             path.write_text(json.dumps(dict(zip(cases, json.loads(measured.stdout)))))
-        times = json.loads(path.read_text())
-        return lambda record, layout: times[work_of(record)].get(layout, min(times[work_of(record)].values()))
+        times: dict[str, dict[str, float]] = json.loads(path.read_text())
+        return lambda layout, record: (min(times[work_of(record)].values()) if layout == BEST
+                                       else times[work_of(record)][layout])
 
     def against_copy(self, work: str, records: list[Record], target: float, worst_target: float | None = None) -> None:
         dense, padded = by_padding(records)
@@ -122,7 +125,7 @@ class Bench:
         [dense], [padded] = by_padding(records)
         rate, speed = dense["time"]["gflops"] / 1e3, None
         if peer := self.peer("large-matmul", records):
-            ratio = peer(dense, "") / nanoseconds(dense)
+            ratio = peer(BEST, dense) / nanoseconds(dense)
             speed = Ratio(ratio, 0.9, f"cuBLAS ({rate / ratio:.1f} TFLOP/s)")
         self.show("`matmul` 4096^3, f32", f"{rate:.1f} TFLOP/s", speed, None,
                   Ratio(nanoseconds(dense) / nanoseconds(padded), PADDED_TARGET))
@@ -155,14 +158,14 @@ class Bench:
             totals[layout] = time
             rate = total_ms(dense, lambda record: float(record["time"]["gflops"] * nanoseconds(record))) / time / 1e3
             if peer:
-                peer_time = total_ms(dense, lambda record: peer(record, layout))
+                peer_time = total_ms(dense, functools.partial(peer, layout))
                 speed = Ratio(peer_time / time, target, f"cuDNN ({peer_time:.2f} ms)")
-                worst = Ratio(min(peer(record, layout) / nanoseconds(record) for record in dense), worst_target)
+                worst = Ratio(min(peer(layout, record) / nanoseconds(record) for record in dense), worst_target)
             self.show(f"`resnet50.yaml`, batch 32, {dtype}, {layout}", f"{time:.2f} ms, {rate:.1f} TFLOP/s", speed,
                       worst, Ratio(time / total_ms(padded), PADDED_TARGET))
         if peer:
             time = min(totals.values())
-            peer_time = min(total_ms(dense, lambda record: peer(record, layout)) for layout in ("nchw", "nhwc"))
+            peer_time = min(total_ms(dense, functools.partial(peer, layout)) for layout in ("nchw", "nhwc"))
             self.show(f"`resnet50.yaml`, batch 32, {dtype}, each side's best layout", f"{time:.2f} ms",
                       Ratio(peer_time / time, of=f"cuDNN ({peer_time:.2f} ms)"), None, None)
 
@@ -170,7 +173,7 @@ class Bench:
                       *arguments: str | pathlib.Path) -> None:
         records = self.run(name, *arguments)
         if peer := self.peer(name, records):
-            ratios = [peer(record, "") / nanoseconds(record) for record in records]
+            ratios = [peer(BEST, record) / nanoseconds(record) for record in records]
             self.show(f"{work}, {len(records)} cases", f"{mean_of(records, 'gflops') / 1e3:.1f} TFLOP/s",
                       Ratio(statistics.geometric_mean(ratios), target, "PyTorch"), Ratio(min(ratios), worst_target),
                       None)

@@ -215,8 +215,8 @@ IN_PARTS = (
     "transpose_b: [false, true], values: [wide, special]",
     "op: matmul, m: 32, n: 32, k: 4096, fill: [{a: {range: [0, 1]}, b: {range: [0, 1]}}, "
     "{a: {range: [1e-42, 1e-39]}, b: {range: [1e10, 1e20]}}, {a: {range: [1e33, 1e35]}, b: {range: [0, 1e-9]}}]")
-BY_BLOCKS = ("op: matmul, batch: [1, 2], m: [1, 3], n: 70, k: [96, 2336], bias: true, transpose_b: true, constant_b: true, "
-             "dtype: [{b: q4_0}, {b: q8_0}], padding: [none, random], values: [wide, special]",)
+BY_BLOCKS = ("op: matmul, batch: [1, 2], m: [1, 3], n: 70, k: [96, 2336], bias: true, transpose_b: true, "
+             "constant_b: true, dtype: [{b: q4_0}, {b: q8_0}], padding: [none, random], values: [wide, special]",)
 
 
 @pytest.mark.parametrize("impl, sweeps, options", [
@@ -250,3 +250,19 @@ def test_the_benchmark_holds_a_run_to_its_targets(tmp_path, padded_gbps, status,
     assert done.returncode == code, done.stderr
     assert ("0.90 x copy" in done.stdout) == (status == "pass")
     assert ("MISSED" in done.stdout) == (padded_gbps < 540)
+
+
+@pytest.mark.parametrize("peer_ns, words", [([1900, 1000], "1.38 x PyTorch |"), ([1900, 800], "0.80 MISSED")])
+def test_the_benchmark_counts_the_quickest_variant_of_its_peer(tmp_path, peer_ns, words):
+    cases = [{"op": "conv2d", "out_channels": filters, "layout": "nhwc"} for filters in (8, 16)]
+    lines = [{"type": "case", "backend": "opencl", "device": "a card", "status": "pass", "case": case,
+              "time": {"median_ns": 1000, "gflops": 1000}} for case in cases] + [{"type": "end"}]
+    folder = tmp_path / "layers-f32"
+    folder.mkdir()
+    (folder / "results.jsonl").write_text("".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines))
+    (folder / "torch.json").write_text(json.dumps({
+        json.dumps({**case, "layout": None}, sort_keys=True): {"nhwc": 5000, "nchw": time}
+        for case, time in zip(cases, peer_ns)}))
+    done = subprocess.run([sys.executable, ROOT / "scripts" / "bench" / "gpu.py", "layers-f32", "--out", tmp_path],
+                          capture_output=True, text=True)
+    assert words in done.stdout and done.returncode == ("MISSED" in words), done.stdout + done.stderr

@@ -39,10 +39,10 @@ constexpr double cut_panel = 1.5;
 /// The shortest time in which the slices can go once round the ring of stages.
 constexpr double round_trip = 1650;
 /// To start a tile, and to write each of its results. Only the share `overlap` of that counts if another work-group
-/// keeps the unit busy.
+/// keeps the unit busy, and the rows of dst are aligned.
 constexpr double tile_start = 523;
 constexpr double result = 0.0826;
-constexpr double unaligned_result = 0.0618;
+constexpr double unaligned_result = 0.1;
 constexpr double overlap = 0.901;
 /// To make the copy engine's maps, before the first box can start. It holds up the other operand too if work-items
 /// fetch that.
@@ -111,7 +111,7 @@ double hopper_cycles(const Product& p, const HopperChoice& choice, int64_t stage
     const double ends =
         cycles::tile_start + tile.m * (cycles::result * tile.n + cycles::unaligned_result * unaligned_columns);
 
-    const double of_unit = turns * (slices * slice + ends * (is_alone ? 1 : cycles::overlap));
+    const double of_unit = turns * (slices * slice + ends * (is_alone || unaligned_columns > 0 ? 1 : cycles::overlap));
     const double rounds = ceil_div(turns, tile.resident);
     const double of_group = rounds * (slices * std::max(slice, cycles::round_trip / (stages - 1)) + ends);
     const double of_fetchers = rounds * fetcher_cycles(p, choice, slices, columns) + ends;

@@ -24,6 +24,8 @@ struct HopperTile {
     int64_t warp_groups;
     /// Work-groups on one compute unit.
     int64_t resident;
+
+    bool operator==(const HopperTile&) const = default;
 };
 
 /// Each work-item starts with `all` registers. The work-items that fetch may hand some to those that multiply.

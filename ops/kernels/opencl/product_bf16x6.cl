@@ -89,7 +89,8 @@ INLINE void start_share(Reader* reader, const Product* p, const Schedule* s, uin
     reader->k = share.first_k;
     reader->end_k = share.end_k;
     UNROLL for (uint i = 0; i < 2; ++i) {
-        reader->windows[i] = window_of(p, share.batch, min(share.first_row + own_row() + i, p->rows - 1 - A_ALONG_ROWS));
+        const uint row = min(share.first_row + own_row() + i, p->rows - 1 - A_ALONG_ROWS);
+        reader->windows[i] = window_of(p, share.batch, row);
     }
 }
 
@@ -227,8 +228,8 @@ INLINE void store_direct_sums(const Product* p, const Schedule* s, global const 
     }
 }
 
-INLINE void multiply_tiles(const Product* p, const Schedule* s, global const float* a, global const float* b, Outlet out,
-                           uint memory) {
+INLINE void multiply_tiles(const Product* p, const Schedule* s, global const float* a, global const float* b,
+                           Outlet out, uint memory) {
     Reader reader;
     start_share(&reader, p, s, get_group_id(0));
     read_slice(&reader, p, s, a);

@@ -108,7 +108,7 @@ HopperChoice tuned_choice(const PlanRequest& request, const Product& product) {
                           request.tuned("warp_groups", usual.tile.warp_groups),
                           request.tuned("resident", usual.tile.resident)};
     require_possible(tile);
-    HopperChoice choice = choice_among(request, product, {tile});
+    HopperChoice choice = tile == usual.tile ? usual : choice_among(request, product, {tile});
     choice.splits = request.tuned("splits", usual.splits);
     return choice;
 }

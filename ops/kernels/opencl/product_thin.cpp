@@ -87,6 +87,10 @@ ThinShape usual_thin_shape(const DeviceInfo& device, const Product& product) {
     } else {
         shape.group = 256;
         shape.lanes = std::min<int64_t>(pieces, 128);
+        // With too few tiles to fill the device, each gets more lanes and so fewer rounds.
+        if (shape.rows == 1 && shape.groups(product) < 2 * device.compute_units) {
+            shape.lanes = std::min<int64_t>(pieces, 256);
+        }
     }
     fit_to_device(shape, device);
     constexpr int64_t shortest_part = 4096;

@@ -20,7 +20,8 @@ INLINE uint half_word(const Product* p, global const ushort* b, uint batch, uint
 
 // Lane l gets word l % 4 of each chunk, for columns l / 4 and l / 4 + 8 and for both blocks of a pair. It gets those
 // columns' scales for block l / 2 % 2 of each pair.
-kernel void pack_blocks(global const ushort* restrict b, global uint4* restrict workspace, Product p, Divisor steps, Divisor strips) {
+kernel void pack_blocks(global const ushort* restrict b, global uint4* restrict workspace, Product p, Divisor steps,
+                        Divisor strips) {
     uint batch = get_global_id(0) / STEP_CHUNKS;
     const uint chunk = get_global_id(0) % STEP_CHUNKS;
     const uint first_block = 2 * PAIRS * take_digit(&batch, steps);
@@ -34,7 +35,8 @@ kernel void pack_blocks(global const ushort* restrict b, global uint4* restrict 
             const uint column = first_column + chunk % 32 / 4 + i % 2 * 8;
             const uint block = first_block + chunk / (32 * BLOCK_CHUNKS) * 2 + i / 2;
             const uint at = 1 + chunk / 32 % BLOCK_CHUNKS * 8 + chunk % 4 * 2;
-            words[i] = half_word(&p, b, batch, column, block, at) | half_word(&p, b, batch, column, block, at + 1) << 16;
+            words[i] = half_word(&p, b, batch, column, block, at) |
+                       half_word(&p, b, batch, column, block, at + 1) << 16;
         } else {
             const uint column = first_column + chunk % 16 / 2;
             const uint block = first_block + 2 * i + chunk % 2;
@@ -93,17 +95,17 @@ INLINE uint word_of(uint4 chunk, uint i) {
 }
 
 // The right operand has the parts of a in its columns 0 to 2 for the first block, and in 4 to 6 for the second. So the
-// two blocks' sums stay apart, in different lanes. The second half of a q4_0 block is in the upper bits of its bytes.
+// two blocks' sums stay apart, in different lanes. A block has two sides of 16 terms. In q4_0 they share their bytes.
 INLINE void add_pair(float sums[4], const uint4 integers[BLOCK_CHUNKS], uint scales, const uint4 right[2]) {
     float of_pair[4] = {0, 0, 0, 0};
     UNROLL for (uint block = 0; block < 2; ++block) {
-        UNROLL for (uint part = 0; part < 2; ++part) {
+        UNROLL for (uint side = 0; side < 2; ++side) {
             uint left[4];
             UNROLL for (uint i = 0; i < 4; ++i) {
-                const uint word = word_of(integers[part % BLOCK_CHUNKS], 2 * block + i % 2);
-                left[i] = integers_in(word >> (i / 2 * 8 + part / BLOCK_CHUNKS * 4));
+                const uint word = word_of(integers[side % BLOCK_CHUNKS], 2 * block + i % 2);
+                left[i] = integers_in(word >> (i / 2 * 8 + side / BLOCK_CHUNKS * 4));
             }
-            const uint terms[2] = {word_of(right[block], 2 * part), word_of(right[block], 2 * part + 1)};
+            const uint terms[2] = {word_of(right[block], 2 * side), word_of(right[block], 2 * side + 1)};
             multiply(of_pair, left, terms);
         }
     }
@@ -119,10 +121,12 @@ INLINE float sum_of_elements(const Product* p, global const float* row, global c
         global const uint4* step = strip + k / STEP_TERMS * STEP_CHUNKS;
         const uint pair = k / 64 % PAIRS;
         const uint block = k / 32 % 2;
-        const uint part = k / 16 % 2;
-        global const uint4* chunk = step + (pair * BLOCK_CHUNKS + part % BLOCK_CHUNKS) * 32 + column % 8 * 4 + k / 4 % 4;
-        const uint word = ((global const uint*)chunk)[2 * block + column / 8] >> (k % 4 * 8 + part / BLOCK_CHUNKS * 4);
-        const float scale = vload_half(2 * pair + column / 8, (global const half*)(step + SCALES_AT + column % 8 * 2 + block));
+        const uint side = k / 16 % 2;
+        const uint lane = column % 8 * 4 + k / 4 % 4;
+        global const uint* words = (global const uint*)(step + (pair * BLOCK_CHUNKS + side % BLOCK_CHUNKS) * 32 + lane);
+        global const half* scales = (global const half*)(step + SCALES_AT + column % 8 * 2 + block);
+        const uint word = words[2 * block + column / 8] >> (k % 4 * 8 + side / BLOCK_CHUNKS * 4);
+        const float scale = vload_half(2 * pair + column / 8, scales);
         sum += row[k * (index_t)p->a.channel] * (scale * as_float(integers_in(word) << 16));
     }
     return sum;
