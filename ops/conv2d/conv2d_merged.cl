@@ -1,5 +1,5 @@
 // Runs several small groups as one large one, whose weights are zero between the channels and filters of different
-// groups. `p` describes the convolution as it was given, and `m` the merged one.
+// groups. `p` describes the convolution as it was given, and `m` how its groups are merged.
 
 typedef struct {
     long offset;

@@ -36,6 +36,9 @@ LaunchPlan plan_merged(const PlanRequest& request, const product::Product& conv)
     using indexing::Divisor;
     require_hopper(request.device);
     require(is_float(conv.dtype), "it takes floats, not {}", dtype_name(conv.dtype));
+    // The zero weights lose nothing to truncation, but a very short sum's bound has no room for that of its own terms.
+    require(conv.dtype != DType::f32 || conv.depth(1) >= 32, "in f32 it takes sums of at least 32 terms, not {}",
+            conv.depth(1));
     product::Product merged = with_merged_groups(conv);
     require(merged.batches < conv.batches, "it takes groups of which several fit 64 channels, or 32 in f32");
     require(merged.has_aligned_a(8) && merged.has_aligned_dst(8), "it takes channels in aligned chunks of 8");
@@ -50,7 +53,7 @@ LaunchPlan plan_merged(const PlanRequest& request, const product::Product& conv)
     const Argument given = builder.describe(conv, 1);
     builder.add({"conv2d_merged.cl"}, "", "merge_weights", {conv.b.buffer, WorkspaceArgument{}, given, merging}, count)
         .once = true;
-    (conv.dtype == DType::f32 ? product::multiply_in_parts : product::multiply_on_hopper)(builder, request, merged);
+    (conv.dtype == DType::f32 ? product::multiply_bf16x6 : product::multiply_on_hopper)(builder, request, merged);
     builder.add({"conv2d_merged.cl"}, "", "sum_nans_again",
                 {conv.a.buffer, conv.b.buffer, TensorArgument{conv.bias}, conv.dst.buffer, given, merging},
                 checked_mul(conv.rows(), chunks));

@@ -5,7 +5,7 @@ namespace aclbench::conv2d {
 namespace {
 
 constexpr int64_t winograd_matrices = 16;
-/// A whole number of any tile's slices, so that the products read the transformed weights where they lie.
+/// A whole number of the larger tiles' slices, so that the products read the transformed weights where they lie.
 constexpr int64_t winograd_channel_multiple = 16;
 
 /// `Matrices` in conv2d_winograd.cl.

@@ -64,7 +64,7 @@ public:
         });
     }
 
-    /// A small group waits less at its barriers. It is enough if its members can hold a set, or if no group's can.
+    /// A small group waits less at its barriers. A larger one is only for keeping a whole set in registers.
     int64_t usual_group() const {
         if (layout_.across || !has_many_sets()) {
             return layout_.across ? 128 : 256;

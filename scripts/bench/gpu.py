@@ -164,6 +164,7 @@ class Bench:
             self.show(f"`resnet50.yaml`, batch 32, {dtype}, {layout}", f"{time:.2f} ms, {rate:.1f} TFLOP/s", speed,
                       worst, Ratio(time / total_ms(padded), PADDED_TARGET))
         if peer:
+            dense = [record for record in by_padding(records)[0] if record["case"].get("layout") == "nhwc"]
             time = min(totals.values())
             peer_time = min(total_ms(dense, functools.partial(peer, layout)) for layout in ("nchw", "nhwc"))
             self.show(f"`resnet50.yaml`, batch 32, {dtype}, each side's best layout", f"{time:.2f} ms",

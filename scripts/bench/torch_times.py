@@ -17,9 +17,13 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 Case = dict[str, Any]
 Variants = dict[str, Callable[[], Any]]
 TYPES = {"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16}
+# A case with any other key would be timed as different work.
+KNOWN_KEYS = {"op", "dtype", "layout", "shape", "out_channels", "kernel", "stride", "dilation", "pad", "group", "batch",
+              "m", "n", "k", "transpose_a", "transpose_b", "constant_b", "heads", "q_len", "kv_len", "head_dim",
+              "causal"}
 CALLS_IN_GRAPH = 10
 REPLAYS = 7
-# Freeing a graph's memory while others are being captured can stall for minutes.
+# They are all kept, because freeing one between captures can stall for minutes.
 graphs = []
 
 
@@ -83,10 +87,13 @@ def nanoseconds(call: Callable[[], Any]) -> float:
 def main() -> None:
     torch.backends.cudnn.benchmark = True
     torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
+    cases = json.load(sys.stdin)
+    if unknown := {key for case in cases for key in case} - KNOWN_KEYS:
+        sys.exit(f"cases with {', '.join(sorted(unknown))} cannot be timed")
     operators = {"conv2d": conv2d, "matmul": matmul, "attention": attention}
     with torch.cuda.stream(torch.cuda.Stream()):  # The default stream cannot be captured.
         json.dump([{name: nanoseconds(call) for name, call in operators[case["op"]](case).items()}
-                   for case in json.load(sys.stdin)], sys.stdout)
+                   for case in cases], sys.stdout)
 
 
 if __name__ == "__main__":

@@ -207,7 +207,9 @@ ON_TENSOR_CORES = (
     "op: matmul, m: [8, 300], n: [200, 203], k: [200, 77], transpose_a: [false, true], transpose_b: [false, true], "
     "dtype: f16")
 SMALL_GROUPS = ("op: conv2d, shape: [2, 128, 9, 9], out_channels: 128, group: [16, 32], kernel: 3, pad: 1, bias: true, "
-                "layout: nhwc, dtype: [f16, f32], values: [usual, special]",)
+                "layout: nhwc, dtype: [f16, f32], values: [wide, special]",
+                "op: conv2d, shape: [2, 64, 30, 30], out_channels: 64, group: 8, kernel: 2, layout: nhwc, "
+                "fill: {src: {range: [0, 1]}, weights: {range: [0, 1]}}")
 IN_PARTS = (
     "op: conv2d, shape: [[2, 132, 5, 6], [2, 129, 9, 9]], out_channels: [72, 131], bias: true, activation: relu6, "
     "cases: [{kernel: 1}, {kernel: 3, pad: 1}], layout: [nchw, nhwc], padding: [none, random], values: special",

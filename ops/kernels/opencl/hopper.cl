@@ -77,8 +77,8 @@ INLINE void pin(float sums[][4], uint count) {
 #define SHOW_TO_PRODUCTS() asm volatile(HIDDEN("fence.proxy.async.shared::cta;")::: "memory")
 
 // Makes the barriers of a ring, of 8 bytes each: those that say that a stage is filled, and then those that say that it
-// is emptied. A barrier passes to its next phase each time that so many work-items have arrived. One warp would make
-// them one after another, so all warps share the work.
+// is emptied. A barrier passes to its next phase each time that all its `fillers` or `emptiers` have arrived. One warp
+// would make them one after another, so all warps share the work.
 INLINE void make_barriers(uint first, uint stages, uint fillers, uint emptiers, uint group) {
     UNROLL for (uint round = 0; round < 2 * stages; round += group / 32) {
         const uint i = round + warp_id();

@@ -43,7 +43,7 @@ typedef struct {
     uint in_h, in_w, stride_y, stride_x, dilation_y, dilation_x, pad_top, pad_left;
     // `columns` where each batch has biases and scales of its own, as a convolution's groups have; else 0.
     uint batch_columns, has_bias, has_column_scales;
-    // a and b have changed places, so biases and scales belong to rows. Not every kernel allows for it.
+    // a and b have changed places, so biases and scales belong to rows. Only thin and bf16x6 allow for it.
     uint is_swapped;
     float scale, lowest, highest;
     Coding a_coding, b_coding, dst_coding;
@@ -55,7 +55,7 @@ typedef struct {
     long b_offset, b_batch, b_panel, b_row;
     // In the workspace, as [split][batch][row][padded column].
     long partial_offset;
-    // In the workspace, in words: what only the main kernel understands.
+    // In the workspace, in words: the main kernel's own data.
     long own_offset;
     // The sizes of the operands' whole buffers, or 0 for one that the product itself has put in the workspace.
     long a_bytes, b_bytes;
@@ -188,7 +188,7 @@ INLINE index_t index_in_b(const Product* p, uint batch, uint column, uint k, uin
            x * (index_t)p->b.x + *channel * (index_t)p->b.channel;
 }
 
-// Part of one sum, term by term. It is for methods whose own way turns an infinity into NaNs.
+// Terms first_k to end_k of one sum, one at a time. It is for methods whose own way turns an infinity into NaNs.
 INLINE value_t direct_sum(const Product* p, global const stored_t* a, global const stored_t* b, uint batch, uint row,
                           uint column, uint first_k, uint end_k) {
     const Spot window = window_of(p, batch, row);

@@ -29,7 +29,7 @@ struct Operand {
     Argument buffer;
     Layout layout;
     Coding coding;
-    /// The type in which it is stored. `thin` may be given a b in another type than a's, and then decodes it.
+    /// The type in which it is stored. `thin` and `thin_tensor` may be given a b in another type than a's.
     DType dtype = DType::f32;
 };
 
@@ -90,6 +90,8 @@ struct Product {
         return x.taps > 1 && x.dilation == 1 && a.layout.channel == 1 && a.layout.x == channels &&
                b.layout.x == channels * b.layout.channel;
     }
+    /// All batches read one b, which packing would copy for each.
+    bool shares_b() const { return batches > 1 && b.layout.batch == 0; }
     bool has_one_tap() const { return taps() == 1 && !y.has_border() && !x.has_border(); }
     /// Each row reads one run of channels, in whole slices.
     bool is_pointwise(int64_t slice) const { return has_one_tap() && channels % slice == 0; }
@@ -136,7 +138,7 @@ struct MainKernel {
     /// A share is one part of the sum for one tile. If there are more shares than `most_groups`, each work-group takes
     /// several. See Schedule in product.cl for `band`.
     int64_t most_groups = INT64_MAX, band = 1;
-    /// Where the workspace that only this kernel understands starts, in words.
+    /// Where the kernel's own data starts in the workspace, in words: Hopper's maps, or b's parts.
     int64_t own_offset = 0;
 };
 
@@ -172,6 +174,8 @@ struct Tile {
     int64_t m, n, k, part_m, part_n;
     /// So many sets of work-items share out the terms of each slice.
     int64_t teams = 1;
+
+    bool operator==(const Tile&) const = default;
 };
 
 /// What the choice of a tile needs to know of it. Times are in cycles of one compute unit, fitted on an H100.
@@ -222,7 +226,7 @@ bool thin_decodes(DType dtype);
 MainKernel thin_kernel(const PlanRequest& request, const Product& product);
 std::vector<Tunable> thin_tunables(const PlanRequest& request, const Product& product);
 void multiply_on_hopper(PlanBuilder& builder, const PlanRequest& request, const Product& given);
-void multiply_in_parts(PlanBuilder& builder, const PlanRequest& request, const Product& given);
+void multiply_bf16x6(PlanBuilder& builder, const PlanRequest& request, const Product& given);
 TileChoice usual_tiled_choice(const DeviceInfo& device, const Product& product);
 MainKernel tiled_kernel(const PlanRequest& request, const Product& product);
 MainKernel blocked_kernel(const PlanRequest& request, const Product& product);

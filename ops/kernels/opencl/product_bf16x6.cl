@@ -9,6 +9,8 @@
 // A_ALONG_ROWS                      Two rows of a are an aligned vector.
 // DST_ALONG_ROWS, DST_ALONG_COLUMNS Two rows of dst are an aligned vector, or two columns are.
 
+#define GROUP 384
+#define MULTIPLYING_WARPS 8
 #define STAGES 3
 #define STEPS 4
 #define PART_BYTES (128 * TILE_N)
@@ -75,7 +77,7 @@ INLINE uint own_row(void) {
     return (uint)get_local_id(0) / 4 * 2;
 }
 
-// It stays one slice ahead of the products, even from one tile to the next.
+// Loads a one slice ahead of the products, even from one tile to the next.
 typedef struct {
     uint number, k, end_k;
     Spot windows[2];
@@ -253,6 +255,7 @@ INLINE void multiply_tiles(const Product* p, const Schedule* s, global const flo
         out.split = share.split;
         out.row = share.first_row + own_row();
         out.column = share.first_column + (uint)get_local_id(0) % 4 * 2;
+        // Times zero, an infinity or a NaN gives a NaN.
         float zeros[4] = {0, 0, 0, 0};
         UNROLL for (uint i = 0; i < TILE_N / 2; ++i) {
             zeros[i % 4] += sums[i / 4][i % 4] * 0;
@@ -262,17 +265,17 @@ INLINE void multiply_tiles(const Product* p, const Schedule* s, global const flo
         } else {
             store_sums(sums, p, s, &out);
         }
-        AWAIT_WARP();
+        AWAIT_WARP();  // The next products need the whole warp together again.
     }
 }
 
-kernel GROUP_OF(384) void product_bf16x6(global const float* restrict a, global const float* restrict b,
-                                         global const float* restrict bias, global float* restrict dst,
-                                         global float* restrict workspace, Product p, Schedule s) {
+kernel GROUP_OF(GROUP) void product_bf16x6(global const float* restrict a, global const float* restrict b,
+                                           global const float* restrict bias, global float* restrict dst,
+                                           global float* restrict workspace, Product p, Schedule s) {
     uint memory;
     LIMIT_REGISTERS(168);
     TAKE_LOCAL_MEMORY(memory, EMPTIED_AT + 8 * STAGES);
-    make_barriers(memory + FILLED_AT, STAGES, 1, 8, 384);
+    make_barriers(memory + FILLED_AT, STAGES, 1, MULTIPLYING_WARPS, GROUP);
     if (warp_group_id() == 2) {
         SET_REGISTERS("dec", 24);
         if (get_local_id(0) == 256) {

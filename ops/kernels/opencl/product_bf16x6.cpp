@@ -9,19 +9,19 @@
 namespace aclbench::product {
 namespace {
 
-constexpr int64_t parts_tile_m = 128;
-constexpr int64_t parts_slice = 64;
+constexpr int64_t bf16x6_tile_m = 128;
+constexpr int64_t bf16x6_slice = 64;
 /// Three bf16 for each f32.
 constexpr int64_t split_element_bytes = 6;
 
-struct PartsChoice {
+struct Bf16x6Choice {
     int64_t tile_n, splits;
     bool swaps;
     double cycles;
 };
 
 /// In cycles of one compute unit, fitted to the tuning sweeps in configs/ on Hopper.
-namespace parts_cost {
+namespace bf16x6_cost {
 
 /// A slice takes `slice`, and `slice_column` for each column of the tile. If a is read in single elements, the
 /// `gathered` figures apply.
@@ -38,34 +38,35 @@ constexpr double start = 1500;
 constexpr double launch = 5560;
 constexpr double element = 0.89;
 
-}  // namespace parts_cost
+}  // namespace bf16x6_cost
 
-double parts_cycles(const Product& p, int64_t tile_n, int64_t splits, int64_t units) {
-    namespace cost = parts_cost;
-    const int64_t slices = ceil_div(p.depth(4), parts_slice);
-    const int64_t shares = p.batches * ceil_div(p.rows(), parts_tile_m) * ceil_div(p.columns, tile_n) * splits;
+double bf16x6_cycles(const Product& p, int64_t tile_n, int64_t splits, int64_t units) {
+    namespace cost = bf16x6_cost;
+    const int64_t slices = ceil_div(p.depth(4), bf16x6_slice);
+    const int64_t shares = p.batches * ceil_div(p.rows(), bf16x6_tile_m) * ceil_div(p.columns, tile_n) * splits;
     const double slice = p.has_aligned_a(4) || p.has_aligned_rows_of_a(2)
                              ? cost::slice + cost::slice_column * tile_n
                              : cost::gathered_slice + cost::gathered_slice_column * tile_n;
     const double share = ceil_div(slices, splits) * slice + cost::tile + cost::tile_column * tile_n;
-    const double elements_of_b = static_cast<double>(p.batches * slices) * parts_slice * round_up(p.columns, tile_n);
+    const double elements_of_b = static_cast<double>(p.batches * slices) * bf16x6_slice * round_up(p.columns, tile_n);
     return cost::start + ceil_div(shares, units) * share + split_sum_cycles(p, splits, units) +
            (p.constant_b ? 0 : cost::launch + elements_of_b * cost::element / units);
 }
 
-/// Splitting b takes a pass through memory, so a matmul may be better off with its smaller operand as b.
+/// Splitting b takes a pass through memory, so a matmul may be better off with its smaller operand as b. Only a
+/// convolution is grouped, and its window cannot change sides.
 bool can_swap(const Product& product) {
     return !product.grouped;
 }
 
-PartsChoice usual_parts_choice(const DeviceInfo& device, const Product& given) {
-    PartsChoice best{0, 1, false, INFINITY};
+Bf16x6Choice usual_bf16x6_choice(const DeviceInfo& device, const Product& given) {
+    Bf16x6Choice best{0, 1, false, INFINITY};
     for (const bool swaps : {false, can_swap(given)}) {
         const Product product = swaps ? swapped(given) : given;
         for (const int64_t tile_n : {128, 96, 64, 32, 16}) {
             for (const int64_t splits : {1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 24, 32}) {
-                const double cycles = parts_cycles(product, tile_n, splits, device.compute_units);
-                if (cycles < best.cycles && (splits == 1 || splits * parts_slice <= product.depth(4))) {
+                const double cycles = bf16x6_cycles(product, tile_n, splits, device.compute_units);
+                if (cycles < best.cycles && (splits == 1 || splits * bf16x6_slice <= product.depth(4))) {
                     best = {tile_n, splits, swaps, cycles};
                 }
             }
@@ -91,7 +92,7 @@ int64_t add_split_of_b(PlanBuilder& builder, const Product& product, const MainK
         .add(kernel.files, kernel.macros, "split_b",
              {product.b.buffer, WorkspaceArgument{}, builder.describe(product, 4), ValueArgument::of(schedule),
               ValueArgument::of(Divisor::of(schedule.padded_columns / 8)),
-              ValueArgument::of(Divisor::of(schedule.padded_depth / parts_slice))},
+              ValueArgument::of(Divisor::of(schedule.padded_depth / bf16x6_slice))},
              elements / 16)
         .once = product.constant_b;
     return schedule.own_offset;
@@ -99,18 +100,19 @@ int64_t add_split_of_b(PlanBuilder& builder, const Product& product, const MainK
 
 LaunchPlan plan_bf16x6(const PlanRequest& request, const Product& product) {
     PlanBuilder builder(request, product);
-    multiply_in_parts(builder, request, product);
+    multiply_bf16x6(builder, request, product);
     return builder.finish();
 }
 
 bool bf16x6_suits(const PlanRequest& request, const Product& product) {
     const DeviceInfo& device = request.device.info();
-    return usual_parts_choice(device, product).cycles < usual_tiled_choice(device, product).cycles;
+    return !(product.constant_b && product.shares_b()) &&
+           usual_bf16x6_choice(device, product).cycles < usual_tiled_choice(device, product).cycles;
 }
 
 std::vector<Tunable> bf16x6_tunables(const PlanRequest& request, const Product& product) {
     using indexing::tunable;
-    const PartsChoice usual = usual_parts_choice(request.device.info(), product);
+    const Bf16x6Choice usual = usual_bf16x6_choice(request.device.info(), product);
     return {tunable("tile_n", usual.tile_n, {16, 32, 64, 96, 128}),
             tunable("splits", usual.splits, {1, 2, 3, 4, 6, 8, 16}),
             tunable("swaps", usual.swaps, {0, can_swap(product)})};
@@ -118,13 +120,14 @@ std::vector<Tunable> bf16x6_tunables(const PlanRequest& request, const Product& 
 
 }  // namespace
 
-void multiply_in_parts(PlanBuilder& builder, const PlanRequest& request, const Product& given) {
+void multiply_bf16x6(PlanBuilder& builder, const PlanRequest& request, const Product& given) {
     require(given.dtype == DType::f32, "it takes f32, not {}", dtype_name(given.dtype));
     require_hopper(request.device);
-    // Truncation can cost a slice 41 roundings of an f32, which only the bound of a longer sum allows.
+    // Tensor cores truncate, which can cost 41 u S. The bound of a sum, 4 sqrt(n + 1) u S, allows that from 128 terms
+    // on.
     require(given.depth(1) >= 128, "it takes sums of at least 128 terms, not {}", given.depth(1));
     const DeviceInfo& device = request.device.info();
-    const PartsChoice usual = usual_parts_choice(device, given);
+    const Bf16x6Choice usual = usual_bf16x6_choice(device, given);
     const Product product = can_swap(given) && request.tuned("swaps", usual.swaps) != 0 ? swapped(given) : given;
     const int64_t tile_n = request.tuned("tile_n", usual.tile_n);
     require(tile_n == 16 || (tile_n >= 32 && tile_n <= 128 && tile_n % 32 == 0),
@@ -138,12 +141,13 @@ void multiply_in_parts(PlanBuilder& builder, const PlanRequest& request, const P
                               "-DB_ALIGNED={:d} -DDST_ALONG_COLUMNS={:d} -DDST_ALONG_ROWS={:d}",
                               tile_n, product.has_one_tap(), aligned, !aligned && product.has_aligned_rows_of_a(2),
                               has_aligned_b(product), product.has_aligned_dst(2), product.has_aligned_rows_of_dst(2)),
-        .tile_m = parts_tile_m,
+        .tile_m = bf16x6_tile_m,
         .tile_n = tile_n,
         .group = 384,
         .splits = request.tuned("splits", usual.splits),
-        .packing = {.channel_lanes = 4, .column_lanes = tile_n, .slice = parts_slice, .in_place = true},
+        .packing = {.channel_lanes = 4, .column_lanes = tile_n, .slice = bf16x6_slice, .in_place = true},
         .most_groups = device.compute_units,
+        // The tiles that run together then form a square, which reads the least from memory.
         .band = ceil_div(product.columns, tile_n) > 12 ? 12 : 1};
     kernel.own_offset = add_split_of_b(builder, product, kernel);
     builder.multiply(product, kernel);

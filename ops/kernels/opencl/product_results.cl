@@ -50,7 +50,7 @@ INLINE void store_block(const Product* p, uint form, Share block, uint width, lo
             if (chunk * 8 < body) {
                 *(global uint4*)(dst + (start + head + chunk * 8)) = whole;
             }
-            // The elements before the first aligned chunk and after the last.
+            // The elements before the first aligned chunk and after the last: up to seven of each.
             UNROLL for (uint first = 0; first < 14; first += STORE_CHUNKS) {
                 const uint column = first + chunk + (first + chunk < head ? 0 : body);
                 local const uint4* holder = results + result_slot(row, column / 8 % STORE_CHUNKS);

@@ -70,7 +70,7 @@ INLINE void start_slice(Fetcher* f, const Product* p, const Schedule* s, global 
             start_copy(ADDRESS_OF(to + (A_CHUNKS + rows / 8 * 8 * N_CHUNKS)), from, true);
         }
     }
-    END_COPIES();
+    asm volatile("cp.async.commit_group;" ::: "memory");
 }
 
 // A warp's operands for 16 terms.
@@ -127,7 +127,7 @@ kernel GROUP_OF(GROUP) void product_tensor(global const stored_t* restrict a, gl
     uint reading = 0;
     uint filling = (STAGES - 1) * SLICE;
     for (uint k = share.first_k; k < share.end_k; k += TILE_K) {
-        AWAIT_COPIES(STAGES - 2);
+        asm volatile("cp.async.wait_group %0;" ::"n"(STAGES - 2) : "memory");
         barrier(CLK_LOCAL_MEM_FENCE);
         UNROLL for (uint step = 0; step < TILE_K / 16; ++step) {
             Fragments fragments;

@@ -142,7 +142,7 @@ bool thin_suits(const PlanRequest& request, const Product& product) {
     if (indexing::is_cpu(request)) {
         return false;
     }
-    const int64_t depth = product.taps() * product.channels;
+    const int64_t depth = product.depth(1);
     const double work = static_cast<double>(product.batches * product.rows()) * product.columns * depth;
     const bool has_rival = item_size(product.dtype) == 2 && has_hopper(request.device) && !product.is_swapped;
     return decodes_b(product) || product.rows() <= (has_rival ? 1 : 4) ||

@@ -1,6 +1,6 @@
-// One row of f32 by constant weights in q4_0 or q8_0, on NVIDIA's tensor cores. This halves the instructions that
-// product_thin.cl needs for each weight. The tensor cores multiply b's integers by the bf16 parts of a, and each
-// block's scale is applied to its sum.
+// A row of f32 by constant weights in q4_0 or q8_0, on NVIDIA's tensor cores. It needs half as many instructions for
+// each weight as product_thin.cl. The tensor cores multiply b's integers by the bf16 parts of a, and each block's scale
+// is applied to its sum.
 //
 // b is packed in strips of 16 columns. A work-group takes one, and its WARPS take turns at steps of eight blocks.
 // A block's integers fill BLOCK_CHUNKS chunks of 16 bytes.
@@ -74,6 +74,7 @@ INLINE void share_terms(local uint4* parts, const float4 terms[2]) {
     AWAIT_WARP();
 }
 
+// (word & mask) | two bf16 of 128, in one instruction.
 INLINE uint masked_into_128(uint word, uint mask) {
     uint pair;
     asm("lop3.b32 %0, %1, %2, %3, 0xea;" : "=r"(pair) : "r"(word), "r"(mask), "r"(0x43004300));
@@ -165,7 +166,7 @@ kernel GROUP_OF(32 * WARPS) void product_thin_tensor(global const float* restric
                                                      global const float* restrict bias, global float* restrict dst,
                                                      global float* workspace, Product p, Schedule s) {
     local uint4 parts[WARPS][PAIRS * PAIR_CHUNKS];
-    local float4 shares[WARPS][16];
+    local float4 warp_sums[WARPS][16];
     const uint item = get_local_id(0);
     const uint warp = item / 32;
     const uint lane = item % 32;
@@ -184,13 +185,13 @@ kernel GROUP_OF(32 * WARPS) void product_thin_tensor(global const float* restric
     }
 
     // A column's sum is spread over four lanes of every warp.
-    ((local float*)shares[warp])[lane] = sums[0] + sums[1];
-    ((local float*)shares[warp])[32 + lane] = sums[2] + sums[3];
+    ((local float*)warp_sums[warp])[lane] = sums[0] + sums[1];
+    ((local float*)warp_sums[warp])[32 + lane] = sums[2] + sums[3];
     barrier(CLK_LOCAL_MEM_FENCE);
     if ((item < 16) & (column < p.columns)) {
         float4 lanes = 0;
         UNROLL for (uint other = 0; other < WARPS; ++other) {
-            lanes += shares[other][item];
+            lanes += warp_sums[other][item];
         }
         const float sum = (lanes.x + lanes.y + lanes.z + lanes.w) * (1 / PART_SCALE);
         dst[dst_row(&p, share.batch, share.first_row) + column * (index_t)p.dst.channel] =

@@ -36,7 +36,7 @@ LaunchPlan plan_thin_tensor(const PlanRequest& request, const Product& given) {
     const int64_t strips = ceil_div(given.columns, strip_columns);
     const int64_t chunks =
         checked_mul(given.batches * strips, steps * step_terms / item_length(dtype) * item_size(dtype));
-    builder.reserve(chunks, 16);
+    builder.reserve(chunks, 16);  // Nothing else is in the workspace, so the kernels find b at its start.
     builder
         .add(kernel.files, kernel.macros, "pack_blocks",
              {given.b.buffer, WorkspaceArgument{}, builder.describe(given, 1), ValueArgument::of(Divisor::of(steps)),
@@ -49,9 +49,11 @@ LaunchPlan plan_thin_tensor(const PlanRequest& request, const Product& given) {
     return builder.finish();
 }
 
-/// It does not split its sums, so it needs enough columns to fill the device.
+/// It does not split its sums, so it needs a strip for every other compute unit. Packing must not make b much larger.
 bool thin_tensor_suits(const PlanRequest& request, const Product& product) {
-    return product.rows() == 1 && product.batches * product.columns >= 4 * request.device.info().compute_units;
+    return product.rows() == 1 && product.columns >= 4 * strip_columns && product.channels >= 2 * step_terms &&
+           !product.shares_b() &&
+           2 * product.batches * product.columns >= strip_columns * request.device.info().compute_units;
 }
 
 std::vector<Tunable> thin_tensor_tunables(const PlanRequest& request, const Product& product) {

@@ -49,11 +49,12 @@ TileChoice choose_tile(const Product& product, int64_t depth, const DeviceInfo& 
 
 TileChoice tuned_tile(const PlanRequest& request, const TileChoice& preferred) {
     const Tile& usual = preferred.tile;
-    // The usual teams may not fit a tile that is given without any.
-    const int64_t teams = request.tuning.has("tile_m") ? 1 : usual.teams;
-    const Tile tile{request.tuned("tile_m", usual.m),      request.tuned("tile_n", usual.n),
-                    request.tuned("tile_k", usual.k),      request.tuned("part_m", usual.part_m),
-                    request.tuned("part_n", usual.part_n), request.tuned("teams", teams)};
+    Tile tile{request.tuned("tile_m", usual.m),      request.tuned("tile_n", usual.n),
+              request.tuned("tile_k", usual.k),      request.tuned("part_m", usual.part_m),
+              request.tuned("part_n", usual.part_n), usual.teams};
+    // The usual teams may not fit another tile.
+    tile.teams = request.tuned("teams", tile == usual ? usual.teams : 1);
+    require(tile.teams >= 1 && tile.teams <= 16, "teams is {}; it must be from 1 to 16", tile.teams);
     for (const int64_t size : {tile.m, tile.n, tile.k, tile.part_m, tile.part_n}) {
         require(size >= 4 && size <= 256 && std::has_single_bit(static_cast<uint64_t>(size)),
                 "a tile's size is {}; it must be a power of two from 4 to 256", size);

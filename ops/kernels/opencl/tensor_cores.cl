@@ -18,10 +18,6 @@ INLINE void start_copy(uint local_address, global const stored_t* from, bool wan
                  : "memory");
 }
 
-#define END_COPIES() asm volatile("cp.async.commit_group;" ::: "memory")
-// Waits until no more than so many of the latest groups of copies are under way.
-#define AWAIT_COPIES(running) asm volatile("cp.async.wait_group %0;" ::"n"(running) : "memory")
-
 INLINE void read_matrices(uint fragment[4], uint local_address) {
     asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
                  : "=r"(fragment[0]), "=r"(fragment[1]), "=r"(fragment[2]), "=r"(fragment[3])
