@@ -162,9 +162,9 @@ bool suits_thin(const Problem& problem) {
     const TensorDesc& large = problem.tensors[roles.large];
     const std::optional<int> axis = adjoining_axis(problem);
     const int64_t most_rows = is_block_type(large.dtype) ? most_thin_rows : large.dtype == DType::f32 ? 4 : 8;
-    // Packed once, such weights take no more room, and are read as one stream.
+    // Packed once, such weights take no more room, and several rows can share each load.
     const bool is_better_packed =
-        large.dtype == DType::f32 && large.role == Role::constant && axis != roles.large_terms;
+        large.dtype == DType::f32 && large.role == Role::constant && axis != roles.large_terms && roles.rows > 1;
     return axis && !is_better_packed && roles.rows <= most_rows && large.shape[*axis] >= block_elements;
 }
 

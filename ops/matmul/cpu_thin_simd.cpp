@@ -20,6 +20,8 @@ constexpr int64_t lanes = F32::lanes;
 /// Rows of the small operand whose sums fit the registers together.
 constexpr int rows_at_once = HWY_MAX_BYTES == 64 ? 4 : 2;
 
+constexpr int64_t streams = read_streams;
+
 /// Covers a row of the large operand by `visit(first element, offset in bytes, decode)`.
 template <class Blocks, class Visit>
 HWY_INLINE void for_each_block(const Blocks& blocks, int64_t count, const Visit& visit) {
@@ -59,45 +61,64 @@ HWY_INLINE auto sum_of_blocks(D /*d*/, hn::Vec<D> v) {
 /// Where the terms adjoin, vectors run along them, for four results at a time.
 template <class Blocks>
 struct AlongTerms {
-    static constexpr int64_t streams = 4;
-    static int64_t lines(const ThinProduct& p) { return p.results; }
-    static int64_t distance_ahead(const ThinProduct& /*p*/) { return prefetch_distance; }
+    /// The results that each stream has.
+    int64_t turns;
 
-    template <int rows>
-    static HWY_INLINE void run(const Blocks& blocks, const ThinProduct& p, int64_t row, int64_t result, int64_t ahead) {
+    explicit AlongTerms(const ThinProduct& p) : turns(ceil_div(p.results, streams)) {}
+
+    /// With fewer rows than a block has vectors, it is quicker to scale each row's sum over a block than each weight.
+    template <int rows, bool scales_sums = std::is_base_of_v<ScaledBlocks, Blocks> && (rows < block_vectors)>
+    HWY_INLINE void run(const Blocks& blocks, const ThinProduct& p, int64_t row, int64_t result) const {
         const float* small = p.small + row * p.small_step;
         const int64_t small_step = p.small_step;
-        // The four lie far apart, so each continues a long stream, which memory serves faster than many short ones.
-        const int64_t apart = ceil_div(p.results, streams);
         const std::byte* large[streams];
         Floats sums[rows][streams];
         ACLBENCH_UNROLLED for (int i = 0; i < streams; ++i) {
-            large[i] = p.large + std::min(result + i * apart, p.results - 1) * p.large_step;
+            large[i] = p.large + std::min(result + i * turns, p.results - 1) * p.large_step;
             ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
                 sums[r][i] = floats(0);
             }
         }
         for_each_block(blocks, p.terms, [&](int64_t at, int64_t byte, const auto& decode) ACLBENCH_VECTOR_LAMBDA {
             ACLBENCH_UNROLLED for (int i = 0; i < streams; ++i) {
-                fetch_block<Blocks>(large[i] + byte + ahead);
+                fetch_block<Blocks>(large[i] + byte + read_stream_distance);
                 BlockValues values;
-                decode(large[i] + byte, values);
-                ACLBENCH_UNROLLED for (int v = 0; v < block_vectors; ++v) {
-                    ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
-                        const Floats factors = hn::Load(FloatTag(), small + r * small_step + at + v * lanes);
-                        sums[r][i] = hn::MulAdd(values[v], factors, sums[r][i]);
+                if constexpr (scales_sums) {
+                    Blocks::decode(large[i] + byte, Unscaled(), values);
+                } else {
+                    decode(large[i] + byte, values);
+                }
+                ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
+                    const float* factors = small + r * small_step + at;
+                    const Floats first = hn::Load(FloatTag(), factors);
+                    Floats sum = scales_sums ? values[0] * first : hn::MulAdd(values[0], first, sums[r][i]);
+                    ACLBENCH_UNROLLED for (int v = 1; v < block_vectors; ++v) {
+                        sum = hn::MulAdd(values[v], hn::Load(FloatTag(), factors + v * lanes), sum);
                     }
+                    if constexpr (scales_sums) {
+                        sum = hn::MulAdd(sum, blocks.scale_of(large[i] + byte), sums[r][i]);
+                    }
+                    sums[r][i] = sum;
                 }
             }
         });
+        Floats quads[rows];
+        ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
+            quads[r] = cpu::HWY_NAMESPACE::sums_of_quads(sums[r][0], sums[r][1], sums[r][2], sums[r][3]);
+            // An unscaled sum can overflow where the products do not, and hides a zero from an infinite scale.
+            if constexpr (scales_sums) {
+                if (HWY_UNLIKELY(!hn::AllTrue(FloatTag(), hn::IsFinite(quads[r])))) {
+                    return run<rows, false>(blocks, p, row, result);
+                }
+            }
+        }
         const hn::CappedTag<float, streams> four;
         ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
             float* to = p.sums + (row + r) * p.sums_step + result;
-            const Floats quads = cpu::HWY_NAMESPACE::sums_of_quads(sums[r][0], sums[r][1], sums[r][2], sums[r][3]);
             float totals[streams];
-            hn::StoreU(sum_of_blocks(FloatTag(), quads), four, totals);
+            hn::StoreU(sum_of_blocks(FloatTag(), quads[r]), four, totals);
             ACLBENCH_UNROLLED for (int i = 0; i < streams; ++i) {
-                to[i * apart] += totals[i];
+                to[i * turns] += totals[i];
             }
         }
     }
@@ -106,24 +127,41 @@ struct AlongTerms {
 /// Where the results adjoin, vectors run along them. A few terms are added each time that the sums are loaded.
 template <class Blocks>
 struct AlongResults {
-    static constexpr int64_t streams = 8;
-    static int64_t lines(const ThinProduct& p) { return p.terms; }
-    /// Within a long row, and otherwise at the same place in later rows.
-    static int64_t distance_ahead(const ThinProduct& p) {
-        const int64_t bytes = streams * std::max<int64_t>(p.large_step, 1);
-        const bool is_long = p.results / block_elements * Blocks::bytes >= 2 * prefetch_distance;
-        return is_long ? prefetch_distance / 2 : ceil_div(prefetch_distance, bytes) * bytes;
-    }
+    static constexpr int64_t long_row_bytes = 1024;
+
+    int64_t row_bytes;
+    /// The terms that each stream has. Fewer than `streams` are left over.
+    int64_t apart;
+    /// How many of them a turn takes. Short rows need several to be worth a turn, and so do many sums.
+    int64_t depth;
+    int64_t turns;
+    /// Within a long row, and otherwise at the same place in a later turn.
+    int64_t ahead;
+
+    explicit AlongResults(const ThinProduct& p)
+        : row_bytes(ceil_div(p.results, block_elements) * Blocks::bytes),
+          apart(p.terms / streams),
+          depth(std::max<int64_t>(ceil_div(long_row_bytes, row_bytes),
+                                  p.rows > 1 ? ceil_div(FloatBlocks<F32>::bytes, Blocks::bytes) : 1)),
+          turns(apart / depth + 1),
+          ahead(row_bytes < long_row_bytes ? depth * p.large_step : read_stream_distance) {}
 
     template <int rows>
-    static HWY_INLINE void run(const Blocks& blocks, const ThinProduct& p, int64_t row, int64_t turn, int64_t ahead) {
-        const int64_t term = turn * streams;
-        const float* small = p.small + row * p.small_step + term;
-        const std::byte* large = p.large + term * p.large_step;
+    HWY_INLINE void run(const Blocks& blocks, const ThinProduct& p, int64_t row, int64_t turn) const {
+        add_terms<rows, streams>(blocks, p, row, turn * depth, std::min((turn + 1) * depth, apart));
+        if (turn + 1 == turns) {
+            add_terms<rows, 1>(blocks, p, row, streams * apart, p.terms);
+        }
+    }
+
+    template <int rows, int count>
+    HWY_INLINE void add_terms(const Blocks& blocks, const ThinProduct& p, int64_t row, int64_t first,
+                              int64_t end) const {
+        if (first == end) {
+            return;
+        }
+        const float* small = p.small + row * p.small_step;
         float* totals = p.sums + row * p.sums_step;
-        const int64_t count = std::min(streams, p.terms - term);
-        const int64_t small_step = p.small_step;
-        const int64_t large_step = p.large_step;
         const int64_t sums_step = p.sums_step;
         for_each_block(blocks, p.results, [&](int64_t at, int64_t byte, const auto& decode) ACLBENCH_VECTOR_LAMBDA {
             BlockValues sums[rows];
@@ -132,14 +170,17 @@ struct AlongResults {
                     sums[r][v] = hn::Load(FloatTag(), totals + r * sums_step + at + v * lanes);
                 }
             }
-            for (int64_t i = 0; i < count; ++i, byte += large_step) {
-                fetch_block<Blocks>(large + byte + ahead);
-                BlockValues values;
-                decode(large + byte, values);
-                ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
-                    const Floats factor = floats(small[r * small_step + i]);
-                    ACLBENCH_UNROLLED for (int v = 0; v < block_vectors; ++v) {
-                        sums[r][v] = hn::MulAdd(values[v], factor, sums[r][v]);
+            for (int64_t term = first; term < end; ++term) {
+                ACLBENCH_UNROLLED for (int i = 0; i < count; ++i) {
+                    const std::byte* block = p.large + (term + i * apart) * p.large_step + byte;
+                    fetch_block<Blocks>(block + ahead);
+                    BlockValues values;
+                    decode(block, values);
+                    ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
+                        const Floats factor = floats(small[r * p.small_step + term + i * apart]);
+                        ACLBENCH_UNROLLED for (int v = 0; v < block_vectors; ++v) {
+                            sums[r][v] = hn::MulAdd(values[v], factor, sums[r][v]);
+                        }
                     }
                 }
             }
@@ -153,24 +194,23 @@ struct AlongResults {
 };
 
 /// Takes `rows` at a time, and then what is left in smaller numbers.
-template <class Walk, int rows, class Blocks>
-HWY_INLINE void run_rows(const Blocks& blocks, const ThinProduct& p, int64_t row, int64_t first, int64_t ahead) {
+template <int rows, class Walk, class Blocks>
+HWY_INLINE void run_rows(const Walk& walk, const Blocks& blocks, const ThinProduct& p, int64_t row, int64_t turn) {
     for (; row + rows <= p.rows; row += rows) {
-        Walk::template run<rows>(blocks, p, row, first, ahead);
+        walk.template run<rows>(blocks, p, row, turn);
     }
     if constexpr (rows > 1) {
-        run_rows<Walk, rows / 2>(blocks, p, row, first, ahead);
+        run_rows<rows / 2>(walk, blocks, p, row, turn);
     }
 }
 
 template <template <class> class Way, class Blocks>
 void multiply(const ThinProduct& given) {
-    using Walk = Way<Blocks>;
     const ThinProduct p = given;
+    const Way<Blocks> walk(p);
     const Blocks blocks;
-    const int64_t ahead = Walk::distance_ahead(p);
-    for (int64_t first = 0; first < ceil_div(Walk::lines(p), Walk::streams); ++first) {
-        run_rows<Walk, rows_at_once>(blocks, p, 0, first, ahead);
+    for (int64_t turn = 0; turn < walk.turns; ++turn) {
+        run_rows<rows_at_once>(walk, blocks, p, 0, turn);
     }
 }
 

@@ -39,17 +39,28 @@ struct FloatBlocks {
     }
 };
 
-/// Blocks that start with an f16 scale. A table converts the scale, which keeps the vector units free for the elements.
-class ScaledBlocks {
-protected:
-    using Ints = hn::RebindToSigned<FloatTag>;
-    static constexpr int64_t scale_bytes = 2;
+struct Unscaled {};
 
+HWY_INLINE Floats scaled(Floats integers, Unscaled /*scale*/) {
+    return integers;
+}
+
+HWY_INLINE Floats scaled(Floats integers, Floats scale) {
+    return integers * scale;
+}
+
+/// Blocks of an f16 scale and small integers. A table converts the scale, which keeps the vector units free.
+class ScaledBlocks {
+public:
     HWY_INLINE Floats scale_of(const std::byte* block) const {
         uint16_t bits = 0;
         std::memcpy(&bits, block, scale_bytes);
         return floats(scales_[bits]);
     }
+
+protected:
+    using Ints = hn::RebindToSigned<FloatTag>;
+    static constexpr int64_t scale_bytes = 2;
 
     template <class Byte>
     static HWY_INLINE hn::Vec<Ints> widened(const std::byte* block, int64_t vector) {
@@ -64,11 +75,15 @@ private:
 struct Q8Blocks : ScaledBlocks {
     static constexpr int64_t bytes = scale_bytes + block_elements;
 
-    HWY_INLINE void decode(const std::byte* block, BlockValues& values) const {
-        const Floats scale = scale_of(block);
+    /// The integers times `scale`, which is a vector or `Unscaled`.
+    template <class Scale>
+    static HWY_INLINE void decode(const std::byte* block, Scale scale, BlockValues& values) {
         ACLBENCH_UNROLLED for (int64_t v = 0; v < block_vectors; ++v) {
-            values[v] = hn::ConvertTo(FloatTag(), widened<int8_t>(block, v)) * scale;
+            values[v] = scaled(hn::ConvertTo(FloatTag(), widened<int8_t>(block, v)), scale);
         }
+    }
+    HWY_INLINE void decode(const std::byte* block, BlockValues& values) const {
+        decode(block, scale_of(block), values);
     }
 };
 
@@ -76,21 +91,25 @@ struct Q8Blocks : ScaledBlocks {
 struct Q4Blocks : ScaledBlocks {
     static constexpr int64_t bytes = scale_bytes + block_elements / 2;
 
-    HWY_INLINE void decode(const std::byte* block, BlockValues& values) const {
-        const Floats scale = scale_of(block);
+    template <class Scale>
+    static HWY_INLINE void decode(const std::byte* block, Scale scale, BlockValues& values) {
         ACLBENCH_UNROLLED for (int64_t v = 0; v < block_vectors / 2; ++v) {
             const auto both = widened<uint8_t>(block, v);
 #if HWY_ARCH_X86 && HWY_MAX_BYTES == 64
             // One vector holds all 16 values, and the lookup ignores the higher bits of its indices.
-            const Floats table = hn::Iota(FloatTag(), -8) * scale;
+            const Floats table = scaled(hn::Iota(FloatTag(), -8), scale);
             values[0].raw = _mm512_maskz_permutexvar_ps(0xffff, both.raw, table.raw);
             values[1].raw = _mm512_maskz_permutexvar_ps(0xffff, hn::ShiftRight<4>(both).raw, table.raw);
 #else
-            const auto eight = hn::Set(Ints(), 8);
-            values[v] = hn::ConvertTo(FloatTag(), (both & hn::Set(Ints(), 15)) - eight) * scale;
-            values[v + block_vectors / 2] = hn::ConvertTo(FloatTag(), hn::ShiftRight<4>(both) - eight) * scale;
+            // A mask keeps four bits where they lie, and an exponent at which the lowest of them is worth 1.
+            const Floats bits = hn::BitCast(FloatTag(), both) | from_bits(words(0x7f800000));
+            values[v] = scaled((bits & floats(0x1p23F + 15)) - floats(0x1p23F + 8), scale);
+            values[v + block_vectors / 2] = scaled((bits & floats(0x1p19F + 15)) - floats(0x1p19F + 8), scale);
 #endif
         }
+    }
+    HWY_INLINE void decode(const std::byte* block, BlockValues& values) const {
+        decode(block, scale_of(block), values);
     }
 };
 

@@ -20,9 +20,15 @@ constexpr int64_t cache_line = 64;
 /// How far ahead of a sequential pass lines are fetched. One core's own prefetcher keeps too few of them in flight.
 constexpr int64_t prefetch_distance = 2048;
 
-/// The same beside streamed stores, which make a fetch take longer.
+/// A pass that only reads is quickest as this many streams that lie far apart. They may all fall into the same sets of
+/// the first cache, which evicts the lines that come too early, so each looks only a short way ahead.
+constexpr int64_t read_streams = 4;
+constexpr int64_t read_stream_distance = 384;
+
+/// The distance of a sequential pass beside streamed stores, which make a fetch take longer.
 constexpr int64_t streaming_distance = 8192;
 
+/// A function or lambda that does nothing but call this must always be inlined, or GCC drops it for having no effect.
 HWY_INLINE void prefetch(const std::byte* address) {
     __builtin_prefetch(address, 0, 3);
 }
