@@ -201,6 +201,20 @@ CrossRoutine weaver(int64_t unit, int64_t planes, Pixels pixels) {
     });
 }
 
+/// Writes whole vectors. Steps that are never taken may be huge, so they may wrap around.
+HWY_INLINE void list_multiples(int64_t step, int64_t count, int64_t* multiples) {
+    const hn::ScalableTag<int64_t> d;
+    constexpr int64_t lanes = lanes_of<int64_t>;
+    auto next = hn::Zero(d);
+    auto leap = hn::Set(d, step);
+    ACLBENCH_UNROLLED for (int64_t bit = 1; bit < lanes; bit *= 2, leap = leap + leap) {
+        next = next + hn::IfThenElseZero(hn::TestBit(hn::Iota(d, 0), hn::Set(d, bit)), leap);
+    }
+    for (int64_t at = 0; at < count; at += lanes, next = next + leap) {
+        hn::StoreU(next, d, multiples + at);
+    }
+}
+
 /// Rows of `src` become columns of `dst`.
 void cross_matrix(SourceMatrix src, TargetMatrix dst, int64_t x_count, int64_t y_count, int64_t unit) {
     CrossRoutine routine = cross_any;
@@ -216,12 +230,8 @@ void cross_matrix(SourceMatrix src, TargetMatrix dst, int64_t x_count, int64_t y
     constexpr int64_t block = 32;
     int64_t src_rows[2 * block];
     int64_t dst_rows[2 * block];
-    for (int64_t x = 0; x < std::min(x_count, 2 * block); ++x) {
-        src_rows[x] = x * src.row_step;
-    }
-    for (int64_t y = 0; y < std::min(y_count, 2 * block); ++y) {
-        dst_rows[y] = y * dst.row_step;
-    }
+    list_multiples(src.row_step, std::min(x_count, 2 * block), src_rows);
+    list_multiples(dst.row_step, std::min(y_count, 2 * block), dst_rows);
     for (int64_t x = 0, xs = 0; x < x_count; x += xs) {
         xs = x_count - x > 2 * block ? block : x_count - x;
         for (int64_t y = 0, ys = 0; y < y_count; y += ys) {

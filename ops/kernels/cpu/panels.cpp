@@ -56,6 +56,10 @@ const TileRoutines& choose_tiles(DType dtype, const Convolution& c) {
                                                                                                           : usual;
 }
 
+bool can_pack_across(DType dtype, const Convolution& c, const TileRoutines& tiles) {
+    return dtype == DType::f32 && tiles.operands == Operands::f32 && c.taps() == 1 && c.weights.image == step_bytes;
+}
+
 PixelFormat pixel_format(const Problem& problem, const Convolution& convolution, const TileRoutines& tiles) {
     const TensorDesc& src = problem.tensors[0];
     PixelFormat format{operand_conversion(src, tiles.operands, DType::qasymm8), convolution.channels};
@@ -74,15 +78,20 @@ PanelPacker::PanelPacker(const Problem& problem, const Convolution& convolution,
                          const PixelFormat& format, int64_t taps_per_run)
     : c_(convolution),
       tiles_(tiles),
-      columns_(panel_vectors(tiles, c_.filters) * tiles.lanes),
+      vectors_(panel_vectors(tiles, c_.filters)),
+      columns_(vectors_ * tiles.lanes),
+      panels_(ceil_div(c_.filters, columns_)),
+      last_vectors_(ceil_div(filters(panels_ - 1), tiles.lanes)),
       conversion_(operand_conversion(problem.tensors[1], tiles.operands, DType::qasymm8_signed)),
       bias_conversion_(bias_conversion(problem.dtype())),
       bias_room_(
           static_cast<int32_t>(std::max(0.0, INT32_MAX - largest_integer_sum(problem, c_.taps() * c_.channels)))),
       moves_(move_routines()),
+      deal_(deal_routine(vectors_)),
       tap_bytes_(format.bytes()),
       taps_per_run_(taps_per_run),
       run_steps_(ceil_div(taps_per_run * tap_bytes_, step_bytes)),
+      steps_(c_.taps() / taps_per_run * run_steps_),
       src_zero_point_(format.border) {
     const TensorDesc& weights = problem.tensors[1];
     if (tiles.operands == Operands::byte_quads) {
@@ -121,20 +130,49 @@ void PanelPacker::pack_header(const TensorPack& pack, int64_t group, int64_t pan
     }
 }
 
+/// Lanes without a filter must hold zeros. They all lie in the last cache line of each row.
+void PanelPacker::clear_idle_lanes(int64_t panel, int64_t steps, std::byte* body) const {
+    if (filters(panel) % tiles_.lanes == 0) {
+        return;
+    }
+    const int64_t bytes = steps * row_bytes(panel);
+    const int64_t row = tiles_.steps_at_once() * row_bytes(panel);
+    if (row <= line_bytes) {
+        std::memset(body, 0, bytes);
+        return;
+    }
+    for (int64_t end = row; end <= bytes; end += row) {
+        std::memset(body + end - line_bytes, 0, line_bytes);
+    }
+}
+
+void PanelPacker::pack_across(const TensorPack& pack, int64_t group, Range panels, Range steps, std::byte* to,
+                              int64_t pitch) const {
+    const auto start_of = [&](int64_t panel) { return to + (panel - panels.first) * pitch; };
+    for (int64_t panel = panels.first; steps.first == 0 && panel < panels.end; ++panel) {
+        pack_header(pack, group, panel, start_of(panel));
+        clear_idle_lanes(panel, steps.end, start_of(panel) + header_rows * row_bytes(panel));
+    }
+    const auto source = [&](int64_t panel) { return weights(pack, group, panel) + steps.first * c_.weights.channel; };
+    const int64_t count = steps.end - steps.first;
+    const int64_t last = panels.end - 1;
+    const bool ends_narrow = filters(last) < columns_;
+    deal_({source(panels.first), c_.weights.channel, to + header_rows * row_bytes(0), pitch, count,
+           panels.end - panels.first - (ends_narrow ? 1 : 0)});
+    if (ends_narrow) {
+        moves_.copy_matrix({source(last), c_.weights.channel, step_bytes},
+                           {start_of(last) + header_rows * row_bytes(last), row_bytes(last), step_bytes}, count,
+                           filters(last), step_bytes);
+    }
+}
+
 void PanelPacker::pack(const TensorPack& pack, int64_t group, int64_t panel, std::byte* to, std::byte* scratch) const {
+    std::byte* body = to + header_rows * row_bytes(panel);
     pack_header(pack, group, panel, to);
+    clear_idle_lanes(panel, steps(), body);
     const int64_t count = filters(panel);
     const int64_t width = row_bytes(panel);
-    std::byte* body = to + header_rows * width;
-    // Lanes without a filter must hold zeros. They all lie in the last cache line of each row.
     const int64_t row = tiles_.steps_at_once() * width;
-    if (count % tiles_.lanes != 0 && row < line_bytes) {
-        std::memset(body, 0, steps() * width);
-    } else if (count % tiles_.lanes != 0) {
-        for (int64_t end = row; end <= steps() * width; end += row) {
-            std::memset(body + end - line_bytes, 0, line_bytes);
-        }
-    }
 
     // Terms that share a step are first lined up filter by filter, so that whole steps can be transposed.
     const bool shares_steps = tiles_.operands != Operands::f32;

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <span>
+
 #include "ops/kernels/cpu/panels.h"
 
 namespace aclbench::cpu {
@@ -13,6 +15,8 @@ int64_t row_block_bytes() {
     return cache_bytes / 8 * 3;
 }
 constexpr int64_t slice_bytes_per_lane = 3584;
+/// A slice that is packed by itself is short, which leaves room in the cache for long runs of each row of weights.
+constexpr int64_t packed_slice_steps = 128;
 /// Weights that change with each call are packed this much at a time.
 constexpr int64_t repacked_bytes = 4 << 20;
 
@@ -26,8 +30,17 @@ bool interleaves_groups(const Convolution& c, const PixelFormat& format) {
 int64_t choose_block_rows(const Convolution& c, const PixelFormat& format, int64_t tile_rows) {
     const int64_t fresh_taps = std::min(c.rows.kernel, c.rows.stride) * std::min(c.columns.kernel, c.columns.stride);
     const int64_t row_bytes = fresh_taps * format.bytes() * (interleaves_groups(c, format) ? 2 * c.groups : 1);
-    const int64_t tiles = std::clamp<int64_t>(row_block_bytes() / (row_bytes * tile_rows), 10, 64);
+    // Each block copies the rows of src that it touches, so it should span a few of them.
+    const int64_t most_tiles = c.rows.kernel > 1 ? std::clamp<int64_t>(4 * c.out_w / tile_rows, 64, 256) : 64;
+    const int64_t tiles = std::clamp<int64_t>(row_block_bytes() / (row_bytes * tile_rows), 10, most_tiles);
     return std::min(tiles * tile_rows, c.pixels());
+}
+
+/// Few rows use each weight only briefly, so packed weights must never leave the second cache.
+bool should_pack_slices(const Problem& problem, const Convolution& c, const TileRoutines& tiles) {
+    constexpr int64_t most_rows = 128;
+    return problem.tensors[c.weights_index()].role != Role::constant && can_pack_across(problem.dtype(), c, tiles) &&
+           c.pixels() <= most_rows && c.channels * c.filters * step_bytes > row_block_bytes();
 }
 
 int64_t choose_taps_per_run(const Convolution& c, const PatchReader& patches, int64_t pixel_bytes) {
@@ -43,7 +56,8 @@ public:
         : c_(convolution),
           tiles_(choose_tiles(problem.dtype(), c_)),
           format_(pixel_format(problem, c_, tiles_)),
-          block_rows_(choose_block_rows(c_, format_, tiles_.rows)),
+          packs_slices_(should_pack_slices(problem, c_, tiles_)),
+          block_rows_(packs_slices_ ? c_.pixels() : choose_block_rows(c_, format_, tiles_.rows)),
           patches_(c_, format_, block_rows_, true),
           taps_per_run_(choose_taps_per_run(c_, patches_, format_.bytes())),
           packer_(problem, c_, tiles_, format_, taps_per_run_),
@@ -52,12 +66,12 @@ public:
           bounds_(bounds_of(c_, problem.output())),
           prepacked_(problem.tensors[c_.weights_index()].role == Role::constant),
           threads_(problem.threads) {
-        weights_lie_like_panels_ = problem.dtype() == DType::f32 && tiles_.operands == Operands::f32 &&
-                                   c_.taps() == 1 && c_.weights.image == step_bytes;
         constexpr int64_t level_1_cache_bytes = 24 << 10;
         const bool weights_fit_cache = c_.channels * c_.weights.channel <= level_1_cache_bytes;
+        const bool lie_like_panels = !prepacked_ && can_pack_across(problem.dtype(), c_, tiles_);
         reads_weights_in_place_ =
-            !prepacked_ && weights_lie_like_panels_ && (c_.pixels() <= 2 * tiles_.rows || weights_fit_cache);
+            lie_like_panels && !packs_slices_ && (c_.pixels() <= 2 * tiles_.rows || weights_fit_cache);
+        packs_across_ = lie_like_panels && !reads_weights_in_place_;
         stores_directly_ = narrowing_.only_copies() && c_.dst.channel == narrowing_.target_bytes();
         splits_panels_first_ = c_.filters * c_.taps() > c_.pixels();
         groups_at_once_ = prepacked_ && !patches_.copies() && interleaves_groups(c_, format_) ? c_.groups : 1;
@@ -154,8 +168,10 @@ private:
     }
 
     void cut_slices() {
-        const int64_t slices = ceil_div(packer_.steps() * packer_.row_bytes(0),
-                                        slice_bytes_per_lane * tiles_.columns() * tiles_.steps_at_once());
+        const int64_t slices = packs_slices_
+                                   ? ceil_div(packer_.steps(), packed_slice_steps)
+                                   : ceil_div(packer_.steps() * packer_.row_bytes(0),
+                                              slice_bytes_per_lane * tiles_.columns() * tiles_.steps_at_once());
         const int64_t slice_steps = round_up(ceil_div(packer_.steps(), slices), tiles_.steps_at_once());
         int64_t step = 0;
         for (int64_t tap = 0; tap < c_.taps(); tap += taps_per_run_) {
@@ -181,11 +197,17 @@ private:
         chunk_panels_ = packer_.panels();
         if (prepacked_) {
             packed_bytes_ = round_up(c_.groups * packer_.group_bytes(), line_bytes);
+        } else if (packs_slices_) {
+            panel_pitch_ = (PanelPacker::header_rows + slices_[0].steps) * packer_.row_bytes(0);
+            sums_pitch_ = block_rows_ * packer_.row_bytes(0);
+            const int64_t chunks = ceil_div(packer_.panels() * (panel_pitch_ + sums_pitch_), row_block_bytes());
+            chunk_panels_ = ceil_div(packer_.panels(), chunks);
+            at_.panels = scratch_.add(chunk_panels_ * panel_pitch_);
         } else {
             const int64_t chunks = ceil_div(packer_.group_bytes(), repacked_bytes);
             chunk_panels_ = ceil_div(packer_.panels(), chunks);
             // With one block of rows each panel is used once, so all can take the same, cached place.
-            panel_pitch_ = c_.pixels() > block_rows_ ? packer_.panel_bytes(0) : 0;
+            panel_pitch_ = c_.pixels() > block_rows_ || packs_across_ ? packer_.panel_bytes(0) : 0;
             at_.panels = scratch_.add((chunk_panels_ - 1) * panel_pitch_ + packer_.panel_bytes(0));
         }
         at_.packing = scratch_.add(packer_.scratch_bytes());
@@ -195,7 +217,7 @@ private:
         at_.dst_offsets = scratch_.add(block_rows_ * int64_t{sizeof(int64_t)});
         at_.row_terms = scratch_.add(block_rows_ * step_bytes);
         // A narrow row of sums is read as a whole vector.
-        at_.sums = scratch_.add(block_rows_ * packer_.row_bytes(0) + line_bytes);
+        at_.sums = scratch_.add((chunk_panels_ - 1) * sums_pitch_ + block_rows_ * packer_.row_bytes(0) + line_bytes);
         for (int64_t row = 0; row < block_rows_; ++row) {
             sum_offsets_.push_back(row * packer_.row_bytes(0));
         }
@@ -251,7 +273,7 @@ private:
             packer_.pack_header(pack, block.group, panel, packed);
             product.panel = packer_.weights(pack, block.group, panel);
             product.panel_step = c_.weights.channel;
-        } else if (block.packs) {
+        } else if (block.packs && !packs_across_) {
             packer_.pack(pack, block.group, panel, packed, scratch + at_.packing);
         }
     }
@@ -262,13 +284,19 @@ private:
                     PanelProduct& product) const {
         const bool has_next_panel = panel + 1 < block.end_panel;
         product.ahead_bytes = product.ahead_stride = 0;
-        if (!block.packs && (has_next_panel || &slice != &slices_.back())) {
+        if (packs_slices_) {
+            // Each panel takes its share of the next slice's rows, as far as it has tiles for them.
+            const int64_t panels = block.end_panel - block.first_panel;
+            const bool is_last = &slice == &slices_.back();
+            const int64_t step = (is_last ? 0 : slice.first_step + slice.steps) +
+                                 (panel - block.first_panel) * slices_[0].steps / panels;
+            product.ahead = packer_.weights(pack, block.group, is_last ? block.end_panel : block.first_panel) +
+                            step * c_.weights.channel;
+            product.ahead_bytes = panels * packer_.row_bytes(0);
+            product.ahead_stride = c_.weights.channel;
+        } else if ((!block.packs || packs_across_) && (has_next_panel || &slice != &slices_.back())) {
             product.ahead_bytes = slice.steps * product.panel_step;
             product.ahead = product.panel + product.ahead_bytes;
-        } else if (block.packs && has_next_panel && weights_lie_like_panels_) {
-            product.ahead = packer_.weights(pack, block.group, panel + 1) + slice.first_step * c_.weights.channel;
-            product.ahead_bytes = packer_.row_bytes(panel + 1);
-            product.ahead_stride = c_.weights.channel;
         } else if (!has_next_panel && &slice == &slices_.back()) {
             std::tie(product.ahead, product.ahead_bytes) = next_input(pack, block);
         }
@@ -300,7 +328,7 @@ private:
     }
 
     void run_block(const TensorPack& pack, std::byte* scratch, const Block& block) const {
-        const PanelProduct rows = read_rows(pack, scratch, block);
+        PanelProduct rows = read_rows(pack, scratch, block);
         auto* dst_offsets = reinterpret_cast<int64_t*>(scratch + at_.dst_offsets);
         if (!block.has_offsets) {
             for_each_run(block.first_row, block.rows, out_h_, out_w_, [&](const PixelRun run) {
@@ -312,42 +340,62 @@ private:
             });
         }
 
-        std::byte* sums = scratch + at_.sums;
-        for (int64_t panel = block.first_panel; panel < block.end_panel; ++panel) {
-            std::byte* dst = pack.output().first<std::byte>() + block.group * c_.dst.group +
-                             panel * packer_.columns() * c_.dst.channel;
-            const bool direct = stores_directly_ && (!quantized_ || packer_.filters(panel) % tiles_.lanes == 0);
-            PanelProduct product = rows;
-            select_panel(pack, scratch, block, panel, product);
-            for (const Slice& slice : slices_) {
-                const bool last = &slice == &slices_.back();
-                product.runs = &runs_[slice.first_run];
-                product.run_count = slice.runs;
-                product.finishes = last && (quantized_ || bounds_.clamps());
-                product.dst = last && direct ? dst : sums;
-                product.dst_offsets = last && direct ? dst_offsets : sum_offsets_.data();
-                product.columns = last && direct ? packer_.filters(panel) : packer_.row_bytes(panel) / step_bytes;
-                look_ahead(pack, block, panel, slice, product);
-                product.prefetches_dst = last && direct && !quantized_;
-                tiles_.multiply(product, block.rows, packer_.vectors(panel));
-                product.panel += slice.steps * product.panel_step;
-                product.initial = sums;
-                product.initial_step = packer_.row_bytes(0);
-                product.row_terms = nullptr;
+        const std::span<const Slice> all = slices_;
+        const size_t at_once = packs_slices_ ? 1 : all.size();
+        for (size_t first = 0; first < all.size(); first += at_once) {
+            const auto slices = all.subspan(first, at_once);
+            if (block.packs && packs_across_) {
+                packer_.pack_across(pack, block.group, {block.first_panel, block.end_panel},
+                                    {slices.front().first_step, slices.back().first_step + slices.back().steps},
+                                    scratch + at_.panels, panel_pitch_);
             }
-            if (!direct) {
-                const SourceMatrix results{sums, packer_.row_bytes(0), quantized_ ? 1 : step_bytes};
-                for_each_run(block.first_row, block.rows, out_h_, out_w_, [&](const PixelRun run) {
-                    narrowing_(results.from(run.done, 0), {dst + dst_offsets[run.done], c_.dst.column, c_.dst.channel},
-                               run.count, packer_.filters(panel));
-                });
+            for (int64_t panel = block.first_panel; panel < block.end_panel; ++panel) {
+                run_panel(pack, scratch, block, panel, slices, rows);
             }
+        }
+    }
+
+    void run_panel(const TensorPack& pack, std::byte* scratch, const Block& block, int64_t panel,
+                   std::span<const Slice> slices, PanelProduct& product) const {
+        const auto* dst_offsets = reinterpret_cast<const int64_t*>(scratch + at_.dst_offsets);
+        std::byte* sums = scratch + at_.sums + (panel - block.first_panel) * sums_pitch_;
+        std::byte* dst =
+            pack.output().first<std::byte>() + block.group * c_.dst.group + panel * packer_.columns() * c_.dst.channel;
+        const bool direct = stores_directly_ && (!quantized_ || packer_.filters(panel) % tiles_.lanes == 0);
+        const std::byte* row_terms = product.row_terms;
+        select_panel(pack, scratch, block, panel, product);
+        for (const Slice& slice : slices) {
+            const bool last = &slice == &slices_.back();
+            const bool first = slice.first_step == 0;
+            product.initial = first ? product.initial : sums;
+            product.initial_step = first ? 0 : packer_.row_bytes(0);
+            product.row_terms = first ? row_terms : nullptr;
+            product.runs = &runs_[slice.first_run];
+            product.run_count = slice.runs;
+            product.finishes = last && (quantized_ || bounds_.clamps());
+            product.dst = last && direct ? dst : sums;
+            product.dst_offsets = last && direct ? dst_offsets : sum_offsets_.data();
+            product.columns = last && direct ? packer_.filters(panel) : packer_.row_bytes(panel) / step_bytes;
+            look_ahead(pack, block, panel, slice, product);
+            product.prefetches_dst = last && direct && !quantized_;
+            tiles_.multiply(product, block.rows, packer_.vectors(panel));
+            product.panel += slice.steps * product.panel_step;
+        }
+        product.row_terms = row_terms;
+        if (!direct && &slices.back() == &slices_.back()) {
+            const SourceMatrix results{sums, packer_.row_bytes(0), quantized_ ? 1 : step_bytes};
+            for_each_run(block.first_row, block.rows, out_h_, out_w_, [&](const PixelRun run) {
+                narrowing_(results.from(run.done, 0), {dst + dst_offsets[run.done], c_.dst.column, c_.dst.channel},
+                           run.count, packer_.filters(panel));
+            });
         }
     }
 
     Convolution c_;
     const TileRoutines& tiles_;
     PixelFormat format_;
+    /// Each slice of a chunk's panels is packed just before its one use, while the panels' sums wait in the cache.
+    bool packs_slices_;
     int64_t block_rows_;
     PatchReader patches_;
     int64_t taps_per_run_;
@@ -358,9 +406,10 @@ private:
     Bounds bounds_;
     bool prepacked_;
     int threads_;
-    bool weights_lie_like_panels_;
     /// Few rows would not repay packing.
     bool reads_weights_in_place_;
+    /// A chunk's panels are packed together, before the first of them is used.
+    bool packs_across_;
     bool stores_directly_;
     bool splits_panels_first_;
     /// Most of the bytes between two pixels of src are read.
@@ -382,6 +431,7 @@ private:
     int64_t packed_bytes_ = 0;
     int64_t chunk_panels_ = 0;
     int64_t panel_pitch_ = 0;
+    int64_t sums_pitch_ = 0;
     Layout scratch_;
     struct {
         int64_t panels, packing, patches, row_offsets, dst_offsets, row_terms, sums;

@@ -62,7 +62,7 @@ struct PanelProduct {
     /// What will be needed next, to be prefetched meanwhile.
     const std::byte* ahead = nullptr;
     int64_t ahead_bytes = 0;
-    /// Unless 0, there are that many bytes for each step, this far apart.
+    /// Unless 0, each tile prefetches that many bytes, this far after those of the tile before it.
     int64_t ahead_stride = 0;
     /// If set, each tile prefetches the cache lines that lie `dst_ahead` bytes after its own outputs.
     bool prefetches_dst = false;
@@ -87,8 +87,22 @@ struct TileRoutines {
     int64_t steps_at_once() const { return operands == Operands::f32_quads ? 4 : 1; }
 };
 
+/// Rows of floats, to be cut into pieces of whole vectors. Each piece is a step of another panel. Distances are in
+/// bytes.
+struct Dealing {
+    const std::byte* from;
+    int64_t from_step;
+    std::byte* to;
+    int64_t pitch;
+    int64_t steps;
+    int64_t panels;
+};
+
+using DealRoutine = void (*)(const Dealing&);
+
 /// Those of the instruction set that Highway has now chosen.
 const TileRoutines& tile_routines(DType dtype);
 const TileRoutines& f32_quad_routines();
+DealRoutine deal_routine(int64_t vectors);
 
 }  // namespace aclbench::cpu

@@ -19,7 +19,6 @@ namespace aclbench::cpu::HWY_NAMESPACE {
 namespace {
 
 constexpr int tile_rows = 6;
-constexpr int tile_vectors = vector_registers / 8;
 /// Narrower tiles have registers for more rows, and need them to keep the units busy.
 constexpr int narrow_tile_rows = 8;
 constexpr int64_t vector_bytes = lanes_of<uint8_t>;
@@ -43,6 +42,12 @@ struct FloatQuadProducts : FloatProducts {};
 
 template <class Products>
 constexpr int64_t steps_at_once = std::is_same_v<Products, FloatQuadProducts> ? 4 : 1;
+
+constexpr int usual_vectors = vector_registers / 8;
+
+/// Four rows by three vectors take all 16 registers of AVX2, so they need a multiply-add without a temporary.
+template <class Products>
+constexpr int tile_vectors = HWY_TARGET == HWY_AVX2&& std::is_same_v<Products, FloatProducts> ? 3 : usual_vectors;
 
 struct ShortPairProducts {
     using Sum = int32_t;
@@ -105,6 +110,13 @@ void sum_rows(const PanelProduct& p, int64_t row_count, int64_t bytes, bool is_s
     }
 }
 #endif
+
+/// Hides how a value came about. GCC would work out a loop's final values anew, at more cost than a short loop has.
+template <class T>
+HWY_INLINE T opaque(T value) {
+    asm("" : "+r"(value));
+    return value;
+}
 
 template <class D>
 HWY_INLINE hn::Vec<D> broadcast(D d, const std::byte* from) {
@@ -169,9 +181,10 @@ HWY_INLINE void store_tile(V (&sums)[rows][vectors], const PanelProduct& p, int6
 template <class V, int rows, int vectors>
 HWY_INLINE void load_initial(V (&sums)[rows][vectors], const PanelProduct& p, int64_t row) {
     const hn::DFromV<V> d;
-    ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
+    const std::byte* initial = p.initial + row * p.initial_step;
+    ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r, initial = opaque(initial + p.initial_step)) {
         ACLBENCH_UNROLLED for (int v = 0; v < vectors; ++v) {
-            sums[r][v] = load(d, p.initial + (row + r) * p.initial_step + v * vector_bytes);
+            sums[r][v] = load(d, initial + v * vector_bytes);
         }
     }
     if (p.row_terms != nullptr) {
@@ -235,6 +248,17 @@ HWY_INLINE void add_step(typename Products::V (&sums)[rows][vectors], const std:
     }
 }
 
+/// It stops at the first difference, which also keeps GCC from taking vector registers for it.
+template <int count>
+HWY_INLINE bool all_equal(const int64_t* offsets, int64_t wanted) {
+    for (int i = 0; i < count; ++i) {
+        if (offsets[i] != wanted) {
+            return false;
+        }
+    }
+    return true;
+}
+
 template <class Products, int rows, int vectors>
 void multiply_tiles(const PanelProduct& p, int64_t first_row, int64_t end_row, Lookahead& lookahead) {
     const hn::ScalableTag<typename Products::Sum> d;
@@ -246,10 +270,10 @@ void multiply_tiles(const PanelProduct& p, int64_t first_row, int64_t end_row, L
     constexpr int64_t row_step = depth * step_bytes;
     const int64_t panel_step = depth * p.panel_step;
     // With 16 registers a step is so short that counting and prefetching take a fifth of its instructions, so
-    // packed panels are taken several steps at a time.
-    constexpr int64_t batch = 4;
-    const bool batches = vector_registers == 16 && vectors == tile_vectors && depth == 1 &&
-                         panel_step == vectors * vector_bytes && batch * std::abs(ahead_step) <= line_bytes;
+    // several steps are taken at a time.
+    constexpr int64_t batch = vector_registers == 16 && depth == 1 ? 4 : 1;
+    // The bits of a run's length that are worked off in single steps.
+    const int64_t singles = batch > 1 && batch * ahead_step <= line_bytes ? batch * row_step - 1 : -1;
     for (int64_t row = first_row; row < end_row; row += rows) {
         V sums[rows][vectors];
         if constexpr (depth == 1) {
@@ -272,31 +296,32 @@ void multiply_tiles(const PanelProduct& p, int64_t first_row, int64_t end_row, L
         const TermRun* run = p.runs;
         do {
             const int64_t* offsets = p.row_offsets + run->table + row;
-            if (offsets[0] == p.zeros_offset && std::count(offsets, offsets + rows, p.zeros_offset) == rows) {
+            if (HWY_UNLIKELY(all_equal<rows>(offsets, p.zeros_offset))) {
                 panel += run->steps / depth * panel_step;
                 continue;
             }
+            // Counting up to zero from the run's end spares a comparison and a register.
+            int64_t at = -run->steps * step_bytes;
+            const std::byte* end = opaque(p.rows + run->offset - at);
             const std::byte* from[rows];
             ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
-                from[r] = p.rows + offsets[r];
+                from[r] = opaque(end + offsets[r]);
             }
-            int64_t at = run->offset;
-            const int64_t end = at + run->steps * step_bytes;
-            for (; batches && at + batch * step_bytes <= end; at += batch * step_bytes) {
-                __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);
-                ACLBENCH_UNROLLED for (int64_t step = 0; step < batch; ++step) {
-                    add_step<Products>(sums, from, at + step * step_bytes, panel + step * vectors * vector_bytes);
-                }
-                panel += batch * vectors * vector_bytes;
-                ahead += batch * ahead_step;
-            }
-            for (; at != end; at += row_step) {
+            for (; (at & (batch > 1 ? singles : -1)) != 0; at = opaque(at + row_step)) {
                 ACLBENCH_UNROLLED for (int64_t line = 0; line < lines; ++line) {
                     __builtin_prefetch(reinterpret_cast<const void*>(ahead + line * line_bytes), 0, 2);
                 }
                 add_step<Products>(sums, from, at, panel);
                 panel += panel_step;
                 ahead += ahead_step;
+            }
+            for (; batch > 1 && at != 0; at = opaque(at + batch * row_step)) {
+                __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);
+                ACLBENCH_UNROLLED for (int64_t step = 0; step < batch; ++step) {
+                    add_step<Products>(sums, from, at + step * row_step, panel + step % 2 * panel_step);
+                    panel = step % 2 == 1 ? opaque(panel + 2 * panel_step) : panel;
+                }
+                ahead += batch * ahead_step;
             }
         } while (++run != p.runs + p.run_count);
         ahead += lookahead.jump;
@@ -310,44 +335,68 @@ void multiply_tiles(const PanelProduct& p, int64_t first_row, int64_t end_row, L
 }
 
 constexpr int most_rows(int64_t vectors) {
-    return vectors < tile_vectors ? narrow_tile_rows : tile_rows;
+    return vectors < usual_vectors ? narrow_tile_rows : tile_rows * usual_vectors / static_cast<int>(vectors);
 }
 
 template <class Products, int... index>
 constexpr auto tile_table(std::integer_sequence<int, index...> /*indices*/) {
-    return std::array{multiply_tiles<Products, std::min(index / tile_vectors + 1, most_rows(index % tile_vectors + 1)),
-                                     index % tile_vectors + 1>...};
+    constexpr int widths = tile_vectors<Products>;
+    return std::array{
+        multiply_tiles<Products, std::min(index / widths + 1, most_rows(index % widths + 1)), index % widths + 1>...};
 }
 
 /// Cuts the rows into tiles that differ in height by at most one, so that none is too low to keep the units busy.
 template <class Products>
 void multiply(const PanelProduct& p, int64_t row_count, int64_t vector_count) {
-    static constexpr auto table =
-        tile_table<Products>(std::make_integer_sequence<int, narrow_tile_rows * tile_vectors>());
+    constexpr int widths = tile_vectors<Products>;
+    static constexpr auto table = tile_table<Products>(std::make_integer_sequence<int, narrow_tile_rows * widths>());
     const int64_t tiles = (row_count + most_rows(vector_count) - 1) / most_rows(vector_count);
     int64_t steps = 0;
     for (int64_t run = 0; run < p.run_count; ++run) {
-        steps += tiles * p.runs[run].steps / steps_at_once<Products>;
+        steps += p.runs[run].steps / steps_at_once<Products>;
     }
     const int64_t widest_step = lines_ahead(vector_count, steps_at_once<Products>) * line_bytes;
+    const int64_t turns = p.ahead_stride != 0 ? steps : tiles * steps;
     Lookahead lookahead{reinterpret_cast<uintptr_t>(p.ahead_bytes > 0 ? p.ahead : p.panel),
-                        std::min(widest_step, (p.ahead_bytes + steps - 1) / steps)};
-    if (p.ahead_stride != 0) {
-        // Each tile walks down all the steps, a little further across than the one before it.
-        lookahead.step = p.ahead_stride;
-        lookahead.jump = std::min(widest_step, p.ahead_bytes / tiles + 1) - steps / tiles * p.ahead_stride;
-    }
+                        std::min(widest_step, (p.ahead_bytes + turns - 1) / turns)};
+    lookahead.jump = p.ahead_stride != 0 ? p.ahead_stride - steps * lookahead.step : 0;
     const int64_t low = row_count / tiles;
     const int64_t in_high_tiles = row_count % tiles * (low + 1);
     if (in_high_tiles > 0) {
-        table[low * tile_vectors + vector_count - 1](p, 0, in_high_tiles, lookahead);
+        table[low * widths + vector_count - 1](p, 0, in_high_tiles, lookahead);
     }
-    table[(low - 1) * tile_vectors + vector_count - 1](p, in_high_tiles, row_count, lookahead);
+    table[(low - 1) * widths + vector_count - 1](p, in_high_tiles, row_count, lookahead);
+}
+
+/// Follows a few rows side by side, as a core keeps the most lines in flight that way.
+template <int vectors>
+void deal(const Dealing& given) {
+    constexpr int64_t streams = 8;
+    constexpr int64_t width = vectors * vector_bytes;
+    const hn::ScalableTag<float> tag;
+    const Dealing d = given;
+    for (int64_t step = 0; step < d.steps; step += streams) {
+        const int64_t bytes = std::min(streams, d.steps - step) * width;
+        for (int64_t panel = 0; panel < d.panels; ++panel) {
+            const std::byte* from = d.from + step * d.from_step + panel * width;
+            std::byte* to = d.to + panel * d.pitch + step * width;
+            for (const std::byte* end = to + bytes; to != end; to += width, from += d.from_step) {
+                ACLBENCH_UNROLLED for (int64_t at = 0; at < width; at += vector_bytes) {
+                    store(load(tag, from + at), tag, to + at);
+                }
+            }
+        }
+    }
+}
+
+DealRoutine target_deal_routine(int64_t vectors) {
+    return std::array{deal<1>, deal<2>, deal<3>, deal<4>}[vectors - 1];
 }
 
 template <class Products, Operands operands, auto sum_rows = nullptr>
-constexpr TileRoutines routines_of{
-    operands, lanes_of<float> / steps_at_once<Products>, tile_rows, tile_vectors, multiply<Products>, sum_rows};
+constexpr TileRoutines routines_of{operands,           lanes_of<float> / steps_at_once<Products>,
+                                   tile_rows,          tile_vectors<Products>,
+                                   multiply<Products>, sum_rows};
 
 const TileRoutines* target_tile_routines(DType dtype) {
 #if HWY_ARCH_X86 && HWY_MAX_BYTES == 64
@@ -375,6 +424,7 @@ namespace aclbench::cpu {
 
 HWY_EXPORT(target_tile_routines);
 HWY_EXPORT(target_quad_routines);
+HWY_EXPORT(target_deal_routine);
 
 const TileRoutines& tile_routines(DType dtype) {
     return *HWY_DYNAMIC_DISPATCH(target_tile_routines)(dtype);
@@ -382,6 +432,10 @@ const TileRoutines& tile_routines(DType dtype) {
 
 const TileRoutines& f32_quad_routines() {
     return *HWY_DYNAMIC_DISPATCH(target_quad_routines)();
+}
+
+DealRoutine deal_routine(int64_t vectors) {
+    return HWY_DYNAMIC_DISPATCH(target_deal_routine)(vectors);
 }
 
 }  // namespace aclbench::cpu

@@ -44,15 +44,18 @@ HWY_INLINE void store_first(hn::Vec<D> v, D d, std::byte* to, int64_t count) {
 #if HWY_ARCH_X86 && HWY_MAX_BYTES == 64
     hn::BlendedStore(v, hn::FirstN(d, count), d, reinterpret_cast<T*>(to));
 #else
-    if (count == lanes_of<T>) {
-        return store(v, d, to);
-    }
-    T lanes[lanes_of<T>];
-    hn::StoreU(v, d, lanes);
-    ACLBENCH_UNROLLED for (int64_t lane = 0; lane < lanes_of<T> - 1; ++lane) {
-        if (lane < count) {
-            std::memcpy(to + lane * sizeof(T), lanes + lane, sizeof(T));
+    if (count == static_cast<int64_t>(hn::MaxLanes(d))) {
+        store(v, d, to);
+    } else if constexpr (constexpr int64_t half = hn::MaxLanes(D()) / 2; half > 0) {
+        const hn::Half<D> narrow;
+        auto rest = hn::LowerHalf(narrow, v);
+        if (count > half) {
+            store(rest, narrow, to);
+            rest = hn::UpperHalf(narrow, v);
+            to += half * sizeof(T);
+            count -= half;
         }
+        store_first(rest, narrow, to, count);
     }
 #endif
 }
