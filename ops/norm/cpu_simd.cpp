@@ -9,6 +9,7 @@
 
 #include "ops/kernels/cpu/math-inl.h"
 #include "ops/kernels/cpu/rows-inl.h"
+#include "ops/kernels/cpu/vector-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace aclbench::norm::HWY_NAMESPACE {
@@ -126,8 +127,8 @@ HWY_NOINLINE void write_and_sum(const Rectangle& given, Statistics& s) {
             return hn::MulAdd((load(src) - mean) * factor, is_shared ? shared_scale : load(scale),
                               weights == Weights::scale_and_bias ? load(bias) : shared_bias);
         };
-        const auto fetch_ahead = [&](int64_t byte) {
-            prefetch(later + byte + streaming_distance);
+        const auto fetch_ahead = [&](int64_t byte) ACLBENCH_VECTOR_LAMBDA {
+            prefetch(later + byte + prefetch_distance / 2);
             if (!streams) {
                 prefetch(dst + byte + prefetch_distance);
             }
@@ -338,35 +339,46 @@ private:
     }
 
     HWY_NOINLINE void sum_around_means() const {
+        std::fill_n(sums_, 2 * job_.pitch, 0.0F);
+        const StridedAxis run = layout_.rows[0];
+        const int64_t step = run.strides[1] * item;
+        const int64_t apart = run.extent / read_streams;
+        const int64_t bytes = channels_ * item;
+        const int64_t ahead = step == bytes ? read_stream_distance : (read_stream_distance / bytes + 1) * step;
+        for (int64_t first = 0, end = position_count(layout_.rows); first < end; first += run.extent) {
+            const Source src =
+                row_of(job_.src, first_[1] + offsets_at(layout_.rows, first)[1], layout_.row.strides[1], item);
+            for (int64_t pixel = 0; pixel < apart; ++pixel) {
+                add_pixels<read_streams>(src.moved(pixel * step), apart * step, ahead);
+            }
+            for (int64_t pixel = read_streams * apart; pixel < run.extent; ++pixel) {
+                add_pixels<1>(src.moved(pixel * step), 0, ahead);
+            }
+        }
+    }
+
+    /// Several pixels at a time also spare the totals most of their trips to memory.
+    template <int count>
+    HWY_INLINE void add_pixels(Source src, int64_t apart, int64_t ahead) const {
         const Format format(ByteCoding{});
         const FloatTag tag;
         const float* means = means_;
         float* sums = sums_;
         float* squares = squares_;
-        std::fill_n(sums, 2 * job_.pitch, 0.0F);
-        const int64_t channels = channels_;
-        const StridedAxis& run = layout_.rows[0];
-        for (int64_t pixel = 0, end = position_count(layout_.rows); pixel < end;) {
-            const Source src =
-                row_of(job_.src, first_[1] + offsets_at(layout_.rows, pixel)[1], layout_.row.strides[1], item);
-            // Several pixels at a time spare the totals most of their trips to memory.
-            const int64_t count = std::min<int64_t>(4, run.extent - pixel % run.extent);
-            const int64_t step = run.strides[1] * item;
-            for_each_vector<Format>(0, channels, src.packed, [&](int64_t at, auto extent) ACLBENCH_VECTOR_LAMBDA {
-                const Floats mean = hn::Load(tag, means + at);
-                Floats sum = hn::Load(tag, sums + at);
-                Floats square = hn::Load(tag, squares + at);
-                for (int64_t index = 0; index < count; ++index) {
-                    prefetch(src.at(at) + (index + 8) * step);
-                    const Floats x = read(format, src.moved(index * step), at, extent) - mean;
-                    sum += x;
-                    square = hn::MulAdd(x, x, square);
-                }
-                hn::Store(sum, tag, sums + at);
-                hn::Store(square, tag, squares + at);
-            });
-            pixel += count;
-        }
+        for_each_vector<Format>(0, channels_, src.packed, [&](int64_t at, auto extent) ACLBENCH_VECTOR_LAMBDA {
+            const Floats mean = hn::Load(tag, means + at);
+            Floats sum = hn::Load(tag, sums + at);
+            Floats square = hn::Load(tag, squares + at);
+            ACLBENCH_UNROLLED for (int index = 0; index < count; ++index) {
+                const Source pixel = src.moved(index * apart);
+                prefetch(pixel.at(at) + ahead);
+                const Floats x = read(format, pixel, at, extent) - mean;
+                sum += x;
+                square = hn::MulAdd(x, x, square);
+            }
+            hn::Store(sum, tag, sums + at);
+            hn::Store(square, tag, squares + at);
+        });
     }
 
     /// Leaves each channel's mean in `means_`, and its factor in `sums_`.
