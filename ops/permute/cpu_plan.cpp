@@ -164,7 +164,7 @@ bool has_whole_lines(const CpuPlan& plan, const TensorDesc& dst) {
 
 std::optional<Writing> way_to_stream(const CpuPlan& plan, const TensorDesc& dst) {
     // The two ends of a shorter row cost more than streaming saves on the lines between them.
-    constexpr int64_t long_row_bytes = 1024;
+    constexpr int64_t long_row_bytes = 320;
     if (has_whole_lines(plan, dst)) {
         return Writing::whole_lines;
     }

@@ -27,7 +27,7 @@ struct StreamRoutines {
     /// equal to both steps, and `y_count` is at least 4.
     void (*whole_lines)(const cpu::Crossing& crossing, NextSource next);
     /// For such 4 or 8 bytes in rows that start at any multiple of 4, and whose ends go through the caches. A crossing
-    /// that is continued is a whole number of lines wide. Null unless a vector is a line.
+    /// that is continued is a whole number of lines wide. Null if a line is more than two vectors.
     void (*long_rows)(const cpu::Crossing& crossing, NextSource next, Seams seams);
     /// For any units, whose ends go through the caches.
     void (*long_units)(const cpu::Crossing& crossing);

@@ -107,45 +107,99 @@ void whole_lines(const Crossing& crossing, NextSource next) {
     }
 }
 
-/// Each line that is streamed joins the end of a row's last vector to the start of its next one. That must be done in
-/// registers: a load of bytes from two recent stores would wait for all the streamed lines before it.
+/// Narrower vectors take too many instructions to join lines.
+constexpr bool joins_lines = vectors_in_line <= 2;
+
+/// Makes aligned lines of a row that starts `lag` bytes into one. Each joins the end of the row's last piece to the
+/// start of its next. That must be done in registers: a load of bytes from two recent stores would wait for all the
+/// streamed lines before it.
+class LineJoiner {
+public:
+    using Tag = hn::ScalableTag<uint32_t>;
+    using Line = hn::Vec<Tag>[vectors_in_line];
+
+    /// `held` has the last piece, with each vector turned to the place that it has in an aligned one.
+    HWY_INLINE LineJoiner(std::byte* held, int64_t lag) : held_(held), lag_(lag) {}
+
+    HWY_INLINE void join(const Line& piece, Line& line) const {
+        const Tag d;
+        const hn::RebindToSigned<Tag> indices;
+        const auto lanes = hn::Iota(indices, 0) - hn::Set(indices, static_cast<int32_t>(lag_ % vector_bytes / 4));
+        const auto turn = hn::IndicesFromVec(d, lanes & hn::Set(indices, lanes_of<uint32_t> - 1));
+        const auto is_new = hn::RebindMask(d, lanes > hn::Set(indices, -1));
+        hn::Vec<Tag> both[2 * vectors_in_line];
+        ACLBENCH_UNROLLED for (int64_t part = 0; part < vectors_in_line; ++part) {
+            both[part] = load(d, held_ + part * vector_bytes);
+            both[vectors_in_line + part] = hn::TableLookupLanes(piece[part], turn);
+            store(both[vectors_in_line + part], d, held_ + part * vector_bytes);
+        }
+        const int64_t first = vectors_in_line - lag_ / vector_bytes % vectors_in_line;
+        ACLBENCH_UNROLLED for (int64_t part = 0; part < vectors_in_line; ++part) {
+            line[part] = hn::IfThenElse(is_new, both[first + part], both[first + part - 1]);
+        }
+    }
+
+private:
+    std::byte* held_;
+    uint64_t lag_;
+};
+
+/// Stores the words of `line` that lie in its first `bytes`.
+HWY_INLINE void store_start(const LineJoiner::Line& line, std::byte* to, int64_t bytes) {
+    ACLBENCH_UNROLLED for (int64_t part = 0; part < vectors_in_line; ++part) {
+        if (const int64_t rest = bytes - part * vector_bytes; rest > 0) {
+            store_first(line[part], LineJoiner::Tag(), to + part * vector_bytes, std::min(rest, vector_bytes) / 4);
+        }
+    }
+}
+
 template <class T>
 void transpose_long_rows(const Crossing& crossing, NextSource next, Seams seams) {
-    if constexpr (vectors_in_line == 1) {
+    if constexpr (joins_lines) {
         const Crossing c = crossing;
-        const hn::ScalableTag<uint32_t> d;
-        const hn::RebindToSigned<decltype(d)> indices;
-        const auto fetch_ahead = [&](int64_t y, int64_t x) {
+        const LineJoiner::Tag d;
+        // Unless it is inlined, GCC drops it for having no effect.
+        const auto fetch_ahead = [&](int64_t y, int64_t x) HWY_ATTR __attribute__((always_inline)) {
             constexpr int64_t rows_ahead = 16;
             __builtin_prefetch(c.dst + c.dst_rows[std::min(y + rows_ahead, c.y_count - 1)] + x * sizeof(T), 1, 3);
         };
-        const int64_t banded = c.x_count / lanes_of<T> * lanes_of<T>;
-        for (int64_t x = 0; x < banded; x += lanes_of<T>) {
+        constexpr int64_t band = line_bytes / sizeof(T);
+        const int64_t banded = c.x_count / band * band;
+        for (int64_t x = 0; x < banded; x += band) {
             const bool starts = x == 0 && !seams.continues;
             transpose_band<T>(
-                c, x, next, [&](int64_t y, const auto& line) HWY_ATTR __attribute__((always_inline)) {
+                c, x, next, [&](int64_t y, const auto& vectors) HWY_ATTR __attribute__((always_inline)) {
                     std::byte* to = c.dst + c.dst_rows[y] + x * sizeof(T);
-                    std::byte* held = seams.held + y * line_bytes;
                     const int64_t lag = place_in_line(to);
-                    const auto lanes = hn::Iota(indices, 0) - hn::Set(indices, static_cast<int32_t>(lag / 4));
-                    const auto turn = hn::IndicesFromVec(d, lanes & hn::Set(indices, lanes_of<uint32_t> - 1));
-                    const auto turned = hn::TableLookupLanes(hn::BitCast(d, line[0]), turn);
-                    const auto is_new = hn::RebindMask(d, lanes > hn::Set(indices, -1));
-                    auto* aligned = reinterpret_cast<uint32_t*>(to - lag);
-                    if (starts && lag > 0) {
-                        fetch_ahead(y, 0);
-                        hn::BlendedStore(turned, is_new, d, aligned);
-                    } else {
-                        hn::Stream(hn::IfThenElse(is_new, turned, load(d, held)), d, aligned);
+                    LineJoiner::Line piece;
+                    LineJoiner::Line line;
+                    ACLBENCH_UNROLLED for (int64_t part = 0; part < vectors_in_line; ++part) {
+                        piece[part] = hn::BitCast(d, vectors[part]);
                     }
-                    store(turned, d, held);
+                    LineJoiner(seams.held + y * line_bytes, lag).join(piece, line);
+                    auto* aligned = reinterpret_cast<uint32_t*>(to - lag);
+                    if (HWY_UNLIKELY(starts && lag > 0)) {
+                        fetch_ahead(y, 0);
+                        if constexpr (vectors_in_line == 1) {
+                            // Even a masked lane in the next line would have that line fetched.
+                            hn::BlendedStore(line[0], hn::Not(hn::FirstN(d, lag / 4)), d, aligned);
+                        } else {
+                            store_start(piece, to, line_bytes - lag);
+                        }
+                        return;
+                    }
+                    ACLBENCH_UNROLLED for (int64_t part = 0; part < vectors_in_line; ++part) {
+                        hn::Stream(line[part], d, aligned + part * lanes_of<uint32_t>);
+                    }
                 });
         }
         for (int64_t y = 0; y < c.y_count && !seams.goes_on; ++y) {
             fetch_ahead(y, c.x_count - 1);
             std::byte* to = c.dst + c.dst_rows[y] + banded * sizeof(T);
             const int64_t lag = banded > 0 || seams.continues ? place_in_line(to) : 0;
-            copy_run(seams.held + y * line_bytes, to - lag, lag);
+            LineJoiner::Line line;
+            LineJoiner(seams.held + y * line_bytes, lag).join({}, line);
+            store_start(line, to - lag, lag);
             for (int64_t x = banded; x < c.x_count; ++x) {
                 std::memcpy(to + (x - banded) * sizeof(T), c.src + c.src_rows[x] + y * sizeof(T), sizeof(T));
             }
@@ -184,8 +238,7 @@ void end_streaming() {
 }
 
 const StreamRoutines* target_stream_routines() {
-    static constexpr StreamRoutines routines{whole_lines, vectors_in_line == 1 ? long_rows : nullptr, long_units,
-                                             end_streaming};
+    static constexpr StreamRoutines routines{whole_lines, joins_lines ? long_rows : nullptr, long_units, end_streaming};
     return &routines;
 }
 
