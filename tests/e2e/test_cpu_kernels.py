@@ -1,7 +1,8 @@
-"""The CPU kernels of conv2d, matmul and permute, on the paths that only larger tensors reach. Hunts cover the rest."""
+"""The CPU kernels of conv2d, matmul, norm and permute, on the paths that few cases reach. Hunts cover the rest."""
 
 import json
 
+import numpy as np
 import pytest
 from steered import compile_library
 
@@ -24,8 +25,12 @@ PATHS = {
     "depthwise in place and in bands": {**THREE, "shape": [1, 70, 40, 37], "group": "depthwise", "stride": 2,
                                         "layout": ["nchw", "nhwc"], "padding": "random"},
     "weights packed in each call": {"op": "matmul", "m": 400, "n": 70, "k": 9, "dtype": TYPES, "transpose_b": True},
-    "weights packed in chunks": {"op": "matmul", "m": 70, "n": 530, "k": 2000, "threads": 1},
-    "weights read in place": {"op": "matmul", "m": [1, 12], "n": 150, "k": 1000, "padding": "random"},
+    "weights packed in chunks": {"op": "matmul", "m": 130, "n": 530, "k": 2000, "threads": 1,
+                                 "transpose_b": [False, True]},
+    "weights read in place": {"op": "matmul", "m": [1, 12], "n": 150, "k": 300, "padding": "random"},
+    "weights packed a slice at a time": {"op": "matmul", "m": [5, 128], "n": [35, 1051], "k": [101, 2900], "bias": True,
+                                         "transpose_a": [False, True], "padding": "random", "windows": [1, 3]},
+    "planes packed a slice at a time": {**THREE, "kernel": 1, "pad": 0, "shape": [2, 301, 21, 23], "out_channels": 19},
     "taps that are listed, and left out on the border": {
         **THREE, "shape": [2, 128, 9, 13], "out_channels": 40, "dilation": 4, "pad": 4, "group": [1, 8],
         "layout": "nhwc", "dtype": ["f32", "bf16", "qasymm8"], "windows": 3, "padding": "random"},
@@ -39,14 +44,20 @@ PATHS = {
     "thin products of stored weights": {"op": "matmul", "m": [1, 7], "n": 96, "k": 160, "batch": 2, "bias": True,
                                         "transpose_b": [False, True], "padding": "random",
                                         "dtype": [{"b": "q4_0"}, {"b": "q8_0"}, {"b": "bf16"}, "f16"]},
+    "thin products of short rows, with terms left over": {"op": "matmul", "m": [1, 3], "n": [33, 300], "k": [3, 64, 71],
+                                                          "dtype": ["f32", "f16"], "padding": "random"},
     "one block with a huge stride": {"op": "matmul", "m": 1, "n": 40, "k": 32, "transpose_b": True,
                                      "dtype": {"b": "q4_0"}, "padding": {"b": {"strides": [100, 2, 10**18]}}},
     "thin products in chunks": {"op": "matmul", "m": 2101, "n": 16, "k": 35, "bias": True, "threads": 1,
                                 "transpose_a": [False, True]},
+    "groups in nhwc, with pixels left over": {"op": "norm", "fn": "group", "groups": 3, "shape": [2, 27, 7, 9],
+                                              "layout": "nhwc", "padding": ["none", "random"]},
     "streamed lines": {"op": "permute", "shape": [48, 9, 77, 48], "perm": [[3, 2, 1, 0], [2, 1, 0, 3]]},
     "streamed lines of doubles": {"op": "permute", "shape": [24, 32999], "perm": [1, 0], "dtype": "f64"},
     "long rows, cut by windows": {"op": "permute", "shape": [2, 787, 1031], "perm": [0, 2, 1], "padding": "random",
                                   "windows": [1, 7]},
+    "the shortest rows that are streamed": {"op": "permute", "shape": [[83, 5, 3901], [301, 67, 83]],
+                                            "perm": [[2, 1, 0], [1, 0, 2]], "padding": "random", "windows": 5},
     "long rows of doubles": {"op": "permute", "shape": [131, 6101], "perm": [1, 0], "dtype": "f64"},
     "long units": {"op": "permute", "shape": [61, 51, 1031], "perm": [1, 0, 2], "dtype": "f16", "padding": "random"},
     "pixels that lie apart": {"op": "permute", "shape": [[3, 300, 2], [3, 300, 3], [4, 3, 261]], "dtype": ["u8", "f32"],
@@ -105,6 +116,17 @@ def test_8_bit_sums_do_not_saturate_at_16_bits(aclbench):
     run = aclbench.check("--backend", "cpu", "--impl", "all", "--case", json.dumps(case))
     assert run.statuses == {"pass"}
     assert {case["accuracy"]["max_abs"] for case in run.cases} == {0}
+
+
+@pytest.mark.parametrize("dtype, block_bytes", [("q4_0", 18), ("q8_0", 34)])
+def test_block_sums_that_overflow_until_they_are_scaled(aclbench, tmp_path, dtype, block_bytes):
+    blocks = np.full((1, 9, 2, block_bytes), 0x11, np.uint8)
+    blocks[..., :2] = np.array([2**-12], np.float16).view(np.uint8)
+    np.save(tmp_path / "b.npy", blocks.reshape(1, 9, -1))
+    case = {"op": "matmul", "m": [1, 2], "n": 9, "k": 64, "transpose_b": True, "dtype": {"b": dtype},
+            "fill": {"a": {"range": [1e38, 2e38]}}, "data": {"b": str(tmp_path / "b.npy")}}
+    run = aclbench.check("--backend", "cpu", "--impl", "all", "--case", json.dumps(case))
+    assert run.statuses == {"pass"}, run.out
 
 
 def test_kernels_run_where_highway_recognises_no_target(aclbench, tmp_path):
