@@ -127,9 +127,9 @@ struct AlongTerms {
 /// Where the results adjoin, vectors run along them. A few terms are added each time that the sums are loaded.
 template <class Blocks>
 struct AlongResults {
-    static constexpr int64_t long_row_bytes = 1024;
-
     int64_t row_bytes;
+    /// A row must be longer to count as a stream if the next one does not continue it.
+    int64_t long_row_bytes;
     /// The terms that each stream has. Fewer than `streams` are left over.
     int64_t apart;
     /// How many of them a turn takes. Short rows need several to be worth a turn, and so do many sums.
@@ -140,6 +140,7 @@ struct AlongResults {
 
     explicit AlongResults(const ThinProduct& p)
         : row_bytes(ceil_div(p.results, block_elements) * Blocks::bytes),
+          long_row_bytes(p.large_step <= row_bytes + cache_line ? 1024 : 3072),
           apart(p.terms / streams),
           depth(std::max<int64_t>(ceil_div(long_row_bytes, row_bytes),
                                   p.rows > 1 ? ceil_div(FloatBlocks<F32>::bytes, Blocks::bytes) : 1)),

@@ -163,8 +163,9 @@ bool has_whole_lines(const CpuPlan& plan, const TensorDesc& dst) {
 }
 
 std::optional<Writing> way_to_stream(const CpuPlan& plan, const TensorDesc& dst) {
-    // The two ends of a shorter row cost more than streaming saves on the lines between them.
-    constexpr int64_t long_row_bytes = 320;
+    // The two ends of a shorter row cost more than streaming saves on the lines between them. It saves less while the
+    // last cache still holds a good part of dst.
+    const int64_t long_row_bytes = dst.count() * dst.item_bytes() >= 2 * large_bytes ? 320 : 1024;
     if (has_whole_lines(plan, dst)) {
         return Writing::whole_lines;
     }

@@ -22,8 +22,8 @@ Conversion bias_conversion(DType dtype) {
 }
 
 /// A panel's width in vectors. Panels are about equally wide, since a narrow last one would leave the FMA units idle.
-int64_t panel_vectors(const TileRoutines& tiles, int64_t filters) {
-    return ceil_div(ceil_div(filters, tiles.lanes), ceil_div(filters, tiles.columns()));
+int64_t panel_vectors(const TileRoutines& tiles, int64_t filters, int64_t most) {
+    return ceil_div(ceil_div(filters, tiles.lanes), ceil_div(filters, most * tiles.lanes));
 }
 
 }  // namespace
@@ -33,7 +33,7 @@ double row_cost(const TileRoutines& tiles, int64_t filters, int64_t terms) {
     constexpr double fewest_vectors = 1.15;
     constexpr double cost_of_adding_lanes = 10;
     const int64_t vectors = ceil_div(filters, tiles.lanes);
-    const int64_t width = panel_vectors(tiles, filters);
+    const int64_t width = panel_vectors(tiles, filters, tiles.most_vectors);
     const int64_t steps = terms / tiles.steps_at_once();
     const int64_t whole_panels = vectors / width;
     const auto panel_cost = [&](int64_t count) {
@@ -78,7 +78,8 @@ PanelPacker::PanelPacker(const Problem& problem, const Convolution& convolution,
                          const PixelFormat& format, int64_t taps_per_run)
     : c_(convolution),
       tiles_(tiles),
-      vectors_(panel_vectors(tiles, c_.filters)),
+      // Few rows would be cut into tiles that are too low for the widest panel.
+      vectors_(panel_vectors(tiles, c_.filters, c_.pixels() <= 2 * tiles.rows ? tiles.vectors : tiles.most_vectors)),
       columns_(vectors_ * tiles.lanes),
       panels_(ceil_div(c_.filters, columns_)),
       last_vectors_(ceil_div(filters(panels_ - 1), tiles.lanes)),

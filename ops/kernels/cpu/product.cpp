@@ -39,8 +39,10 @@ int64_t choose_block_rows(const Convolution& c, const PixelFormat& format, int64
 /// Few rows use each weight only briefly, so packed weights must never leave the second cache.
 bool should_pack_slices(const Problem& problem, const Convolution& c, const TileRoutines& tiles) {
     constexpr int64_t most_rows = 128;
+    // A tile or two do better to read the weights in place, for as long as the last cache serves them.
+    const int64_t cached_bytes = c.pixels() <= 2 * tiles.rows ? int64_t{6} << 20 : row_block_bytes();
     return problem.tensors[c.weights_index()].role != Role::constant && can_pack_across(problem.dtype(), c, tiles) &&
-           c.pixels() <= most_rows && c.channels * c.filters * step_bytes > row_block_bytes();
+           c.pixels() <= most_rows && c.channels * c.filters * step_bytes >= cached_bytes;
 }
 
 int64_t choose_taps_per_run(const Convolution& c, const PatchReader& patches, int64_t pixel_bytes) {
@@ -71,6 +73,7 @@ public:
         const bool lie_like_panels = !prepacked_ && can_pack_across(problem.dtype(), c_, tiles_);
         reads_weights_in_place_ =
             lie_like_panels && !packs_slices_ && (c_.pixels() <= 2 * tiles_.rows || weights_fit_cache);
+        fetches_weights_ = reads_weights_in_place_ && !weights_fit_cache;
         packs_across_ = lie_like_panels && !reads_weights_in_place_;
         stores_directly_ = narrowing_.only_copies() && c_.dst.channel == narrowing_.target_bytes();
         splits_panels_first_ = c_.filters * c_.taps() > c_.pixels();
@@ -245,6 +248,7 @@ private:
                              .low = bounds_.low,
                              .high = bounds_.high,
                              .zero_point = pack.output().desc->quant.zero_point,
+                             .descends = fetches_weights_,
                              .dst_ahead = dst_ahead_};
         if (patches_.lists_taps() && format_.border == 0) {
             product.zeros_offset = row_offsets[c_.taps() * block_rows_];
@@ -297,6 +301,10 @@ private:
         } else if ((!block.packs || packs_across_) && (has_next_panel || &slice != &slices_.back())) {
             product.ahead_bytes = slice.steps * product.panel_step;
             product.ahead = product.panel + product.ahead_bytes;
+        } else if (fetches_weights_ && has_next_panel) {
+            product.ahead = packer_.weights(pack, block.group, panel + 1) + slice.first_step * c_.weights.channel;
+            product.ahead_bytes = packer_.row_bytes(panel + 1);
+            product.ahead_stride = c_.weights.channel;
         } else if (!has_next_panel && &slice == &slices_.back()) {
             std::tie(product.ahead, product.ahead_bytes) = next_input(pack, block);
         }
@@ -408,6 +416,8 @@ private:
     int threads_;
     /// Few rows would not repay packing.
     bool reads_weights_in_place_;
+    /// The next panel's weights are prefetched where they lie.
+    bool fetches_weights_;
     /// A chunk's panels are packed together, before the first of them is used.
     bool packs_across_;
     bool stores_directly_;

@@ -62,8 +62,10 @@ struct PanelProduct {
     /// What will be needed next, to be prefetched meanwhile.
     const std::byte* ahead = nullptr;
     int64_t ahead_bytes = 0;
-    /// Unless 0, each tile prefetches that many bytes, this far after those of the tile before it.
+    /// Unless 0, there are rows of that many bytes, this far apart. Each tile takes one row or, if it `descends`, a
+    /// part of one row at each step.
     int64_t ahead_stride = 0;
+    bool descends = false;
     /// If set, each tile prefetches the cache lines that lie `dst_ahead` bytes after its own outputs.
     bool prefetches_dst = false;
     int64_t dst_ahead = 0;
@@ -74,16 +76,18 @@ struct TileRoutines {
     Operands operands;
     /// The columns in a vector.
     int64_t lanes;
-    /// The widest tile.
+    /// The usual tile.
     int64_t rows;
     int64_t vectors;
+    /// The widest tile, which may have fewer rows.
+    int64_t most_vectors;
     /// For any number of rows.
     void (*multiply)(const PanelProduct& product, int64_t row_count, int64_t vector_count);
     /// For byte quads: `factor` times the sum of the first `bytes` of all of a row's runs, for each row.
     void (*sum_rows)(const PanelProduct& product, int64_t row_count, int64_t bytes, bool is_signed, int32_t factor,
                      int32_t* sums);
 
-    int64_t columns() const { return lanes * vectors; }
+    int64_t columns() const { return lanes * most_vectors; }
     int64_t steps_at_once() const { return operands == Operands::f32_quads ? 4 : 1; }
 };
 

@@ -47,7 +47,7 @@ constexpr int usual_vectors = vector_registers / 8;
 
 /// Four rows by three vectors take all 16 registers of AVX2, so they need a multiply-add without a temporary.
 template <class Products>
-constexpr int tile_vectors = HWY_TARGET == HWY_AVX2&& std::is_same_v<Products, FloatProducts> ? 3 : usual_vectors;
+constexpr int tile_vectors = (HWY_TARGET == HWY_AVX2) && std::is_same_v<Products, FloatProducts> ? 3 : usual_vectors;
 
 struct ShortPairProducts {
     using Sum = int32_t;
@@ -273,7 +273,7 @@ void multiply_tiles(const PanelProduct& p, int64_t first_row, int64_t end_row, L
     // several steps are taken at a time.
     constexpr int64_t batch = vector_registers == 16 && depth == 1 ? 4 : 1;
     // The bits of a run's length that are worked off in single steps.
-    const int64_t singles = batch > 1 && batch * ahead_step <= line_bytes ? batch * row_step - 1 : -1;
+    const int64_t singles = batch > 1 && batch * std::abs(ahead_step) <= line_bytes ? batch * row_step - 1 : -1;
     for (int64_t row = first_row; row < end_row; row += rows) {
         V sums[rows][vectors];
         if constexpr (depth == 1) {
@@ -359,7 +359,11 @@ void multiply(const PanelProduct& p, int64_t row_count, int64_t vector_count) {
     const int64_t turns = p.ahead_stride != 0 ? steps : tiles * steps;
     Lookahead lookahead{reinterpret_cast<uintptr_t>(p.ahead_bytes > 0 ? p.ahead : p.panel),
                         std::min(widest_step, (p.ahead_bytes + turns - 1) / turns)};
-    lookahead.jump = p.ahead_stride != 0 ? p.ahead_stride - steps * lookahead.step : 0;
+    if (p.ahead_stride != 0) {
+        const int64_t next_tile = p.descends ? std::min(widest_step, p.ahead_bytes / tiles + 1) : p.ahead_stride;
+        lookahead.step = p.descends ? p.ahead_stride : lookahead.step;
+        lookahead.jump = next_tile - steps * lookahead.step;
+    }
     const int64_t low = row_count / tiles;
     const int64_t in_high_tiles = row_count % tiles * (low + 1);
     if (in_high_tiles > 0) {
@@ -394,9 +398,13 @@ DealRoutine target_deal_routine(int64_t vectors) {
 }
 
 template <class Products, Operands operands, auto sum_rows = nullptr>
-constexpr TileRoutines routines_of{operands,           lanes_of<float> / steps_at_once<Products>,
-                                   tile_rows,          tile_vectors<Products>,
-                                   multiply<Products>, sum_rows};
+constexpr TileRoutines routines_of{.operands = operands,
+                                   .lanes = lanes_of<float> / steps_at_once<Products>,
+                                   .rows = tile_rows,
+                                   .vectors = usual_vectors,
+                                   .most_vectors = tile_vectors<Products>,
+                                   .multiply = multiply<Products>,
+                                   .sum_rows = sum_rows};
 
 const TileRoutines* target_tile_routines(DType dtype) {
 #if HWY_ARCH_X86 && HWY_MAX_BYTES == 64
