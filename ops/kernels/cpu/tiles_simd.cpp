@@ -53,12 +53,21 @@ struct ShortPairProducts {
     using Sum = int32_t;
     using V = hn::Vec<hn::ScalableTag<Sum>>;
     static HWY_INLINE V add(V sum, V row, V panel) {
+#if HWY_TARGET == HWY_AVX2
+        // GCC would reorder the additions, and keep the waiting products on the stack.
+        V pairs;
+        asm("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
+            : "+x"(sum.raw), "=&x"(pairs.raw)
+            : "x"(row.raw), "x"(panel.raw));
+        return sum;
+#else
         const hn::ScalableTag<Sum> d;
         const hn::ScalableTag<int16_t> shorts;
         V second = hn::Zero(d);
         const V first =
             hn::ReorderWidenMulAccumulate(d, hn::BitCast(shorts, row), hn::BitCast(shorts, panel), hn::Zero(d), second);
         return hn::Add(sum, hn::RearrangeToOddPlusEven(first, second));
+#endif
     }
 };
 
