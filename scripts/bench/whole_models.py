@@ -14,7 +14,7 @@ import onnxruntime
 from compare_with_onnxruntime import seeded_inputs, with_weights
 
 # The two take turns, and each counts its best median, since noise only adds time.
-ROUNDS = 2
+ROUNDS = 4
 SECONDS = 0.3
 SEQUENCE_LENGTH = 64
 

@@ -28,8 +28,9 @@ PATHS = {
     "weights packed in chunks": {"op": "matmul", "m": 130, "n": 530, "k": 2000, "threads": 1,
                                  "transpose_b": [False, True]},
     "weights read in place": {"op": "matmul", "m": [1, 12], "n": 150, "k": 1000, "padding": "random"},
-    "weights packed a slice at a time": {"op": "matmul", "m": [13, 128], "n": [35, 1051], "k": [101, 2900], "bias": True,
-                                         "transpose_a": [False, True], "padding": "random", "windows": [1, 3]},
+    "weights packed a slice at a time": {"op": "matmul", "m": [13, 128], "n": [35, 1051], "k": [101, 2900],
+                                         "bias": True, "transpose_a": [False, True], "padding": "random",
+                                         "windows": [1, 3]},
     "planes packed a slice at a time": {**THREE, "kernel": 1, "pad": 0, "shape": [2, 301, 21, 23], "out_channels": 19},
     "taps that are listed, and left out on the border": {
         **THREE, "shape": [2, 128, 9, 13], "out_channels": 40, "dilation": 4, "pad": 4, "group": [1, 8],
