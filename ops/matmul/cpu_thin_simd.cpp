@@ -128,7 +128,7 @@ struct AlongTerms {
 template <class Blocks>
 struct AlongResults {
     int64_t row_bytes;
-    /// A row must be longer to count as a stream if the next one does not continue it.
+    /// From this length on, a row is prefetched as a stream. It is higher if the rows do not adjoin.
     int64_t long_row_bytes;
     /// The terms that each stream has. Fewer than `streams` are left over.
     int64_t apart;

@@ -13,7 +13,7 @@ struct NextSource {
 
 /// Where dst's rows start anywhere in a cache line, a crossing leaves each row's last line unfinished.
 struct Seams {
-    /// A line for each row, which holds that unfinished line from one crossing to the next.
+    /// A line for each row, which holds its last piece from one crossing to the next. See LineJoiner.
     std::byte* held;
     /// The crossing before had the same rows, and ended where this one starts.
     bool continues;

@@ -101,7 +101,7 @@ struct Q4Blocks : ScaledBlocks {
             values[0].raw = _mm512_maskz_permutexvar_ps(0xffff, both.raw, table.raw);
             values[1].raw = _mm512_maskz_permutexvar_ps(0xffff, hn::ShiftRight<4>(both).raw, table.raw);
 #else
-            // A mask keeps four bits where they lie, and an exponent at which the lowest of them is worth 1.
+            // Each mask keeps four bits, and an exponent that makes the float 2^23 or 2^19 plus their value.
             const Floats bits = hn::BitCast(FloatTag(), both) | from_bits(words(0x7f800000));
             values[v] = scaled((bits & floats(0x1p23F + 15)) - floats(0x1p23F + 8), scale);
             values[v + block_vectors / 2] = scaled((bits & floats(0x1p19F + 15)) - floats(0x1p19F + 8), scale);

@@ -36,7 +36,7 @@ int64_t choose_block_rows(const Convolution& c, const PixelFormat& format, int64
     return std::min(tiles * tile_rows, c.pixels());
 }
 
-/// Few rows use each weight only briefly, so packed weights must never leave the second cache.
+/// Few rows repay packing only if the packed weights stay in the second cache.
 bool should_pack_slices(const Problem& problem, const Convolution& c, const TileRoutines& tiles) {
     constexpr int64_t most_rows = 128;
     // A tile or two do better to read the weights in place, for as long as the last cache serves them.
@@ -209,7 +209,8 @@ private:
         } else {
             const int64_t chunks = ceil_div(packer_.group_bytes(), repacked_bytes);
             chunk_panels_ = ceil_div(packer_.panels(), chunks);
-            // With one block of rows each panel is used once, so all can take the same, cached place.
+            // With one block of rows each panel is used once, so all can take one cached place, unless they are
+            // packed together.
             panel_pitch_ = c_.pixels() > block_rows_ || packs_across_ ? packer_.panel_bytes(0) : 0;
             at_.panels = scratch_.add((chunk_panels_ - 1) * panel_pitch_ + packer_.panel_bytes(0));
         }

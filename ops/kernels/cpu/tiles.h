@@ -62,7 +62,7 @@ struct PanelProduct {
     /// What will be needed next, to be prefetched meanwhile.
     const std::byte* ahead = nullptr;
     int64_t ahead_bytes = 0;
-    /// Unless 0, there are rows of that many bytes, this far apart. Each tile takes one row or, if it `descends`, a
+    /// Unless 0, there are rows of `ahead_bytes`, this far apart. Each tile takes one row or, if it `descends`, a
     /// part of one row at each step.
     int64_t ahead_stride = 0;
     bool descends = false;
@@ -91,8 +91,8 @@ struct TileRoutines {
     int64_t steps_at_once() const { return operands == Operands::f32_quads ? 4 : 1; }
 };
 
-/// Rows of floats, to be cut into pieces of whole vectors. Each piece is a step of another panel. Distances are in
-/// bytes.
+/// Rows of floats, to be cut into pieces of whole vectors. Piece p of row s becomes step s of panel p.
+/// Distances are in bytes.
 struct Dealing {
     const std::byte* from;
     int64_t from_step;

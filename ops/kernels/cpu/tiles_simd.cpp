@@ -281,7 +281,7 @@ void multiply_tiles(const PanelProduct& p, int64_t first_row, int64_t end_row, L
     // With 16 registers a step is so short that counting and prefetching take a fifth of its instructions, so
     // several steps are taken at a time.
     constexpr int64_t batch = vector_registers == 16 && depth == 1 ? 4 : 1;
-    // The bits of a run's length that are worked off in single steps.
+    // Single steps run until `at & singles` is 0. With -1, all steps are single.
     const int64_t singles = batch > 1 && batch * std::abs(ahead_step) <= line_bytes ? batch * row_step - 1 : -1;
     for (int64_t row = first_row; row < end_row; row += rows) {
         V sums[rows][vectors];

@@ -1,4 +1,4 @@
-// What the routines behind permute, conv2d and matmul share. Highway includes this once for each instruction set.
+// What the routines behind several operators share. Highway includes this once for each instruction set.
 #if defined(ACLBENCH_CPU_VECTOR_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef ACLBENCH_CPU_VECTOR_INL_H
 #undef ACLBENCH_CPU_VECTOR_INL_H
