@@ -6,6 +6,7 @@
 #include "base/arithmetic.h"
 #include "ops/kernels/cpu/float_rows.h"
 #include "ops/kernels/cpu/rows.h"
+#include "ops/kernels/cpu/tiles.h"
 #include "ops/matmul/matmul.h"
 
 namespace aclbench::matmul {
@@ -155,6 +156,14 @@ void require_thin(const Problem& problem) {
             "thin takes a larger operand of floats or blocks that is contiguous along one axis");
 }
 
+/// Without AVX-512, `thin` copies the end of each row before it can load it, and takes only two rows at a time. For f32
+/// whose results adjoin, `tiled` does neither.
+bool is_slow_without_avx512(const TensorDesc& large, int64_t results, int64_t rows) {
+    const bool ends_cost_much = results % block_elements != 0 && results < 160 * rows;
+    const bool is_cached = large.dense_bytes() <= (rows - 2) * (int64_t{1} << 20);
+    return cpu::tile_routines(DType::f32).lanes < 16 && (ends_cost_much || is_cached);
+}
+
 /// `tiled` wins once there are enough rows to make up for packing the large operand. A narrow type needs more rows,
 /// because packing widens it to f32.
 bool suits_thin(const Problem& problem) {
@@ -162,10 +171,15 @@ bool suits_thin(const Problem& problem) {
     const TensorDesc& large = problem.tensors[roles.large];
     const std::optional<int> axis = adjoining_axis(problem);
     const int64_t most_rows = is_block_type(large.dtype) ? most_thin_rows : large.dtype == DType::f32 ? 4 : 8;
+    if (!axis || roles.rows > most_rows || large.shape[*axis] < block_elements) {
+        return false;
+    }
+    if (large.dtype != DType::f32 || axis == roles.large_terms) {
+        return true;
+    }
     // Packed once, such weights take no more room, and several rows can share each load.
-    const bool is_better_packed =
-        large.dtype == DType::f32 && large.role == Role::constant && axis != roles.large_terms && roles.rows > 1;
-    return axis && !is_better_packed && roles.rows <= most_rows && large.shape[*axis] >= block_elements;
+    const bool is_better_packed = large.role == Role::constant && roles.rows > 1;
+    return !is_better_packed && (roles.large == 0 || !is_slow_without_avx512(large, large.shape[*axis], roles.rows));
 }
 
 }  // namespace

@@ -19,6 +19,7 @@ PROGRAM = pathlib.Path(os.environ.get("ACLBENCH_BUILD", ROOT / "build")).resolve
 CONFIGS = ROOT / "configs"
 BOTH_PADDINGS = ["--set", "padding=[none, random]"]
 PADDED_TARGET = 0.6
+HAS_TORCH = importlib.util.find_spec("torch") is not None
 BEST = "best"
 Record = dict[str, Any]
 
@@ -84,7 +85,10 @@ class Bench:
             command += ["--backend", f"opencl:{self.device}", "--strict"]
         if not results.exists() or '{"type":"end"' not in results.read_text():
             subprocess.run(command, stdout=subprocess.DEVNULL, check=False)
-        records = [json.loads(line) for line in results.read_text().splitlines()] if results.exists() else []
+        if not results.exists():
+            print(f"{name}: no case ran; --device chooses another device", file=sys.stderr)
+            sys.exit(2)
+        records = [json.loads(line) for line in results.read_text().splitlines()]
         cases = [record for record in records if record["type"] == "case"]
         ours = [case for case in cases if case["backend"] == "opencl"]
         if not ours or records[-1]["type"] != "end" or any(case["status"] != "pass" for case in ours):
@@ -97,8 +101,7 @@ class Bench:
         path = self.folder / name / "torch.json"
         dense, _ = by_padding(records)
         if not path.exists():
-            if importlib.util.find_spec("torch") is None:
-                print(f"{name}: PyTorch is not installed, so the comparison with it is left out", file=sys.stderr)
+            if not HAS_TORCH:
                 return None
             cases = {work_of(record): record["case"] for record in dense}
             measured = subprocess.run([sys.executable, ROOT / "scripts" / "bench" / "torch_times.py"], check=True,
@@ -236,15 +239,19 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser("bench-gpu.sh", description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"{', '.join(SECTIONS)} (default: all)")
-    parser.add_argument("--device", default="gpu", help="what follows 'opencl:' in --backend; it must match one device")
+    parser.add_argument("--device", default="gpu",
+                        help="what follows 'opencl:' in --backend (default: gpu); it must match one device. "
+                        "PyTorch takes the first GPU of CUDA_VISIBLE_DEVICES")
     parser.add_argument("--out", type=pathlib.Path, help="keep the runs here, and reuse those that are here already")
     parser.add_argument("--jobs", type=int, default=4, help="cases checked at once")
     options = parser.parse_args()
     if unknown := [name for name in options.sections if name not in SECTIONS]:
         parser.error(f"no section {unknown[0]}; choose from {', '.join(SECTIONS)}")
 
+    if not HAS_TORCH:
+        print("PyTorch is not installed, so nothing new is compared with cuBLAS, cuDNN or PyTorch.", file=sys.stderr)
     bench = Bench(options.out or pathlib.Path(tempfile.mkdtemp(prefix="bench-gpu-")), options.device, options.jobs)
     print("| Work | Measured | Speed | Target | Worst case | Padded |\n|---|---|---|---|---|---|")
     for name in options.sections or SECTIONS:

@@ -74,10 +74,13 @@ public:
                                                      stop_signal() != 0 ? "" : ": give a longer --budget"),
                                          Tone::warning});
         }
+        // What was found for one implementation applies only where that one runs.
+        const std::string named_impl =
+            settings_.impl.empty() || settings_.impl == "all" ? "" : " --impl " + shell_quote(settings_.impl);
         document.emplace_back(
             Phrase{fmt::format("Improved {} of {}, and rejected {}.{}", report_.improved(),
                                plural(report_.searched(), "kernel"), plural(report_.rejected(), "candidate"),
-                               report_.improved() > 0 ? " Apply with --tuning " + shell_quote(path_) : ""),
+                               report_.improved() > 0 ? " Apply with --tuning " + shell_quote(path_) + named_impl : ""),
                    Tone::strong});
         if (report_.searched() == 0) {
             document.back() = Phrase{

@@ -268,3 +268,9 @@ def test_the_benchmark_counts_the_quickest_variant_of_its_peer(tmp_path, peer_ns
     done = subprocess.run([sys.executable, ROOT / "scripts" / "bench" / "gpu.py", "layers-f32", "--out", tmp_path],
                           capture_output=True, text=True)
     assert words in done.stdout and done.returncode == ("MISSED" in words), done.stdout + done.stderr
+
+
+def test_the_benchmark_tells_a_missing_device_from_a_missed_target(tmp_path):
+    done = subprocess.run([ROOT / "scripts" / "bench-gpu.sh", "large-matmul", "--device", "nosuch", "--out", tmp_path],
+                          capture_output=True, text=True)
+    assert done.returncode == 2 and "no case ran" in done.stderr, done.stderr

@@ -109,7 +109,8 @@ MainKernel tiled_kernel(const PlanRequest& request, const Product& product) {
     require(tile.m >= 4 * tile.part_m && tile.n >= 8 * tile.part_n && tile.part_m * tile.part_n <= 128 && tile.k >= 8 &&
                 items >= std::max({tile.k, tile.m, tile.n}) / 4,
             "parts of {}x{} do not divide a {}x{}x{} tile", tile.part_m, tile.part_n, tile.m, tile.n, tile.k);
-    require(tile.k % (2 * tile.teams) == 0, "{} teams do not share a slice of {} terms in pairs", tile.teams, tile.k);
+    require(tile.k % (2 * tile.teams) == 0, "tile_k is {}; it must be a multiple of twice the {} teams", tile.k,
+            tile.teams);
     require(local_bytes(tile) <= device.local_memory_bytes,
             "a {}x{}x{} tile needs {} bytes of local memory, and the device has {}", tile.m, tile.n, tile.k,
             local_bytes(tile), device.local_memory_bytes);

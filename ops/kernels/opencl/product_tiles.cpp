@@ -54,7 +54,8 @@ TileChoice tuned_tile(const PlanRequest& request, const TileChoice& preferred) {
               request.tuned("part_n", usual.part_n), usual.teams};
     // The usual teams may not fit another tile.
     tile.teams = request.tuned("teams", tile == usual ? usual.teams : 1);
-    require(tile.teams >= 1 && tile.teams <= 16, "teams is {}; it must be from 1 to 16", tile.teams);
+    require(tile.teams <= 16 && std::has_single_bit(static_cast<uint64_t>(tile.teams)) && tile.teams > 0,
+            "teams is {}; it must be a power of two up to 16", tile.teams);
     for (const int64_t size : {tile.m, tile.n, tile.k, tile.part_m, tile.part_n}) {
         require(size >= 4 && size <= 256 && std::has_single_bit(static_cast<uint64_t>(size)),
                 "a tile's size is {}; it must be a power of two from 4 to 256", size);
