@@ -57,7 +57,10 @@ public:
         const auto round_of = [&](int64_t held) { return held * teams_for(held).size(); };
         if (round_of(7) < terms_) {
             const bool fits = !layout_.across && round_of(most_held()) >= terms_;
-            return fits ? round_up(ceil_div(terms_, round_of(8) / 8), 2) : has_many_sets() && !layout_.across ? 7 : 4;
+            if (fits) {
+                return round_up(ceil_div(terms_, round_of(8) / 8), 2);
+            }
+            return has_many_sets() && !layout_.across ? 7 : 4;
         }
         return std::min<int64_t>({4, 3, 5, 6, 7}, [&](int64_t a, int64_t b) {
             return round_up(terms_, round_of(a)) < round_up(terms_, round_of(b));
@@ -66,10 +69,16 @@ public:
 
     /// A small group waits less at its barriers. A larger one is only for keeping a whole set in registers.
     int64_t usual_group() const {
-        if (layout_.across || !has_many_sets()) {
-            return layout_.across ? 128 : 256;
+        if (layout_.across) {
+            return 128;
         }
-        return terms_ <= 7 * 64 || terms_ > most_held() * 256 ? 64 : terms_ <= 7 * 128 ? 128 : 256;
+        if (!has_many_sets()) {
+            return 256;
+        }
+        if (terms_ <= 7 * 64 || terms_ > most_held() * 256) {
+            return 64;
+        }
+        return terms_ <= 7 * 128 ? 128 : 256;
     }
 
     LaunchPlan plan() const {

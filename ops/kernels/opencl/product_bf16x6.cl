@@ -77,7 +77,7 @@ INLINE uint own_row(void) {
     return (uint)get_local_id(0) / 4 * 2;
 }
 
-// Loads a one slice ahead of the products, even from one tile to the next.
+// Reads from a. It stays one slice ahead of the products, even from one tile to the next.
 typedef struct {
     uint number, k, end_k;
     Spot windows[2];

@@ -61,7 +61,10 @@ bool can_swap(const Product& product) {
 
 Bf16x6Choice usual_bf16x6_choice(const DeviceInfo& device, const Product& given) {
     Bf16x6Choice best{0, 1, false, INFINITY};
-    for (const bool swaps : {false, can_swap(given)}) {
+    for (const bool swaps : {false, true}) {
+        if (swaps && !can_swap(given)) {
+            break;
+        }
         const Product product = swaps ? swapped(given) : given;
         for (const int64_t tile_n : {128, 96, 64, 32, 16}) {
             for (const int64_t splits : {1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 24, 32}) {
@@ -123,8 +126,8 @@ std::vector<Tunable> bf16x6_tunables(const PlanRequest& request, const Product& 
 void multiply_bf16x6(PlanBuilder& builder, const PlanRequest& request, const Product& given) {
     require(given.dtype == DType::f32, "it takes f32, not {}", dtype_name(given.dtype));
     require_hopper(request.device);
-    // Tensor cores truncate, which can cost 41 u S. The bound of a sum, 4 sqrt(n + 1) u S, allows that from 128 terms
-    // on.
+    // Tensor cores truncate as they add. Only the bound of a long sum has room for that: the truncation can cost
+    // 41 u S, and the bound is 4 sqrt(n + 1) u S. See docs/reference/error-bounds.md.
     require(given.depth(1) >= 128, "it takes sums of at least 128 terms, not {}", given.depth(1));
     const DeviceInfo& device = request.device.info();
     const Bf16x6Choice usual = usual_bf16x6_choice(device, given);

@@ -49,7 +49,8 @@ LaunchPlan plan_thin_tensor(const PlanRequest& request, const Product& given) {
     return builder.finish();
 }
 
-/// It does not split its sums, so it needs a strip for every other compute unit. Packing must not make b much larger.
+/// It does not split its sums, so it needs enough strips for half of the compute units. A very small or shared b would
+/// grow too much when it is packed.
 bool thin_tensor_suits(const PlanRequest& request, const Product& product) {
     return product.rows() == 1 && product.columns >= 4 * strip_columns && product.channels >= 2 * step_terms &&
            !product.shares_b() &&
