@@ -52,10 +52,9 @@ public:
     /// Only the header rows.
     void pack_header(const TensorPack& pack, int64_t group, int64_t panel, std::byte* to) const;
     void pack(const TensorPack& pack, int64_t group, int64_t panel, std::byte* to, std::byte* scratch) const;
-    /// Packs some steps of the panels, which lie `pitch` bytes apart, into their first rows. Headers and idle lanes
-    /// come
-    /// with step 0. It reads the weights in the order in which they lie, which memory serves much faster than a strip
-    /// for each panel.
+    /// Packs some steps of the panels, which lie `pitch` bytes apart, into their first rows. Step 0 also fills
+    /// the headers and idle lanes. It reads the weights in the order in which they lie, which memory serves much faster
+    /// than a strip for each panel.
     void pack_across(const TensorPack& pack, int64_t group, Range panels, Range steps, std::byte* to,
                      int64_t pitch) const;
 
