@@ -1,9 +1,9 @@
 #include "ops/spec/reference.h"
 
-#include <vector>
-
 #include <array>
 #include <cstring>
+#include <vector>
+
 #include "base/arithmetic.h"
 #include "base/parallel.h"
 #include "base/vectors.h"
@@ -134,11 +134,9 @@ SumError::SumError(const ReferenceJob& job, int64_t terms)
 }
 
 SumError SumError::of_products(const ReferenceJob& job, int64_t terms) {
-    const auto is_narrow_float = [](DType dtype) { return is_float(dtype) && precision_bits(dtype) < 24; };
     SumError error(job, terms);
-    const bool has_narrow_operands =
-        is_narrow_float(job.input_rounding) ||
-        (is_narrow_float(job.problem.tensors[0].dtype) && is_narrow_float(job.problem.tensors[1].dtype));
+    const bool has_narrow_operands = is_narrow(job.input_rounding) || (is_narrow(job.problem.tensors[0].dtype) &&
+                                                                       is_narrow(job.problem.tensors[1].dtype));
     if (has_narrow_operands && job.sums_in_f32) {
         // Tensor cores cut each term off at the running sum's last place, or a bit or two below. On average a term
         // loses half of that place, and the running sum is half of the result.

@@ -35,11 +35,6 @@ struct Liberties {
     bool operator==(const Liberties&) const = default;
 };
 
-/// Whether a declared accumulator is less precise than f32.
-inline bool is_narrow(DType accumulator) {
-    return is_float(accumulator) && precision_bits(accumulator) < precision_bits(DType::f32);
-}
-
 /// What a configured kernel needs from the harness.
 struct Requirements {
     /// Wanted padding, in the order of Problem::tensors; may be shorter.

@@ -237,6 +237,10 @@ int64_t item_size(DType dtype) {
     return facts(dtype).bytes;
 }
 
+bool is_narrow(DType dtype) {
+    return is_float(dtype) && precision_bits(dtype) < precision_bits(DType::f32);
+}
+
 bool is_float(DType dtype) {
     return facts(dtype).precision > 0;
 }

@@ -44,6 +44,8 @@ bool is_block_type(DType dtype);
 int64_t block_scale_offset(DType dtype);
 /// Block types are not floats.
 bool is_float(DType dtype);
+/// A float that is less precise than f32.
+bool is_narrow(DType dtype);
 bool is_f8(DType dtype);
 /// qasymm8 and qasymm8_signed: the integer types that carry a scale and a zero point.
 bool is_quantized(DType dtype);
