@@ -85,6 +85,16 @@ struct PixelRun {
     int64_t done, count;
 };
 
+/// Gives a run's pixels their offsets. It is unrolled because a short sum takes little longer than this.
+inline void list_offsets(const PixelRun& run, int64_t start, int64_t step, int64_t* offsets) {
+    const int64_t count = run.count;
+    offsets += run.done;
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < count; ++i) {
+        offsets[i] = start + i * step;
+    }
+}
+
 /// Visits `count` pixels from the `first` on, where all images' pixels are numbered in order.
 template <class Visitor>
 void for_each_run(int64_t first, int64_t count, int64_t height, int64_t width, const Visitor& visit) {

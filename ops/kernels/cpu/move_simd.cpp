@@ -59,6 +59,17 @@ void cross_any(const Crossing& c) {
     for_unit(c.unit, [](auto lane) -> CrossRoutine { return cross_singly<sizeof(lane)>; })(c);
 }
 
+/// `src_rows` are those from `x` on.
+template <int64_t side, class D>
+HWY_INLINE void transpose_tile(D d, const Crossing& c, const int64_t* src_rows, int64_t x, int64_t y) {
+    constexpr int64_t unit = sizeof(hn::TFromD<D>);
+    hn::Vec<D> columns[side];
+    load_columns<side>(d, c.src + y * unit, src_rows, columns);
+    ACLBENCH_UNROLLED for (int64_t i = 0; i < side; ++i) {
+        store(columns[i], d, c.dst + c.dst_rows[y + i] + x * unit);
+    }
+}
+
 /// Transposes tiles of `width` by `side` lanes. The last tile on each axis overlaps the one before it.
 template <class T, int64_t width, int64_t side>
 void transpose_tiles(const Crossing& crossing) {
@@ -68,11 +79,24 @@ void transpose_tiles(const Crossing& crossing) {
         const int64_t y = std::min(y_next, c.y_count - side);
         for (int64_t x_next = 0; x_next < c.x_count; x_next += width) {
             const int64_t x = std::min(x_next, c.x_count - width);
-            hn::Vec<decltype(d)> columns[side];
-            load_columns<side>(d, c.src + y * sizeof(T), c.src_rows + x, columns);
-            ACLBENCH_UNROLLED for (int64_t i = 0; i < side; ++i) {
-                store(columns[i], d, c.dst + c.dst_rows[y + i] + x * sizeof(T));
-            }
+            transpose_tile<side>(d, c, c.src_rows + x, x, y);
+        }
+    }
+}
+
+/// For a small dst, which stays in the first cache whatever the order of the writes. It follows a few rows of src to
+/// their end, so that their offsets stay in registers.
+void transpose_words_along_src(const Crossing& crossing) {
+    const Crossing c = crossing;
+    const hn::ScalableTag<uint32_t> d;
+    constexpr int64_t width = lanes_of<uint32_t>;
+    constexpr int64_t side = 4;
+    for (int64_t x_next = 0; x_next < c.x_count; x_next += width) {
+        const int64_t x = std::min(x_next, c.x_count - width);
+        int64_t src_rows[width];
+        std::copy_n(c.src_rows + x, width, src_rows);
+        for (int64_t y_next = 0; y_next < c.y_count; y_next += side) {
+            transpose_tile<side>(d, c, src_rows, x, std::min(y_next, c.y_count - side));
         }
     }
 }
@@ -222,8 +246,12 @@ void cross_matrix(SourceMatrix src, TargetMatrix dst, int64_t x_count, int64_t y
         const auto pixels = [unit](int64_t planes, int64_t step) {
             return step == planes * unit ? Pixels::adjoin : Pixels::lie_apart;
         };
+        // Such is a panel of weights.
+        const bool has_short_rows =
+            unit == 4 && x_count >= lanes_of<uint32_t> && y_count >= x_count && dst.row_step <= 4 * line_bytes;
         routine = are_planes(y_count, x_count)   ? splitter(unit, y_count, pixels(y_count, src.row_step))
                   : are_planes(x_count, y_count) ? weaver(unit, x_count, pixels(x_count, dst.row_step))
+                  : has_short_rows               ? transpose_words_along_src
                                                  : transposer(unit);
     }
     // A last block takes up to twice the usual size, so that no sliver is left.

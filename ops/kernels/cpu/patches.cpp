@@ -92,10 +92,7 @@ const std::byte* PatchReader::read(const std::byte* src, int64_t first, int64_t 
     }
     const int64_t step = c_.columns.stride * c_.src.column;
     for_each_run(first, count, c_.out_h, c_.out_w, [&](const PixelRun run) {
-        const int64_t start = c_.src.at(run.image, c_.rows.start(run.y), c_.columns.start(run.x));
-        for (int64_t i = 0; i < run.count; ++i) {
-            offsets[run.done + i] = start + i * step;
-        }
+        list_offsets(run, c_.src.at(run.image, c_.rows.start(run.y), c_.columns.start(run.x)), step, offsets);
     });
     return src;
 }
@@ -133,10 +130,7 @@ void PatchReader::copy_band(const std::byte* src, int64_t first, int64_t count, 
         const int64_t row = run.image * band_height_ + run.y * c_.rows.stride;
         top = run.done == 0 ? row : top;
         bottom = row + c_.rows.reach();
-        const int64_t start = (row - top) * row_bytes + run.x * step;
-        for (int64_t i = 0; i < run.count; ++i) {
-            offsets[run.done + i] = start + i * step;
-        }
+        list_offsets(run, (row - top) * row_bytes + run.x * step, step, offsets);
     });
 
     const int64_t left = std::min(c_.columns.before, band_width_);

@@ -190,11 +190,7 @@ private:
         auto* dst_offsets = reinterpret_cast<int64_t*>(scratch + plan_.at.dst_offsets);
         if (!block.has_offsets) {
             for_each_run(block.first_row, block.rows, plan_.out_h, plan_.out_w, [&](const PixelRun run) {
-                const int64_t start = c_.dst.at(run.image, run.y, run.x);
-                const int64_t step = c_.dst.column;
-                for (int64_t i = 0; i < run.count; ++i) {
-                    dst_offsets[run.done + i] = start + i * step;
-                }
+                list_offsets(run, c_.dst.at(run.image, run.y, run.x), c_.dst.column, dst_offsets);
             });
         }
 

@@ -186,17 +186,31 @@ HWY_INLINE void store_tile(V (&sums)[rows][vectors], const PanelProduct& p, int6
     }
 }
 
+/// What a tile knows of its product when it is compiled. Finding that out takes a sixth of a short sum's time.
+enum class Known {
+    nothing,
+    /// All rows start from the same sums, and all runs share one table of offsets.
+    plain_rows,
+    /// That, and there is only one run.
+    one_run,
+};
+
+Known known_of(const PanelProduct& p) {
+    const bool has_plain_rows = p.initial_step == 0 && p.row_terms == nullptr && p.runs[p.run_count - 1].table == 0;
+    return !has_plain_rows ? Known::nothing : p.run_count > 1 ? Known::plain_rows : Known::one_run;
+}
+
 /// What a tile's sums start from.
-template <class V, int rows, int vectors>
+template <bool is_plain, class V, int rows, int vectors>
 HWY_INLINE void load_initial(V (&sums)[rows][vectors], const PanelProduct& p, int64_t row) {
     const hn::DFromV<V> d;
-    const std::byte* initial = p.initial + row * p.initial_step;
-    ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r, initial = opaque(initial + p.initial_step)) {
+    const std::byte* initial = p.initial + (is_plain ? 0 : row * p.initial_step);
+    ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r, initial = is_plain ? initial : opaque(initial + p.initial_step)) {
         ACLBENCH_UNROLLED for (int v = 0; v < vectors; ++v) {
             sums[r][v] = load(d, initial + v * vector_bytes);
         }
     }
-    if (p.row_terms != nullptr) {
+    if (!is_plain && p.row_terms != nullptr) {
         ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
             ACLBENCH_UNROLLED for (int v = 0; v < vectors; ++v) {
                 sums[r][v] = hn::Add(sums[r][v], broadcast(d, p.row_terms + (row + r) * step_bytes));
@@ -215,7 +229,7 @@ HWY_INLINE void store_quad_tile(V (&sums)[rows][vectors], const PanelProduct& p,
     const auto order = hn::IndicesFromVec(d, hn::Add(hn::ShiftLeft<2>(hn::And(column, hn::Set(indices, blocks - 1))),
                                                      hn::ShiftRight<std::countr_zero(unsigned{blocks})>(column)));
     V totals[rows][1];
-    load_initial(totals, p, row);
+    load_initial<false>(totals, p, row);
     ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
         const V mixed = sums_of_quads(sums[r][0], sums[r][1 % vectors], sums[r][2 % vectors], sums[r][3 % vectors]);
         totals[r][0] = hn::Add(totals[r][0], hn::TableLookupLanes(mixed, order));
@@ -268,8 +282,9 @@ HWY_INLINE bool all_equal(const int64_t* offsets, int64_t wanted) {
     return true;
 }
 
-template <class Products, int rows, int vectors>
+template <class Products, int rows, int vectors, Known known>
 void multiply_tiles(const PanelProduct& p, int64_t first_row, int64_t end_row, Lookahead& lookahead) {
+    constexpr bool is_plain = known != Known::nothing;
     const hn::ScalableTag<typename Products::Sum> d;
     using V = typename Products::V;
     uintptr_t ahead = lookahead.at;
@@ -286,7 +301,7 @@ void multiply_tiles(const PanelProduct& p, int64_t first_row, int64_t end_row, L
     for (int64_t row = first_row; row < end_row; row += rows) {
         V sums[rows][vectors];
         if constexpr (depth == 1) {
-            load_initial(sums, p, row);
+            load_initial<is_plain>(sums, p, row);
         } else {
             ACLBENCH_UNROLLED for (int r = 0; r < rows; ++r) {
                 ACLBENCH_UNROLLED for (int v = 0; v < vectors; ++v) {
@@ -304,8 +319,8 @@ void multiply_tiles(const PanelProduct& p, int64_t first_row, int64_t end_row, L
         const std::byte* panel = p.panel;
         const TermRun* run = p.runs;
         do {
-            const int64_t* offsets = p.row_offsets + run->table + row;
-            if (HWY_UNLIKELY(all_equal<rows>(offsets, p.zeros_offset))) {
+            const int64_t* offsets = p.row_offsets + (is_plain ? 0 : run->table) + row;
+            if (!is_plain && HWY_UNLIKELY(all_equal<rows>(offsets, p.zeros_offset))) {
                 panel += run->steps / depth * panel_step;
                 continue;
             }
@@ -332,7 +347,7 @@ void multiply_tiles(const PanelProduct& p, int64_t first_row, int64_t end_row, L
                 }
                 ahead += batch * ahead_step;
             }
-        } while (++run != p.runs + p.run_count);
+        } while (known != Known::one_run && ++run != p.runs + p.run_count);
         ahead += lookahead.jump;
         if constexpr (depth == 1) {
             store_tile(sums, p, row);
@@ -347,18 +362,27 @@ constexpr int most_rows(int64_t vectors) {
     return vectors < usual_vectors ? narrow_tile_rows : tile_rows * usual_vectors / static_cast<int>(vectors);
 }
 
-template <class Products, int... index>
+/// Only the highest tiles of floats, which do nearly all the work, are compiled for what is known.
+template <class Products, Known known, int rows, int vectors>
+constexpr auto tile_routine =
+    multiply_tiles<Products, std::min(rows, most_rows(vectors)), vectors,
+                   std::is_same_v<Products, FloatProducts> && rows + 1 >= most_rows(vectors) ? known : Known::nothing>;
+
+template <class Products, Known known, int... index>
 constexpr auto tile_table(std::integer_sequence<int, index...> /*indices*/) {
     constexpr int widths = tile_vectors<Products>;
-    return std::array{
-        multiply_tiles<Products, std::min(index / widths + 1, most_rows(index % widths + 1)), index % widths + 1>...};
+    return std::array{tile_routine<Products, known, index / widths + 1, index % widths + 1>...};
 }
 
 /// Cuts the rows into tiles that differ in height by at most one, so that none is too low to keep the units busy.
 template <class Products>
 void multiply(const PanelProduct& p, int64_t row_count, int64_t vector_count) {
     constexpr int widths = tile_vectors<Products>;
-    static constexpr auto table = tile_table<Products>(std::make_integer_sequence<int, narrow_tile_rows * widths>());
+    constexpr auto shapes = std::make_integer_sequence<int, narrow_tile_rows * widths>();
+    static constexpr std::array tables{tile_table<Products, Known::nothing>(shapes),
+                                       tile_table<Products, Known::plain_rows>(shapes),
+                                       tile_table<Products, Known::one_run>(shapes)};
+    const auto& table = tables[static_cast<size_t>(known_of(p))];
     const int64_t tiles = (row_count + most_rows(vector_count) - 1) / most_rows(vector_count);
     int64_t steps = 0;
     for (int64_t run = 0; run < p.run_count; ++run) {
