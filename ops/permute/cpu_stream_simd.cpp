@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/arithmetic.h"
 #include "ops/permute/cpu_stream.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -32,41 +33,50 @@ HWY_INLINE void stream_line(const std::byte* src, std::byte* dst) {
     }
 }
 
-/// Transposes as many rows of src as fill a line of dst, from `x` on, and fetches those that come next. Each of
-/// dst's rows gets its line by `write(y, vectors)`, once and in order.
+/// Transposes some bands side by side, from src's row `first` on, and fetches the rows that come next. A band has as
+/// many rows as fill a line of dst. Each line is given once to `write(x, y, vectors)`.
 template <class T, class Write>
-HWY_INLINE void transpose_band(const Crossing& c, int64_t x, NextSource next, const Write& write) {
-    constexpr int64_t prefetched_bytes = 3072;
-    const int64_t distance = std::min<int64_t>(prefetched_bytes / sizeof(T), c.y_count);
+HWY_INLINE void transpose_bands(const Crossing& c, int64_t first, int64_t bands, NextSource next, const Write& write) {
     const hn::ScalableTag<T> d;
     constexpr int64_t side = 16 / sizeof(T);
-    const std::byte* ahead = next.src + (c.src_rows[x] - c.src_rows[0]);
-    for (int64_t y_next = 0; y_next < c.y_count; y_next += side) {
-        const int64_t y = std::min(y_next, c.y_count - side);
-        if (next.is_block) {
-            ACLBENCH_UNROLLED for (int64_t i = 0; i < side; ++i, ahead += line_bytes) {
-                __builtin_prefetch(ahead, 0, 2);
+    constexpr int64_t line_units = line_bytes / sizeof(T);
+    const int64_t prefetched_lines = bands > 1 ? 16 : 48;
+    const int64_t distance = std::min(prefetched_lines * line_units, c.y_count);
+    // Each band is a line ahead of the one before it, and wraps around. So they use different sets of the cache, even
+    // if all rows of src start in the same one.
+    const int64_t lead = c.y_count >= bands * line_units ? line_units : 0;
+    const int64_t y_end = round_up(c.y_count, side);
+    const std::byte* ahead = next.src + (c.src_rows[first] - c.src_rows[0]);
+    for (int64_t done = 0; done < y_end; done += side) {
+        const int64_t later = done + distance;
+        const std::byte* from =
+            later < c.y_count ? c.src + later * sizeof(T) : next.src + (later - c.y_count) * sizeof(T);
+        for (int64_t band = 0, y_next = done; band < bands; ++band, y_next += lead) {
+            y_next -= y_next >= y_end ? y_end : 0;
+            const int64_t x = first + band * line_units;
+            const int64_t y = std::min(y_next, c.y_count - side);
+            if (next.is_block) {
+                ACLBENCH_UNROLLED for (int64_t i = 0; i < side; ++i, ahead += line_bytes) {
+                    __builtin_prefetch(ahead, 0, 2);
+                }
+            } else {
+                // Each step takes its share of the rows, so each row gets one line for every line that is read.
+                ACLBENCH_UNROLLED for (int64_t i = 0; i < side; ++i) {
+                    __builtin_prefetch(from + c.src_rows[x + done % line_units + i], 0, 2);
+                }
             }
-        } else {
-            // Each step takes its share of the rows, so each row gets one line for every line that is read.
-            const int64_t later = y_next + distance;
-            const std::byte* from =
-                later < c.y_count ? c.src + later * sizeof(T) : next.src + (later - c.y_count) * sizeof(T);
-            ACLBENCH_UNROLLED for (int64_t i = 0; i < side; ++i) {
-                __builtin_prefetch(from + c.src_rows[x + y_next % (4 * side) + i], 0, 2);
-            }
-        }
-        hn::Vec<decltype(d)> columns[vectors_in_line][side];
-        ACLBENCH_UNROLLED for (int64_t part = 0; part < vectors_in_line; ++part) {
-            load_columns<side>(d, c.src + y * sizeof(T), c.src_rows + x + part * lanes_of<T>, columns[part]);
-        }
-        ACLBENCH_UNROLLED for (int64_t i = 0; i < side; ++i) {
-            hn::Vec<decltype(d)> line[vectors_in_line];
+            hn::Vec<decltype(d)> columns[vectors_in_line][side];
             ACLBENCH_UNROLLED for (int64_t part = 0; part < vectors_in_line; ++part) {
-                line[part] = columns[part][i];
+                load_columns<side>(d, c.src + y * sizeof(T), c.src_rows + x + part * lanes_of<T>, columns[part]);
             }
-            if (y + i >= y_next) {
-                write(y + i, line);
+            ACLBENCH_UNROLLED for (int64_t i = 0; i < side; ++i) {
+                hn::Vec<decltype(d)> line[vectors_in_line];
+                ACLBENCH_UNROLLED for (int64_t part = 0; part < vectors_in_line; ++part) {
+                    line[part] = columns[part][i];
+                }
+                if (y + i >= y_next) {
+                    write(x, y + i, line);
+                }
             }
         }
     }
@@ -75,15 +85,13 @@ HWY_INLINE void transpose_band(const Crossing& c, int64_t x, NextSource next, co
 template <class T>
 void transpose_whole_lines(const Crossing& crossing, NextSource next) {
     const Crossing c = crossing;
-    const hn::ScalableTag<T> d;
-    for (int64_t x = 0; x < c.x_count; x += line_bytes / sizeof(T)) {
-        transpose_band<T>(
-            c, x, next, [&](int64_t y, const auto& line) HWY_ATTR __attribute__((always_inline)) {
-                ACLBENCH_UNROLLED for (int64_t part = 0; part < vectors_in_line; ++part) {
-                    hn::Stream(line[part], d, reinterpret_cast<T*>(c.dst + c.dst_rows[y]) + x + part * lanes_of<T>);
-                }
-            });
-    }
+    const auto write = [&](int64_t x, int64_t y, const auto& line) HWY_ATTR __attribute__((always_inline)) {
+        const hn::ScalableTag<T> d;
+        ACLBENCH_UNROLLED for (int64_t part = 0; part < vectors_in_line; ++part) {
+            hn::Stream(line[part], d, reinterpret_cast<T*>(c.dst + c.dst_rows[y]) + x + part * lanes_of<T>);
+        }
+    };
+    transpose_bands<T>(c, 0, c.x_count * sizeof(T) / line_bytes, next, write);
 }
 
 void whole_lines(const Crossing& crossing, NextSource next) {
@@ -165,33 +173,32 @@ void transpose_long_rows(const Crossing& crossing, NextSource next, Seams seams)
         };
         constexpr int64_t band = line_bytes / sizeof(T);
         const int64_t banded = c.x_count / band * band;
+        const auto write = [&](int64_t x, int64_t y, const auto& vectors) HWY_ATTR __attribute__((always_inline)) {
+            std::byte* to = c.dst + c.dst_rows[y] + x * sizeof(T);
+            const int64_t lag = place_in_line(to);
+            LineJoiner::Line piece;
+            LineJoiner::Line line;
+            ACLBENCH_UNROLLED for (int64_t part = 0; part < vectors_in_line; ++part) {
+                piece[part] = hn::BitCast(d, vectors[part]);
+            }
+            LineJoiner(seams.held + y * line_bytes, lag).join(piece, line);
+            auto* aligned = reinterpret_cast<uint32_t*>(to - lag);
+            if (HWY_UNLIKELY(x == 0 && !seams.continues && lag > 0)) {
+                fetch_ahead(y, 0);
+                if constexpr (vectors_in_line == 1) {
+                    // Even a masked lane in the next line would have that line fetched.
+                    hn::BlendedStore(line[0], hn::Not(hn::FirstN(d, lag / 4)), d, aligned);
+                } else {
+                    store_start(piece, to, line_bytes - lag);
+                }
+                return;
+            }
+            ACLBENCH_UNROLLED for (int64_t part = 0; part < vectors_in_line; ++part) {
+                hn::Stream(line[part], d, aligned + part * lanes_of<uint32_t>);
+            }
+        };
         for (int64_t x = 0; x < banded; x += band) {
-            const bool starts = x == 0 && !seams.continues;
-            transpose_band<T>(
-                c, x, next, [&](int64_t y, const auto& vectors) HWY_ATTR __attribute__((always_inline)) {
-                    std::byte* to = c.dst + c.dst_rows[y] + x * sizeof(T);
-                    const int64_t lag = place_in_line(to);
-                    LineJoiner::Line piece;
-                    LineJoiner::Line line;
-                    ACLBENCH_UNROLLED for (int64_t part = 0; part < vectors_in_line; ++part) {
-                        piece[part] = hn::BitCast(d, vectors[part]);
-                    }
-                    LineJoiner(seams.held + y * line_bytes, lag).join(piece, line);
-                    auto* aligned = reinterpret_cast<uint32_t*>(to - lag);
-                    if (HWY_UNLIKELY(starts && lag > 0)) {
-                        fetch_ahead(y, 0);
-                        if constexpr (vectors_in_line == 1) {
-                            // Even a masked lane in the next line would have that line fetched.
-                            hn::BlendedStore(line[0], hn::Not(hn::FirstN(d, lag / 4)), d, aligned);
-                        } else {
-                            store_start(piece, to, line_bytes - lag);
-                        }
-                        return;
-                    }
-                    ACLBENCH_UNROLLED for (int64_t part = 0; part < vectors_in_line; ++part) {
-                        hn::Stream(line[part], d, aligned + part * lanes_of<uint32_t>);
-                    }
-                });
+            transpose_bands<T>(c, x, 1, next, write);
         }
         for (int64_t y = 0; y < c.y_count && !seams.goes_on; ++y) {
             fetch_ahead(y, c.x_count - 1);

@@ -54,6 +54,8 @@ PATHS = {
     "groups in nhwc, with pixels left over": {"op": "norm", "fn": "group", "groups": 3, "shape": [2, 27, 7, 9],
                                               "layout": "nhwc", "padding": ["none", "random"]},
     "streamed lines": {"op": "permute", "shape": [48, 9, 77, 48], "perm": [[3, 2, 1, 0], [2, 1, 0, 3]]},
+    "streamed lines, several to a row": {"op": "permute", "shape": [[384, 1, 4163], [80, 8, 2467]], "windows": 3,
+                                         "perm": [2, 1, 0], "dtype": ["f32", "f64"]},
     "streamed lines of doubles": {"op": "permute", "shape": [24, 32999], "perm": [1, 0], "dtype": "f64"},
     "long rows, cut by windows": {"op": "permute", "shape": [2, 787, 1031], "perm": [0, 2, 1], "padding": "random",
                                   "windows": [1, 7]},
