@@ -202,7 +202,8 @@ void plan_streamed_tiles(CpuPlan& plan) {
     for (int64_t more = rows; more <= wanted; more += line_units) {
         rows = x.extent % more == 0 ? more : rows;
     }
-    // A Zen 3 streams at half its speed if all lines lie a multiple of 512 bytes apart. So each row gets several.
+    // A Zen 3 streams at half its speed if all lines lie a multiple of 512 bytes apart. So a tile writes up to four
+    // adjacent lines of each row.
     if (plan.writing == Writing::whole_lines && plan.unit < cpu::line_bytes && plan.y.axes[0].dst_step % 512 == 0) {
         rows = std::max(rows, std::min(4 * line_units, x.extent));
     }

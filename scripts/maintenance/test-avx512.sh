@@ -29,7 +29,7 @@ cd "$work"
 mkdir -p guest/{bin,dev,proc,sys,tmp} disc/isolinux
 
 # The kernel is only unpacked, since installing it would change how this machine boots.
-apt-get download -qq "$(apt-cache depends linux-image-cloud-amd64 | awk '/Depends/ { print $2 }')" 2>/dev/null
+apt-get download -qq "$(apt-cache depends linux-image-cloud-amd64 | awk '/Depends/ { print $2 }')"
 dpkg-deb --extract linux-image-*.deb kernel
 cp kernel/boot/vmlinuz-* disc/vmlinuz
 
@@ -40,7 +40,12 @@ cat >guest/init <<END
 #!/bin/busybox sh
 /bin/busybox --install -s /bin
 mount -t proc proc /proc && mount -t sysfs sysfs /sys && mount -t devtmpfs dev /dev && cd /tmp || poweroff -f
-{ grep -q avx512_vnni /proc/cpuinfo && aclbench ${arguments[*]@Q}; echo "exit status \$?"; } 2>&1 | cat
+{
+    grep -q avx512_vnni /proc/cpuinfo || { echo 'The emulated processor lacks AVX-512.'; exit; }
+    aclbench ${arguments[*]@Q}
+    echo "exit status \$?"
+    find . -name found.yaml -exec cat {} +
+} 2>&1 | cat
 stty sane # This waits until the serial line has sent everything.
 poweroff -f
 END
@@ -48,14 +53,15 @@ chmod +x guest/init
 (cd guest && find . | cpio --create --format=newc --quiet) >disc/initrd
 
 cp /usr/lib/ISOLINUX/isolinux.bin /usr/lib/syslinux/modules/bios/ldlinux.c32 disc/isolinux/
-# Linux turns AVX off if the processor's compact XSAVE sizes do not add up, so those features are hidden from it.
-echo 'default /vmlinuz initrd=/initrd console=ttyS0,115200 loglevel=0 clearcpuid=xsavec,xsaves,pku,fsrm' \
+# Debian 12's kernel does not boot with AVX-512 unless these features of the emulator are hidden from it.
+hidden=xsavec,xsaves,pku,fsrm
+# A panic ends in a triple fault, which stops the emulator.
+echo "default /vmlinuz initrd=/initrd console=ttyS0,115200 loglevel=1 panic=-1 reboot=t clearcpuid=$hidden" \
     >disc/isolinux/isolinux.cfg
-xorriso -as mkisofs -quiet -o disc.iso -b isolinux/isolinux.bin -no-emul-boot -boot-load-size 4 -boot-info-table disc \
-    2>/dev/null
+xorriso -as mkisofs -quiet -o disc.iso -b isolinux/isolinux.bin -no-emul-boot -boot-load-size 4 -boot-info-table disc
 
 cat >bochsrc <<END
-cpu: model=corei7_icelake_u, ips=1000000000
+cpu: model=corei7_icelake_u, ips=1000000000, reset_on_triple_fault=0
 memory: guest=2048, host=2048
 ata0-master: type=cdrom, path=disc.iso, status=inserted
 boot: cdrom
@@ -72,4 +78,5 @@ emulator=$!
 # It ignores gentler signals.
 trap 'kill -KILL "$emulator" 2>/dev/null || true; rm -rf "$work"' EXIT
 tail --follow --lines=+1 --pid="$emulator" console.txt
+grep -q '^exit status' console.txt || tail bochs.log >&2
 grep -q '^exit status 0' console.txt

@@ -72,10 +72,10 @@ void require_types(const Operator& op, const Problem& problem) {
     if (std::ranges::count(op.dtypes, problem.dtype()) == 0) {
         const bool can_mix = std::ranges::any_of(
             op.common_mixes, [&](const auto& mix) { return std::ranges::count(mix, problem.dtype()) > 0; });
-        throw Refusal(
-            fmt::format("{} is not defined for {}; it takes {}{}", op.name, dtype_name(problem.dtype()),
-                        join(dtype_names(op.dtypes)),
-                        can_mix ? "; this type can only be mixed with others, so give each tensor's type" : ""));
+        throw Refusal(fmt::format(
+            "{} is not defined for {}; it takes {}{}", op.name, dtype_name(problem.dtype()),
+            join(dtype_names(op.dtypes)),
+            can_mix ? "; this type works only beside others, so give dtype a mapping with each tensor's type" : ""));
     }
     for (const TensorDesc& tensor : problem.tensors) {
         const TensorSpec& spec = spec_of(op, tensor);

@@ -94,7 +94,7 @@ Verdict explain_death(int wait_status, const Activity& activity) {
     if (signal_number == SIGSEGV && activity.fault_code == SI_KERNEL) {
         verdict.detail += ", with no address: often an aligned vector access to an unaligned address";
     } else if (signal_number == SIGKILL) {
-        verdict.detail += ", which comes from outside the process: most often, memory has run out";
+        verdict.detail += "; usually the system sends this because memory has run out";
     } else if (activity.fault_code > 0) {
         locate_fault(activity, verdict);
     }

@@ -87,7 +87,7 @@ def test_a_file_that_is_no_plugin_is_refused(aclbench, tmp_path):
     ("run:throws", "fail", "run threw"),
     ("run:exits", "crash", "exit"),
     ("run:aborts", "crash", "SIGABRT"),
-    ("run:is_killed", "crash", "SIGKILL in run, which comes from outside the process: most often, memory has run out"),
+    ("run:is_killed", "crash", "SIGKILL in run; usually the system sends this because memory has run out"),
     ("run:hangs", "timeout", "did not return"),
     ("run:stops", "timeout", "did not return"),
     ("run:closes_all", "crash", "closed file descriptor"),

@@ -85,7 +85,7 @@ struct PixelRun {
     int64_t done, count;
 };
 
-/// Gives a run's pixels their offsets. It is unrolled because a short sum takes little longer than this.
+/// Gives a run's pixels their offsets. It is unrolled because this is a noticeable part of a short sum's time.
 inline void list_offsets(const PixelRun& run, int64_t start, int64_t step, int64_t* offsets) {
     const int64_t count = run.count;
     offsets += run.done;

@@ -84,8 +84,8 @@ void transpose_tiles(const Crossing& crossing) {
     }
 }
 
-/// For a small dst, which stays in the first cache whatever the order of the writes. It follows a few rows of src to
-/// their end, so that their offsets stay in registers.
+/// For a block with short rows in dst, which stay in the first cache whatever the order of the writes. It follows a few
+/// rows of src to their end, so that their offsets stay in registers.
 void transpose_words_along_src(const Crossing& crossing) {
     const Crossing c = crossing;
     const hn::ScalableTag<uint32_t> d;
@@ -246,7 +246,7 @@ void cross_matrix(SourceMatrix src, TargetMatrix dst, int64_t x_count, int64_t y
         const auto pixels = [unit](int64_t planes, int64_t step) {
             return step == planes * unit ? Pixels::adjoin : Pixels::lie_apart;
         };
-        // Such is a panel of weights.
+        // A panel of weights has this shape.
         const bool has_short_rows =
             unit == 4 && x_count >= lanes_of<uint32_t> && y_count >= x_count && dst.row_step <= 4 * line_bytes;
         routine = are_planes(y_count, x_count)   ? splitter(unit, y_count, pixels(y_count, src.row_step))

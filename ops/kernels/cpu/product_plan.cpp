@@ -41,7 +41,7 @@ Packing choose_packing(const Problem& problem, const Convolution& c, const TileR
     // A tile or two do better to read the weights in place, for as long as the last cache serves them.
     const bool has_few_tiles = c.pixels() <= 2 * tiles.rows;
     const int64_t cached_bytes = has_few_tiles ? int64_t{6} << 20 : row_block_bytes();
-    // Up to this many rows repay packing only if the packed weights stay in the second cache.
+    // With this few rows, packing pays only if the packed weights stay in the second cache.
     constexpr int64_t few_rows = 128;
     if (c.pixels() <= few_rows && c.channels * c.filters * step_bytes >= cached_bytes) {
         return Packing::by_slice;

@@ -34,7 +34,7 @@ struct TermRun {
 struct PanelProduct {
     const std::byte* rows = nullptr;
     const int64_t* row_offsets = nullptr;
-    /// An offset at which there are only zeros. A tile skips a run if all its rows have this offset.
+    /// An offset at which there are only zeros. A tile may skip a run if all its rows have this offset.
     int64_t zeros_offset = INT64_MIN;
     const TermRun* runs = nullptr;
     int64_t run_count = 1;

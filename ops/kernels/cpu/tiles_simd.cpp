@@ -186,10 +186,10 @@ HWY_INLINE void store_tile(V (&sums)[rows][vectors], const PanelProduct& p, int6
     }
 }
 
-/// What a tile knows of its product when it is compiled. Finding that out takes a sixth of a short sum's time.
+/// Facts about a product that are fixed at compile time. Testing them in each tile takes up to a sixth of its time.
 enum class Known {
     nothing,
-    /// All rows start from the same sums, and all runs share one table of offsets.
+    /// All rows start from the same sums, there are no row terms, and all runs share one table of offsets.
     plain_rows,
     /// That, and there is only one run.
     one_run,
@@ -362,7 +362,7 @@ constexpr int most_rows(int64_t vectors) {
     return vectors < usual_vectors ? narrow_tile_rows : tile_rows * usual_vectors / static_cast<int>(vectors);
 }
 
-/// Only the highest tiles of floats, which do nearly all the work, are compiled for what is known.
+/// Only the two tallest tiles of floats are specialised, since they do nearly all the work.
 template <class Products, Known known, int rows, int vectors>
 constexpr auto tile_routine =
     multiply_tiles<Products, std::min(rows, most_rows(vectors)), vectors,
