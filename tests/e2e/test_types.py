@@ -48,6 +48,7 @@ def test_lists_sweep_inside_the_mapping(aclbench):
     ("op: matmul, m: 2, n: 3, k: 48, dtype: {a: q8_0, b: f32, dst: f32}", "with an extent of 48"),
     (f"{MATMUL}, dtype: {{b: q4_0}}, format: {{b: acB2b}}", "has blocks of its own"),
     ("op: matmul, m: 2, n: 32, k: 2, dtype: {dst: q8_0}", "dst is q8_0, but a product of floats is a float"),
+    (f"{MATMUL}, dtype: q4_0", "works only beside others, so give dtype a mapping with each tensor's type"),
     (f"{MATMUL}, dtype: {{a: q4_0}}", "works only beside others, so give dtype a mapping with each tensor's type"),
     (f"{MATMUL}, dtype: {{a: u8, b: s8}}", "their product is s32 or f32"),
     (f"{MATMUL}, dtype: {{a: u8, b: f32, dst: f32}}", "u8 and s8 multiply only each other"),
